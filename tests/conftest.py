@@ -1,13 +1,19 @@
-"""Makes one temporary folder for all of pytest's workers. Only hooks at this level run before they start."""
+"""Makes one temporary folder for all of pytest's workers, and lets no process outlive what started it.
+
+Only hooks at this level run before the workers start.
+"""
 
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
+import descendants
 
 
 def remove_tree(folder):
@@ -26,15 +32,33 @@ def forget_inherited_signals():
 def pytest_configure(config):
     os.umask(0o022)
     forget_inherited_signals()
+    descendants.adopt_orphans()
+    cleanup = ExitStack()
+    config.add_cleanup(cleanup.close)
     config.remove_tree = remove_tree
     if hasattr(config, "workerinput"):
         config.shared_folder = Path(config.workerinput["shared_folder"])
     else:
         config.shared_folder = Path(tempfile.mkdtemp(prefix="tickprof-tests-", dir="/tmp"))
         config.shared_folder.chmod(0o755)
-        config.add_cleanup(lambda: remove_tree(config.shared_folder))
+        cleanup.callback(remove_tree, config.shared_folder)
+    # For what a session's fixtures leave, or a worker that crashed.
+    cleanup.enter_context(descendants.ended_on_exit())
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node):
     node.workerinput["shared_folder"] = str(node.config.shared_folder)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def processes_of_the_module():
+    with descendants.ended_on_exit():
+        yield
+
+
+@pytest.fixture(autouse=True)
+def processes_of_the_test():
+    """Fixtures of a wider scope are set up before this one, so their processes are spared."""
+    with descendants.ended_on_exit():
+        yield

@@ -14,6 +14,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "profiles", "accuracy", "nested")
 
+import descendants  # noqa: E402
 from compiler import compile_once  # noqa: E402
 from harness import IS_ROOT, PLAIN_ID, REPOSITORY, Shell, Tickprof  # noqa: E402
 
@@ -67,12 +68,13 @@ def consumers():
 
 @pytest.fixture
 def workdir(pytestconfig):
-    """The empty folder that a test's programs run in and own."""
+    """The empty folder that a test's programs run in and own. They end before it is removed."""
     folder = Path(tempfile.mkdtemp(prefix="work-", dir=pytestconfig.shared_folder))
     folder.chmod(0o755)
     if IS_ROOT:
         os.chown(folder, PLAIN_ID, PLAIN_ID)
-    yield folder
+    with descendants.ended_on_exit():
+        yield folder
     pytestconfig.remove_tree(folder)
 
 

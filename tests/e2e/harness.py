@@ -10,21 +10,27 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import descendants
 from profiles import Profile
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 IS_ROOT = os.geteuid() == 0
 PLAIN_ID = 65534  # The user and group that programs run as when the tests run as root.
 TIMEOUT_SECONDS = 60
+POLLS_BETWEEN_REAPING = 10
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: ")
 
 
 def wait_until(condition, what, timeout=TIMEOUT_SECONDS):
     """Polls until `condition()` is true, and returns its value."""
     deadline = time.monotonic() + timeout
+    polls = 0
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
         time.sleep(0.005)
+        polls += 1
+        if polls % POLLS_BETWEEN_REAPING == 0:
+            descendants.reap_orphans()
     return value
 
 
@@ -56,6 +62,7 @@ class Process:
             streams = {"stdin": source, "stdout": self._stdout, "stderr": self._stderr}
             self._child = subprocess.Popen(self.command, start_new_session=True, **(streams | options))
         self.pid = self._child.pid
+        descendants.awaited.add(self.pid)
 
     def _ending(self):
         # Left unreaped, the process keeps its id from being reused before close() signals its group.
@@ -84,12 +91,13 @@ class Process:
     def close(self):
         os.killpg(self.pid, signal.SIGKILL)
         self._child.wait()
+        descendants.awaited.discard(self.pid)
         self._stdout.close()
         self._stderr.close()
 
 
 class Shell:
-    """Starts programs in one folder with a fixed environment, and ends what is left of them."""
+    """Starts programs in one folder with a fixed environment, and ends their process groups."""
 
     def __init__(self, folder):
         self.folder = folder
