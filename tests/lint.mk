@@ -5,8 +5,8 @@ LINT_COMPILED := $(call find_sources,*.c) $(call find_sources,*.cc)
 # scripts/test fetches the headers of those.
 LINT_SKIPPED := $(if $(wildcard $(BUILD)/itt),,tests/programs/itt/client.c tests/programs/itt/sync.c)
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(LINT_SKIPPED),$(LINT_COMPILED)))
-LINT_SHELL := $(shell grep -lE -d skip '^.(!/.*sh$$| shellcheck shell=)' .ci/run scripts/* packaging/* packaging/*/*)
-LINT_PYTHON := $(call find_sources,*.py) $(shell grep -l '^.!/.*python' scripts/*)
+LINT_SHELL := $(shell grep -lE -d skip '^.(!/.*sh$$| shellcheck shell=)' .ci/run scripts/* scripts/*/* packaging/* packaging/*/*)
+LINT_PYTHON := $(call find_sources,*.py) $(shell grep -l -d skip '^.!/.*python' scripts/*)
 LINT_TYPED_PYTHON := $(filter-out tests/%,$(LINT_PYTHON))
 
 # The most specific pattern wins.
