@@ -17,6 +17,7 @@ PEEK = REAP | os.WNOWAIT
 END_SECONDS = 60
 
 awaited = set()  # Children in other sessions whose exit status someone still wants.
+spared = set()  # Children that a test started for a fixture of a wider scope, which will end them.
 
 
 def adopt_orphans():
@@ -56,7 +57,7 @@ def ended_on_exit():
         yield
     finally:
         deadline = time.monotonic() + END_SECONDS
-        while left := children() - older:
+        while left := children() - older - spared:
             assert time.monotonic() < deadline, f"processes {sorted(left)} outlive SIGKILL"
             for pid in left:
                 os.kill(pid, signal.SIGKILL)

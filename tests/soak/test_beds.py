@@ -1,0 +1,97 @@
+"""The gauntlet and `doctor` on the other kernels and libcs of scripts/testbed.
+
+A case is skipped in a bed only if it does not work there without tickprof.
+"""
+
+import functools
+import os
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import bed
+from gauntlet import SOURCES, Case
+from harness import PLAIN_ID, Shell
+
+KERNELS = ["gvisor", "no-task-work"]
+LIBCS = {"new-glibc": "2.41", "old-glibc": "2.34"}
+
+
+def new_folder(config, prefix):
+    folder = Path(tempfile.mkdtemp(prefix=prefix, dir=config.shared_folder))
+    folder.chmod(0o755)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def builds(pytestconfig):
+    return new_folder(pytestconfig, "gauntlet-")
+
+
+@functools.cache
+def is_built(source, builds):
+    try:
+        Case(source, builds / source.stem).build()
+    except subprocess.CalledProcessError:
+        return False
+    return True
+
+
+def selected_sources(session, name):
+    choices = [item.callspec.params for item in session.items if "running_bed" in item.fixturenames]
+    return [choice["source"] for choice in choices if choice["running_bed"] == name]
+
+
+@pytest.fixture(scope="module", params=[*KERNELS, *LIBCS])
+def running_bed(request, pytestconfig, installation, builds):
+    folder = new_folder(pytestconfig, "bed-")
+    with closing(Shell(folder)) as shell:
+        bed.fetch(request.param, shell)
+    sources = selected_sources(request.session, request.param)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        successes = list(pool.map(lambda source: is_built(source, builds), sources))
+    sources = [source for source, success in zip(sources, successes) if success]
+
+    # Scratch files lie outside the folder that a guest kernel shares, and so in its own memory.
+    arguments = [installation / "bin/tickprof", pytestconfig.shared_folder, builds]
+    with closing(bed.Bed(request.param, folder, arguments, sources)) as running:
+        yield running
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_is_unharmed_and_seen(running_bed, source, builds):
+    assert is_built(source, builds), f"{source.name} does not compile"
+
+    verdict, reason = running_bed.verdict(source)
+
+    if verdict == "skipped":
+        pytest.skip(f"{source.stem} in {running_bed.name}: {reason}")
+    if verdict != "passed":
+        pytest.fail(reason, pytrace=False)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_doctor(name, tickprof, shell):
+    bed.fetch(name, shell)
+    as_plain_user = ["setpriv", f"--reuid={PLAIN_ID}", f"--regid={PLAIN_ID}", "--clear-groups"]
+    as_plain_user += ["env", "-i", f"HOME={shell.folder}"]
+
+    doctor = bed.start(name, shell, *as_plain_user, tickprof.path, "doctor")
+
+    assert "can be trusted" in doctor.wait().stdout
+
+
+@pytest.mark.parametrize("name", [*KERNELS, *LIBCS])
+def test_the_bed_passes_on_arguments_output_files_and_status(name, shell, workdir):
+    bed.fetch(name, shell)
+    script = r'printf "%s\r\n\0" "$1"; echo "$WORD" >&2; uname -r >kernel; /lib64/ld-*.so.2 --version >libc'
+
+    result = bed.start(name, shell, "sh", "-c", f"{script}; exit 7", "sh", "a 'b", env={"WORD": '"c'}).wait(7)
+
+    assert (result.stdout, result.stderr) == ("a 'b\r\n\0", '"c\n')
+    assert ((workdir / "kernel").read_text().strip() != os.uname().release) == (name in KERNELS)
+    assert name in KERNELS or f"version {LIBCS[name]}" in (workdir / "libc").read_text()
