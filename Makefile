@@ -17,7 +17,7 @@ PRELOAD_LINK := -shared -Wl,-z,now,-z,initfirst,-z,nodelete,-z,defs,-z,noexecsta
 # The runner starts the main program by the same rules as the preload starts the others.
 SHARED_SOURCES := $(wildcard preload/launch/*.c)
 RUNNER_SOURCES := $(wildcard runner/*/*.c) $(SHARED_SOURCES)
-PRELOAD_SOURCES := $(wildcard preload/*.c preload/*.S $(patsubst %,preload/%/*.c,handler hooks runtimes)) $(SHARED_SOURCES)
+PRELOAD_SOURCES := $(wildcard preload/*.[cS] $(patsubst %,preload/%/*.[cS],binding handler hooks runtimes)) $(SHARED_SOURCES)
 PPROF_CODE := $(BUILD)/generated/pprof.pb-c.c
 RUNNER_OBJECTS := $(RUNNER_SOURCES:%=$(BUILD)/runner/%.o) $(PPROF_CODE).o
 PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%=$(BUILD)/preload/%.o)

@@ -27,6 +27,8 @@ struct waits_host {
     void *(*claim_detail)(enum wire_type type, size_t size);
     void (*publish)(struct wire_record *record);
     void (*send_gap)(enum wire_gap_cause cause);
+
+    void *(*add_hook)(const char *name, void *hook); // As in binding/redirect.h.
 };
 
 // For ITT's sync objects.
@@ -42,7 +44,7 @@ struct waits_guest {
     struct waits_of_itt itt;
 };
 
-// NULL if the versions differ.
+// Adds the hooks. NULL if the versions differ.
 const struct waits_guest *tickprof_waits_start(const struct waits_host *host);
 
 #endif

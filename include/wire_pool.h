@@ -57,7 +57,8 @@ struct wire_settings {
     uint64_t checksum;
     uint64_t proof; // Equals the ticket's: shows that the pool is the runner's.
     uint32_t version;
-    uint8_t follow_children, supports_runtimes, supports_itt, unused;
+    uint8_t follow_children, supports_runtimes, supports_itt;
+    uint8_t shields_calls; // On this kernel a tick can interrupt a system call.
     uint32_t tick_ns, interval_ticks;
     uint64_t pool_size;
     uint64_t root;                    // The runner's, by inspect_root.
@@ -118,6 +119,7 @@ struct wire_ticket {
     uint64_t pool_inode;                 // The short way to the pool is /proc/RUNNER_PID/fd/POOL_DESCRIPTOR.
     int32_t runner_pid, pool_descriptor; // With a pid of zero, the id of a System V segment instead.
     uint64_t process_id, parent_id;      // The main process has no parent.
+    uint64_t ids_made;                   // By this process, for its children.
     uint64_t refused_syscalls[WIRE_SYSCALL_WORDS]; // One bit a call that a seccomp filter does not allow.
 };
 

@@ -10,8 +10,7 @@
 
 #include <stdatomic.h>
 
-// Each is a function of libc, and the kind of wait that the profile takes it for. `pause` and `sync` are
-// missing on purpose: a library's variable of that name would be bound to the hook.
+// Each is a function of libc, and the kind of wait that the profile takes it for.
 // clang-format off
 #define WIRE_LOCKING_CALLS(X)                                                                                \
     X(pthread_mutex_lock, MUTEX) X(pthread_mutex_timedlock, MUTEX) X(pthread_mutex_clocklock, MUTEX)         \
@@ -40,15 +39,15 @@
     X(send, IO) X(sendto, IO) X(sendmsg, IO) X(sendmmsg, IO) X(accept, IO) X(accept4, IO) X(connect, IO)     \
     X(getaddrinfo, IO) X(sendfile, IO) X(sendfile64, IO) X(splice, IO) X(copy_file_range, IO)                \
     X(open, IO) X(open64, IO) X(openat, IO) X(openat64, IO) X(fcntl, IO) X(fcntl64, IO) X(flock, IO)         \
-    X(lockf, IO) X(lockf64, IO) X(fsync, IO) X(fdatasync, IO) X(msync, IO)  X(syncfs, IO)         \
+    X(lockf, IO) X(lockf64, IO) X(fsync, IO) X(fdatasync, IO) X(msync, IO) X(sync, IO) X(syncfs, IO)  \
     X(mq_receive, IO) X(mq_timedreceive, IO) X(mq_send, IO) X(mq_timedsend, IO) X(msgrcv, IO) X(msgsnd, IO)  \
     X(aio_suspend, IO) X(__uflow, IO) X(__underflow, IO) X(fflush, IO)                                       \
     X(semop, SEMAPHORE) X(semtimedop, SEMAPHORE)                                                             \
     X(poll, POLL) X(__poll_chk, POLL) X(ppoll, POLL) X(__ppoll_chk, POLL) X(select, POLL) X(pselect, POLL)   \
-    X(epoll_wait, POLL) X(epoll_pwait, POLL) WIRE_RECENT_CALLS(X)                                            \
+    X(epoll_wait, POLL) X(epoll_pwait, POLL) X(epoll_pwait2, POLL)                                           \
     X(wait, CHILD) X(waitpid, CHILD) X(wait3, CHILD) X(wait4, CHILD) X(waitid, CHILD) X(system, CHILD)       \
-    X(pclose, CHILD)                                                                                         \
-     X(sigsuspend, SIGNAL) X(sigwait, SIGNAL) X(sigwaitinfo, SIGNAL) X(sigtimedwait, SIGNAL)
+    X(pclose, CHILD) X(pause, SIGNAL)                                                                        \
+    X(sigsuspend, SIGNAL) X(sigwait, SIGNAL) X(sigwaitinfo, SIGNAL) X(sigtimedwait, SIGNAL)
 
 #define WIRE_STREAM_CALLS(X)                                                                                 \
     X(fgetc, IO) X(getc, IO) X(getchar, IO) X(fgets, IO) X(__fgets_chk, IO) X(getline, IO) X(getdelim, IO)   \
@@ -60,13 +59,6 @@
     X(__itt_sync_prepare, ITT_LOCK) X(__itt_sync_releasing, HOLD) X(condition_wait, HOLD)                    \
     X(other_waits, MIXED)
 // clang-format on
-
-#include <features.h>
-#if __GLIBC_PREREQ(2, 35)
-#define WIRE_RECENT_CALLS(X) X(epoll_pwait2, POLL)
-#else
-#define WIRE_RECENT_CALLS(X)
-#endif
 
 #define WIRE_LIBC_CALLS(X) WIRE_LOCKING_CALLS(X) WIRE_OBJECT_CALLS(X) WIRE_PLAIN_CALLS(X) WIRE_STREAM_CALLS(X)
 #define WIRE_CALLS(X) WIRE_LIBC_CALLS(X) WIRE_OTHER_CALLS(X)

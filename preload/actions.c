@@ -1,34 +1,33 @@
 #include "actions.h"
 
 #include "handler/mask.h"
+#include "handler/relay.h"
 #include "handler/spare.h"
 #include "next.h"
-#include "signal_stack.h"
 
 #define CRASH_SIGNALS                                                                                        \
     (MASK_BIT(SIGSEGV) | MASK_BIT(SIGBUS) | MASK_BIT(SIGILL) | MASK_BIT(SIGFPE) | MASK_BIT(SIGABRT))
 
-enum { LAST_SIGNAL = 64, FLAG_RESTORER = 0x04000000 };
+enum { LAST_SIGNAL = 64, CANCEL_SIGNAL = 32, FLAG_RESTORER = 0x04000000 };
 
 static void (*libc_restorer)(void); // Returns from a handler. Unwinders and debuggers know libc's.
-static _Atomic bool watches_crashes, protects_signal_stacks;
+static _Atomic bool watches_crashes;
 static _Atomic int true_ignores;
 
 // For crash signals: the default action, with the flags and mask that the program gave it.
 static struct kernel_action default_actions[SIGSEGV + 1];
 
-// Signals in whose sa_mask SIGPROF is the opposite of what the program asked for.
+// Signals from whose sa_mask SIGPROF has been taken.
 static _Atomic uint64_t flipped;
 
-struct kernel_action actions_to_kernel(const struct sigaction *action) {
+static struct kernel_action to_kernel(const struct sigaction *action) {
     return (struct kernel_action){.handler = action->sa_handler,
                                   .flags = (unsigned)action->sa_flags | FLAG_RESTORER,
                                   .restorer = libc_restorer,
-                                  .mask =
-                                      MASK_OF(&action->sa_mask) & ~(MASK_BIT(SIGKILL) | MASK_BIT(SIGSTOP))};
+                                  .mask = MASK_OF(&action->sa_mask)};
 }
 
-void actions_from_kernel(struct kernel_action from, struct sigaction *to) {
+static void from_kernel(struct kernel_action from, struct sigaction *to) {
     *to = (struct sigaction){
         .sa_handler = from.handler, .sa_flags = (int)from.flags, .sa_restorer = from.restorer};
     MASK_OF(&to->sa_mask) = from.mask;
@@ -63,7 +62,7 @@ static struct kernel_action crash_action(void) {
 void actions_start(void) {
     struct kernel_action inherited = swap_real(SIGPROF, NULL);
     handlers_swap_program_action(&inherited);
-    LIBC(sigaction)(SIGPROF, &(struct sigaction){.sa_handler = inherited.handler}, NULL);
+    NEXT(sigaction)(SIGPROF, &(struct sigaction){.sa_handler = inherited.handler}, NULL);
     libc_restorer = swap_real(SIGPROF, NULL).restorer;
     install_sigprof_handler();
 
@@ -77,94 +76,91 @@ void actions_start(void) {
     self.owns_signals = true;
 }
 
-static bool is_valid(int signal) { return signal >= 1 && signal <= LAST_SIGNAL; }
-
 bool actions_concern(int signal) {
-    return self.owns_signals && is_valid(signal) && (signal == SIGPROF || is_crash_signal(signal));
+    return self.owns_signals && signal >= 1 && signal <= LAST_SIGNAL && signal != CANCEL_SIGNAL &&
+           signal != SPARE_SIGNAL;
 }
 
 // The program has a use for SIGPROF, so the handlers that should block it must do so in earnest.
 static void yield_sigprof(void) {
     for (int signal = 1; flipped && signal <= LAST_SIGNAL; signal++) {
         if (!(flipped & MASK_BIT(signal))) continue;
-        struct kernel_action real = swap_real(signal, NULL);
-        if (!handlers_is_function(real.handler) || (real.mask & MASK_PROF)) continue;
-        real.mask |= MASK_PROF;
-        swap_real(signal, &real);
+        struct kernel_action action = relay_unwrap(swap_real(signal, NULL));
+        if (!handlers_is_function(action.handler)) continue;
+        action.mask |= MASK_PROF;
+        action = relay_wrap(signal, action);
+        swap_real(signal, &action);
         flipped &= ~MASK_BIT(signal);
     }
     spare_enter(NULL);
 }
 
-static int change_sigprof(const struct sigaction *action, struct sigaction *old) {
+// The program asked for this call, so it is made whatever a filter will do.
+static long swap_for_program(int signal, const struct kernel_action *action, struct kernel_action *old) {
+    return sys_unchecked(SYS_rt_sigaction, signal, (long)action, (long)old, sizeof old->mask, 0, 0);
+}
+
+static long change_sigprof(const struct kernel_action *action, struct kernel_action *old) {
     if (action && state_is_borrowed()) {
-        if (NEXT(sigaction)(SIGPROF, action, old) != 0) return -1;
-        if (old && old->sa_sigaction == handlers_on_sigprof)
-            actions_from_kernel(handlers_program_action(), old);
-        return 0;
+        long result = swap_for_program(SIGPROF, action, old);
+        if (old->handler_with_info == handlers_on_sigprof) *old = handlers_program_action();
+        return result;
     }
-    struct kernel_action previous = handlers_program_action();
-    if (action && action->sa_sigaction != handlers_on_sigprof) {
-        struct kernel_action wanted = actions_to_kernel(action);
-        previous = handlers_swap_program_action(&wanted);
-        install_sigprof_handler();
+    *old = handlers_program_action();
+    if (!action || action->handler_with_info == handlers_on_sigprof) return 0;
+    *old = handlers_swap_program_action(action);
+    install_sigprof_handler();
+    if (handlers_is_function(action->handler)) yield_sigprof();
 
-        if (handlers_is_function(wanted.handler)) yield_sigprof();
-
-        // To ignore a signal discards it if it is pending.
-        uint64_t pending = MASK_PROF;
-        if (wanted.handler == SIG_IGN && (thread.parked || thread.on_spare_signal))
-            SYS(rt_sigtimedwait, &pending, NULL, &(struct timespec){0}, sizeof pending);
-    }
-    if (old) actions_from_kernel(previous, old);
+    // To ignore a signal discards it if it is pending.
+    uint64_t pending = MASK_PROF;
+    if (action->handler == SIG_IGN && (thread.parked || thread.on_spare_signal))
+        SYS(rt_sigtimedwait, &pending, NULL, &(struct timespec){0}, sizeof pending);
     return 0;
 }
 
-// Whether the kernel should block SIGPROF while this handler runs. Where it blocks the marker too, that is
-// enough.
-static bool should_block_sigprof(unsigned long flags, uint64_t mask) {
-    if ((mask & MASK_PROF) && handlers_program_uses_sigprof()) return true;
-    return (protects_signal_stacks && (flags & SA_ONSTACK)) || (mask & MASK_PAIR) == MASK_PROF;
+// A handler that blocks the marker too seems to block SIGPROF, and so can be sampled.
+static bool should_flip(const struct kernel_action *action) {
+    return handlers_is_function(action->handler) && (action->mask & MASK_PAIR) == MASK_PAIR &&
+           !handlers_program_uses_sigprof();
 }
 
-static void set_flipped(int signal, bool flip) {
-    if (flip != ((flipped & MASK_BIT(signal)) != 0) && !state_is_borrowed()) flipped ^= MASK_BIT(signal);
-}
+static long change_other(int signal, const struct kernel_action *action, struct kernel_action *old) {
+    bool was_flipped = flipped & MASK_BIT(signal), flip = action && should_flip(action);
+    bool stands_in = action && action->handler == SIG_DFL && is_crash_signal(signal) && watches_crashes &&
+                     !state_is_borrowed();
+    struct kernel_action real = action ? *action : (struct kernel_action){0};
+    if (flip) real.mask &= ~MASK_PROF;
+    real = stands_in ? crash_action() : relay_wrap(signal, real);
+    long result = swap_for_program(signal, action ? &real : NULL, old);
+    if (result != 0) return result;
 
-void actions_forget(int signal) {
-    if (is_valid(signal)) set_flipped(signal, false);
-}
-
-static int change_other(int signal, const struct sigaction *action, struct sigaction *old) {
-    bool was_flipped = flipped & MASK_BIT(signal), flip = false, stands_in = false;
-    struct kernel_action wanted = {0};
-    struct sigaction real;
-    if (action) {
-        wanted = actions_to_kernel(action);
-        real = *action;
-        stands_in =
-            wanted.handler == SIG_DFL && is_crash_signal(signal) && watches_crashes && !state_is_borrowed();
-        flip = handlers_is_function(wanted.handler) &&
-               should_block_sigprof(wanted.flags, wanted.mask) != ((wanted.mask & MASK_PROF) != 0);
-        if (stands_in) actions_from_kernel(crash_action(), &real);
-        if (flip) MASK_OF(&real.sa_mask) ^= MASK_PROF;
-    }
-    if (NEXT(sigaction)(signal, action ? &real : NULL, old) != 0) return -1;
-
-    if (old && old->sa_sigaction == handlers_on_crash && is_crash_signal(signal))
-        actions_from_kernel(default_actions[signal], old);
-    else if (old && was_flipped)
-        MASK_OF(&old->sa_mask) ^= MASK_PROF;
-    if (stands_in) default_actions[signal] = wanted;
-    if (action) set_flipped(signal, flip);
+    *old = relay_unwrap(*old);
+    if (old->handler_with_info == handlers_on_crash && is_crash_signal(signal))
+        *old = default_actions[signal];
+    else if (was_flipped)
+        old->mask |= MASK_PROF;
+    if (stands_in) default_actions[signal] = *action;
+    if (action && flip != was_flipped && !state_is_borrowed()) flipped ^= MASK_BIT(signal);
     return 0;
+}
+
+int actions_change_raw(int signal, const struct kernel_action *action, struct kernel_action *old) {
+    struct kernel_action wanted = action ? *action : (struct kernel_action){0}, previous = {0};
+    wanted.mask &= ~(MASK_BIT(SIGKILL) | MASK_BIT(SIGSTOP));
+    long result = signal == SIGPROF ? change_sigprof(action ? &wanted : NULL, &previous)
+                                    : change_other(signal, action ? &wanted : NULL, &previous);
+    if (result != 0) errno = (int)-result;
+    if (result == 0 && old) *old = previous;
+    return result == 0 ? 0 : -1;
 }
 
 int actions_change(int signal, const struct sigaction *action, struct sigaction *old) {
-    if (!self.owns_signals || !is_valid(signal)) return NEXT(sigaction)(signal, action, old);
-    if (action && (action->sa_flags & SA_ONSTACK) && handlers_is_function(action->sa_handler))
-        signal_stack_note_handler();
-    return signal == SIGPROF ? change_sigprof(action, old) : change_other(signal, action, old);
+    if (!actions_concern(signal)) return NEXT(sigaction)(signal, action, old);
+    struct kernel_action wanted = action ? to_kernel(action) : (struct kernel_action){0}, previous;
+    if (actions_change_raw(signal, action ? &wanted : NULL, &previous) != 0) return -1;
+    if (old) from_kernel(previous, old);
+    return 0;
 }
 
 void actions_reclaim_sigprof(void) {
@@ -176,15 +172,12 @@ void actions_reclaim_sigprof(void) {
     if (handlers_is_function(real.handler)) yield_sigprof();
 }
 
-void actions_protect_signal_stacks(void) {
-    if (atomic_exchange(&protects_signal_stacks, true)) return;
-    for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
-        struct kernel_action real = swap_real(signal, NULL);
-        if (!handlers_is_function(real.handler) || !(real.flags & SA_ONSTACK) || (real.mask & MASK_PROF))
-            continue;
-        real.mask |= MASK_PROF;
+void actions_wrap_again(void) {
+    for (int signal = 1; self.owns_signals && signal <= LAST_SIGNAL; signal++) {
+        struct kernel_action real = swap_real(signal, NULL), action = relay_unwrap(real);
+        if (action.handler == real.handler) continue;
+        real = relay_wrap(signal, action);
         swap_real(signal, &real);
-        flipped ^= MASK_BIT(signal);
     }
 }
 

@@ -33,7 +33,7 @@ static const struct annotation_host host = {
     pool_publish, state_now_ns, own_tid,      name_thread, sample_set_task_lister,
     process_id,   thread_data,  waits_for_itt};
 
-static bool are_wanted(void) { return self.pid && self.verdict == WIRE_SAMPLED && pool_is_collecting(); }
+static bool are_wanted(void) { return self.verdict == WIRE_SAMPLED && pool_is_collecting(); }
 
 static const void *give_host(void) { return &host; }
 

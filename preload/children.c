@@ -4,6 +4,7 @@
 #include "attach.h"
 #include "handler/mask.h"
 #include "handler/pool.h"
+#include "handler/timer.h"
 #include "launch/inject.h"
 #include "modules.h"
 #include "process.h"
@@ -14,16 +15,28 @@
 
 enum { MAX_ON_STACK = 8192 };
 
+// gVisor keeps a pending tick across exec, where it would kill the new program.
+static bool hold_ticks_for_exec(const struct launch *launch) {
+    if (launch->spawns || !self.settings.shields_calls || !thread.has_timer || thread.parked ||
+        state_is_borrowed())
+        return false;
+    timer_pause();
+    if (mask_read_real() & MASK_PROF) handlers_drop_pending_tick();
+    return true;
+}
+
 // A new program inherits the kernel's mask and ignored signals, which must be the ones that its parent
 // believes in.
 static int start_with_true_signals(struct launch *launch, char *const *environment) {
     if (!self.owns_signals) return launch->start(launch, environment);
+    bool holds_ticks = hold_ticks_for_exec(launch);
     uint64_t real = mask_read_real(), seen = mask_as_seen(real);
     if (seen != real) mask_change_real(SIG_SETMASK, seen);
     bool ignoring = actions_begin_true_ignore();
     int error = launch->start(launch, environment);
     if (ignoring) actions_end_true_ignore();
     if (seen != real) mask_change_real(SIG_SETMASK, real);
+    if (holds_ticks) timer_resume();
     return error;
 }
 
@@ -101,9 +114,9 @@ int children_launch(struct launch *launch) {
         process_send_exec(&ticket, known_pid, verdict, target->path, target->arguments);
         error = start_with_true_signals(launch, target->environment);
     }
-    if (launch->spawns)
-        process_send_child(ticket.process_id, error ? -1 : launch->pid);
-    else
+    if (!launch->spawns)
         process_send_exec_failed(ticket.process_id);
+    else if (error || launch->pid)
+        process_send_child(ticket.process_id, error ? -1 : launch->pid);
     return error;
 }

@@ -11,7 +11,8 @@ struct launch {
     bool spawns;
     const posix_spawn_file_actions_t *file_actions; // Of a spawn, or NULL.
 
-    // Makes the real call with this environment, and returns zero or an errno. A spawn sets `pid`.
+    // Makes the real call with this environment, and returns zero or an errno. A spawn sets `pid`, if
+    // it can be told.
     int (*start)(struct launch *launch, char *const *environment);
     void *context;
     int pid;

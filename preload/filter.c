@@ -2,6 +2,7 @@
 
 #include "actions.h"
 #include "attach.h"
+#include "binding/redirect.h"
 #include "handler/timer.h"
 
 #include <linux/audit.h>
@@ -78,8 +79,12 @@ static bool forbids(const struct sock_fprog *filter, uint32_t number) {
     return (outcomes & MAY_PUNISH) || !(outcomes & MAY_ALLOW);
 }
 
+static void refuse(uint32_t number) {
+    __atomic_fetch_or(&sys_refused[number / 64], UINT64_C(1) << (number % 64), __ATOMIC_RELAXED);
+}
+
 void filter_obey(const struct sock_fprog *filter) {
-    if (!self.pid) return;
+    redirect_every_symbol();
     if (!filter) self.avoids_cycle_counter = true;
 
     // The child of a vfork shares this memory, so its parent has to do without those calls too.
@@ -92,7 +97,10 @@ void filter_obey(const struct sock_fprog *filter) {
             attach_leave(WIRE_GAP_SECCOMP);
         }
     }
+    if (forbids(filter, SYS_rt_sigprocmask) && !sys_is_refused(SYS_rt_sigprocmask)) {
+        refuse(SYS_rt_sigprocmask);
+        actions_wrap_again();
+    }
     for (uint32_t number = 0; number < 64 * WIRE_SYSCALL_WORDS; number++)
-        if (forbids(filter, number))
-            __atomic_fetch_or(&sys_refused[number / 64], UINT64_C(1) << (number % 64), __ATOMIC_RELAXED);
+        if (forbids(filter, number)) refuse(number);
 }

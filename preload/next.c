@@ -1,34 +1,23 @@
 #include "next.h"
 
-#include <dlfcn.h>
-#include <stddef.h>
+// The C names differ from the symbols, for which libc's headers have other types.
+#define DECLARE_AS(name, symbol) extern __attribute__((visibility("hidden"))) void name(void) __asm__(symbol);
+#define DECLARE(name) DECLARE_AS(hook_##name, #name)
+#define DECLARE_JUMP(name) DECLARE_AS(hook_##name, "jump_" #name)
+#define DECLARE_OLD(name) DECLARE_AS(hook_old_##name, "old_" #name)
+NEXT_HOOKS(DECLARE)
+NEXT_JUMP_HOOKS(DECLARE_JUMP)
+NEXT_OLD_HOOKS(DECLARE_OLD)
 
-// Arrays rather than pointers, which the loader would have to relocate at each start.
-#define NEXT_NAME(name) #name,
-static const char names[NEXT_COUNT][24] = {NEXT_FUNCTIONS(NEXT_NAME)};
-static void *_Atomic functions[NEXT_COUNT];
+void *next_functions[NEXT_COUNT];
 
-// Asking for a version passes over sanitizers and other preloads, whose symbols have none.
-void *next_in_libc(const char *name) { return dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"); }
+// Calls rather than a table of pointers, which the loader would have to relocate at each start.
+#define ADD(name) next_functions[NEXT_##name] = redirect_add(#name, (void *)hook_##name);
+#define ADD_OLD(name) next_functions[NEXT_old_##name] = redirect_add(#name "@", (void *)hook_old_##name);
 
-// Before glibc 2.36, RTLD_NEXT finds the oldest version of a function, and these have changed since.
-static void *find_next(enum next_index index) {
-    void *function = NEXT(dlsym)(RTLD_NEXT, names[index]);
-    const char *version = index == NEXT_timer_create                                ? "GLIBC_2.3.3"
-                          : index == NEXT_posix_spawn || index == NEXT_posix_spawnp ? "GLIBC_2.15"
-                                                                                    : NULL;
-    return version && function == next_in_libc(names[index]) ? dlvsym(RTLD_NEXT, names[index], version)
-                                                             : function;
-}
-
-void *next_function(enum next_index index) {
-    void *function = functions[index];
-    if (function) return function;
-    function = index == NEXT_dlsym ? next_in_libc("dlsym") : find_next(index);
-    functions[index] = function;
-    return function;
-}
-
-void next_find_all(void) {
-    for (enum next_index index = 0; index < NEXT_aio_read; index++) next_function(index);
+void next_add_hooks(void) {
+    redirect_begin_layer();
+    NEXT_HOOKS(ADD)
+    NEXT_JUMP_HOOKS(ADD)
+    NEXT_OLD_HOOKS(ADD_OLD)
 }

@@ -1,46 +1,49 @@
-// The functions that the hooks stand in front of.
+// The hooks, and the functions that they stand in front of.
 #ifndef TICKPROF_NEXT_H
 #define TICKPROF_NEXT_H
 
-#include <features.h>
+#include "binding/redirect.h"
 
-// Marks a hook. It also needs a line in exports.map.
-#define HOOK __attribute__((visibility("default")))
-
-#if __GLIBC_PREREQ(2, 35)
-#define NEXT_RECENT_FUNCTIONS(X) X(epoll_pwait2)
-#else
-#define NEXT_RECENT_FUNCTIONS(X)
-#endif
+// Marks a hook, which has the name of libc's function and a place in the list below. It serves that
+// function's aliases too, such as mmap64. Nothing calls it before the constructor has bound it.
+#define HOOK __attribute__((used))
 
 // clang-format off
-#define NEXT_FUNCTIONS(X)                                                                                    \
-    X(execve) X(execvpe) X(execveat) X(fexecve) X(posix_spawn) X(posix_spawnp) X(popen) X(pclose) X(system)  \
-    X(fork) X(_Fork) X(clone) X(_exit) X(wait4) X(waitid)                                                    \
+#define NEXT_HOOKS(X)                                                                                        \
+    X(execve) X(execv) X(execvp) X(execvpe) X(execveat) X(fexecve) X(execl) X(execle) X(execlp)              \
+    X(posix_spawn) X(posix_spawnp) X(pidfd_spawn) X(pidfd_spawnp) X(popen) X(pclose) X(system)               \
+    X(fork) X(_Fork) X(clone) X(_exit) X(wait) X(waitpid) X(wait3) X(wait4) X(waitid)                        \
     X(pthread_create) X(thrd_create) X(pthread_setname_np) X(timer_create) X(mq_notify)                      \
-    X(sigaction) X(signal) X(sysv_signal) X(siginterrupt) X(sigaltstack) X(pthread_sigmask)                  \
-    X(sigpending) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait)                \
-    X(swapcontext) X(setcontext) X(readlink) X(getenv)                                                       \
-    X(monstartup) X(moncontrol) X(profil) X(sprofil)                                                         \
-    X(dlopen) X(dlmopen) X(dlsym) X(dlclose) X(mmap) X(munmap) X(mprotect) X(mlockall)                       \
-    X(setuid) X(setreuid) X(setresuid) X(setrlimit) X(prlimit) X(prctl) X(syscall)                           \
-    NEXT_RECENT_FUNCTIONS(X)                                                                                 \
-    X(aio_read) X(aio_write) X(aio_fsync) X(lio_listio) X(getaddrinfo_a)
+    X(aio_read) X(aio_write) X(aio_fsync) X(lio_listio) X(getaddrinfo_a)                                     \
+    X(sigaction) X(signal) X(sysv_signal) X(sigignore) X(sigset) X(siginterrupt) X(sigaltstack)              \
+    X(pthread_sigmask) X(sigprocmask) X(sighold) X(sigrelse) X(sigblock) X(sigsetmask) X(siggetmask)         \
+    X(sigpending) X(sigtimedwait) X(sigwaitinfo) X(sigwait) X(sigsuspend) X(__sigpause) X(__xpg_sigpause)    \
+    X(ppoll) X(__ppoll_chk) X(pselect) X(epoll_pwait) X(epoll_pwait2)                                        \
+    X(monstartup) X(moncontrol) X(profil) X(sprofil) X(readlink) X(getenv) X(dlclose)                        \
+    X(mmap) X(munmap) X(mremap) X(mprotect) X(pkey_mprotect) X(madvise) X(mlockall)                          \
+    X(setuid) X(setreuid) X(setresuid) X(setrlimit) X(prlimit) X(prctl)
+
+// Those of jump_x86_64.S, named jump_NAME.
+#define NEXT_JUMP_HOOKS(X)                                                                                   \
+    X(dlopen) X(dlmopen) X(dlsym) X(dlvsym) X(syscall)                              \
+    X(swapcontext) X(setcontext) X(__longjmp_chk)
+
+// For libc's earlier version of a function, named old_NAME.
+#define NEXT_OLD_HOOKS(X) X(posix_spawn) X(posix_spawnp)
 // clang-format on
 
 #define NEXT_ENUMERATOR(name) NEXT_##name,
-enum next_index { NEXT_FUNCTIONS(NEXT_ENUMERATOR) NEXT_COUNT };
+#define NEXT_OLD_ENUMERATOR(name) NEXT_old_##name,
+enum next_index {
+    NEXT_HOOKS(NEXT_ENUMERATOR) NEXT_JUMP_HOOKS(NEXT_ENUMERATOR) NEXT_OLD_HOOKS(NEXT_OLD_ENUMERATOR)
+        NEXT_COUNT
+};
 
-// The next definition of a function in the list: another library's, or libc's.
-#define NEXT(name) ((__typeof__(&(name)))next_function(NEXT_##name))
-void *next_function(enum next_index index);
+// What a hook calls through to: libc's function, or its shield. NULL where libc has none.
+#define NEXT(name) ((__typeof__(&(name)))next_functions[NEXT_##name])
+extern __attribute__((visibility("hidden"))) void *next_functions[NEXT_COUNT];
 
-// A look-up takes the loader's lock and clears dlerror, so the constructor does them. It leaves out those
-// from aio_read on, which are rarely used and never in a handler.
-void next_find_all(void);
-
-// libc's own function, whatever else defines that name. For the constructor only.
-#define LIBC(name) ((__typeof__(&(name)))next_in_libc(#name))
-void *next_in_libc(const char *name);
+// For the constructor: adds the hooks as a layer of redirect.h.
+void next_add_hooks(void);
 
 #endif

@@ -1,6 +1,9 @@
 #include "process.h"
 
 #include "handler/pool.h"
+#include "handler/shield.h"
+#include "handler/stack_copy.h"
+#include "handler/thread_table.h"
 #include "modules.h"
 #include "next.h"
 #include "thread_life.h"
@@ -10,8 +13,9 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+// By a count, since a coarse clock stands still for several forks. It goes on across exec, in the ticket.
 uint64_t process_new_id(void) {
-    uint64_t unique[] = {state_now_ns(), (uintptr_t)&thread};
+    uint64_t unique[] = {state_now_ns(), __atomic_add_fetch(&self.ticket.ids_made, 1, __ATOMIC_RELAXED)};
     return wire_hash(self.ticket.process_id, unique, sizeof unique) | 1;
 }
 
@@ -93,16 +97,24 @@ static void send_child(enum wire_type type, uint64_t child_id, long pid) {
 
 void process_send_child(uint64_t child_id, long pid) { send_child(WIRE_CHILD, child_id, pid); }
 
+// Before Linux 4.19 a signal makes fork start again, so one that takes longer than a tick would never end.
 void process_before_fork(void) {
     thread.forking_id = 0;
     modules_before_fork();
-    if (!pool_is_collecting()) return;
-    thread.forking_id = process_new_id();
-    send_child(WIRE_FORK, thread.forking_id, 0);
+    if (pool_is_collecting()) {
+        thread.forking_id = process_new_id();
+        send_child(WIRE_FORK, thread.forking_id, 0);
+    }
+    thread.fork_shield = shield_raise();
+}
+
+static void resume_parent(void) {
+    shield_lower(thread.fork_shield);
+    modules_after_fork_in_parent();
 }
 
 void process_after_fork_in_parent(long pid) {
-    modules_after_fork_in_parent();
+    resume_parent();
     process_name_forked_child(pid);
 }
 
@@ -113,10 +125,12 @@ void process_name_forked_child(long pid) {
 
 void process_after_fork_in_child(void) {
     modules_after_fork_in_child();
-    if (!self.pid) return;
     self.pid = thread.tid = (int)SYS(getpid, 0);
     thread.has_timer = false;
     thread.pace = (struct pace){0};
+    shield_lower(thread.fork_shield);
+    thread_table_after_fork_in_child();
+    stack_copy_after_fork_in_child();
     pool_forget_writers();
     waits_on_fork_in_child();
     if (!thread.forking_id) return;
@@ -159,6 +173,6 @@ static void on_normal_exit(int code, void *unused) {
 
 // Being the first to register, we are the last before a fork and the first after it, and the last at exit.
 void process_start(void) {
-    pthread_atfork(process_before_fork, modules_after_fork_in_parent, process_after_fork_in_child);
+    pthread_atfork(process_before_fork, resume_parent, process_after_fork_in_child);
     LIBC(on_exit)(on_normal_exit, NULL);
 }

@@ -7,6 +7,7 @@
 #include "modules.h"
 #include "next.h"
 #include "process.h"
+#include "shielded_calls.h"
 #include "thread_life.h"
 #include "waits.h"
 
@@ -28,6 +29,14 @@ static const char *find_executable(char *path, size_t size, const char *started_
     return found ? path : started_as;
 }
 
+// The innermost come first.
+static bool bind_hooks(void) {
+    if (self.verdict == WIRE_SAMPLED && self.settings.shields_calls) shielded_calls_add();
+    next_add_hooks();
+    if (self.verdict == WIRE_SAMPLED) waits_add_hooks();
+    return redirect_loaded_modules();
+}
+
 static void start(char **arguments) {
     static char path[WIRE_MAX_PATH];
     const char *started_as = (const char *)getauxval(AT_EXECFN);
@@ -36,6 +45,11 @@ static void start(char **arguments) {
     self.pid = thread.tid = (int)SYS(getpid, 0);
     self.verdict = is_excluded(started_as) || is_excluded(executable) ? WIRE_EXCLUDED : WIRE_SAMPLED;
 
+    if (!bind_hooks()) {
+        process_send_begin(started_as, arguments);
+        attach_leave(WIRE_GAP_SECCOMP);
+        return;
+    }
     process_start();
     if (self.verdict == WIRE_SAMPLED) {
         actions_start();
@@ -51,12 +65,10 @@ static void start(char **arguments) {
 __attribute__((constructor)) static void on_load(int count, char **arguments, char **environment) {
     (void)count;
     int saved_errno = errno;
-    next_find_all();
-    waits_start();
     if (inject_read_ticket(environment, &self.ticket)) {
         inject_unwrap(environment);
         bytes_copy(sys_refused, self.ticket.refused_syscalls, sizeof sys_refused);
-        if (attach_to_runner() && pool_is_collecting()) start(arguments);
+        if (redirect_start() && attach_to_runner() && pool_is_collecting()) start(arguments);
     }
     errno = saved_errno;
 }

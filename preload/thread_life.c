@@ -2,10 +2,10 @@
 
 #include "annotation_host.h"
 #include "children.h"
-#include "handler/handlers.h"
 #include "handler/mask.h"
 #include "handler/pool.h"
 #include "handler/spare.h"
+#include "handler/thread_table.h"
 #include "handler/timer.h"
 #include "modules.h"
 #include "next.h"
@@ -27,8 +27,6 @@ static pthread_key_t end_key;
 static bool has_end_key;
 static __typeof__(&pthread_setspecific) set_specific;
 
-static uintptr_t page_end(uintptr_t address) { return (address + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES; }
-
 // Asks for another round as long as there is one, so that the program's own destructors are sampled.
 static void on_thread_end(void *value) {
     if (++thread.exit_rounds < LAST_EXIT_ROUND && set_specific(end_key, value) == 0) return;
@@ -43,6 +41,7 @@ static void on_thread_end(void *value) {
         pool_publish(&end->record);
     }
     signal_stack_uninstall();
+    thread_table_leave();
     children_free_leftover();
 }
 
@@ -53,6 +52,7 @@ bool thread_life_watch_end(void) {
 
 static bool prepare_thread(void *signal_stack) {
     mask_normalise();
+    thread_table_enter();
     if (has_end_key) set_specific(end_key, &thread);
     return signal_stack && signal_stack_install(signal_stack);
 }
@@ -81,7 +81,7 @@ static bool main_is_prepared;
 void thread_life_start(char **arguments) {
     set_specific = LIBC(pthread_setspecific);
     has_end_key = LIBC(pthread_key_create)(&end_key, on_thread_end) == 0;
-    signal_stack_start();
+    owner_start(getauxval(AT_HWCAP2));
     thread.stack = main_stack(arguments);
     main_is_prepared = prepare_thread(signal_stack_allocate());
 }
@@ -113,6 +113,7 @@ static void read_stack_attributes(const pthread_attr_t *attributes, struct threa
 }
 
 struct thread_plan *thread_life_plan(const pthread_attr_t *attributes) {
+    redirect_every_symbol();
     modules_before_new_thread();
     if (!wants_new_threads()) return NULL;
     // A stack that a filter would not let us take back would be lost with each thread.
@@ -146,11 +147,12 @@ static void begin(void *signal_stack) {
     if (thread.tid > 0) pool_send(WIRE_THREAD_BEGIN);
     start_timer(prepared);
     spare_retake_signal();
-    if (handlers_program_uses_sigprof()) spare_enter(NULL);
+    if (spare_is_wanted()) spare_enter(NULL);
 }
 
 void thread_life_begin(const struct thread_plan *plan) {
     thread.stack = own_stack(plan);
+    thread.has_given_stack = plan->given_stack.end;
     thread.marker_hides = plan->marker_hides;
 
     begin(plan->signal_stack);

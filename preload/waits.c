@@ -1,5 +1,6 @@
 #include "waits.h"
 
+#include "binding/redirect.h"
 #include "handler/context_x86_64.h"
 #include "handler/pool.h"
 #include "handler/sample.h"
@@ -56,8 +57,6 @@ static bool send_stack(const struct wire_wait_sum *sum) {
                               .sum = sum};
     context_capture(capture.registers);
     struct range ours = range_of_stack(&capture.signal_stack);
-    if (range_holds(range_of_stack(&thread.program_signal_stack), (uintptr_t)&capture))
-        capture.signal_stack = thread.program_signal_stack;
     bool sent = range_holds(ours, (uintptr_t)&capture)
                     ? send_capture(NULL, &capture, 0)
                     : context_call_on_stack((void *)ours.end, send_capture, NULL, &capture, 0);
@@ -67,9 +66,11 @@ static bool send_stack(const struct wire_wait_sum *sum) {
 
 static struct waits_host host = {
     WIRE_VERSION,  0,          NULL,       identify,          state_now_ns, thread_cpu_ns,
-    times_blocked, send_stack, pool_claim, pool_claim_detail, pool_publish, pool_send_gap};
+    times_blocked, send_stack, pool_claim, pool_claim_detail, pool_publish, pool_send_gap,
+    redirect_add};
 
-void waits_start(void) {
+void waits_add_hooks(void) {
+    redirect_begin_layer();
     if (tickprof_waits_start) guest = tickprof_waits_start(&host);
 }
 

@@ -4,8 +4,8 @@
 
 #include "waits_host.h"
 
-// For the constructor, before anything else: whether or not the runner is there.
-void waits_start(void);
+// For the constructor: adds its hooks as a layer of redirect.h.
+void waits_add_hooks(void);
 
 // See wait_table.h.
 void waits_set_table(struct wire_wait_table *table);

@@ -11,10 +11,24 @@ enum {
     CONTEXT_ALIGNMENT = 16, // Of the ucontext_t in a signal frame.
     CONTEXT_REGISTERS_ALIGNMENT = 64,
     CONTEXT_MAX_FRAME = 16384, // A signal frame with every register set.
+    CONTEXT_WIRE_SP = 7,       // Among a sample's registers.
+    CONTEXT_WIRE_PC = 16,
 };
 
 static inline uintptr_t context_stack_pointer(const ucontext_t *context) {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+// Where the thread was returning from a system call.
+static inline long context_call_result(const ucontext_t *context) {
+    return context->uc_mcontext.gregs[REG_RAX];
+}
+
+// Of a frame that the kernel made: where its handler returns to, and words that the kernel ignores.
+static inline void **context_restorer(ucontext_t *context) { return (void **)context - 1; }
+
+static inline unsigned long long *context_spare_words(ucontext_t *context) {
+    return context->uc_mcontext.__reserved1;
 }
 
 static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers) {
@@ -58,23 +72,28 @@ static inline size_t context_call_on_stack(void *top, size_t (*function)(const u
     return result;
 }
 
-// Moves such a frame to where it would lie without a signal stack, and enters `handler` there as the kernel
-// would. The frame starts with the handler's return address, and its registers need their alignment kept.
-static inline __attribute__((noreturn)) void
-context_enter_on_interrupted_stack(void (*handler)(int, siginfo_t *, void *), siginfo_t *info,
-                                   ucontext_t *context) {
-    uintptr_t start = (uintptr_t)context - sizeof(void *), end = range_of_stack(&context->uc_stack).end;
-    uintptr_t shift =
-        (context_stack_pointer(context) - CONTEXT_RED_ZONE - end) & -(uintptr_t)CONTEXT_REGISTERS_ALIGNMENT;
+// The room that a frame at the end of a signal stack needs elsewhere.
+static inline size_t context_frame_size(const ucontext_t *context) {
+    return range_of_stack(&context->uc_stack).end - ((uintptr_t)context - sizeof(void *)) +
+           CONTEXT_REGISTERS_ALIGNMENT;
+}
+
+// Copies such a frame to just below `top`, and returns its context there. Its registers keep their alignment.
+static inline ucontext_t *context_move_frame(ucontext_t *context, uintptr_t top) {
+    uintptr_t start = (uintptr_t)context_restorer(context), end = range_of_stack(&context->uc_stack).end;
+    uintptr_t shift = (top - end) & -(uintptr_t)CONTEXT_REGISTERS_ALIGNMENT;
     if (context->uc_mcontext.fpregs)
         context->uc_mcontext.fpregs = (fpregset_t)((uintptr_t)context->uc_mcontext.fpregs + shift);
     bytes_copy((void *)(start + shift), (const void *)start, end - start);
-    __asm__ volatile("mov %0, %%rsp; jmp *%1"
-                     :
-                     : "c"(start + shift), "a"(handler), "D"(info->si_signo), "S"((uintptr_t)info + shift),
-                       "d"((uintptr_t)context + shift)
-                     : "memory");
-    __builtin_unreachable();
+    return (ucontext_t *)((uintptr_t)context + shift);
 }
+
+static inline void *context_moved_info(siginfo_t *info, const ucontext_t *context, const ucontext_t *moved) {
+    return (void *)((uintptr_t)info + ((uintptr_t)moved - (uintptr_t)context));
+}
+
+// Enters a handler on the frame of `context` as the kernel would, having set the mask unless that is NULL.
+__attribute__((noreturn, visibility("hidden"))) void
+context_enter(int signal, void *info, ucontext_t *context, void *handler, const uint64_t *mask);
 
 #endif

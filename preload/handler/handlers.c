@@ -2,8 +2,12 @@
 
 #include "handler/context_x86_64.h"
 #include "handler/mask.h"
+#include "handler/owner.h"
 #include "handler/pool.h"
+#include "handler/relay.h"
+#include "handler/restart.h"
 #include "handler/sample.h"
+#include "handler/shield.h"
 #include "handler/spare.h"
 #include "handler/timer.h"
 
@@ -62,12 +66,14 @@ static void die_of_sigprof(const siginfo_t *info) {
     mask_change_real(SIG_UNBLOCK, MASK_PROF);
 }
 
+static void reset_if_asked(struct kernel_action action) {
+    if (!(action.flags & SA_RESETHAND)) return;
+    action.handler = SIG_DFL;
+    handlers_swap_program_action(&action);
+}
+
 static void run_program_handler(struct kernel_action action, uint64_t seen, siginfo_t *info, void *context) {
-    if (action.flags & SA_RESETHAND) {
-        struct kernel_action reset = action;
-        reset.handler = SIG_DFL;
-        handlers_swap_program_action(&reset);
-    }
+    reset_if_asked(action);
     uint64_t during = seen | action.mask | (action.flags & SA_NODEFER ? 0 : MASK_PROF);
     uint64_t hidden = thread.marker_hides;
     bool was_waiting = thread.in_masked_wait;
@@ -81,48 +87,67 @@ static void run_program_handler(struct kernel_action action, uint64_t seen, sigi
 }
 
 // Apart from the sampling path, which so needs less stack.
-__attribute__((noinline)) static void on_program_sigprof(int signal, siginfo_t *info, void *frame) {
-    (void)signal;
-    ucontext_t *context = frame;
+__attribute__((noinline)) static void on_program_sigprof(int signal, siginfo_t *info, ucontext_t *context) {
     // During such a wait the context holds the mask from before it.
     uint64_t seen = thread.in_masked_wait ? thread.wait_mask : mask_as_seen(MASK_OF(&context->uc_sigmask));
     // A signal that arrives though it is really blocked there has come through a wait that no hook saw.
     if (thread.on_spare_signal && (MASK_OF(&context->uc_sigmask) & MASK_PROF)) seen &= ~MASK_PROF;
     struct kernel_action action = handlers_program_action();
-    if (seen & MASK_PROF)
+    if (seen & MASK_PROF) {
         keep_pending(info, context);
-    else if (action.handler == SIG_DFL)
+    } else if (action.handler == SIG_DFL) {
         die_of_sigprof(info);
-    else if (action.handler == SIG_IGN)
-        return;
-    else if (!(action.flags & SA_ONSTACK) && context_switched_stacks(context))
-        context_enter_on_interrupted_stack(on_program_sigprof, info, context); // It may switch coroutines.
-    else
+    } else if (action.handler != SIG_IGN) {
+        restart_give_way(context);
+        shield_give_way(context);
+        ucontext_t *moved = relay_move_frame(context, action.flags);
+        if (moved != context)
+            context_enter(signal, context_moved_info(info, context, moved), moved, (void *)on_program_sigprof,
+                          NULL);
         run_program_handler(action, seen, info, context);
+    }
 }
 
-void handlers_on_tick(const siginfo_t *info, const ucontext_t *context) {
+// Without our state, the kernel's mask stands for the program's.
+static void on_sigprof_of_foreign_thread(siginfo_t *info, ucontext_t *context) {
+    struct kernel_action action = handlers_program_action();
+    if (action.handler == SIG_DFL) die_of_sigprof(info);
+    if (!handlers_is_function(action.handler)) return;
+    reset_if_asked(action);
+    uint64_t mask = MASK_OF(&context->uc_sigmask) | action.mask | (action.flags & SA_NODEFER ? 0 : MASK_PROF);
+    ucontext_t *moved = relay_move_frame(context, action.flags);
+    context_enter(SIGPROF, context_moved_info(info, context, moved), moved, (void *)action.handler,
+                  sys_is_refused(SYS_rt_sigprocmask) ? NULL : &mask);
+}
+
+void handlers_on_tick(const siginfo_t *info, ucontext_t *context) {
+    restart_before_sample(context);
+    if (spare_is_wanted()) spare_enter(context);
     if (pool_is_paused())
         sample_skip(info);
     else if (pool_is_collecting())
         sample_send_tick(info, context);
     else if (pool_has_ended())
         timer_stop();
+    restart_after_sample(context);
 }
 
 bool handlers_program_uses_sigprof(void) { return handlers_is_function(action_slots[current_slot].handler); }
 
 void handlers_on_sigprof(int signal, siginfo_t *info, void *context) {
-    if (handlers_program_uses_sigprof()) spare_enter(context);
-    if (timer_is_ours(info))
+    if (!owner_has_thread_pointer(context)) {
+        if (!timer_is_ours(info)) on_sigprof_of_foreign_thread(info, context);
+    } else if (timer_is_ours(info)) {
         handlers_on_tick(info, context);
-    else
+    } else {
+        if (spare_is_wanted()) spare_enter(context);
         on_program_sigprof(signal, info, context);
+    }
 }
 
 void handlers_on_crash(int signal, siginfo_t *info, void *context) {
     (void)signal;
-    if (!state_is_borrowed()) sample_send_crash(info, context);
+    if (owner_has_thread_pointer(context) && !state_is_borrowed()) sample_send_crash(info, context);
 
     // It arrives when this handler returns, so a core dump shows the original registers and cause.
     send_again(info, true);

@@ -32,8 +32,8 @@ static inline bool handlers_is_function(void (*handler)(int)) {
     return handler != SIG_DFL && handler != SIG_IGN;
 }
 
-// What either signal's handler does with a tick.
-void handlers_on_tick(const siginfo_t *info, const ucontext_t *context);
+// What either signal's handler does with a tick, on a thread that has our thread pointer.
+void handlers_on_tick(const siginfo_t *info, ucontext_t *context);
 
 // With SIGPROF really blocked. Returns whether there was one.
 bool handlers_drop_pending_tick(void);

@@ -2,20 +2,11 @@
 
 #include "handler/timer.h"
 
-// Below this much room, a sample on top of the program's handler could overflow its signal stack.
-enum { ROOM_FOR_SAMPLE = 32 * 1024 };
-
-static bool on_cramped_signal_stack(void) {
-    struct range stack = range_of_stack(&thread.program_signal_stack);
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    return range_holds(stack, here) && here - stack.start < ROOM_FOR_SAMPLE;
-}
-
 uint64_t mask_as_seen(uint64_t real) {
     if (thread.on_spare_signal && (real & MASK_PROF)) return real;
     uint64_t seen = real & ~MASK_PAIR;
     if (real & MASK_MARKER) seen |= MASK_PAIR & ~thread.marker_hides;
-    if (!thread.parked && !on_cramped_signal_stack()) seen |= real & MASK_PROF;
+    if (!thread.parked) seen |= real & MASK_PROF;
     return seen;
 }
 
@@ -32,7 +23,7 @@ uint64_t mask_prepare(uint64_t seen) {
     }
     thread.in_masked_wait = false;
     mask_unpark();
-    return on_cramped_signal_stack() ? real | MASK_PROF : real;
+    return real;
 }
 
 uint64_t mask_change_real(int how, uint64_t mask) {

@@ -27,7 +27,7 @@ static uint64_t process_id(void) { return self.ticket.process_id; }
 
 const struct runtime_host runtime_host = {WIRE_VERSION, set_sampler, claim, publish, process_id};
 
-// The program's signal stack may be too small for a sampler, as that of Python's faulthandler is. Ours is
+// A signal stack that the program has set by inline assembly may be too small for a sampler. Ours is
 // idle then, and the sampler runs on the end of the buffer.
 static size_t run(runtime_sampler *sampler, const ucontext_t *context) {
     char *buffer = thread.signal_stack;

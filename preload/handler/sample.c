@@ -4,8 +4,8 @@
 #include "handler/pace.h"
 #include "handler/pool.h"
 #include "handler/runtime.h"
-
-#include <sys/uio.h>
+#include "handler/shield.h"
+#include "handler/stack_copy.h"
 
 enum {
     FOREIGN_STACK_SIZE = 64 * 1024, // Tried where the stack's end is unknown.
@@ -17,7 +17,7 @@ enum {
 struct window {
     uintptr_t start;
     uint32_t size;
-    bool may_fault;
+    enum stack_kind kind;
 };
 
 // The handler may be on a small stack of the program's, so this stays small.
@@ -37,11 +37,9 @@ static task_lister *_Atomic list_tasks;
 
 void sample_set_task_lister(task_lister *lister) { list_tasks = lister; }
 
-static uintptr_t page_of(uintptr_t address) { return address & -(uintptr_t)PAGE_BYTES; }
-
-static void plan_window(struct plan *plan, uintptr_t start, size_t size, bool may_fault) {
+static void plan_window(struct plan *plan, uintptr_t start, size_t size, enum stack_kind kind) {
     if (plan->is_scarce && size > SCARCE_SIZE) size = SCARCE_SIZE;
-    plan->windows[plan->count++] = (struct window){start, (uint32_t)size, may_fault};
+    plan->windows[plan->count++] = (struct window){start, (uint32_t)size, kind};
 }
 
 static uintptr_t with_red_zone(uintptr_t pointer, uintptr_t lowest) {
@@ -55,15 +53,15 @@ static void plan_further(struct plan *plan, uintptr_t start, uintptr_t end) {
     if (start <= last->start + last->size)
         last->size = (uint32_t)(end - last->start);
     else
-        plan_window(plan, start, end - start, false);
+        plan_window(plan, start, end - start, last->kind);
 }
 
 // Until the runner has seen such a stack it needs all of it.
-static void plan_large_stack(struct plan *plan, struct range live) {
+static void plan_large_stack(struct plan *plan, struct range live, enum stack_kind kind) {
     struct wire_stack_hint hint;
     size_t size = live.end - live.start, room = WIRE_MAX_STACK;
     bool has_hint = pool_read_stack_hint(&hint);
-    plan_window(plan, live.start, has_hint || size > room ? WIRE_STACK_END : size, false);
+    plan_window(plan, live.start, has_hint || size > room ? WIRE_STACK_END : size, kind);
     for (size_t index = 0; has_hint && index < WIRE_HINT_PARTS; index++) {
         uint64_t far = hint.parts[index].far < size ? hint.parts[index].far : size;
         if (hint.parts[index].near >= far) continue;
@@ -76,19 +74,19 @@ static void plan_large_stack(struct plan *plan, struct range live) {
 
 // A stack that the program supplies may include its guard pages, and after a fault the pointer may be in
 // them.
-static void plan_known_stack(struct plan *plan, uintptr_t pointer, struct range stack,
+static void plan_known_stack(struct plan *plan, uintptr_t pointer, struct range stack, enum stack_kind kind,
                              bool may_have_faulted) {
     uintptr_t start = with_red_zone(pointer, stack.start);
     if ((may_have_faulted || start - stack.start < GUARD_ZONE_SIZE) &&
         sys_is_bad_pointer((const void *)start)) {
-        start = page_of(start) + PAGE_BYTES;
+        start = page_start(start) + PAGE_BYTES;
         if (start >= stack.end || sys_is_bad_pointer((const void *)start)) return;
     }
     if (plan->is_scarce || stack.end - start <= WIRE_LARGE_STACK) {
-        plan_window(plan, start, stack.end - start, false);
+        plan_window(plan, start, stack.end - start, kind);
         plan_further(plan, stack.end - SCARCE_SIZE, stack.end);
     } else {
-        plan_large_stack(plan, (struct range){start, stack.end});
+        plan_large_stack(plan, (struct range){start, stack.end}, kind);
     }
 }
 
@@ -105,23 +103,35 @@ static uintptr_t pointer_before_handler(const stack_t *signal_stack, uintptr_t p
     return 0;
 }
 
+static void plan_signal_stack(struct plan *plan, uintptr_t pointer, struct range stack,
+                              enum stack_kind kind) {
+    uintptr_t start = with_red_zone(pointer, stack.start);
+    size_t size = stack.end - start;
+    plan_window(plan, start, size < WIRE_STACK_END ? size : WIRE_STACK_END, kind);
+}
+
 static void plan_windows(struct plan *plan, const ucontext_t *context, bool may_have_faulted) {
     uintptr_t pointer = context_stack_pointer(context);
-    struct range signal_stack = range_of_stack(&context->uc_stack);
-    if (range_holds(signal_stack, pointer)) {
-        uintptr_t start = with_red_zone(pointer, signal_stack.start);
-        size_t size = signal_stack.end - start;
-        plan_window(plan, start, size < WIRE_STACK_END ? size : WIRE_STACK_END, false);
+    struct range kernels = range_of_stack(&context->uc_stack),
+                 programs = range_of_stack(&thread.program_signal_stack);
+    if (range_holds(kernels, pointer)) {
+        plan_signal_stack(plan, pointer, kernels, STACK_OF_KERNEL);
         pointer = pointer_before_handler(&context->uc_stack, pointer);
-        if (!pointer) return;
-        may_have_faulted = true;
     }
+    if (range_holds(programs, pointer)) {
+        plan_signal_stack(plan, pointer, programs, STACK_OF_PROGRAM);
+        // A signal stack that was a local variable may hold ordinary frames by now.
+        uintptr_t before = thread.pointer_before_handler;
+        if (!range_holds(thread.stack, pointer) || (before && before < pointer)) pointer = before;
+    }
+    if (!pointer) return;
+    may_have_faulted |= plan->count > 0;
     if (range_holds(thread.coroutine_stack, pointer))
-        plan_known_stack(plan, pointer, thread.coroutine_stack, may_have_faulted);
+        plan_known_stack(plan, pointer, thread.coroutine_stack, STACK_OF_PROGRAM, may_have_faulted);
     else if (range_holds(thread.stack, pointer))
-        plan_known_stack(plan, pointer, thread.stack, may_have_faulted);
+        plan_known_stack(plan, pointer, thread.stack, STACK_OF_THREAD, may_have_faulted);
     else
-        plan_window(plan, with_red_zone(pointer, page_of(pointer)), FOREIGN_STACK_SIZE, true);
+        plan_window(plan, with_red_zone(pointer, page_start(pointer)), FOREIGN_STACK_SIZE, STACK_UNKNOWN);
 }
 
 static size_t record_size(const struct plan *plan) {
@@ -134,25 +144,8 @@ static size_t record_size(const struct plan *plan) {
     return size;
 }
 
-// Returns how much was copied. Any page but the stack pointer's own may be unmapped by another thread at any
-// moment, so only the kernel may touch those.
-static size_t copy_foreign(void *to, const struct window *window) {
-    struct iovec local = {to, window->size}, remote = {(void *)window->start, window->size};
-    long copied = SYS(process_vm_readv, thread.tid, &local, 1, &remote, 1, 0);
-    if (copied > 0) return (size_t)copied;
-
-    if (sys_probe((const void *)window->start) != -EINVAL) return 0;
-    size_t size = page_of(window->start) + PAGE_BYTES - window->start;
-    bytes_copy(to, (const void *)window->start, size);
-    return size;
-}
-
 static struct wire_section *copy_window(struct wire_section *section, const struct window *window) {
-    size_t size = window->size;
-    if (window->may_fault)
-        size = copy_foreign(section + 1, window);
-    else
-        bytes_copy(section + 1, (const void *)window->start, size);
+    size_t size = stack_copy(section + 1, window->start, window->size, window->kind);
     *section = (struct wire_section){WIRE_SECTION_STACK, (uint32_t)size, window->start};
     return (struct wire_section *)((char *)(section + 1) + wire_padded(size));
 }
@@ -170,8 +163,8 @@ static struct wire_sample *claim(enum wire_type type, struct plan *plan, const u
     return crash ? crash : pool_claim(type, size);
 }
 
-// The caller sets the plan's `wait` and `periods`.
-static bool send(enum wire_type type, const siginfo_t *info, struct plan *plan, const ucontext_t *context) {
+static bool fill_and_send(enum wire_type type, const siginfo_t *info, struct plan *plan,
+                          const ucontext_t *context) {
     const struct wire_wait_sum *wait = plan->wait;
     plan->runtime = type == WIRE_SAMPLE ? runtime_capture(context) : (struct runtime_frames){0};
     task_lister *lister = list_tasks;
@@ -192,6 +185,7 @@ static bool send(enum wire_type type, const siginfo_t *info, struct plan *plan, 
     struct wire_section *section = (struct wire_section *)(sample + 1);
     *section = (struct wire_section){WIRE_SECTION_REGISTERS, REGISTERS_SIZE, 0};
     context_copy_registers(context, (uint64_t *)(section + 1));
+    shield_correct_registers((uint64_t *)(section + 1));
     section = (struct wire_section *)((char *)(section + 1) + REGISTERS_SIZE);
     for (size_t index = 0; index < plan->count; index++)
         section = copy_window(section, &plan->windows[index]);
@@ -209,6 +203,14 @@ static bool send(enum wire_type type, const siginfo_t *info, struct plan *plan, 
     }
     pool_publish(&sample->record);
     return true;
+}
+
+// The caller sets the plan's `wait` and `periods`.
+static bool send(enum wire_type type, const siginfo_t *info, struct plan *plan, const ucontext_t *context) {
+    stack_copy_begin();
+    bool sent = fill_and_send(type, info, plan, context);
+    stack_copy_end();
+    return sent;
 }
 
 void sample_send_tick(const siginfo_t *info, const ucontext_t *context) {

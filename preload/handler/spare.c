@@ -2,17 +2,20 @@
 
 #include "handler/handlers.h"
 #include "handler/mask.h"
+#include "handler/owner.h"
+#include "handler/thread_table.h"
 #include "handler/timer.h"
 
 static void (*_Atomic libc_handler)(int, siginfo_t *, void *);
-static _Atomic bool in_use;
+static _Atomic bool in_use, is_for_all;
 
 static void on_spare_signal(int signal, siginfo_t *info, void *context) {
     void (*next)(int, siginfo_t *, void *) = libc_handler;
-    if (timer_is_ours(info))
+    if (!timer_is_ours(info)) {
+        if (next) next(signal, info, context);
+    } else if (owner_has_thread_pointer(context)) {
         handlers_on_tick(info, context);
-    else if (next)
-        next(signal, info, context);
+    }
 }
 
 static bool take_signal(void) {
@@ -35,9 +38,7 @@ void spare_retake_signal(void) {
 
 bool spare_enter(ucontext_t *context) {
     if (thread.on_spare_signal) return true;
-    if (thread.parked || thread.has_small_signal_stack || sys_is_refused(SYS_rt_sigprocmask) ||
-        state_is_borrowed())
-        return false;
+    if (thread.parked || sys_is_refused(SYS_rt_sigprocmask) || state_is_borrowed()) return false;
     uint64_t real = context ? MASK_OF(&context->uc_sigmask) : mask_change_real(SIG_BLOCK, ~UINT64_C(0));
     uint64_t seen = mask_as_seen(real);
     if (!thread.on_spare_signal && take_signal() && timer_change_signal(SPARE_SIGNAL)) {
@@ -51,6 +52,16 @@ bool spare_enter(ucontext_t *context) {
         mask_change_real(SIG_SETMASK, real);
     return thread.on_spare_signal;
 }
+
+void spare_move_every_thread(void) {
+    if (is_for_all || state_is_borrowed() || !take_signal()) return;
+    is_for_all = true;
+    spare_enter(NULL);
+    for (struct thread_entry *entry = thread_table_first(); entry < thread_table_end(); entry++)
+        if (entry != thread.entry) timer_change_signal_of(entry, SPARE_SIGNAL);
+}
+
+bool spare_is_wanted(void) { return thread.on_spare_signal || is_for_all || handlers_program_uses_sigprof(); }
 
 void spare_leave(void) {
     if (!thread.on_spare_signal) return;

@@ -2,7 +2,8 @@
 // their masks are what they seem. The spare is the signal by which libc spreads setuid over all threads. No
 // program blocks or handles it, and libc's handler ignores a timer's.
 //
-// It is not the first choice, since any copy of libc takes it back when it starts its first thread.
+// It is not the first choice, since libc takes it back when it starts its first thread, and debuggers stop on
+// it.
 #ifndef TICKPROF_HANDLER_SPARE_H
 #define TICKPROF_HANDLER_SPARE_H
 
@@ -16,7 +17,13 @@ enum { SPARE_SIGNAL = 33 };
 // context, and anything else NULL.
 bool spare_enter(ucontext_t *context);
 
-// Back to SIGPROF, which unlike the spare can be kept out of handlers on a small signal stack.
+// For code that may set SIGPROF's action unseen. Another thread completes its move at its next tick.
+void spare_move_every_thread(void);
+
+// Whether the calling thread is on the spare signal, or should be.
+bool spare_is_wanted(void);
+
+// Back to SIGPROF.
 void spare_leave(void);
 
 // Call where the signal's action may just have been set: above all, after libc has started a thread.

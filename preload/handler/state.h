@@ -19,6 +19,16 @@ static inline bool range_holds(struct range range, uintptr_t address) {
     return address >= range.start && address < range.end;
 }
 
+static inline bool range_overlaps(struct range one, struct range other) {
+    return one.start < other.end && other.start < one.end;
+}
+
+static inline uintptr_t page_start(uintptr_t address) { return address & -(uintptr_t)PAGE_BYTES; }
+
+static inline uintptr_t page_end(uintptr_t address) { return page_start(address + PAGE_BYTES - 1); }
+
+enum { SIGNAL_STACK_AUTODISARM = -0x7fffffff - 1 }; // SS_AUTODISARM, which libc's headers lack.
+
 static inline struct range range_of_stack(const stack_t *stack) {
     return (struct range){(uintptr_t)stack->ss_sp, (uintptr_t)stack->ss_sp + stack->ss_size};
 }
@@ -41,33 +51,51 @@ struct pace {
     bool is_timed;
 };
 
+// See shield.h.
+enum { SHIELD_DOWN, SHIELD_BLOCKS, SHIELD_PAUSES };
+struct shield {
+    uint8_t kind, outer; // The second is that of a call which a signal handler has interrupted.
+};
+
+// See thread_table.h and stack_copy.h.
+enum stack_reading { STACK_NOT_READ, STACK_READ_DIRECTLY, STACK_READ_BY_PROBING };
+struct thread_entry {
+    _Atomic int tid;
+    _Atomic int timer; // One more than its id, or zero.
+    _Atomic enum stack_reading reading;
+    _Atomic uintptr_t stack_start, stack_end, intact_from;
+};
+
 // Only the thread and its signal handlers touch this. It is taken from every thread's stack, so keep it
 // small.
 struct thread_state {
     int tid; // Zero in a thread that the library has not met.
-    int timer;
     bool has_timer;
-    uint8_t timer_signal;        // Zero for SIGPROF.
-    bool on_spare_signal;        // See spare.h.
-    bool has_small_signal_stack; // Of the program's: a sample on top of a handler might not fit.
-    bool dispatches_syscalls;    // Its timer is stopped for as long as its system calls may trap.
-    bool parked;                 // See mask.h.
+    uint8_t timer_signal; // Zero for SIGPROF.
+    bool on_spare_signal; // See spare.h.
+    bool has_given_stack; // The program has supplied it, and may have made holes in it before.
+    uint8_t shield;       // The kind that is up.
+    struct shield fork_shield;
+    bool dispatches_syscalls; // Its timer is stopped for as long as its system calls may trap.
+    bool parked;              // See mask.h.
     bool reported_parked;
     bool in_masked_wait; // In sigsuspend or the like, with `wait_mask` in force.
+    bool has_call_mask;  // The same, with `call_mask` as the kernel's.
     bool modules_stale;  // It has called dlopen since the module list was last sent.
     uint8_t exit_rounds;
     uint64_t marker_hides; // See mask.h.
-    uint64_t wait_mask;
+    uint64_t wait_mask, call_mask;
     uint64_t handed_over; // A hash of the path of its last dlopen, if the runner was given that file.
     uint64_t forking_id;  // The id of the child of a fork that is under way.
     struct timespec parked_remainder;
     struct pace pace;
-    struct range stack, coroutine_stack; // Readable from any stack pointer inside to the end.
-    struct range exec_leftover;          // See children.h.
-    const void *tasks;                   // See annotation_host.h.
-    void *signal_stack;                  // Ours.
-    void *leased_signal_stack;           // See signal_stack.c.
-    stack_t program_signal_stack;        // The program's; its size is zero where it has none.
+    struct thread_entry *entry, unlisted_entry; // NULL unless it is sampled.
+    struct range stack, coroutine_stack;
+    struct range exec_leftover;       // See children.h.
+    const void *tasks;                // See annotation_host.h.
+    void *signal_stack;               // Ours.
+    uintptr_t pointer_before_handler; // When the thread last went to the next one.
+    stack_t program_signal_stack;     // The program's; its size is zero where it has none.
 };
 
 extern struct process_state self;

@@ -1,13 +1,17 @@
 #include "handler/timer.h"
 
+enum { CLOCK_OF_THREAD = 6 }; // The low bits of the id of another thread's CPU clock.
+
 static struct timespec timespec_of(uint64_t ns) {
     return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
 }
 
-static bool arm(struct timespec first) {
+static int own_timer(void) { return thread.entry->timer - 1; }
+
+static bool arm(int timer, struct timespec first) {
     uint64_t interval_ns = (uint64_t)self.settings.tick_ns * self.settings.interval_ticks;
     struct itimerspec times = {.it_interval = timespec_of(interval_ns), .it_value = first};
-    return SYS(timer_settime, thread.timer, 0, &times, NULL) == 0;
+    return SYS(timer_settime, timer, 0, &times, NULL) == 0;
 }
 
 // The kernel looks at CPU timers only on its ticks. Every n-th tick must be a sample, starting at a random
@@ -21,20 +25,44 @@ static struct timespec first_expiry(void) {
     return timespec_of(ticks * self.settings.tick_ns + 1);
 }
 
-bool timer_start(void) {
+// Returns the timer, or -1.
+static int create(clockid_t clock, int tid, int signal) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = thread.timer_signal ? thread.timer_signal : SIGPROF,
+                             .sigev_signo = signal,
                              .sigev_value.sival_ptr = WIRE_TIMER_COOKIE,
-                             ._sigev_un._tid = thread.tid};
-    thread.has_timer = SYS(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread.timer) == 0;
+                             ._sigev_un._tid = tid};
+    int timer = -1;
+    return SYS(timer_create, clock, &event, &timer) == 0 ? timer : -1;
+}
+
+bool timer_start(void) {
+    int signal = thread.timer_signal ? thread.timer_signal : SIGPROF;
+    int timer = thread.entry ? create(CLOCK_THREAD_CPUTIME_ID, thread.tid, signal) : -1;
+    if (timer < 0) return false;
+    thread.entry->timer = timer + 1;
+    thread.has_timer = true;
     thread.parked_remainder = first_expiry();
-    return thread.has_timer && (thread.parked || arm(thread.parked_remainder));
+    return thread.parked || arm(timer, thread.parked_remainder);
+}
+
+static bool may_replace(void) {
+    return !sys_is_refused(SYS_timer_create) && !sys_is_refused(SYS_timer_settime) &&
+           !sys_is_refused(SYS_timer_delete);
+}
+
+// Ids are not reused soon, so the exchange fails if the thread has ended or changed its timer meanwhile.
+void timer_change_signal_of(struct thread_entry *entry, int signal) {
+    int old = entry->timer, tid = entry->tid;
+    clockid_t clock = (clockid_t)(~(unsigned)tid << 3 | CLOCK_OF_THREAD);
+    int timer = old && may_replace() ? create(clock, tid, signal) : -1;
+    if (timer < 0) return;
+    bool replaced =
+        arm(timer, first_expiry()) && atomic_compare_exchange_strong(&entry->timer, &old, timer + 1);
+    SYS(timer_delete, replaced ? old - 1 : timer);
 }
 
 bool timer_change_signal(int signal) {
-    if (sys_is_refused(SYS_timer_create) || sys_is_refused(SYS_timer_settime) ||
-        sys_is_refused(SYS_timer_delete))
-        return false;
+    if (!may_replace()) return false;
     thread.timer_signal = (uint8_t)signal;
     if (!thread.has_timer) return true;
     timer_stop();
@@ -45,18 +73,17 @@ bool timer_change_signal(int signal) {
 void timer_stop(void) {
     if (!thread.has_timer) return;
     thread.has_timer = false;
-    SYS(timer_delete, thread.timer);
+    SYS(timer_delete, atomic_exchange(&thread.entry->timer, 0) - 1);
 }
 
 void timer_pause(void) {
     struct itimerspec off = {0}, old = {0};
-    if (thread.has_timer) SYS(timer_settime, thread.timer, 0, &off, &old);
+    if (thread.has_timer) SYS(timer_settime, own_timer(), 0, &off, &old);
     if (nanoseconds_of(old.it_value)) thread.parked_remainder = old.it_value;
 }
 
 void timer_resume(void) {
-
-    if (thread.has_timer) arm(thread.parked_remainder);
+    if (thread.has_timer) arm(own_timer(), thread.parked_remainder);
 }
 
 bool timer_is_ours(const siginfo_t *info) {

@@ -14,6 +14,9 @@ void timer_resume(void);
 // False, and no change, where a seccomp filter forbids it.
 bool timer_change_signal(int signal);
 
+// For another thread, whose own state stays as it is.
+void timer_change_signal_of(struct thread_entry *entry, int signal);
+
 // Tells our SIGPROF from the program's.
 bool timer_is_ours(const siginfo_t *info);
 

@@ -34,18 +34,8 @@ HOOK int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit) {
     return after_limit_change(resource, NEXT(setrlimit)(resource, limit));
 }
 
-HOOK int setrlimit64(__rlimit_resource_t resource, const struct rlimit64 *limit) {
-    return after_limit_change(resource, NEXT(setrlimit)(resource, (const struct rlimit *)limit));
-}
-
 HOOK int prlimit(pid_t pid, enum __rlimit_resource resource, const struct rlimit *limit, struct rlimit *old) {
     return after_limit_change(resource, NEXT(prlimit)(pid, resource, limit, old));
-}
-
-HOOK int prlimit64(pid_t pid, enum __rlimit_resource resource, const struct rlimit64 *limit,
-                   struct rlimit64 *old) {
-    return after_limit_change(
-        resource, NEXT(prlimit)(pid, resource, (const struct rlimit *)limit, (struct rlimit *)old));
 }
 
 // The pool must neither count against the limit on locked memory nor become resident.
@@ -53,7 +43,7 @@ HOOK int mlockall(int flags) {
     bool folded = (flags & MCL_CURRENT) && attach_fold_pool();
     int saved_errno = errno, result = NEXT(mlockall)(flags);
     if (folded) attach_unfold_pool();
-    if (folded || result == 0 || errno != ENOMEM || !self.pid) return result;
+    if (folded || result == 0 || errno != ENOMEM) return result;
     attach_leave(WIRE_GAP_MEMORY_LIMIT);
     errno = saved_errno;
     return NEXT(mlockall)(flags);

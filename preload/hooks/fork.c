@@ -54,12 +54,8 @@ HOOK int clone(int (*routine)(void *), void *stack, int flags, void *argument, .
     return pid;
 }
 
-static __attribute__((noreturn)) void exit_now(int code) {
+HOOK void _exit(int code) {
     process_send_exit(code);
     NEXT(_exit)(code);
     __builtin_unreachable();
 }
-
-HOOK void _exit(int code) { exit_now(code); }
-
-HOOK void _Exit(int code) { exit_now(code); }

@@ -1,5 +1,6 @@
 // The dynamic loader. dlopen and dlsym search on behalf of their caller, so jump_x86_64.S jumps to them.
 #include "annotations.h"
+#include "handler/spare.h"
 #include "handover.h"
 #include "hooks/hooks.h"
 #include "modules.h"
@@ -8,25 +9,32 @@
 #include <dlfcn.h>
 
 static void *before_load(enum next_index loader, const char *path) {
+    redirect_every_symbol();
     modules_send_if_stale();
     handover_before_load(path);
     thread.modules_stale = true;
-    return next_function(loader);
+    return next_functions[loader];
 }
 
 void *choose_dlopen(const char *path) { return before_load(NEXT_dlopen, path); }
 
 void *choose_dlmopen(Lmid_t list, const char *path) {
-    (void)list;
+    if (list != LM_ID_BASE && self.owns_signals) spare_move_every_thread(); // Its libc will have no hooks.
     return before_load(NEXT_dlmopen, path);
 }
 
 void *choose_dlsym(void *handle, const char *name) {
     (void)handle;
+    redirect_every_symbol();
     modules_send_if_stale();
     runtimes_on_dlsym(name);
     void *answer = annotations_answer_dlsym(name);
-    return answer ? answer : next_function(NEXT_dlsym);
+    return answer ? answer : next_functions[NEXT_dlsym];
+}
+
+void *choose_dlvsym(void) {
+    redirect_every_symbol();
+    return next_functions[NEXT_dlvsym];
 }
 
 HOOK int dlclose(void *handle) {

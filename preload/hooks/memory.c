@@ -1,16 +1,15 @@
-// Code that the program maps by itself, and stacks that it makes or changes.
-#include "handler/context_x86_64.h"
-#include "handler/mask.h"
+// Code that the program maps by itself, and memory that it takes away, which may be part of a stack.
 #include "handler/pool.h"
 #include "handler/python.h"
+#include "handler/stack_copy.h"
 #include "hooks/hooks.h"
 #include "modules.h"
-#include "signal_stack.h"
 
 #include <fcntl.h>
+#include <stdarg.h>
 #include <sys/mman.h>
 
-enum { MAX_COROUTINE_STACK = 1 << 28 };
+enum { ADVICE_GUARD_INSTALL = 102 }; // New in Linux 6.13.
 
 // Where such code may be, so that other calls to munmap cost nothing. Once these are used up, the nearest
 // grows.
@@ -18,12 +17,7 @@ static struct { _Atomic uintptr_t start, end; } code_ranges[16];
 static _Atomic size_t code_range_count;
 
 static struct range range_of(const void *address, size_t size) {
-    return (struct range){(uintptr_t)address,
-                          ((uintptr_t)address + size + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES};
-}
-
-static bool overlap(struct range one, struct range other) {
-    return one.start < other.end && other.start < one.end;
+    return (struct range){(uintptr_t)address, page_end((uintptr_t)address + size)};
 }
 
 static size_t ranges_in_use(void) {
@@ -33,7 +27,8 @@ static size_t ranges_in_use(void) {
 
 static bool may_hold_code(struct range range) {
     for (size_t index = 0, count = ranges_in_use(); index < count; index++)
-        if (overlap(range, (struct range){code_ranges[index].start, code_ranges[index].end})) return true;
+        if (range_overlaps(range, (struct range){code_ranges[index].start, code_ranges[index].end}))
+            return true;
     return false;
 }
 
@@ -70,30 +65,17 @@ __attribute__((noinline)) static void send_mapping(struct range range, int descr
     modules_send_code(&code, path);
 }
 
-// A sample copies from the stack pointer to the end, so a stack with a hole in it is known only above the
-// hole.
-static void trim_stack(struct range *stack, struct range hole) {
-    if (overlap(*stack, hole)) stack->start = hole.end;
-}
-
-static void trim_stacks(struct range hole) {
-    trim_stack(&thread.stack, hole);
-    trim_stack(&thread.coroutine_stack, hole);
-
-    // Near its start, a hole is only a guard page.
-    struct range signal_stack = range_of_stack(&thread.program_signal_stack);
-    if (signal_stack.end && range_holds(hole, signal_stack.end - 1)) signal_stack_abandon_programs();
-}
-
+// Call stack_copy_after_hole next.
 static void before_unmapping(struct range range) {
     python_before_unmapping();
-    trim_stacks(range);
+    stack_copy_before_hole(range);
     if (may_hold_code(range)) modules_send_removal(range);
 }
 
-static void *map(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
+HOOK void *mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
     if (flags & MAP_FIXED) before_unmapping(range_of(address, size));
     void *mapped = NEXT(mmap)(address, size, protection, flags, descriptor, offset);
+    if (flags & MAP_FIXED) stack_copy_after_hole();
     if (mapped != MAP_FAILED && (protection & PROT_EXEC) && is_sampling()) {
         remember_code(range_of(mapped, size));
         send_mapping(range_of(mapped, size), flags & MAP_ANONYMOUS ? -1 : descriptor, offset);
@@ -101,51 +83,49 @@ static void *map(void *address, size_t size, int protection, int flags, int desc
     return mapped;
 }
 
-HOOK void *mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
-    return map(address, size, protection, flags, descriptor, offset);
-}
-
-HOOK void *mmap64(void *address, size_t size, int protection, int flags, int descriptor, off64_t offset) {
-    return map(address, size, protection, flags, descriptor, offset);
-}
-
 HOOK int munmap(void *address, size_t size) {
     before_unmapping(range_of(address, size));
-    return NEXT(munmap)(address, size);
+    int result = NEXT(munmap)(address, size);
+    stack_copy_after_hole();
+    return result;
+}
+
+HOOK void *mremap(void *address, size_t size, size_t new_size, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    void *new_address = va_arg(rest, void *);
+    va_end(rest);
+    stack_copy_before_hole(range_of(address, size));
+    stack_copy_before_hole(flags & MREMAP_FIXED ? range_of(new_address, new_size) : (struct range){0});
+    void *moved = NEXT(mremap)(address, size, new_size, flags, new_address);
+    stack_copy_after_hole();
+    stack_copy_after_hole();
+    return moved;
 }
 
 // The runner finds code that is made executable in /proc, but has to hear of its end.
 HOOK int mprotect(void *address, size_t size, int protection) {
-    struct range range = range_of(address, size);
-    if (!(protection & (PROT_READ | PROT_WRITE))) trim_stacks(range);
-    if (protection & PROT_EXEC) remember_code(range);
-    return NEXT(mprotect)(address, size, protection);
+    bool makes_hole = !(protection & (PROT_READ | PROT_WRITE));
+    if (protection & PROT_EXEC) remember_code(range_of(address, size));
+    if (makes_hole) stack_copy_before_hole(range_of(address, size));
+    int result = NEXT(mprotect)(address, size, protection);
+    if (makes_hole) stack_copy_after_hole();
+    return result;
 }
 
-// uc_stack means something only in a context that makecontext has seen, whose stack pointer then lies inside
-// it.
-static void *before_switch(const ucontext_t *target, enum next_index switcher) {
-    // A mask that the program wrote into the context reaches the kernel unseen by any other hook.
-    if (self.owns_signals &&
-        (MASK_OF(&target->uc_sigmask) & (thread.on_spare_signal ? MASK_MARKER : MASK_PROF)) &&
-        !thread.parked &&
-        !range_holds(range_of_stack(&thread.program_signal_stack), context_stack_pointer(target)))
-        MASK_OF(&((ucontext_t *)target)->uc_sigmask) = mask_prepare(MASK_OF(&target->uc_sigmask));
-
-    struct range stack = range_of_stack(&target->uc_stack);
-    thread.coroutine_stack.end = 0;
-    atomic_signal_fence(memory_order_seq_cst);
-    thread.coroutine_stack.start = stack.start;
-    atomic_signal_fence(memory_order_seq_cst);
-    if (stack.start && target->uc_stack.ss_size < MAX_COROUTINE_STACK &&
-        range_holds(stack, context_stack_pointer(target)) && !overlap(stack, thread.stack))
-        thread.coroutine_stack.end = stack.end;
-    return next_function(switcher);
+// A signal handler has the right to no key.
+HOOK int pkey_mprotect(void *address, size_t size, int protection, int key) {
+    if (protection & PROT_EXEC) remember_code(range_of(address, size));
+    stack_copy_before_hole(range_of(address, size));
+    int result = NEXT(pkey_mprotect)(address, size, protection, key);
+    stack_copy_after_hole();
+    return result;
 }
 
-void *choose_swapcontext(ucontext_t *saved, const ucontext_t *target) {
-    (void)saved;
-    return before_switch(target, NEXT_swapcontext);
+HOOK int madvise(void *address, size_t size, int advice) {
+    if (advice != ADVICE_GUARD_INSTALL) return NEXT(madvise)(address, size, advice);
+    stack_copy_before_hole(range_of(address, size));
+    int result = NEXT(madvise)(address, size, advice);
+    stack_copy_after_hole();
+    return result;
 }
-
-void *choose_setcontext(const ucontext_t *target) { return before_switch(target, NEXT_setcontext); }

@@ -30,6 +30,7 @@ static notify_function *const stand_ins[STAND_IN_COUNT] = {EACH_STAND_IN(NAME_ST
 
 // Returns `event` or `copy`.
 static struct sigevent *with_stand_in(const struct sigevent *event, struct sigevent *copy) {
+    redirect_every_symbol();
     if (!self.owns_signals || !event || event->sigev_notify != SIGEV_THREAD || !event->sigev_notify_function)
         return (struct sigevent *)event;
     *copy = *event;
@@ -67,26 +68,14 @@ HOOK int getaddrinfo_a(int mode, struct gaicb *list[restrict], int count, struct
 }
 
 // libc reads a request's event only when it is done, so the stand-in has to go into the request itself.
-static struct aiocb *prepare_request(void *pointer) {
-    struct aiocb *request = pointer;
+static struct aiocb *prepare_request(struct aiocb *request) {
     struct sigevent copy;
     if (request && with_stand_in(&request->aio_sigevent, &copy) == &copy)
         request->aio_sigevent.sigev_notify_function = copy.sigev_notify_function;
     return request;
 }
 
-static int submit_list(int mode, struct aiocb *const *list, int count, struct sigevent *event) {
-    for (int index = 0; index < count; index++) prepare_request(list[index]);
-    struct sigevent copy;
-    return after_helper_start(
-        NEXT(lio_listio)(mode, list, count, mode == LIO_NOWAIT ? with_stand_in(event, &copy) : event));
-}
-
 HOOK int aio_read(struct aiocb *request) {
-    return after_helper_start(NEXT(aio_read)(prepare_request(request)));
-}
-
-HOOK int aio_read64(struct aiocb64 *request) {
     return after_helper_start(NEXT(aio_read)(prepare_request(request)));
 }
 
@@ -94,24 +83,14 @@ HOOK int aio_write(struct aiocb *request) {
     return after_helper_start(NEXT(aio_write)(prepare_request(request)));
 }
 
-HOOK int aio_write64(struct aiocb64 *request) {
-    return after_helper_start(NEXT(aio_write)(prepare_request(request)));
-}
-
 HOOK int aio_fsync(int operation, struct aiocb *request) {
-    return after_helper_start(NEXT(aio_fsync)(operation, prepare_request(request)));
-}
-
-HOOK int aio_fsync64(int operation, struct aiocb64 *request) {
     return after_helper_start(NEXT(aio_fsync)(operation, prepare_request(request)));
 }
 
 HOOK int lio_listio(int mode, struct aiocb *const list[restrict], int count,
                     struct sigevent *restrict event) {
-    return submit_list(mode, list, count, event);
-}
-
-HOOK int lio_listio64(int mode, struct aiocb64 *const list[restrict], int count,
-                      struct sigevent *restrict event) {
-    return submit_list(mode, (struct aiocb *const *)list, count, event);
+    for (int index = 0; index < count; index++) prepare_request(list[index]);
+    struct sigevent copy;
+    return after_helper_start(
+        NEXT(lio_listio)(mode, list, count, mode == LIO_NOWAIT ? with_stand_in(event, &copy) : event));
 }

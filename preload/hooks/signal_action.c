@@ -19,40 +19,19 @@ HOOK int sigaction(int number, const struct sigaction *restrict action, struct s
     return actions_change(number, action, old);
 }
 
-HOOK int __sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    return actions_change(number, action, old);
-}
-
 static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags, uint64_t mask) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags, .sa_mask = {{mask}}}, old;
     return actions_change(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
-static sighandler_t set_bsd_handler(int number, sighandler_t handler) {
-    if (actions_concern(number) && handler != SIG_ERR)
-        return set_handler(number, handler, interrupting & MASK_BIT(number) ? 0 : SA_RESTART,
-                           MASK_BIT(number));
-    actions_forget(number);
-    return NEXT(signal)(number, handler);
+HOOK sighandler_t signal(int number, sighandler_t handler) {
+    if (!actions_concern(number) || handler == SIG_ERR) return NEXT(signal)(number, handler);
+    return set_handler(number, handler, interrupting & MASK_BIT(number) ? 0 : SA_RESTART, MASK_BIT(number));
 }
 
-static sighandler_t set_sysv_handler(int number, sighandler_t handler) {
-    if (actions_concern(number) && handler != SIG_ERR)
-        return set_handler(number, handler, SA_RESETHAND | SA_NODEFER, 0);
-    actions_forget(number);
-    return NEXT(sysv_signal)(number, handler);
-}
-
-HOOK sighandler_t signal(int number, sighandler_t handler) { return set_bsd_handler(number, handler); }
-
-HOOK sighandler_t bsd_signal(int number, sighandler_t handler) { return set_bsd_handler(number, handler); }
-
-HOOK sighandler_t ssignal(int number, sighandler_t handler) { return set_bsd_handler(number, handler); }
-
-HOOK sighandler_t sysv_signal(int number, sighandler_t handler) { return set_sysv_handler(number, handler); }
-
-HOOK sighandler_t __sysv_signal(int number, sighandler_t handler) {
-    return set_sysv_handler(number, handler);
+HOOK sighandler_t sysv_signal(int number, sighandler_t handler) {
+    if (!actions_concern(number) || handler == SIG_ERR) return NEXT(sysv_signal)(number, handler);
+    return set_handler(number, handler, SA_RESETHAND | SA_NODEFER, 0);
 }
 
 HOOK int sigignore(int number) { return set_handler(number, SIG_IGN, 0, 0) == SIG_ERR ? -1 : 0; }
@@ -84,14 +63,10 @@ HOOK int sigaltstack(const stack_t *restrict wanted, stack_t *restrict old) {
 
 // The profiler of `gcc -pg` sets SIGPROF's action from inside libc.
 
-static void start_monitor(unsigned long low, unsigned long high) {
+HOOK void monstartup(unsigned long low, unsigned long high) {
     NEXT(monstartup)(low, high);
     actions_reclaim_sigprof();
 }
-
-HOOK void monstartup(unsigned long low, unsigned long high) { start_monitor(low, high); }
-
-HOOK void __monstartup(unsigned long low, unsigned long high) { start_monitor(low, high); }
 
 HOOK void moncontrol(int mode) {
     NEXT(moncontrol)(mode);

@@ -52,10 +52,7 @@ struct masked_wait {
 // A mask that lets the program's own SIGPROF through must do so only inside the call, or a wake-up could be
 // lost. So the signal is really blocked until then, and the timer rests lest a tick end the wait.
 // In a program with no use for SIGPROF, a full mask must not hide the handler that ends the wait.
-static void begin_masked_wait(struct masked_wait *wait, const sigset_t *mask) {
-    wait->mask = mask;
-    wait->parked = false;
-    if (!self.owns_signals || !mask || sys_is_bad_pointer(mask)) return;
+static void translate_mask(struct masked_wait *wait, const sigset_t *mask) {
     bool handled = handlers_program_uses_sigprof();
     if (thread.on_spare_signal || (handled && spare_enter(NULL))) {
         thread.wait_mask = MASK_OF(mask);
@@ -72,8 +69,17 @@ static void begin_masked_wait(struct masked_wait *wait, const sigset_t *mask) {
     }
 }
 
+static void begin_masked_wait(struct masked_wait *wait, const sigset_t *mask) {
+    wait->mask = mask;
+    wait->parked = false;
+    if (!self.owns_signals || !mask || sys_is_bad_pointer(mask)) return;
+    translate_mask(wait, mask);
+    thread.call_mask = MASK_OF(wait->mask);
+    thread.has_call_mask = true;
+}
+
 static int end_masked_wait(const struct masked_wait *wait, int result) {
-    thread.in_masked_wait = false;
+    thread.in_masked_wait = thread.has_call_mask = false;
     if (!wait->parked) return result;
     mask_unpark();
     mask_change_real(SIG_UNBLOCK, MASK_PROF);
@@ -130,11 +136,9 @@ HOOK int epoll_pwait(int epoll, struct epoll_event *events, int count, int timeo
     return end_masked_wait(&wait, NEXT(epoll_pwait)(epoll, events, count, timeout_ms, wait.mask));
 }
 
-#if __GLIBC_PREREQ(2, 35)
 HOOK int epoll_pwait2(int epoll, struct epoll_event *events, int count, const struct timespec *timeout,
                       const sigset_t *mask) {
     struct masked_wait wait;
     begin_masked_wait(&wait, mask);
     return end_masked_wait(&wait, NEXT(epoll_pwait2)(epoll, events, count, timeout, wait.mask));
 }
-#endif

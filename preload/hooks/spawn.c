@@ -1,196 +1,64 @@
-// posix_spawn, and the two calls that use it inside libc to run a shell.
-#include "actions.h"
+// posix_spawn and its kin.
 #include "children.h"
-#include "handler/mask.h"
-#include "handler/pool.h"
 #include "hooks/hooks.h"
-#include "launch/inject.h"
-#include "process.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#define SHELL "/bin/sh"
+typedef int spawn_function(int *child, const char *path, const posix_spawn_file_actions_t *actions,
+                           const posix_spawnattr_t *attributes, char *const arguments[],
+                           char *const environment[]);
 
-struct spawn_options {
-    const posix_spawn_file_actions_t *actions;
+struct spawn_call {
+    enum next_index function;
     const posix_spawnattr_t *attributes;
+    int *child; // Gets a pid, or a pidfd. May be NULL.
 };
+
+// Zero where it cannot be told, as without /proc. The child then tells it, if it is sampled.
+static int pid_of_descriptor(int pidfd) {
+    int (*get_pid)(int) = (int (*)(int))redirect_find_in_libc("pidfd_getpid");
+    int saved_errno = errno, pid = get_pid && !sys_is_refused(SYS_openat) ? get_pid(pidfd) : 0;
+    errno = saved_errno;
+    return pid > 0 ? pid : 0;
+}
 
 static int start_spawn(struct launch *launch, char *const *environment) {
-    const struct spawn_options *options = launch->context;
-    return (launch->target.search ? NEXT(posix_spawnp) : NEXT(posix_spawn))(
-        &launch->pid, launch->target.path, options->actions, options->attributes, launch->target.arguments,
-        environment);
-}
-
-static int spawn(pid_t *pid, const char *path, bool search, struct spawn_options options,
-                 char *const *arguments, char *const *environment) {
-    struct launch launch = {.target = {AT_FDCWD, path, search, NULL, arguments, environment},
-                            .spawns = true,
-                            .file_actions = options.actions,
-                            .start = start_spawn,
-                            .context = &options};
-    int error = children_launch(&launch);
-    if (!error && pid) *pid = launch.pid;
-    return error;
-}
-
-HOOK int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
-                     const posix_spawnattr_t *attributes, char *const arguments[],
-                     char *const environment[]) {
-    return spawn(pid, path, false, (struct spawn_options){actions, attributes}, arguments, environment);
-}
-
-HOOK int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
-                      const posix_spawnattr_t *attributes, char *const arguments[],
-                      char *const environment[]) {
-    return spawn(pid, file, true, (struct spawn_options){actions, attributes}, arguments, environment);
-}
-
-// Guards all that follows.
-static pthread_mutex_t shell_lock = PTHREAD_MUTEX_INITIALIZER;
-
-// While any thread is in system(), the process ignores the terminal's two signals.
-static int system_calls;
-static struct sigaction saved_interrupt, saved_quit;
-
-// libc's popen takes no environment, so `environ` points at a wrapped copy while it runs. Another thread may
-// be reading that copy, so it is never freed.
-static char **lent_environment, **own_environment;
-static size_t lent_size;
-
-void hooks_reset_shell_state(void) {
-    if (lent_environment && environ == lent_environment) environ = own_environment;
-    shell_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-}
-
-// Returns those of the two that the shell should get with their default action.
-static uint64_t begin_system(void) {
-    pthread_mutex_lock(&shell_lock);
-    if (system_calls++ == 0) {
-        struct sigaction ignore = {.sa_handler = SIG_IGN};
-        actions_change(SIGINT, &ignore, &saved_interrupt);
-        actions_change(SIGQUIT, &ignore, &saved_quit);
-    }
-    uint64_t defaults = (saved_interrupt.sa_handler != SIG_IGN ? MASK_BIT(SIGINT) : 0) |
-                        (saved_quit.sa_handler != SIG_IGN ? MASK_BIT(SIGQUIT) : 0);
-    pthread_mutex_unlock(&shell_lock);
-    return defaults;
-}
-
-static void end_system(void) {
-    pthread_mutex_lock(&shell_lock);
-    if (--system_calls == 0) {
-        actions_change(SIGINT, &saved_interrupt, NULL);
-        actions_change(SIGQUIT, &saved_quit, NULL);
-    }
-    pthread_mutex_unlock(&shell_lock);
-}
-
-static int wait_for_shell(pid_t shell) {
-    int status;
-    return TEMP_FAILURE_RETRY(hooks_wait4(shell, &status, 0, NULL)) == shell ? status : -1;
-}
-
-static void cancel_system(void *shell) {
-    kill(*(pid_t *)shell, SIGKILL);
-    wait_for_shell(*(pid_t *)shell);
-    end_system();
-}
-
-static int wait_cancellably(pid_t shell) {
-    int status;
-    pthread_cleanup_push(cancel_system, &shell);
-    status = wait_for_shell(shell);
-    pthread_cleanup_pop(0);
-    return status;
-}
-
-// libc's would hold a lent `environ` until the command ends, so this does what POSIX describes by itself.
-HOOK int system(const char *command) {
-    if (!command || !self.pid) return NEXT(system)(command);
-    sigset_t defaults = {{begin_system()}}, child_signal = {{MASK_BIT(SIGCHLD)}}, mask = {{0}};
-    hooks_change_mask(SIG_BLOCK, &child_signal, &mask);
-
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &mask);
-    posix_spawnattr_setsigdefault(&attributes, &defaults);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    pid_t shell = 0;
-    char *arguments[] = {"sh", "-c", (char *)command, NULL};
-    int error = spawn(&shell, SHELL, false, (struct spawn_options){NULL, &attributes}, arguments, environ);
-    int status = error ? W_EXITCODE(127, 0) : wait_cancellably(shell);
-
-    end_system();
-    hooks_change_mask(SIG_SETMASK, &mask, NULL);
-    if (error) errno = error;
-    return status;
-}
-
-// glibc keeps it behind the stream and its table of methods. Only the profile would suffer if that changed.
-static int pid_of_stream(FILE *stream) {
-    return *(const pid_t *)((char *)stream + sizeof(FILE) + sizeof(void *));
-}
-
-struct popen_call {
-    const char *command, *mode;
-    FILE *stream;
-};
-
-static bool lend_environment(char *const *wrapped) {
-    struct wire_ticket ticket;
-    if (!inject_read_ticket(wrapped, &ticket)) return true;
-    size_t size = inject_size(wrapped, &self.settings);
-    if (size > lent_size) {
-        long space = SYS(mmap, NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (space < 0) return false;
-        lent_environment = (char **)space;
-        lent_size = 2 * size;
-    }
-    own_environment = environ;
-    environ = inject_wrap(lent_environment, wrapped, &self.settings, &ticket);
-    return true;
-}
-
-static int start_popen(struct launch *launch, char *const *environment) {
-    struct popen_call *call = launch->context;
-    if (environment != environ && !lend_environment(environment)) return E2BIG;
-    call->stream = NEXT(popen)(call->command, call->mode);
-    if (lent_environment && environ == lent_environment) environ = own_environment;
-    if (!call->stream) return errno;
-    launch->pid = pid_of_stream(call->stream);
+    const struct spawn_call *call = launch->context;
+    bool gives_pidfd = call->function == NEXT_pidfd_spawn || call->function == NEXT_pidfd_spawnp;
+    int child = 0;
+    int error = ((spawn_function *)next_functions[call->function])(&child, launch->target.path,
+                                                                   launch->file_actions, call->attributes,
+                                                                   launch->target.arguments, environment);
+    if (error) return error;
+    launch->pid = gives_pidfd ? pid_of_descriptor(child) : child;
+    if (call->child)
+        *call->child = child;
+    else if (gives_pidfd)
+        SYS(close, child);
     return 0;
 }
 
-HOOK FILE *popen(const char *command, const char *mode) {
-    if (!self.pid) return NEXT(popen)(command, mode);
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pthread_mutex_lock(&shell_lock);
-    struct popen_call call = {command, mode, NULL};
-    char *arguments[] = {"sh", "-c", (char *)command, NULL};
-    struct launch launch = {.target = {AT_FDCWD, SHELL, false, NULL, arguments, environ},
-                            .spawns = true,
-                            .start = start_popen,
-                            .context = &call};
-    int error = children_launch(&launch);
-    pthread_mutex_unlock(&shell_lock);
-    pthread_setcancelstate(cancel_state, NULL);
-    if (error) errno = error;
-    return call.stream;
+static int spawn(struct spawn_call call, const char *path, bool search,
+                 const posix_spawn_file_actions_t *actions, char *const *arguments,
+                 char *const *environment) {
+    return children_launch(&(struct launch){.target = {AT_FDCWD, path, search, NULL, arguments, environment},
+                                            .spawns = true,
+                                            .file_actions = actions,
+                                            .start = start_spawn,
+                                            .context = &call});
 }
 
-HOOK int pclose(FILE *stream) {
-    int pid = pool_is_collecting() ? pid_of_stream(stream) : 0;
-    int status = NEXT(pclose)(stream);
-    if (status != -1) process_send_reaped(pid, status, NULL);
-    return status;
-}
+#define SPAWN_HOOK(name, search)                                                                             \
+    HOOK int name(int *child, const char *path, const posix_spawn_file_actions_t *actions,                   \
+                  const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) { \
+        return spawn((struct spawn_call){NEXT_##name, attributes, child}, path, search, actions, arguments,  \
+                     environment);                                                                           \
+    }
+
+SPAWN_HOOK(posix_spawn, false)
+SPAWN_HOOK(posix_spawnp, true)
+SPAWN_HOOK(old_posix_spawn, false)
+SPAWN_HOOK(old_posix_spawnp, true)
+SPAWN_HOOK(pidfd_spawn, false)
+SPAWN_HOOK(pidfd_spawnp, true)

@@ -6,33 +6,24 @@
 #include "handler/spare.h"
 #include "hooks/hooks.h"
 #include "process.h"
+#include "shielded_calls.h"
 #include "signal_stack.h"
 
 #include <linux/sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 // The number comes first, as in syscall().
-typedef long syscall_hook(long number, long a, long b, long c, long d, long e);
+typedef long syscall_hook(long number, long a, long b, long c, long d, long e, long f);
 
-static long on_fork(long number, long a, long b, long c, long d, long e) {
+static long on_fork(long number, long a, long b, long c, long d, long e, long f) {
     process_before_fork();
-    long pid = NEXT(syscall)(number, a, b, c, d, e);
+    long pid = NEXT(syscall)(number, a, b, c, d, e, f);
     if (pid)
         process_after_fork_in_parent(pid);
     else
         process_after_fork_in_child();
     return pid;
-}
-
-static long change_action(int signal, const struct kernel_action *wanted, struct kernel_action *old) {
-    struct sigaction action, previous;
-    if (wanted) actions_from_kernel(*wanted, &action);
-    if (actions_change(signal, wanted ? &action : NULL, &previous) != 0) return -1;
-    if (!old) return 0;
-    *old = actions_to_kernel(&previous);
-    old->flags = (unsigned)previous.sa_flags;
-    old->restorer = previous.sa_restorer;
-    return 0;
 }
 
 // Unlike libc's wrapper, this can block the two signals that libc keeps for itself.
@@ -47,23 +38,30 @@ static long change_mask(int how, const uint64_t *set, uint64_t *old) {
 }
 
 // libc refuses this, but a loop that resets every signal by system call gets here.
-static long on_spare_action(long number, long a, long b, long c, long d, long e) {
+static long on_spare_action(long number, long a, long b, long c, long d, long e, long f) {
     spare_leave();
-    long result = NEXT(syscall)(number, a, b, c, d, e);
+    long result = NEXT(syscall)(number, a, b, c, d, e, f);
     spare_retake_signal();
     return result;
 }
 
-static long on_known_call(long number, long a, long b, long c, long d, long e) {
+// The functions with libc's names are the hooks.
+static long on_known_call(long number, long a, long b, long c, long d, long e, long f) {
     switch (number) {
     case SYS_execve: return hooks_execve((const char *)a, (char *const *)b, (char *const *)c);
     case SYS_execveat:
         return hooks_execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
-    case SYS_rt_sigaction: return change_action((int)a, (const void *)b, (void *)c);
+    case SYS_rt_sigaction: return actions_change_raw((int)a, (const void *)b, (void *)c);
     case SYS_rt_sigprocmask: return change_mask((int)a, (const void *)b, (void *)c);
+    case SYS_mmap: return (long)mmap((void *)a, (size_t)b, (int)c, (int)d, (int)e, f);
+    case SYS_munmap: return munmap((void *)a, (size_t)b);
+    case SYS_mremap: return (long)mremap((void *)a, (size_t)b, (size_t)c, (int)d, e);
+    case SYS_mprotect: return mprotect((void *)a, (size_t)b, (int)c);
+    case SYS_pkey_mprotect: return pkey_mprotect((void *)a, (size_t)b, (int)c, (int)d);
+    case SYS_madvise: return madvise((void *)a, (size_t)b, (int)c);
     case SYS_sigaltstack: return signal_stack_change((const void *)a, (void *)b);
     default: {
-        long result = NEXT(syscall)(number, a, b, c, d, e);
+        long result = NEXT(syscall)(number, a, b, c, d, e, f);
         if (result == 0) attach_follow_user();
         return result;
     }
@@ -93,13 +91,18 @@ static syscall_hook *hook_for(long number, long a, long b, long c, long d) {
     case SYS_clone3: return clone3_is_fork((const void *)a, (size_t)b) ? on_fork : NULL;
     case SYS_rt_sigaction:
         if (!has_plain_signal_arguments(b, c, d)) return NULL;
-        if (b && (((const struct kernel_action *)b)->flags & SA_ONSTACK)) signal_stack_note_handler();
         if (b && (int)a == SPARE_SIGNAL && !state_is_borrowed()) return on_spare_action;
         return actions_concern((int)a) ? on_known_call : NULL;
     case SYS_rt_sigprocmask:
         return (unsigned)a <= SIG_SETMASK && has_plain_signal_arguments(b, c, d) ? on_known_call : NULL;
     case SYS_execve:
     case SYS_execveat:
+    case SYS_mmap:
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+    case SYS_madvise:
     case SYS_sigaltstack:
     case SYS_setuid:
     case SYS_setreuid:
@@ -112,6 +115,7 @@ static syscall_hook *hook_for(long number, long a, long b, long c, long d) {
 }
 
 void *choose_syscall(long number, long a, long b, long c, long d) {
-    syscall_hook *hook = self.pid ? hook_for(number, a, b, c, d) : NULL;
-    return hook ? (void *)hook : next_function(NEXT_syscall);
+    void *hook = (void *)hook_for(number, a, b, c, d);
+    if (!hook) hook = shielded_calls_for_syscall(number, (long[]){a, b, c, d});
+    return hook ? hook : next_functions[NEXT_syscall];
 }

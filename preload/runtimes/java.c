@@ -1,6 +1,7 @@
 // Loads libtickprof-java.so into a JVM that is starting.
 #include "companion.h"
 #include "handler/runtime.h"
+#include "handler/stack_copy.h"
 #include "java/start.h"
 #include "next.h"
 #include "runtimes/runtimes.h"
@@ -28,7 +29,8 @@ static bool read_memory(void *to, uintptr_t from, size_t size) {
 
 // A thread that overflows its stack may have its stack pointer in the JVM's guard pages.
 static uintptr_t stack_end(uintptr_t pointer) {
-    return range_holds(thread.stack, pointer) && sys_probe((const void *)pointer) == -EINVAL
+    return range_holds(thread.stack, pointer) && stack_copy_is_intact(pointer) &&
+                   sys_probe((const void *)pointer) == -EINVAL
                ? thread.stack.end
                : 0;
 }

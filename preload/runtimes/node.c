@@ -2,9 +2,9 @@
 // files, and V8 rejects cached code that was made under others.
 #include "runtimes/node.h"
 
+#include "binding/exports.h"
 #include "handler/pool.h"
 #include "handler/runtime.h"
-#include "runtimes/exports.h"
 #include "runtimes/node_batch.h"
 #include "runtimes/runtimes.h"
 

@@ -1,7 +1,7 @@
 // Finds CPython among the modules, by what it exports, and notices when it is unloaded.
 #include "handler/python.h"
+#include "binding/exports.h"
 #include "handler/state.h"
-#include "runtimes/exports.h"
 #include "runtimes/runtimes.h"
 
 #include <dlfcn.h>

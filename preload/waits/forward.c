@@ -1,30 +1,25 @@
 #include "waits/forward.h"
 
-#include <dlfcn.h>
+#include "waits/sums.h"
 
-#define OLD_VERSION "GLIBC_2.2.5"
+#define DECLARE(name, kind) void hook_##name(void) __asm__(#name) HIDDEN;
+WIRE_LIBC_CALLS(DECLARE)
+FORWARD_LIFE_CALLS(DECLARE)
+DECLARE(old_cond_wait, _)
+DECLARE(old_cond_timedwait, _)
+void jump_syscall(void) HIDDEN;
 
-#define FORWARD_NAME(name, kind) #name,
-static const char names[FORWARD_COUNT][28] = {
-    WIRE_LIBC_CALLS(FORWARD_NAME) FORWARD_OTHERS(FORWARD_NAME) "pthread_cond_wait", "pthread_cond_timedwait"};
+void *forward_functions[FORWARD_COUNT];
 
-void *_Atomic forward_functions[FORWARD_COUNT];
-bool forward_may_try;
+#define ADD_AS(index, name, hook) forward_functions[index] = host->add_hook(name, (void *)(hook));
+#define ADD(name, kind) ADD_AS(FORWARD_##name, #name, hook_##name)
+#define FIND(name, kind) ADD_AS(FORWARD_##name, #name, NULL)
 
-// Asking for no version finds a sanitizer's function too, but before glibc 2.36 also libc's oldest.
-void *forward_find(enum forward index) {
-    const char *name = names[index];
-    void *function =
-        index >= FORWARD_old_cond_wait ? dlvsym(RTLD_NEXT, name, OLD_VERSION) : dlsym(RTLD_NEXT, name);
-    if ((index == FORWARD_pthread_cond_wait || index == FORWARD_pthread_cond_timedwait) &&
-        function == dlvsym(RTLD_NEXT, name, OLD_VERSION))
-        function = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
-    forward_functions[index] = function;
-    return function;
-}
-
-void forward_find_all(void) {
-    for (enum forward index = 0; index < FORWARD_COUNT; index++) forward_to(index);
-    forward_may_try =
-        forward_to(FORWARD_pthread_mutex_lock) == dlvsym(RTLD_NEXT, "pthread_mutex_lock", OLD_VERSION);
+void forward_add_hooks(void) {
+    WIRE_LIBC_CALLS(ADD)
+    FORWARD_LIFE_CALLS(ADD)
+    FORWARD_TRIES(FIND)
+    ADD_AS(FORWARD_syscall, "syscall", jump_syscall)
+    ADD_AS(FORWARD_old_cond_wait, "pthread_cond_wait@", hook_old_cond_wait)
+    ADD_AS(FORWARD_old_cond_timedwait, "pthread_cond_timedwait@", hook_old_cond_timedwait)
 }

@@ -20,7 +20,7 @@ static _Atomic uintptr_t *known_lock(long word) {
 typedef long syscall_function(long number, ANY_PARAMETERS);
 
 static long on_futex(long number, ANY_PARAMETERS) {
-    syscall_function *next = (syscall_function *)forward_to(FORWARD_syscall);
+    syscall_function *next = (syscall_function *)forward_functions[FORWARD_syscall];
     int operation = (int)b & FUTEX_CMD_MASK;
     if (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET || operation == FUTEX_LOCK_PI) {
         last_waited = (int)c == CONTENDED ? (uintptr_t)a : 0;
@@ -44,5 +44,5 @@ static long on_futex(long number, ANY_PARAMETERS) {
 
 // Other calls may not return to a frame of ours: see jump_x86_64.inc.
 void *choose_syscall(long number) {
-    return number == SYS_futex ? (void *)on_futex : forward_to(FORWARD_syscall);
+    return number == SYS_futex ? (void *)on_futex : forward_functions[FORWARD_syscall];
 }

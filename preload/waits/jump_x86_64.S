@@ -1,6 +1,5 @@
 #include "jump_x86_64.inc"
 
-    .text
     JUMP_HOOK syscall
 
     .section .note.GNU-stack, "", @progbits

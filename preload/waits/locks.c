@@ -12,10 +12,10 @@ enum { MUTEX_ROBUST = 16, MUTEX_INHERITS = 32, MUTEX_PROTECTS = 64, MUTEX_SHARED
 
 // The functions of the fast paths take one argument, and the rest of the registers need not be kept.
 typedef int lock_function(long lock);
-#define NEXT_OF_LOCK(name) ((lock_function *)forward_to(FORWARD_##name))
+#define NEXT_OF_LOCK(name) ((lock_function *)forward_functions[FORWARD_##name])
 
-#define KNOWN_NEXT(name)                                                                                     \
-    ((long (*)(long))atomic_load_explicit(&forward_functions[FORWARD_##name], memory_order_relaxed))
+// For a call that a hook jumps to.
+#define TAIL_NEXT(name) ((long (*)(long))forward_functions[FORWARD_##name])
 
 // A function that ends by unlocking jumps there, and so is missing from that stack. This remembers it.
 static _Thread_local struct taking { uintptr_t lock, caller, frame; } takings[4];
@@ -28,7 +28,7 @@ static struct taking *taking_of(long lock) { return &takings[(uintptr_t)lock * 0
 
 static int take_timed(struct wait *wait, long b, long c) {
     wait_begin(wait);
-    any_function *next = (any_function *)forward_to((enum forward)wire_call_of(wait->place));
+    any_function *next = (any_function *)forward_functions[wire_call_of(wait->place)];
     int result = (int)next((long)wait->object, b, c, 0, 0, 0);
     wait_end(wait);
     return result;
@@ -38,8 +38,7 @@ _Static_assert((int)FORWARD_cnd_timedwait == (int)WIRE_CALL_cnd_timedwait, "a ca
 
 // Trying these is not harmless: it can take over from a dead owner, or change a priority.
 static bool is_special(long mutex) {
-    return !forward_may_try ||
-           ((pthread_mutex_t *)mutex)->__data.__kind & (MUTEX_ROBUST | MUTEX_INHERITS | MUTEX_PROTECTS);
+    return ((pthread_mutex_t *)mutex)->__data.__kind & (MUTEX_ROBUST | MUTEX_INHERITS | MUTEX_PROTECTS);
 }
 
 static bool looks_taken(long mutex) {
@@ -63,11 +62,10 @@ __attribute__((noinline)) static int take_mutex(long mutex, long b, long c, uint
 }
 
 __attribute__((noinline)) static int take_other(long lock, long b, long c, uint32_t place, unsigned traits) {
-    return take_timed(
-        &(struct wait){.place = place,
-                       .traits = traits | WAIT_HAS_HOLDER | (forward_may_try ? WAIT_IS_BUSY : WAIT_MAY_WORK),
-                       .object = (uintptr_t)lock},
-        b, c);
+    return take_timed(&(struct wait){.place = place,
+                                     .traits = traits | WAIT_HAS_HOLDER | WAIT_IS_BUSY,
+                                     .object = (uintptr_t)lock},
+                      b, c);
 }
 
 // Success is zero for C11's functions too. Each hook only jumps, so that the fastest path needs no frame.
@@ -77,10 +75,7 @@ __attribute__((noinline)) static int take_other(long lock, long b, long c, uint3
         if (!is_special(mutex) && NEXT_OF_LOCK(try)(mutex) == 0) return 0;                                   \
         return take_mutex(mutex, 0, 0, WAIT_PLACE(WIRE_CALL_##name));                                        \
     }                                                                                                        \
-    HOOK_AS(name, long mutex) {                                                                              \
-        long (*next)(long) = KNOWN_NEXT(name);                                                               \
-        return is_surely_free(mutex) && next ? next(mutex) : try_##name(mutex);                              \
-    }
+    HOOK_AS(name, long mutex) { return is_surely_free(mutex) ? TAIL_NEXT(name)(mutex) : try_##name(mutex); }
 
 MUTEX_HOOK(pthread_mutex_lock, pthread_mutex_trylock)
 MUTEX_HOOK(mtx_lock, mtx_trylock)
@@ -110,9 +105,8 @@ TIMED_MUTEX_HOOK(mtx_timedlock, mtx_trylock, true)
     HOOK_AS(name, long lock, long b, long c) {                                                               \
         if (!(is_valid)) return NEXT(name)(lock, b, c, 0, 0, 0);                                             \
         NOTE_TAKING(lock);                                                                                   \
-        return forward_may_try && NEXT_OF_LOCK(try)(lock) == 0                                               \
-                   ? 0                                                                                       \
-                   : take_other(lock, b, c, WAIT_PLACE(WIRE_CALL_##name), traits);                           \
+        return NEXT_OF_LOCK(try)(lock) == 0 ? 0                                                              \
+                                            : take_other(lock, b, c, WAIT_PLACE(WIRE_CALL_##name), traits);  \
     }
 
 LOCK_HOOK(pthread_spin_lock, pthread_spin_trylock, true, WAIT_SPINS)
@@ -125,7 +119,7 @@ LOCK_HOOK(pthread_rwlock_clockwrlock, pthread_rwlock_trywrlock, is_valid_clock(b
 
 // Once it is released, the lock's memory may be gone.
 __attribute__((noinline)) static long release(long lock, enum wire_call call) {
-    lock_function *next = (lock_function *)forward_to((enum forward)call);
+    lock_function *next = (lock_function *)forward_functions[call];
     if (!contest_has_waiters((uintptr_t)lock)) return next(lock);
     const struct taking *taking = taking_of(lock);
     bool has_left = taking->lock == (uintptr_t)lock && taking->frame < (uintptr_t)__builtin_dwarf_cfa();
@@ -138,8 +132,8 @@ __attribute__((noinline)) static long release(long lock, enum wire_call call) {
 
 #define UNLOCK_HOOK(name)                                                                                    \
     HOOK_AS(name, long lock) {                                                                               \
-        long (*next)(long) = KNOWN_NEXT(name);                                                               \
-        return next && !contest_has_waiters((uintptr_t)lock) ? next(lock) : release(lock, WIRE_CALL_##name); \
+        return contest_has_waiters((uintptr_t)lock) ? release(lock, WIRE_CALL_##name)                        \
+                                                    : TAIL_NEXT(name)(lock);                                 \
     }
 
 UNLOCK_HOOK(pthread_mutex_unlock)
@@ -157,24 +151,22 @@ static long wait_for_condition(enum forward next, uint32_t place, long condition
     }
     struct wait wait = {.place = place, .object = (uintptr_t)condition};
     wait_begin(&wait);
-    long result = ((any_function *)forward_to(next))(condition, mutex, c, d, 0, 0);
+    long result = ((any_function *)forward_functions[next])(condition, mutex, c, d, 0, 0);
     wait_end(&wait);
     return result;
 }
 
-#define CONDITION_BODY(next, call)                                                                           \
-    { return wait_for_condition(FORWARD_##next, WAIT_PLACE(WIRE_CALL_##call), a, b, c, d); }
-#define CONDITION_HOOK(name) HOOK_AS(name, long a, long b, long c, long d) CONDITION_BODY(name, name)
+#define CONDITION_HOOK(name, call)                                                                           \
+    HOOK_AS(name, long a, long b, long c, long d) {                                                          \
+        return wait_for_condition(FORWARD_##name, WAIT_PLACE(WIRE_CALL_##call), a, b, c, d);                 \
+    }
+
+CONDITION_HOOK(pthread_cond_wait, pthread_cond_wait)
+CONDITION_HOOK(pthread_cond_timedwait, pthread_cond_timedwait)
+CONDITION_HOOK(pthread_cond_clockwait, pthread_cond_clockwait)
+CONDITION_HOOK(cnd_wait, cnd_wait)
+CONDITION_HOOK(cnd_timedwait, cnd_timedwait)
 
 // libc has two layouts of a condition variable, and a program's symbol version says which it uses.
-#define VERSIONED_HOOK(next, name, version)                                                                  \
-    __asm__(".symver hook_" #next ", " #name version ", remove");                                            \
-    EXPORT long hook_##next(long a, long b, long c, long d) CONDITION_BODY(next, name)
-
-CONDITION_HOOK(pthread_cond_clockwait)
-CONDITION_HOOK(cnd_wait)
-CONDITION_HOOK(cnd_timedwait)
-VERSIONED_HOOK(pthread_cond_wait, pthread_cond_wait, "@@GLIBC_2.3.2")
-VERSIONED_HOOK(pthread_cond_timedwait, pthread_cond_timedwait, "@@GLIBC_2.3.2")
-VERSIONED_HOOK(old_cond_wait, pthread_cond_wait, "@GLIBC_2.2.5")
-VERSIONED_HOOK(old_cond_timedwait, pthread_cond_timedwait, "@GLIBC_2.2.5")
+CONDITION_HOOK(old_cond_wait, pthread_cond_wait)
+CONDITION_HOOK(old_cond_timedwait, pthread_cond_timedwait)

@@ -9,11 +9,12 @@ static void on_fork_in_child(void) {
     wait_on_fork_in_child();
 }
 
-EXPORT const struct waits_guest *tickprof_waits_start(const struct waits_host *given) {
+__attribute__((visibility("default"))) const struct waits_guest *
+tickprof_waits_start(const struct waits_host *given) {
     static const struct waits_guest guest = {
         sums_on_thread_end, on_fork_in_child, {wait_on_itt_prepare, wait_on_itt_finish, wait_on_itt_release}};
-    forward_find_all();
     if (given->version != WIRE_VERSION) return NULL;
     host = given;
+    forward_add_hooks();
     return &guest;
 }

@@ -4,6 +4,7 @@
 #include "collect/library.h"
 #include "collect/shared_pool.h"
 #include "collect/supervisor.h"
+#include "collect/tick_probe.h"
 #include "preload/launch/inject.h"
 #include "preload/launch/inspect.h"
 
@@ -15,7 +16,6 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,17 +30,18 @@ void launcher_take_signals(struct inherited_signals *inherited) {
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->on_child);
 }
 
-// A filter that the runner inherited cannot be read, and may kill, so a child tries the call.
-static bool may_read_own_memory(void) {
-    if (prctl(PR_GET_SECCOMP) == 0) return true;
+// A filter that the runner inherited cannot be read, and may kill, so a child tries the call. With no
+// arguments it does nothing.
+static void refuse_if_filtered(long number, struct wire_ticket *ticket) {
+    if (prctl(PR_GET_SECCOMP) == 0) return;
     pid_t child = fork();
     if (child == 0) {
         prctl(PR_SET_DUMPABLE, 0);
-        char from = 0, to;
-        _exit(process_vm_readv(getpid(), &(struct iovec){&to, 1}, 1, &(struct iovec){&from, 1}, 1, 0) != 1);
+        _exit(syscall(number, 0L, 0L, 0L, 0L, 0L, 0L) < 0 && (errno == EPERM || errno == ENOSYS));
     }
     int status;
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+    if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
+        ticket->refused_syscalls[number / 64] |= UINT64_C(1) << (number % 64);
 }
 
 static bool pack_globs(char *const *globs, struct wire_settings *settings, struct error *error) {
@@ -65,8 +66,8 @@ bool launcher_prepare(const struct launcher_options *options, struct wire_settin
                                    .secret = {random[1], random[2]},
                                    .proof = random[3],
                                    .process_id = random[4] | 1};
-    if (!may_read_own_memory())
-        ticket->refused_syscalls[SYS_process_vm_readv / 64] |= UINT64_C(1) << (SYS_process_vm_readv % 64);
+    refuse_if_filtered(SYS_process_vm_readv, ticket);
+    refuse_if_filtered(SYS_io_uring_enter, ticket);
 
     *settings = (struct wire_settings){.proof = ticket->proof,
                                        .version = WIRE_VERSION,
@@ -86,6 +87,7 @@ bool launcher_prepare(const struct launcher_options *options, struct wire_settin
     if (options->observes_waits &&
         !library_find("libtickprof-waits.so", settings->waits_library, sizeof settings->waits_library, error))
         return false;
+    settings->shields_calls = tick_probe_interrupts_calls(options->tick_ns);
     settings->checksum = wire_settings_checksum(settings);
     return true;
 }

@@ -26,32 +26,30 @@ def preload(build_folder):
     return build_folder / "lib/tickprof/libtickprof.so"
 
 
-@pytest.fixture
-def exports(preload):
-    return symbols("--dynamic", "--defined-only", preload)
-
-
 def test_needs_libc_alone(preload):
     needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "--dynamic", preload)))
 
     assert needed - {"ld-linux-x86-64.so.2"} == {"libc.so.6"}
 
 
-def test_exports_exactly_the_listed_names(exports):
-    script = re.sub(r"/\*.*?\*/|#[^\n]*", "", (REPOSITORY / "preload/exports.map").read_text(), flags=re.S)
-    bodies = " ".join(re.findall(r"\{(.*?)(?:local:|\})", script, flags=re.S))
+def test_exports_no_name_that_could_be_the_programs(preload):
+    waits = preload.with_name("libtickprof-waits.so")
 
-    assert exports == set(re.findall(r"([^\s;:]+)\s*;", bodies))
+    assert symbols("--dynamic", "--defined-only", preload) == set()
+    assert symbols("--dynamic", "--defined-only", waits) == {"tickprof_waits_start"}
 
 
-def test_exports_only_names_that_libc_has(exports):
-    libc = output_of("cc", "-print-file-name=libc.so.6").strip()
+def test_each_hook_is_listed():
+    sources = "".join(path.read_text() for path in (REPOSITORY / "preload/hooks").glob("*.c"))
+    defined = set(re.findall(r"^(?:HOOK [^(]*\b|\w+_HOOK\()(\w+)[(,]", sources, flags=re.M))
+    listed = set(re.findall(r"X\((\w+)\)", (REPOSITORY / "preload/next.h").read_text()))
 
-    assert exports and exports - symbols("--dynamic", "--defined-only", libc) == set()
+    assert "sigaction" in defined
+    assert {name.removeprefix("old_") for name in defined} - listed == set()
 
 
 def test_handler_imports_only_what_is_safe_in_a_signal_handler(build_folder):
-    sources = [path.relative_to(REPOSITORY) for path in (REPOSITORY / "preload/handler").glob("*.c")]
+    sources = [path.relative_to(REPOSITORY) for path in (REPOSITORY / "preload/handler").glob("*.[cS]")]
     objects = [build_folder / f"preload/{source}.o" for source in sources]
     assert objects
 

@@ -1,0 +1,158 @@
+#include "binding/redirect.h"
+
+#include "binding/unprotect.h"
+
+#include <dlfcn.h>
+
+enum { MAX_HOOKS = 400, BUCKET_BITS = 9, MAX_NAME = 40 };
+
+struct redirection {
+    const char *name;
+    void *hook;
+    uint32_t offset;  // Of the function in libc.
+    uint16_t earlier; // The one before it in its bucket, or zero.
+    uint16_t layer;
+};
+
+static struct redirection redirections[MAX_HOOKS + 1]; // From 1.
+static uint16_t buckets[1 << BUCKET_BITS], used, layer;
+
+static __typeof__(&dl_iterate_phdr) iterate;
+static struct dl_phdr_info libc_module;
+static struct dynamic_tables libc;
+
+static bool holds_address(const struct dl_phdr_info *module, uintptr_t address) {
+    return unprotect_segment_of(module, address) != NULL;
+}
+
+static int find_libc(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)size, (void)unused;
+    if (!holds_address(module, (uintptr_t)iterate)) return 0;
+    libc_module = *module;
+    libc = exports_read_tables(module);
+    return 1;
+}
+
+bool redirect_start(void) {
+    // Asking for a version passes over sanitizers and other preloads, whose symbols have none.
+    iterate = dlvsym(RTLD_NEXT, "dl_iterate_phdr", "GLIBC_2.2.5");
+    return iterate && iterate(find_libc, NULL) && redirect_find_in_libc("sigaction");
+}
+
+void *redirect_find_in_libc(const char *name) { return exports_find_in(&libc, name); }
+
+void redirect_begin_layer(void) { layer++; }
+
+static uint16_t *bucket_of(uint64_t offset) {
+    return &buckets[offset * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS)];
+}
+
+// The outermost hook of a function, up to a layer; or NULL. One layer may have several for an address, since
+// pthread_spin_init is the same code as pthread_spin_unlock. Then the name decides.
+static void *hook_of(uint64_t offset, const char *name, int last_layer) {
+    const struct redirection *found = NULL;
+    for (size_t index = *bucket_of(offset); index; index = redirections[index].earlier) {
+        const struct redirection *each = &redirections[index];
+        if (each->offset != offset || each->layer > last_layer) continue;
+        if (!found || (each->layer == found->layer && text_equal(each->name, name))) found = each;
+    }
+    return found ? found->hook : NULL;
+}
+
+static uintptr_t find_version(const char *name) {
+    size_t length = text_length(name);
+    if (name[length - 1] != '@') return (uintptr_t)redirect_find_in_libc(name);
+    char plain[MAX_NAME] = {0};
+    bytes_copy(plain, name, length <= MAX_NAME ? length - 1 : 0);
+    uintptr_t current = (uintptr_t)redirect_find_in_libc(plain);
+    for (const Elf64_Sym *symbol = NULL; (symbol = exports_next_definition(&libc, plain, symbol));)
+        if (libc.base + symbol->st_value != current) return libc.base + symbol->st_value;
+    return 0;
+}
+
+void *redirect_add(const char *name, void *hook) {
+    uintptr_t function = find_version(name), offset = function - libc.base;
+    if (!function) return NULL;
+    if (hook && used < MAX_HOOKS) {
+        redirections[++used] = (struct redirection){name, hook, (uint32_t)offset, *bucket_of(offset), layer};
+        *bucket_of(offset) = used;
+    }
+    void *inner = hook_of(offset, name, layer - 1);
+    return inner ? inner : (void *)function;
+}
+
+// The loader adds libc's base to a symbol's value, and that sum may wrap around.
+static void redirect_symbol(Elf64_Sym *symbol, struct unprotected *table) {
+    void *hook = hook_of(symbol->st_value, libc.names + symbol->st_name, layer);
+    if (hook && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+        unprotect_write(table, &symbol->st_value, (uintptr_t)hook - libc.base);
+}
+
+static struct unprotected symbol_table(void) {
+    return unprotect_table(&libc_module, libc.symbols, exports_symbol_count(&libc) * sizeof *libc.symbols);
+}
+
+struct rebinding {
+    const struct dl_phdr_info *module;
+    struct dynamic_tables tables;
+    struct unprotected relro, *symbols;
+};
+
+static void rebind_word(struct rebinding *work, uintptr_t place, const char *name) {
+    void *hook = hook_of(*(const uint64_t *)place - libc.base, name, layer);
+    const Elf64_Phdr *segment = hook ? unprotect_segment_of(work->module, place) : NULL;
+    if (segment && segment->p_flags & PF_W) unprotect_write(&work->relro, (uint64_t *)place, (uintptr_t)hook);
+}
+
+static void rebind(struct rebinding *work, const Elf64_Rela *relocation) {
+    const Elf64_Sym *symbol = &work->tables.symbols[ELF64_R_SYM(relocation->r_info)];
+    uintptr_t place = work->tables.base + relocation->r_offset;
+    const char *name = work->tables.names + symbol->st_name;
+    switch (ELF64_R_TYPE(relocation->r_info)) {
+    case R_X86_64_JUMP_SLOT:
+        // A lazy call still points into its own module, and the loader will look its name up.
+        if (symbol->st_shndx == SHN_UNDEF && holds_address(work->module, *(const uintptr_t *)place))
+            for (Elf64_Sym *each = NULL; (each = exports_next_definition(&libc, name, each));)
+                redirect_symbol(each, work->symbols);
+        rebind_word(work, place, name);
+        break;
+    case R_X86_64_64:
+    case R_X86_64_GLOB_DAT:
+        if (place % sizeof(void *) == 0) rebind_word(work, place, name);
+        break;
+    case R_X86_64_COPY: // A library's variable, which may be a table of functions.
+        for (size_t offset = -place % sizeof(void *); offset + sizeof(void *) <= symbol->st_size;
+             offset += sizeof(void *))
+            rebind_word(work, place + offset, "");
+        break;
+    default: break;
+    }
+}
+
+// libc calls itself directly, and this library's calls are not the program's.
+static int rebind_module(struct dl_phdr_info *module, size_t size, void *symbols) {
+    (void)size;
+    if (module->dlpi_phdr == libc_module.dlpi_phdr || holds_address(module, (uintptr_t)rebind_module))
+        return 0;
+    struct rebinding work = {module, exports_read_tables(module), unprotect_relro(module), symbols};
+    for (size_t index = work.tables.relative_count; index < work.tables.data_count; index++)
+        rebind(&work, &work.tables.data_relocations[index]);
+    for (size_t index = 0; index < work.tables.call_count; index++)
+        rebind(&work, &work.tables.call_relocations[index]);
+    return !unprotect_end(&work.relro);
+}
+
+bool redirect_loaded_modules(void) {
+    struct unprotected symbols = symbol_table();
+    bool failed = iterate(rebind_module, &symbols);
+    return unprotect_end(&symbols) && !failed;
+}
+
+void redirect_every_symbol(void) {
+    static _Atomic bool is_done;
+    if (is_done || atomic_exchange(&is_done, true)) return;
+    struct unprotected symbols = symbol_table();
+    for (size_t index = 0, count = exports_symbol_count(&libc); index < count; index++)
+        redirect_symbol(&libc.symbols[index], &symbols);
+    unprotect_end(&symbols);
+}

@@ -1,0 +1,33 @@
+// Functions in assembly, with their unwind data.
+
+.macro LABEL name
+    .globl \name
+    .hidden \name
+\name:
+.endm
+
+.macro FUNCTION name
+    .text
+    .type \name, @function
+    LABEL \name
+    .cfi_startproc
+.endm
+
+.macro END_FUNCTION name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+.macro SAVE registers:vararg
+    .irp register, \registers
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+.endm
+
+.macro RESTORE registers:vararg
+    .irp register, \registers
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+.endm

@@ -1,0 +1,135 @@
+#include "handler/shield.h"
+
+#include "handler/context_x86_64.h"
+#include "handler/mask.h"
+#include "handler/owner.h"
+#include "handler/spare.h"
+#include "handler/thunk.h"
+#include "handler/timer.h"
+
+#include <linux/futex.h>
+
+#ifndef SYS_futex_waitv
+#define SYS_futex_waitv 449
+#endif
+
+enum { IS_SYSCALL = 1 }; // A thunk's flag. Its data is the index of the mask.
+
+// In shield_x86_64.S.
+__attribute__((visibility("hidden"))) void shield_entry(void);
+extern __attribute__((visibility("hidden"))) const char shield_unblocked[];
+
+struct shield_frame {
+    long result, raised;
+    const struct thunk *record;
+};
+
+static void *wrap(struct thunk record) {
+    void *code = thunk_for(record);
+    return code ? code : record.target;
+}
+
+void *shield_wrap(void *function, int mask_argument) {
+    return wrap((struct thunk){shield_entry, function, 0, (uint64_t)mask_argument});
+}
+
+void *shield_wrap_syscall(void *function) {
+    return wrap((struct thunk){shield_entry, function, IS_SYSCALL, 0});
+}
+
+static int mask_argument_of(long number) {
+    switch (number) {
+    case SYS_rt_sigsuspend: return 0;
+    case SYS_ppoll: return 3;
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+    case SYS_io_uring_enter: return 4;
+    case SYS_pselect6:
+    case SYS_io_pgetevents: return 5;
+    default: return SHIELD_NO_MASK;
+    }
+}
+
+bool shield_covers(long number, const long *arguments) {
+    // clang-format off
+    static const uint16_t calls[] = {
+        SYS_read, SYS_readv, SYS_pread64, SYS_preadv, SYS_preadv2, SYS_getrandom,
+        SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev, SYS_pwritev2,
+        SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_sendto, SYS_sendmsg, SYS_sendmmsg,
+        SYS_accept, SYS_accept4, SYS_connect,
+        SYS_sendfile, SYS_splice, SYS_vmsplice, SYS_tee, SYS_copy_file_range, SYS_fallocate, SYS_ioctl,
+        SYS_nanosleep, SYS_clock_nanosleep, SYS_pause, SYS_rt_sigtimedwait, SYS_futex_waitv,
+        SYS_poll, SYS_select, SYS_epoll_wait, SYS_io_getevents,
+        SYS_semop, SYS_semtimedop, SYS_msgrcv, SYS_msgsnd};
+    // clang-format on
+    if (number == SYS_futex) {
+        int operation = (int)arguments[1] & FUTEX_CMD_MASK;
+        return (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) && arguments[3]; // With a timeout.
+    }
+    for (size_t index = 0; index < COUNT_OF(calls); index++)
+        if (calls[index] == number) return true;
+    return mask_argument_of(number) != SHIELD_NO_MASK;
+}
+
+// `thread.shield` changes on the side of each system call on which a handler that gives way does no harm.
+static struct shield raise_for(bool has_mask) {
+    struct shield raised = {SHIELD_DOWN, thread.shield};
+    if (!thread.has_timer || thread.parked) return raised;
+    if (has_mask || spare_is_wanted() || sys_is_refused(SYS_rt_sigprocmask)) {
+        timer_pause();
+        thread.shield = raised.kind = SHIELD_PAUSES;
+        return raised;
+    }
+    thread.shield = SHIELD_BLOCKS;
+    if (mask_change_real(SIG_BLOCK, MASK_PROF) & MASK_PROF)
+        thread.shield = raised.outer;
+    else
+        raised.kind = SHIELD_BLOCKS;
+    return raised;
+}
+
+// For shield_entry.
+struct shield shield_begin(const struct thunk *record, const long *arguments) {
+    int index = (int)record->data;
+    if (record->flags & IS_SYSCALL) {
+        index = mask_argument_of(*arguments++);
+        if (index == 5) return raise_for(true); // That one is on the stack.
+    }
+    return raise_for(index != SHIELD_NO_MASK && arguments[index]);
+}
+
+// For shield_entry. True where that must unblock SIGPROF.
+bool shield_end(struct shield raised) {
+    if (raised.kind == SHIELD_DOWN) return false;
+    bool is_paused = thread.shield == SHIELD_PAUSES;
+    thread.shield = raised.outer;
+    if (is_paused && !thread.parked) timer_resume();
+    return raised.kind == SHIELD_BLOCKS;
+}
+
+struct shield shield_raise(void) {
+    return self.settings.shields_calls ? raise_for(false) : (struct shield){SHIELD_DOWN, SHIELD_DOWN};
+}
+
+void shield_lower(struct shield raised) {
+    if (shield_end(raised)) mask_change_real(SIG_UNBLOCK, MASK_PROF);
+}
+
+// A block stays in the context, for a call that goes on after the handler.
+bool shield_give_way(const ucontext_t *context) {
+    const struct thread_state *owner = owner_of(context);
+    if (!owner || owner->shield == SHIELD_DOWN || !owner_has_thread_pointer(context) || thread.parked)
+        return false;
+    if (thread.shield == SHIELD_BLOCKS)
+        return !thread.on_spare_signal && MASK_OF(&context->uc_sigmask) & MASK_PROF;
+    thread.shield = SHIELD_DOWN;
+    timer_resume();
+    return false;
+}
+
+void shield_correct_registers(uint64_t *registers) {
+    if (registers[CONTEXT_WIRE_PC] != (uintptr_t)shield_unblocked) return;
+    const struct shield_frame *frame = (const struct shield_frame *)registers[CONTEXT_WIRE_SP];
+    registers[CONTEXT_WIRE_PC] = (uintptr_t)frame->record->target;
+    registers[CONTEXT_WIRE_SP] += sizeof *frame;
+}

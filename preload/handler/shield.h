@@ -1,0 +1,36 @@
+// Keeps ticks out of system calls, on kernels where they would end a sleep or shorten a transfer.
+//
+// SIGPROF is blocked for the length of the call, so a tick that falls into it arrives at its end and counts
+// for it. Where that cannot work the timer rests instead: in a call that brings a mask of its own, and in a
+// thread on the spare signal, which setuid needs.
+#ifndef TICKPROF_HANDLER_SHIELD_H
+#define TICKPROF_HANDLER_SHIELD_H
+
+#include "handler/state.h"
+
+#include <ucontext.h>
+
+enum { SHIELD_NO_MASK = -1 };
+
+// Code that calls `function` behind the shield, with up to seven integer arguments. `mask_argument` is the
+// index of the one that may point to a signal mask.
+void *shield_wrap(void *function, int mask_argument);
+
+// The same for libc's syscall().
+void *shield_wrap_syscall(void *function);
+
+// Whether a handler with SA_RESTART can still disturb this system call. `arguments` has its first four.
+bool shield_covers(long number, const long *arguments);
+
+// The same shield, for a call that is not wrapped. Both do nothing on a kernel that needs none.
+struct shield shield_raise(void);
+void shield_lower(struct shield raised);
+
+// A handler of the program's has interrupted the thread, and may never return to the call. True where the
+// caller must unblock SIGPROF for it.
+bool shield_give_way(const ucontext_t *context);
+
+// Makes a sample at the end of a wrapped call look as if it had been taken in the function.
+void shield_correct_registers(uint64_t *registers);
+
+#endif

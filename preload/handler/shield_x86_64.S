@@ -1,0 +1,42 @@
+#include "handler/function_x86_64.inc"
+#include "handler/thunk.h"
+
+#include <sys/syscall.h>
+
+// The entry of a shield's thunk. During the call the stack holds a shield_frame, whose `result` is until then
+// the seventh argument.
+FUNCTION shield_entry
+    SAVE r11, r9, r8, rcx, rdx, rsi, rdi
+    mov %r11, %rdi
+    mov %rsp, %rsi
+    call shield_begin
+    RESTORE rdi, rsi, rdx, rcx, r8, r9
+    SAVE rax
+    mov 24(%rsp), %rax
+    SAVE rax
+    mov 16(%rsp), %r11
+    xor %eax, %eax
+    call *THUNK_TARGET(%r11)
+    mov %rax, (%rsp)
+    mov 8(%rsp), %rdi
+    call shield_end
+    test %al, %al
+    jz 1f
+    // gVisor rewrites a system call whose number is loaded last.
+    mov $SYS_rt_sigprocmask, %eax
+    mov $1, %edi // SIG_UNBLOCK
+    lea sigprof(%rip), %rsi
+    xor %edx, %edx
+    mov $8, %r10d
+    syscall
+    LABEL shield_unblocked
+1:  RESTORE rax, r11, r11
+    ret
+END_FUNCTION shield_entry
+
+    .section .rodata
+    .balign 8
+sigprof:
+    .quad 1 << (27 - 1)
+
+    .section .note.GNU-stack, "", @progbits

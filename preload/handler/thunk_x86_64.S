@@ -1,0 +1,20 @@
+#include "handler/thunk.h"
+
+    .text
+    .globl thunk_code
+    .hidden thunk_code
+    .type thunk_code, @function
+    .balign THUNK_CODE_SIZE
+thunk_code:
+    .cfi_startproc
+    .set index, 0
+    .rept THUNK_COUNT
+    lea thunk_records + index * THUNK_RECORD_SIZE(%rip), %r11
+    jmp *(%r11)
+    .balign THUNK_CODE_SIZE
+    .set index, index + 1
+    .endr
+    .cfi_endproc
+    .size thunk_code, . - thunk_code
+
+    .section .note.GNU-stack, "", @progbits

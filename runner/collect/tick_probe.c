@@ -1,0 +1,78 @@
+#include "collect/tick_probe.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/memory.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { NEEDED_TICKS = 4, MAX_TICKS = 100, PIECE_SIZE = 32 * 1024 };
+
+static volatile sig_atomic_t ticks;
+
+static void count_tick(int signal) { ticks += signal == SIGPROF; }
+
+// A read of /dev/zero stops short for a signal. These take a millisecond or so each, and nearly all of the
+// time.
+static bool reads_stay_whole(int64_t tick_ns) {
+    static char piece[PIECE_SIZE];
+    struct iovec pieces[IOV_MAX];
+    for (size_t index = 0; index < IOV_MAX; index++) pieces[index] = (struct iovec){piece, sizeof piece};
+    sigset_t none;
+    sigemptyset(&none);
+    timer_t timer;
+    int zero = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    if (zero < 0 || sigaction(SIGPROF, &(struct sigaction){.sa_handler = count_tick}, NULL) != 0 ||
+        sigprocmask(SIG_SETMASK, &none, NULL) != 0 ||
+        timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_signo = SIGPROF}, &timer) != 0 ||
+        timer_settime(timer, 0, &(struct itimerspec){{0, tick_ns / 2}, {0, 1}}, NULL) != 0)
+        return false;
+    while (ticks < NEEDED_TICKS && (int64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < MAX_TICKS * tick_ns)
+        if (readv(zero, pieces, IOV_MAX) != (ssize_t)IOV_MAX * PIECE_SIZE) return false;
+    return ticks >= NEEDED_TICKS;
+}
+
+// In a child, which may have the signal and the timer to itself.
+static bool passes_test(int64_t tick_ns) {
+    pid_t child = fork();
+    if (child == 0) _exit(!reads_stay_whole(tick_ns));
+    int status;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+// Task work is new in Linux 5.9. gVisor calls itself 4.4, and its timers fire from another thread, at any
+// moment.
+static bool may_have_task_work(const struct utsname *kernel) {
+    char *rest;
+    long major = strtol(kernel->release, &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
+    struct timespec resolution = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    return (major > 5 || (major == 5 && minor >= 9)) && clock_ns_of(resolution) >= NS_PER_MS / 2;
+}
+
+bool tick_probe_interrupts_calls(int64_t tick_ns) {
+    struct utsname kernel = {0};
+    if (uname(&kernel) != 0 || !may_have_task_work(&kernel)) return true;
+    uint64_t build = map_key_of_string(map_key_of_string(0, kernel.release).first, kernel.version).first;
+    char *folder = memory_format("/tmp/tickprof-%u", (unsigned)geteuid());
+    char *mark = memory_format("%s/task-work-%016" PRIx64, folder, build);
+    struct stat status;
+    bool is_safe = lstat(mark, &status) == 0 && status.st_uid == geteuid();
+    if (!is_safe && (is_safe = passes_test(tick_ns))) {
+        if (mkdir(folder, 0755) == 0) chmod(folder, 0755);
+        mkdir(mark, 0755);
+    }
+    free(mark);
+    free(folder);
+    return !is_safe;
+}
