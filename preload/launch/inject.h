@@ -1,9 +1,10 @@
 // Wraps a new program's environment in the variables that bring the library in, and unwraps it again:
 //
-//     ASAN_OPTIONS  TICKPROF_TICKET  the program's own variables...  LD_PRELOAD  TICKPROF_END
+//     the program's own variables...  ASAN_OPTIONS  TICKPROF_TICKET  LD_PRELOAD  TICKPROF_END
 //
-// The loader obeys the last LD_PRELOAD and AddressSanitizer the first ASAN_OPTIONS, so the program's own stay
-// as they are, and it sees exactly the environment that it was given.
+// Ours come last, so the program's strings lie as they do without us: a process title is written over them.
+// The loader obeys the last LD_PRELOAD. AddressSanitizer obeys the first ASAN_OPTIONS, so the program's own
+// is masked, by another name of the same length. It then sees exactly the environment that it was given.
 #ifndef TICKPROF_LAUNCH_INJECT_H
 #define TICKPROF_LAUNCH_INJECT_H
 
@@ -23,7 +24,8 @@ size_t inject_size(char *const *environment, const struct wire_settings *setting
 char **inject_wrap(void *space, char *const *environment, const struct wire_settings *settings,
                    const struct wire_ticket *ticket);
 
-// Unwraps, in place, the wrapped environment that the kernel put on the stack.
+// Unwraps, in place, the wrapped environment that the kernel put on the stack. For the library's constructor,
+// after which the mask is taken off and our strings are erased.
 void inject_unwrap(char **environment);
 
 #endif
