@@ -8,9 +8,17 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+// Hashes of the paths of loaded modules that were handed over. Another dlopen of one only counts a reference,
+// which takes far less time than a handover. Where two share a slot, the first is forgotten.
+static _Atomic uint64_t loaded[16384];
+
+static _Atomic uint64_t *slot_of(uint64_t hash) {
+    return &loaded[wire_hash(0, &hash, sizeof hash) % COUNT_OF(loaded)];
+}
+
 static uint64_t hash_of(const char *path) {
     uint64_t hash = 1;
-    while (*path) hash = hash * 31 + (uint8_t)*path++;
+    while (*path) hash = (hash ^ (uint8_t)*path++) * 0x100000001b3; // FNV-1a
     return hash;
 }
 
@@ -61,11 +69,23 @@ static void hand_over(const char *path) {
 
 void handover_before_load(const char *path) {
     thread.handed_over = 0;
-    if (!path || self.verdict != WIRE_SAMPLED || !pool_is_collecting() || !is_needed(path, false)) return;
-    thread.handed_over = hash_of(path);
+    if (!path || self.verdict != WIRE_SAMPLED || !pool_is_collecting()) return;
+    uint64_t hash = hash_of(path);
+    if (!is_needed(path, false) || *slot_of(hash) == hash) return;
+    thread.handed_over = hash;
     hand_over(path);
 }
 
-void handover_after_load(const char *path, bool is_executable) {
-    if (thread.handed_over != hash_of(path) && is_needed(path, is_executable)) hand_over(path);
+uint64_t handover_after_load(const char *path, bool is_executable) {
+    uint64_t hash = hash_of(path);
+    if (thread.handed_over != hash) {
+        if (!is_needed(path, is_executable)) return 0;
+        hand_over(path);
+    }
+    *slot_of(hash) = hash;
+    return hash;
+}
+
+void handover_after_unload(uint64_t tag) {
+    if (tag && *slot_of(tag) == tag) *slot_of(tag) = 0;
 }

@@ -19,7 +19,7 @@ void modules_send_if_stale(void);
 // The same, for calls in which libc never waits for that lock: only if no other thread can have it.
 void modules_send_if_alone(void);
 
-// `path` may be relative, and is empty for WIRE_CODE_ANONYMOUS. `code` gives the fields after the header.
+// `path` is empty for WIRE_CODE_ANONYMOUS. `code` gives the fields after the header.
 void modules_send_code(const struct wire_code *code, const char *path);
 void modules_send_removal(struct range range);
 
