@@ -3,6 +3,7 @@
 #ifndef TICKPROF_WIRE_H
 #define TICKPROF_WIRE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -83,6 +84,7 @@ struct wire_child {
 enum wire_verdict {
     WIRE_SAMPLED,
     WIRE_STATIC,
+    WIRE_NO_LIBC,
     WIRE_PRIVILEGED,
     WIRE_32_BIT,
     WIRE_MUSL,
@@ -98,6 +100,12 @@ enum wire_verdict {
     WIRE_EXCLUDED,
     WIRE_VERDICT_COUNT
 };
+
+// Whether a program that cannot take the library for this reason can be sampled with ptrace.
+static inline bool wire_verdict_is_traceable(enum wire_verdict verdict) {
+    return verdict == WIRE_STATIC || verdict == WIRE_NO_LIBC || verdict == WIRE_MUSL ||
+           verdict == WIRE_OTHER_LOADER;
+}
 
 enum { WIRE_MAX_COMMAND = 12 * 1024 };
 

@@ -2,9 +2,11 @@
 
 #include "../handler/bytes.h"
 #include "../handler/sys.h"
+#include "head.h"
 #include "inject.h"
+#include "loader_command.h"
+#include "needs.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/resource.h>
@@ -12,23 +14,6 @@
 #include <unistd.h>
 
 enum { MAX_SCRIPT_DEPTH = 5, MAX_SCRIPT_LINE = 256 };
-
-// The start of a file. In nearly every program it holds the program headers and the loader's name.
-struct head {
-    long descriptor;
-    size_t size;
-    union {
-        Elf64_Ehdr elf;
-        char text[1024];
-    };
-};
-
-static bool read_exactly(const struct head *head, void *to, size_t size, uint64_t offset) {
-    if (offset > head->size || size > head->size - offset)
-        return SYS(pread64, head->descriptor, to, size, offset) == (long)size;
-    bytes_copy(to, head->text + offset, size);
-    return true;
-}
 
 static struct wire_file_identity identity_of(const struct stat *status) {
     return (struct wire_file_identity){status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
@@ -56,7 +41,7 @@ static bool is_our_loader(struct wire_file_identity file, const struct wire_sett
 static enum wire_verdict inspect_loader(const struct head *head, const Elf64_Phdr *segment,
                                         const struct wire_settings *settings) {
     char path[256] = {0};
-    if (segment->p_filesz >= sizeof path || !read_exactly(head, path, segment->p_filesz, segment->p_offset))
+    if (segment->p_filesz >= sizeof path || !head_read(head, path, segment->p_filesz, segment->p_offset))
         return WIRE_OTHER_LOADER;
     if (text_after(text_base_name(path), "ld-musl")) return WIRE_MUSL;
     struct wire_file_identity loader;
@@ -65,7 +50,8 @@ static enum wire_verdict inspect_loader(const struct head *head, const Elf64_Phd
 }
 
 // The loader takes no preload from a caller that the program outranks.
-static bool gains_privileges(const struct head *head, const struct stat *status) {
+static bool gains_privileges(const struct head *head) {
+    const struct stat *status = &head->status;
     long user = SYS(getuid, 0), group = SYS(getgid, 0);
     long new_user = status->st_mode & S_ISUID ? (long)status->st_uid : SYS(geteuid, 0);
     long new_group = status->st_mode & S_ISGID ? (long)status->st_gid : SYS(getegid, 0);
@@ -74,31 +60,62 @@ static bool gains_privileges(const struct head *head, const struct stat *status)
     return user != 0 && SYS(fgetxattr, head->descriptor, "security.capability", NULL, 0) > 0;
 }
 
-static enum wire_verdict inspect_elf(const struct head *head, const struct stat *status,
-                                     char *const *arguments, const struct wire_settings *settings) {
-    if (head->elf.e_ident[EI_CLASS] == ELFCLASS32) return WIRE_32_BIT;
-    if (head->size < sizeof head->elf || head->elf.e_machine != EM_X86_64) return WIRE_OTHER_LOADER;
-    if (gains_privileges(head, status)) return WIRE_PRIVILEGED;
-    for (size_t index = 0; index < head->elf.e_phnum; index++) {
-        Elf64_Phdr segment = {0};
-        if (!read_exactly(head, &segment, sizeof segment, head->elf.e_phoff + index * sizeof segment))
-            return WIRE_UNREADABLE;
-        if (segment.p_type == PT_INTERP) return inspect_loader(head, &segment, settings);
-    }
-    if (!is_our_loader(identity_of(status), settings)) return WIRE_STATIC;
-    bool lists = arguments && arguments[0] && arguments[1] && text_after(arguments[1], "--list");
-    return lists ? WIRE_ONLY_LISTS_LIBRARIES : WIRE_SAMPLED;
+static bool find_loader(const struct head *head, Elf64_Phdr *segment) {
+    for (size_t index = 0; head_read_segment(head, index, segment); index++)
+        if (segment->p_type == PT_INTERP) return true;
+    return false;
 }
 
-// Cuts the interpreter's name out of a "#!" line.
-static const char *interpreter_of(struct head *head) {
-    char *name = head->text + 2,
-         *limit = head->text + (head->size < MAX_SCRIPT_LINE ? head->size : MAX_SCRIPT_LINE);
-    while (name < limit && (*name == ' ' || *name == '\t')) name++;
-    char *end = name;
-    while (end < limit && *end != ' ' && *end != '\t' && *end != '\n') end++;
-    *end = '\0';
-    return name;
+static const char *library_path_of(const struct inspect_target *target) {
+    return inject_find(target->environment, "LD_LIBRARY_PATH=");
+}
+
+static enum wire_verdict inspect_elf(const struct head *head, const struct inspect_target *target,
+                                     const struct wire_settings *settings) {
+    if (head->elf.e_ident[EI_CLASS] == ELFCLASS32) return WIRE_32_BIT;
+    if (!head_is_for_this_cpu(head)) return WIRE_OTHER_LOADER;
+    if (gains_privileges(head)) return WIRE_PRIVILEGED;
+    Elf64_Phdr segment = {0};
+    if (!find_loader(head, &segment)) return WIRE_STATIC;
+    enum wire_verdict verdict = inspect_loader(head, &segment, settings);
+    return verdict == WIRE_SAMPLED ? needs_inspect(head, library_path_of(target)) : verdict;
+}
+
+// The loader runs a program whatever loader that names, and whatever its mode. `head` is scratch space.
+static enum wire_verdict inspect_loader_command(struct head *head, char *const *arguments,
+                                                const struct inspect_target *target) {
+    struct loader_command command = loader_command_parse(arguments);
+    if (!command.program) return command.only_lists ? WIRE_ONLY_LISTS_LIBRARIES : WIRE_SAMPLED;
+    if (head_open(head, AT_FDCWD, command.program) != HEAD_OPEN) return WIRE_UNREADABLE;
+    enum wire_verdict verdict = WIRE_UNREADABLE;
+    if (head_is_for_this_cpu(head))
+        verdict = needs_inspect(head, command.library_path ? command.library_path : library_path_of(target));
+    if (verdict == WIRE_NO_LIBC && !find_loader(head, &(Elf64_Phdr){0})) verdict = WIRE_STATIC;
+    head_close(head);
+    return verdict;
+}
+
+// A "#!" line, cut as the kernel cuts it.
+struct script_line {
+    char text[MAX_SCRIPT_LINE + 1];
+    char *arguments[3]; // The interpreter, and the rest of the line if there is any.
+};
+
+static bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
+
+static void read_script_line(const struct head *head, struct script_line *line) {
+    size_t length = 0;
+    while (length < head->size && length < MAX_SCRIPT_LINE && head->text[length] != '\n') length++;
+    while (is_blank(head->text[length - 1])) length--;
+    *(char *)bytes_copy(line->text, head->text, length) = '\0';
+
+    char *next = line->text + 2;
+    while (is_blank(*next)) next++;
+    line->arguments[0] = next;
+    while (*next && !is_blank(*next)) next++;
+    while (is_blank(*next)) *next++ = '\0';
+    line->arguments[1] = *next ? next : NULL;
+    line->arguments[2] = NULL;
 }
 
 static bool looks_like_text(const struct head *head) {
@@ -107,39 +124,40 @@ static bool looks_like_text(const struct head *head) {
     return true;
 }
 
-static enum wire_verdict inspect_file(int directory, const char *path, char *const *arguments,
+static enum wire_verdict inspect_file(const char *path, const struct inspect_target *target,
                                       const struct wire_settings *settings, bool *exists) {
     struct head head = {0};
+    struct script_line line;
+    char *const *arguments = target->arguments;
+    int directory = target->directory;
     char descriptor_path[32];
     if (!*path && directory >= 0) {
         text_append_decimal(text_append(descriptor_path, "/proc/self/fd/"), (uint32_t)directory);
         path = descriptor_path;
     }
     for (int depth = 0; depth <= MAX_SCRIPT_DEPTH; depth++, directory = AT_FDCWD) {
-        // Opening anything but a regular file can block, or have effects.
-        struct stat status = {0};
-        long found = SYS(newfstatat, directory, path, &status, 0);
-        if (found < 0 || !S_ISREG(status.st_mode)) {
-            *exists = found == -EPERM || path == descriptor_path;
+        enum head_result opened = head_open(&head, directory, path);
+        if (opened == HEAD_MISSING) {
+            *exists = path == descriptor_path;
             break;
         }
-        head.descriptor = SYS(openat, directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        if (head.descriptor < 0)
-            return status.st_mode & (S_ISUID | S_ISGID) ? WIRE_PRIVILEGED : WIRE_UNREADABLE;
-        long size = SYS(read, head.descriptor, head.text, sizeof head.text);
-        head.size = size > 0 ? (size_t)size : 0;
-        bool is_elf = head.size > EI_CLASS && text_after(head.text, ELFMAG);
-        enum wire_verdict verdict = is_elf ? inspect_elf(&head, &status, arguments, settings) : WIRE_SAMPLED;
-        SYS(close, head.descriptor);
+        if (opened == HEAD_UNREADABLE)
+            return head.status.st_mode & (S_ISUID | S_ISGID) ? WIRE_PRIVILEGED : WIRE_UNREADABLE;
+        enum wire_verdict verdict = head_is_elf(&head) ? inspect_elf(&head, target, settings) : WIRE_SAMPLED;
+        head_close(&head);
 
-        if (is_elf) return verdict;
-        if (size < 0) break;
-        if (head.size >= 2 && text_after(head.text, "#!"))
-            path = interpreter_of(&head);
-        else if (looks_like_text(&head))
+        if (verdict == WIRE_STATIC && is_our_loader(identity_of(&head.status), settings))
+            return inspect_loader_command(&head, arguments, target);
+        if (head_is_elf(&head)) return verdict;
+        if (head.size >= 2 && text_after(head.text, "#!")) {
+            read_script_line(&head, &line);
+            arguments = line.arguments;
+            path = arguments[0];
+        } else if (looks_like_text(&head)) {
             path = "/bin/sh"; // execvp's answer to ENOEXEC.
-        else
+        } else {
             return WIRE_OTHER_LOADER;
+        }
     }
     return WIRE_UNREADABLE;
 }
@@ -172,8 +190,7 @@ static enum wire_verdict inspect_on_path(const struct inspect_target *target,
                                                         : SYS(faccessat, target->directory, path, X_OK);
             *exists = access == 0 || access == -EPERM;
             enum wire_verdict verdict =
-                *exists ? inspect_file(target->directory, path, target->arguments, settings, exists)
-                        : WIRE_UNREADABLE;
+                *exists ? inspect_file(path, target, settings, exists) : WIRE_UNREADABLE;
             if (*exists) return verdict;
         }
         more = next[length] == ':';
@@ -197,10 +214,9 @@ size_t inspect_pool_share(uint64_t pool_size) {
 enum wire_verdict inspect_program(const struct inspect_target *target, const struct wire_settings *settings,
                                   bool *exists) {
     *exists = true;
-    enum wire_verdict verdict =
-        target->search && text_base_name(target->path) == target->path
-            ? inspect_on_path(target, settings, exists)
-            : inspect_file(target->directory, target->path, target->arguments, settings, exists);
+    enum wire_verdict verdict = target->search && text_base_name(target->path) == target->path
+                                    ? inspect_on_path(target, settings, exists)
+                                    : inspect_file(target->path, target, settings, exists);
     if (verdict != WIRE_SAMPLED) return verdict;
 
     if (inject_find(target->environment, "LD_TRACE_LOADED_OBJECTS=")) return WIRE_ONLY_LISTS_LIBRARIES;

@@ -119,6 +119,7 @@ void notes_write(struct notes *notes, struct writer *writer, uint32_t run_id) {
 const char *notes_verdict_text(enum wire_verdict verdict) {
     static const char *const texts[WIRE_VERDICT_COUNT] = {
         [WIRE_STATIC] = "is statically linked",
+        [WIRE_NO_LIBC] = "does not use libc",
         [WIRE_PRIVILEGED] = "gains privileges (setuid, setgid or file capabilities)",
         [WIRE_32_BIT] = "is a 32-bit program",
         [WIRE_MUSL] = "is linked against musl",

@@ -1,6 +1,7 @@
 #include "record/tree.h"
 
 #include "base/memory.h"
+#include "preload/launch/loader_command.h"
 #include "record/accounts.h"
 #include "record/command_line.h"
 #include "record/pauses.h"
@@ -12,6 +13,25 @@
 static char *name_of(const char *path) {
     const char *slash = strrchr(path, '/');
     return memory_copy_string(slash && slash[1] ? slash + 1 : path);
+}
+
+// A program that is started through the loader goes by its own name.
+static char *name_of_command(const char *path, char *const *arguments) {
+    bool is_loader =
+        strcmp(basename(path), "ld.so") == 0 || strstr(basename(path), "ld-linux") == basename(path);
+    const char *program = is_loader ? loader_command_parse(arguments).program : NULL;
+    return name_of(program ? program : path);
+}
+
+static char *name_of_event(const struct wire_program *event) {
+    char *path = (char *)(event + 1);
+    VECTOR(char *) arguments = {0};
+    for (char *word = path + strlen(path) + 1; word < path + event->text_size; word += strlen(word) + 1)
+        VECTOR_PUSH(&arguments, word);
+    VECTOR_PUSH(&arguments, NULL);
+    char *name = name_of_command(path, arguments.items);
+    VECTOR_FREE(&arguments);
+    return name;
 }
 
 static void clear_exec(struct process *process) {
@@ -91,9 +111,11 @@ void tree_remove(struct recorder *recorder, struct process *process) {
 
 void tree_add_main(struct recorder *recorder, const struct recorder_options *options) {
     struct process *process = tree_add(recorder, options->main_id, NULL);
-    rename_program(&process->program, name_of(options->command[0]), command_line_join(options->command));
-    process->exec = (struct pending_exec){name_of(options->command[0]), command_line_join(options->command),
-                                          options->main_verdict, options->start_ns, 0};
+    rename_program(&process->program, name_of_command(options->command[0], options->command),
+                   command_line_join(options->command));
+    process->exec = (struct pending_exec){name_of_command(options->command[0], options->command),
+                                          command_line_join(options->command), options->main_verdict,
+                                          options->start_ns, 0};
     tree_set_pid(recorder, process, 0, options->main_pid);
     tree_confirm(recorder, process);
     recorder->main_row = process->row;
@@ -135,8 +157,8 @@ static struct process *find_or_add(struct recorder *recorder, const struct wire_
 void tree_on_exec(struct recorder *recorder, const struct wire_program *exec) {
     struct process *process = find_or_add(recorder, exec);
     clear_exec(process);
-    process->exec = (struct pending_exec){name_of((const char *)(exec + 1)), command_line_of(exec),
-                                          exec->verdict, exec->record.time_ns, exec->cpu_ns};
+    process->exec = (struct pending_exec){name_of_event(exec), command_line_of(exec), exec->verdict,
+                                          exec->record.time_ns, exec->cpu_ns};
     if (!process->row.id)
         rename_program(&process->program, memory_copy_string(process->exec.name),
                        memory_copy_string(process->exec.command));
@@ -203,12 +225,12 @@ void tree_on_begin(struct recorder *recorder, const struct wire_program *begin) 
         bool clock_was_read = process->exec.name && (process->exec.cpu_ns || !program->row.not_sampled);
         uint64_t ended_cpu_ns = clock_was_read ? process->exec.cpu_ns : begin->cpu_ns;
 
-        // The announced name is the one the user knows: a script's, or that of a program run from a
-        // descriptor.
+        // The announced command is the one the user knows: a script's, not its interpreter's. The library
+        // sends the name that it matches --exclude against, where the tracer sees only the interpreter's.
         bool announced = process->exec.name && *process->exec.name;
         replace_program(recorder, process, ended_cpu_ns,
-                        announced ? memory_copy_string(process->exec.name)
-                                  : name_of((const char *)(begin + 1)),
+                        announced && recorder->is_traced ? memory_copy_string(process->exec.name)
+                                                         : name_of((const char *)(begin + 1)),
                         announced ? memory_copy_string(process->exec.command) : command_line_of(begin));
     }
     uint64_t start_up_ns = model_excess(begin->cpu_ns, program->timers_cpu_ns);
