@@ -124,6 +124,8 @@ static void end_process(struct recorder *recorder, struct process *process, cons
     tree_accept_silent_exec(recorder, process,
                             running ? "had not reached tickprof when the run ended"
                                     : "never reached tickprof (it ended in the loader, or is in a sandbox)");
+    if (ending->state == PROCESS_KILLED && process->program.has_timers && !recorder->is_traced)
+        suspects_on_death(&recorder->notes.suspects, process->program.row.name, ending->status);
     int64_t collected_ns = (int64_t)settle(recorder, process, ending);
     collected_ns -= process->paused_cpu_ns;
     uint64_t cpu_ns = collected_ns > 0 ? (uint64_t)collected_ns : 0;

@@ -100,6 +100,7 @@ void notes_count_named(struct notes *notes, const char *name, const char *messag
 }
 
 void notes_write(struct notes *notes, struct writer *writer, uint32_t run_id) {
+    suspects_write(&notes->suspects, writer, run_id);
     VECTOR_EACH (note, &notes->named) {
         note->run_id = run_id;
         writer_put_note(writer, note);

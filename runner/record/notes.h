@@ -3,6 +3,7 @@
 #define TICKPROF_RECORD_NOTES_H
 
 #include "base/vector.h"
+#include "record/suspects.h"
 #include "store/writer.h"
 #include "wire.h"
 
@@ -34,6 +35,7 @@ enum note {
 struct notes {
     uint64_t counts[NOTE_COUNT], written[NOTE_COUNT];
     VECTOR(struct note_row) named;
+    struct suspects suspects;
 };
 
 // For a note that brings its own wording. Both strings must last.

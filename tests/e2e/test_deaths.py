@@ -2,6 +2,8 @@
 
 import re
 import resource
+import shlex
+import shutil
 import signal
 
 import pytest
@@ -75,3 +77,74 @@ def test_handled_fault_is_no_crash(tickprof, program):
 
     assert result.profile.rows("SELECT * FROM crashes") == []
     assert "SIGSEGV" not in result.stderr
+
+
+LOADER = "/lib64/ld-linux-x86-64.so.2"
+SHELL = ["sh", "-c", '"$@"; exit', "sh"]
+
+
+def advice_in(summary):
+    """The options that the summary offers, as a shell would split them."""
+    found = re.search(r"tickprof may be the cause\..* record with (--exclude .*)", summary)
+    return shlex.split(found[1]) if found else None
+
+
+@pytest.mark.parametrize("death", [signal.SIGSYS, signal.SIGPROF], ids=lambda death: death.name)
+@pytest.mark.parametrize(
+    "before, after",
+    [([], []), (SHELL, []), ([], ["fork"]), ([LOADER], []), ([*SHELL, LOADER], [])],
+    ids=["main", "child", "fork", "loader", "loader in a child"],
+)
+def test_death_that_sampling_may_have_caused_comes_with_a_remedy(tickprof, program, death, before, after):
+    command = [*before, program("past_libc.c"), death.name.lower(), *after]
+
+    advice = advice_in(tickprof.record(*command, status=128 + death).stderr)
+
+    assert advice == ["--exclude", "past_libc"]
+    assert tickprof.record(*command, flags=advice).stdout == "survived\n"
+
+
+def test_remedy_names_each_program_once_whatever_its_name(tickprof, program, workdir):
+    names = ["it's $(a) b", "[x]*?\\", "-é", "new\nline\udcff", "it"]
+    for name in names:
+        shutil.copy(program("past_libc.c"), workdir / name)
+    command = ["sh", "-c", 'for name in "$@" "$@"; do "./$name" sigprof; done; env true', "sh", *names]
+
+    first = tickprof.record(*command)
+    advice = advice_in(first.stderr)
+    second = tickprof.record(*command, flags=advice)
+
+    assert len(advice) == 2 * len(names)
+    assert advice_in(tickprof.run("report", "summary", first.profile.path).stdout) == advice
+    assert second.stdout == "survived\n" * 2 * len(names)
+    excluded = second.profile.column("SELECT count(*) FROM programs WHERE not_sampled IS NOT NULL")
+    assert excluded == [2 * len(names)]
+
+
+def test_remedy_for_a_script_without_an_interpreter_line_names_its_shell(tickprof, workdir):
+    (workdir / "script").write_text("kill -PROF $$")
+    (workdir / "script").chmod(0o755)
+
+    advice = advice_in(tickprof.record("./script", status=128 + signal.SIGPROF).stderr)
+
+    result = tickprof.record("./script", flags=advice, status=128 + signal.SIGPROF)
+    assert "it matches --exclude" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "build, flags, before, death",
+    [
+        ([], ["--exclude", "crash"], [], signal.SIGSYS),
+        ([], ["--no-follow-child"], SHELL, signal.SIGPROF),
+        (["-static"], [], SHELL, signal.SIGSYS),
+        (["-static"], [], [], signal.SIGPROF),
+        ([], [], [], signal.SIGTERM),
+    ],
+    ids=["excluded", "not followed", "static child", "traced", "another signal"],
+)
+def test_tickprof_takes_no_blame_for_other_deaths(tickprof, program, build, flags, before, death):
+    command = [*before, program("crash.c", *build), int(death), "main"]
+
+    result = tickprof.record(*command, flags=flags, status=128 + death)
+
+    assert f"by {death.name}" in result.stderr and "may be the cause" not in result.stderr
