@@ -60,6 +60,7 @@ struct wire_settings {
     uint8_t follow_children, supports_runtimes, supports_itt;
     uint8_t shields_calls; // On this kernel a tick can interrupt a system call.
     uint32_t tick_ns, interval_ticks;
+    uint64_t least_expiry_ns; // Of a timer that should fire at the next tick.
     uint64_t pool_size;
     uint64_t root;                    // The runner's, by inspect_root.
     struct wire_file_identity loader; // The dynamic loader that the library is known to work with.

@@ -12,7 +12,7 @@ struct call {
     uintptr_t pc, stack_pointer;
 };
 
-// Whether there is such a call. Reads no memory.
+// Whether there is such a call.
 bool call_site_is_return(const ucontext_t *context);
 
 // Changes a register that the call has destroyed anyway, so that call_site_is_return is false from then on.

@@ -4,13 +4,43 @@ enum { SYSCALL_SIZE = 2, MAX_DISTANCE = 48, MAX_NUMBER = 1023 };
 
 static const uint8_t argument_registers[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
 
+#define DISGUISE 0x646573696767 // No value of the flags.
+
+static uint32_t word_at(const uint8_t *code) {
+    uint32_t word;
+    bytes_copy(&word, code, sizeof word);
+    return word;
+}
+
+static bool is_readable(uintptr_t start, size_t size) {
+    return sys_probe((const void *)start) == -EINVAL &&
+           sys_probe((const void *)(start + size - 1)) == -EINVAL;
+}
+
+// gVisor turns `mov $NUMBER, %eax; syscall` into a jump through a table, to code that loads the return
+// address and soon after the number. Returns that, or -1.
+static long number_of_rewritten_call(uintptr_t pc) {
+    enum { JUMP_SIZE = 7, JUMP = 0x2524ff, CODE_SIZE = 72 };
+    const uint8_t *jump = (const uint8_t *)pc - JUMP_SIZE;
+    if (!is_readable(pc - JUMP_SIZE, JUMP_SIZE) || (word_at(jump) & 0xffffff) != JUMP) return -1;
+    uintptr_t slot = word_at(jump + 3);
+    if (!is_readable(slot, sizeof slot + CODE_SIZE)) return -1;
+    const uint8_t *code = (const uint8_t *)slot + sizeof slot, *end = code + CODE_SIZE - sizeof pc;
+    while (code < end && (word_at(code) != (uint32_t)pc || word_at(code + 4) != pc >> 32)) code++;
+    for (code += sizeof pc; code < end; code++)
+        if (*code == 0xb8 && word_at(code + 1) <= MAX_NUMBER) return word_at(code + 1);
+    return -1;
+}
+
 // The instruction leaves its return address in rcx and the flags in r11.
 bool call_site_is_return(const ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
-    return registers[REG_RCX] == registers[REG_RIP] && registers[REG_R11] == registers[REG_EFL];
+    if (registers[REG_RCX] == registers[REG_RIP] && registers[REG_R11] == registers[REG_EFL]) return true;
+    return self.settings.shields_calls && registers[REG_RAX] == -EINTR && registers[REG_R11] != DISGUISE &&
+           number_of_rewritten_call((uintptr_t)registers[REG_RIP]) >= 0;
 }
 
-void call_site_disguise(ucontext_t *context) { context->uc_mcontext.gregs[REG_R11] = 0; }
+void call_site_disguise(ucontext_t *context) { context->uc_mcontext.gregs[REG_R11] = DISGUISE; }
 
 struct call call_site_read(const ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
@@ -71,12 +101,6 @@ static bool only_sets_up(const uint8_t *code, const uint8_t *end) {
     return code == end;
 }
 
-static uint32_t word_at(const uint8_t *code) {
-    uint32_t word;
-    bytes_copy(&word, code, sizeof word);
-    return word;
-}
-
 static long number_before(const uint8_t *instruction, size_t room) {
     for (const uint8_t *load = instruction - 2; load > instruction - room; load--) {
         bool has_prefix =
@@ -90,14 +114,10 @@ static long number_before(const uint8_t *instruction, size_t room) {
     return -1;
 }
 
-static bool is_readable(uintptr_t start, size_t size) {
-    return sys_probe((const void *)start) == -EINVAL &&
-           sys_probe((const void *)(start + size - 1)) == -EINVAL;
-}
-
 long call_site_number(uintptr_t pc) {
     const size_t lookahead = 2; // Of setup_size.
     if (!is_readable(pc - SYSCALL_SIZE - MAX_DISTANCE, MAX_DISTANCE + SYSCALL_SIZE + lookahead)) return -1;
     const uint8_t *instruction = (const uint8_t *)pc - SYSCALL_SIZE;
-    return instruction[0] == 0x0f && instruction[1] == 0x05 ? number_before(instruction, MAX_DISTANCE) : -1;
+    return instruction[0] == 0x0f && instruction[1] == 0x05 ? number_before(instruction, MAX_DISTANCE)
+                                                            : number_of_rewritten_call(pc);
 }

@@ -18,7 +18,7 @@ FUNCTION restart_stub
     mov %fs:RESTART_RESULT_PLACE(%rcx), %r11
     mov %rax, (%r11)
     LABEL restart_stored
-    // gVisor rewrites a system call whose number is loaded last.
+    // Not last, or gVisor would rewrite the call into a jump out of the stub.
     mov $SYS_rt_sigprocmask, %eax
     mov $1, %edi // SIG_UNBLOCK
     mov %fs:0, %rsi

@@ -17,6 +17,7 @@ enum { IS_SYSCALL = 1 }; // A thunk's flag. Its data is the index of the mask.
 
 // In shield_x86_64.S.
 __attribute__((visibility("hidden"))) void shield_entry(void);
+__attribute__((visibility("hidden"))) uint64_t shield_block(void);
 extern __attribute__((visibility("hidden"))) const char shield_unblocked[];
 
 struct shield_frame {
@@ -81,7 +82,7 @@ static struct shield raise_for(bool has_mask) {
         return raised;
     }
     thread.shield = SHIELD_BLOCKS;
-    if (mask_change_real(SIG_BLOCK, MASK_PROF) & MASK_PROF)
+    if (shield_block() & MASK_PROF)
         thread.shield = raised.outer;
     else
         raised.kind = SHIELD_BLOCKS;

@@ -22,17 +22,28 @@ FUNCTION shield_entry
     call shield_end
     test %al, %al
     jz 1f
-    // gVisor rewrites a system call whose number is loaded last.
-    mov $SYS_rt_sigprocmask, %eax
     mov $1, %edi // SIG_UNBLOCK
     lea sigprof(%rip), %rsi
     xor %edx, %edx
     mov $8, %r10d
+    mov $SYS_rt_sigprocmask, %eax // Last, so that gVisor can rewrite the call into a faster one.
     syscall
     LABEL shield_unblocked
 1:  RESTORE rax, r11, r11
     ret
 END_FUNCTION shield_entry
+
+// Blocks SIGPROF, and returns the mask from before.
+FUNCTION shield_block
+    xor %edi, %edi // SIG_BLOCK
+    lea sigprof(%rip), %rsi
+    lea -8(%rsp), %rdx
+    mov $8, %r10d
+    mov $SYS_rt_sigprocmask, %eax
+    syscall
+    mov -8(%rsp), %rax
+    ret
+END_FUNCTION shield_block
 
     .section .rodata
     .balign 8

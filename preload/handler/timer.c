@@ -22,7 +22,7 @@ static struct timespec first_expiry(void) {
         uint64_t now_ns = state_now_ns();
         ticks = wire_hash((uint64_t)thread.tid, &now_ns, sizeof now_ns) % self.settings.interval_ticks;
     }
-    return timespec_of(ticks * self.settings.tick_ns + 1);
+    return timespec_of(ticks * self.settings.tick_ns + self.settings.least_expiry_ns);
 }
 
 // Returns the timer, or -1.

@@ -18,23 +18,26 @@
 #define LEAST_WHOLE_SHARE 0.99
 
 static int print_help(void) {
-    fputs("Usage: tickprof doctor\n"
-          "\n"
-          "Profiles a built-in workload of known cost, which takes about two seconds, and reports the "
-          "kernel's\n"
-          "tick, the accuracy and overhead that it saw, and the optional features that this machine allows.\n"
-          "Exits with 1 if the profile was wrong.\n"
-          "\n"
-          "Examples:\n"
-          "  tickprof doctor\n"
-          "  docker run --rm my-image tickprof doctor\n",
-          stdout);
+    fputs(
+        "Usage: tickprof doctor\n"
+        "\n"
+        "Profiles a built-in workload of known cost, which takes about two seconds. Reports the kernel's\n"
+        "tick, whether ticks disturb system calls, the accuracy and overhead that it saw, and the optional\n"
+        "features that this machine allows. Exits with 1 if the profile was wrong or a call was disturbed.\n"
+        "\n"
+        "Examples:\n"
+        "  tickprof doctor\n"
+        "  docker run --rm my-image tickprof doctor\n",
+        stdout);
     return output_finish(stdout, NULL);
 }
 
 static int run_workload(void) {
     if (!workload_run_parts()) return cli_fail("cannot start the workload's threads");
-    printf("%" PRId64 "\n", workload_measure_pause_ns(session_interval_ns(0)));
+    int64_t interval_ns = session_interval_ns(0);
+    struct workload_calls calls = workload_make_calls(interval_ns);
+    printf("%" PRId64 " %" PRId64 " %" PRId64 "\n", workload_measure_pause_ns(interval_ns), calls.count,
+           calls.disturbed);
     return output_finish(stdout, NULL);
 }
 
@@ -59,6 +62,13 @@ static bool print_accuracy(const struct checkup *checkup) {
     return accurate && (double)checkup->whole_count >= LEAST_WHOLE_SHARE * (double)checkup->sample_count;
 }
 
+static void print_calls(const struct checkup *checkup) {
+    printf("%s %" PRId64 " of %" PRId64 " were cut short.\n",
+           checkup->needs_shield ? "Ticks can interrupt system calls here, so the calls are shielded:"
+                                 : "Ticks do not interrupt system calls here:",
+           checkup->calls.disturbed, checkup->calls.count);
+}
+
 static void print_overhead(const struct checkup *checkup) {
     printf("\nOverhead\n");
     if (!checkup->added_pause_ns)
@@ -81,19 +91,23 @@ static int examine(void) {
     printf("tickprof %s on %s %s\n", TICKPROF_VERSION, system.sysname, system.release);
     printf("The kernel's tick is %.3g ms, and the default interval %.3g ms.\n", milliseconds(checkup.tick_ns),
            milliseconds(checkup.interval_ns));
-    bool healthy = print_accuracy(&checkup);
+    print_calls(&checkup);
+    bool is_accurate = print_accuracy(&checkup), is_harmless = !checkup.calls.disturbed;
     if (checkup.sample_count) print_overhead(&checkup);
     printf("\nOptional features\n");
     for (const struct feature *feature = optional_features; feature->name; feature++)
         printf("  %-20s %-8s %s\n", feature->name, optional_is_allowed(feature) ? "allowed" : "refused",
                feature->purpose);
 
-    printf("\n%s\n", healthy ? "Profiles on this machine can be trusted."
-                             : "The profile is further off than chance explains.");
+    putchar('\n');
+    if (is_accurate && is_harmless) puts("Profiles on this machine can be trusted.");
+    if (!is_accurate) puts("The profile is further off than chance explains.");
+    if (!is_harmless)
+        puts("Profiling can harm a program on this machine, by cutting its system calls short.");
     fputs(checkup.trouble, stdout);
     free(checkup.trouble);
     int status = output_finish(stdout, NULL);
-    return status ? status : !healthy;
+    return status ? status : !(is_accurate && is_harmless);
 }
 
 int cli_doctor(int argc, char **argv) {

@@ -50,14 +50,22 @@ static bool passes_test(int64_t tick_ns) {
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-// Task work is new in Linux 5.9. gVisor calls itself 4.4, and its timers fire from another thread, at any
-// moment.
+// gVisor reports no tick here. Its timers fire from a thread of its own, at any moment.
+static bool emulates_ticks(void) {
+    struct timespec resolution = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    return clock_ns_of(resolution) < NS_PER_MS / 2;
+}
+
+// Its CPU clocks move in whole ticks, and that thread sleeps for as long as the timer has left. With 1 ns
+// left it would spin, even while the program sleeps.
+int64_t tick_probe_least_expiry_ns(int64_t tick_ns) { return emulates_ticks() ? tick_ns / 2 : 1; }
+
+// It is new in Linux 5.9.
 static bool may_have_task_work(const struct utsname *kernel) {
     char *rest;
     long major = strtol(kernel->release, &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
-    struct timespec resolution = {0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
-    return (major > 5 || (major == 5 && minor >= 9)) && clock_ns_of(resolution) >= NS_PER_MS / 2;
+    return (major > 5 || (major == 5 && minor >= 9)) && !emulates_ticks();
 }
 
 bool tick_probe_interrupts_calls(int64_t tick_ns) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/tick_probe.h"
 #include "store/profile.h"
 
 #include <errno.h>
@@ -14,9 +15,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// Returns with the pause that the workload printed, and the CPU time of tickprof and the workload together.
-static bool record_workload(char *profile_path, int64_t *pause_ns, int64_t *cpu_ns, struct error *error) {
-    char runner[PATH_MAX], printed[32] = {0}, option[] = "--" CHECKUP_WORKLOAD_OPTION;
+// Returns with what the workload printed, and the CPU time of tickprof and the workload together.
+static bool record_workload(char *profile_path, int64_t *pause_ns, struct workload_calls *calls,
+                            int64_t *cpu_ns, struct error *error) {
+    char runner[PATH_MAX], printed[80] = {0}, *rest, option[] = "--" CHECKUP_WORKLOAD_OPTION;
     int output[2];
     if (!realpath("/proc/self/exe", runner))
         return error_set(error, "cannot find tickprof through /proc/self/exe: %m");
@@ -37,7 +39,9 @@ static bool record_workload(char *profile_path, int64_t *pause_ns, int64_t *cpu_
     int status = -1;
     struct rusage usage = {0};
     wait4(child, &status, 0, &usage);
-    *pause_ns = strtoll(printed, NULL, 10);
+    *pause_ns = strtoll(printed, &rest, 10);
+    calls->count = strtoll(rest, &rest, 10);
+    calls->disturbed = strtoll(rest, NULL, 10);
     *cpu_ns = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_SECOND +
               (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
     return (answered && status == 0) || error_set(error, "the built-in workload could not be recorded");
@@ -99,12 +103,14 @@ bool checkup_run(struct checkup *checkup, struct error *error) {
                 error_set(error, "cannot make %s: %m. Set TMPDIR to a folder that you can write", folder);
     char *path = memory_format("%s/doctor.db", folder);
     int64_t pause_ns = 0, cpu_ns = 0;
-    done = done && record_workload(path, &pause_ns, &cpu_ns, error) && read_profile(path, checkup, error);
+    done = done && record_workload(path, &pause_ns, &checkup->calls, &cpu_ns, error) &&
+           read_profile(path, checkup, error);
     unlink(path);
     rmdir(folder);
     free(path);
     free(folder);
     if (!done) return false;
+    checkup->needs_shield = tick_probe_interrupts_calls(checkup->tick_ns);
     int64_t native_pause_ns = workload_measure_pause_ns(checkup->interval_ns);
     checkup->added_pause_ns = MAX(pause_ns - native_pause_ns, 0);
     checkup->runner_cpu_ns = MAX(cpu_ns - checkup->program_cpu_ns, 0);

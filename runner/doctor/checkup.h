@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "doctor/workload.h"
 
-// The option of `tickprof doctor` that runs the workload, and prints the pause that it saw in nanoseconds.
+// The option of `tickprof doctor` that runs the workload, and prints the pause that it saw in nanoseconds
+// and its two counts of calls.
 #define CHECKUP_WORKLOAD_OPTION "run-workload"
 
 struct checkup {
@@ -14,7 +15,9 @@ struct checkup {
     int64_t sample_count, whole_count;
     int64_t program_cpu_ns, runner_cpu_ns;
     int64_t added_pause_ns; // By one sample.
-    char *trouble;          // A line for each thing that was missed. Free it.
+    bool needs_shield;
+    struct workload_calls calls;
+    char *trouble; // A line for each thing that was missed. Free it.
 };
 
 bool checkup_run(struct checkup *checkup, struct error *error);

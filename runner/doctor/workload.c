@@ -3,10 +3,14 @@
 #include "base/clock.h"
 #include "base/vector.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
 
 enum { PAUSE_INTERVALS = 101, STEPS_BETWEEN_LOOKS = 50000, CALLS_BETWEEN_LOOKS = 200 };
+enum { CALL_INTERVALS = 40, POLLS_PER_READ = 20, POLLED = 200, READ_SIZE = 2 << 20 };
 
 const struct workload_part workload_parts[WORKLOAD_PART_COUNT] = {
     {"short loop", 200 * NS_PER_MS, false},
@@ -52,4 +56,26 @@ int64_t workload_measure_pause_ns(int64_t interval_ns) {
     // The lower quartile: on a busy machine many intervals also hold another process's turn.
     qsort(longest_ns, PAUSE_INTERVALS, sizeof *longest_ns, ascending);
     return (int64_t)longest_ns[PAUSE_INTERVALS / 4];
+}
+
+static void count_call(struct workload_calls *calls, bool is_disturbed) {
+    calls->count++;
+    calls->disturbed += is_disturbed;
+}
+
+struct workload_calls workload_make_calls(int64_t interval_ns) {
+    static char buffer[READ_SIZE];
+    struct workload_calls calls = {0};
+    struct pollfd idle[POLLED];
+    for (size_t index = 0; index < POLLED; index++) idle[index] = (struct pollfd){.fd = STDOUT_FILENO};
+    int zero = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    uint64_t end_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + (uint64_t)(CALL_INTERVALS * interval_ns);
+    while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns) {
+        for (int call = 0; call < POLLS_PER_READ; call++)
+            count_call(&calls, poll(idle, POLLED, 0) < 0 && errno == EINTR);
+        count_call(&calls, usleep(1) != 0);
+        if (zero >= 0) count_call(&calls, read(zero, buffer, READ_SIZE) != READ_SIZE);
+    }
+    if (zero >= 0) close(zero);
+    return calls;
 }

@@ -20,4 +20,12 @@ bool workload_run_parts(void);
 // Spins, and returns how long the one interruption that each interval brings typically is.
 int64_t workload_measure_pause_ns(int64_t interval_ns);
 
+struct workload_calls {
+    int64_t count, disturbed; // The second failed with EINTR or came back short.
+};
+
+// Spends some dozens of intervals in polls, sleeps and large reads. Needs no signal, so none may be
+// disturbed.
+struct workload_calls workload_make_calls(int64_t interval_ns);
+
 #endif

@@ -13,6 +13,7 @@ def test_it_reports_a_healthy_machine_in_a_screenful(tickprof, program, workdir)
     lines = report.splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 100
     assert re.search(r"tick is [\d.]+ ms", report)
+    assert re.search(r"system calls here.*: 0 of \d\d+ were cut short", report)
     assert re.search(r"in the program +([\d.]+ us a sample|hidden by other load)", report)
     assert int(re.search(r"long loop +800 ms +(\d+) ms", report)[1]) == pytest.approx(800, abs=40)
     for feature in ("process_vm_readv", "ptrace", "perf_event_open"):

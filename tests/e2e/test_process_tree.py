@@ -44,6 +44,14 @@ def test_forks_are_followed_to_any_depth(tickprof, program):
     assert profile.seconds("main", "descendant_work") == about(0.5, profile, stretches=5)
 
 
+def test_children_are_told_apart_where_the_clock_is_coarse(tickprof, program):
+    result = tickprof.record(program("coarse_forks.c"), status=None)
+    if result.status == 77:
+        pytest.skip("this machine does not allow PR_SET_TSC")
+
+    assert sorted(process["status"] for process in result.profile.processes()) == [0, *range(40)]
+
+
 def test_exec_keeps_the_process_and_counts_its_time_once(tickprof, program):
     burn = program("burn.c")
 

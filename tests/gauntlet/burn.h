@@ -150,4 +150,19 @@ static inline void use_signal_stack(void *memory, size_t size) {
     CHECK(sigaltstack(&stack, NULL) == 0);
 }
 
+// Past libc, where no hook sees it. Returns what the kernel does.
+static inline long raw_syscall(long number, long a, long b, long c, long d) {
+    register long r10 __asm__("r10") = d;
+    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10) : "rcx", "r11", "memory");
+    return number;
+}
+
+// Switches stacks by hand.
+static inline void call_on_stack(char *top, void *(*body)(void *)) {
+    __asm__ volatile("mov %%rsp, %%rbx; mov %0, %%rsp; call *%1; mov %%rbx, %%rsp"
+                     : "+c"(top), "+a"(body)
+                     :
+                     : "rbx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "memory");
+}
+
 #endif

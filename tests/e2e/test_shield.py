@@ -1,0 +1,43 @@
+"""The shield of system calls. This kernel may need none, so it poses as one that does; scripts/soak has real ones."""
+
+import re
+
+import pytest
+
+from gauntlet import CASES
+
+AS_OLD_KERNEL = ["setarch", "--uname-2.6"]
+NAMES = """call_busy_waits call_true_interruptions call_whole_transfers exec_fails exec_from_handler fork_threaded
+           signal_masked_waits signal_sigwait signal_stack_contract signal_suspend_handler thread_cancel""".split()
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", NAMES)
+def test_it_changes_nothing(tickprof, shell, program, name):
+    source = CASES / f"{name}.c"
+    case = program(source)
+
+    result = tickprof.record(case, under=AS_OLD_KERNEL)
+
+    assert result.stdout == shell.run(case).stdout
+    expected = re.search(r"^// expect: (.*)", source.read_text(), re.MULTILINE)[1].split()
+    assert set(expected) - result.profile.functions == set()
+
+
+def test_time_in_a_shielded_call_counts_for_that_function(tickprof):
+    copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=4M", "count=1500"]
+
+    profile = tickprof.record(*copy, under=AS_OLD_KERNEL).profile
+
+    in_read = sum(seconds for stack, seconds in profile.stacks.items() if "read" in stack[-1])
+    assert in_read > 0.8 * profile.sampled_seconds() > 0
+    assert not {"shield_entry", "[incomplete stack]"} & profile.functions
+
+
+@pytest.mark.heavy
+def test_doctor_tells_of_it(tickprof, workdir):
+    doctor = [*AS_OLD_KERNEL, tickprof.path, "doctor"]
+
+    report = tickprof.shell.run(*doctor, env={"TMPDIR": str(workdir)}).stdout
+
+    assert re.search(r"the calls are shielded: 0 of \d\d+ were cut short", report)

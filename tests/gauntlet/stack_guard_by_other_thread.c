@@ -1,0 +1,53 @@
+// One thread keeps putting guard pages into the live stacks of others, in every way, and taking them out.
+// expect: below_work guarded
+#include "burn.h"
+
+enum { PAGE = 4096, WAYS = 6, GUARD_INSTALL = 102, GUARD_REMOVE = 103, OPEN = PROT_READ | PROT_WRITE };
+
+WORK(below_work)
+
+static char *_Atomic page;
+static _Atomic int is_done;
+
+NOINLINE void *guarded(void *unused) {
+    char room[3 * PAGE];
+    page = room + PAGE - (size_t)room % PAGE;
+    below_work(unused);
+    is_done = 1;
+    while (page) sched_yield();
+    return NULL;
+}
+
+static void guard(int way, char *place, int protection) {
+    const int fixed = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+    if (way == 0) CHECK(mprotect(place, PAGE, protection) == 0);
+    if (way == 1) CHECK(syscall(SYS_mprotect, place, PAGE, protection) == 0);
+    if (way == 2) CHECK(mmap(place, PAGE, protection, fixed, -1, 0) == place);
+    if (way == 3) CHECK(syscall(SYS_mmap, place, PAGE, protection, fixed, -1, 0L) == (long)place);
+    if (way == 4) CHECK(pkey_mprotect(place, PAGE, protection, -1) == 0);
+    if (way == 5) madvise(place, PAGE, protection ? GUARD_REMOVE : GUARD_INSTALL); // Since Linux 6.13.
+}
+
+static void *keep_guarding(void *way) {
+    while (!page) sched_yield();
+    while (!is_done) {
+        guard((int)(long)way, page, PROT_NONE);
+        usleep(300);
+        guard((int)(long)way, page, OPEN);
+    }
+    is_done = 0;
+    page = NULL;
+    return NULL;
+}
+
+int main(void) {
+    for (long way = 0; way < WAYS; way++) {
+        pthread_t thread = start_thread(guarded, NULL);
+        keep_guarding((void *)way);
+        join_thread(thread);
+    }
+    pthread_t thread = start_thread(keep_guarding, NULL);
+    guarded(NULL);
+    join_thread(thread);
+    say("ok");
+}
