@@ -13,6 +13,11 @@
     .cfi_startproc
 .endm
 
+// The function that an unwinder calls when a cancellation or an exception passes.
+.macro PERSONALITY name
+    .cfi_personality 0x1b, \name // A relative address in four bytes.
+.endm
+
 .macro END_FUNCTION name
     .cfi_endproc
     .size \name, . - \name

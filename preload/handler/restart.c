@@ -5,6 +5,8 @@
 #include "handler/ring_wait.h"
 #include "handler/shield.h"
 
+#include <unwind.h>
+
 // The registers at the end of the interrupted call, of which the stub changes the first four arguments.
 struct restart {
     long result;
@@ -55,6 +57,13 @@ static void enter_stub(ucontext_t *context, const struct call *ended, const stru
     if (!thread.on_spare_signal) restart.unblocked = MASK_PROF & ~MASK_OF(&context->uc_sigmask);
     MASK_OF(&context->uc_sigmask) |= restart.unblocked;
     call_site_divert(context, again, number, restart_stub);
+}
+
+// For the stub, which a cancellation has ended.
+_Unwind_Reason_Code restart_on_unwind(int version, _Unwind_Action phase) {
+    (void)version;
+    if (phase & _UA_CLEANUP_PHASE) mask_change_real(SIG_UNBLOCK, restart.unblocked);
+    return _URC_CONTINUE_UNWIND;
 }
 
 void restart_before_sample(ucontext_t *context) { leave_stub(context); }

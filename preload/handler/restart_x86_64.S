@@ -6,6 +6,7 @@
 // Entered with the call's number and arguments in place, and the program's address in rcx. It keeps the flags
 // and the red zone, as a system call does. That address goes on the stack for a cancellation's unwinder.
 FUNCTION restart_stub
+    PERSONALITY restart_on_unwind
     .cfi_def_cfa_offset 0
     .cfi_register rip, rcx
     lea -128(%rsp), %rsp

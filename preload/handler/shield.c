@@ -8,6 +8,7 @@
 #include "handler/timer.h"
 
 #include <linux/futex.h>
+#include <unwind.h>
 
 #ifndef SYS_futex_waitv
 #define SYS_futex_waitv 449
@@ -114,6 +115,13 @@ struct shield shield_raise(void) {
 
 void shield_lower(struct shield raised) {
     if (shield_end(raised)) mask_change_real(SIG_UNBLOCK, MASK_PROF);
+}
+
+// For shield_entry: a cancelled thread goes on in its clean-up handlers.
+_Unwind_Reason_Code shield_on_unwind(int version, _Unwind_Action phase) {
+    (void)version;
+    if (phase & _UA_CLEANUP_PHASE) shield_lower((struct shield){thread.shield, SHIELD_DOWN});
+    return _URC_CONTINUE_UNWIND;
 }
 
 // A block stays in the context, for a call that goes on after the handler.

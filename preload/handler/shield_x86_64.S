@@ -6,6 +6,7 @@
 // The entry of a shield's thunk. During the call the stack holds a shield_frame, whose `result` is until then
 // the seventh argument.
 FUNCTION shield_entry
+    PERSONALITY shield_on_unwind
     SAVE r11, r9, r8, rcx, rdx, rsi, rdi
     mov %r11, %rdi
     mov %rsp, %rsi
