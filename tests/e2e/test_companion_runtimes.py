@@ -88,3 +88,13 @@ def test_cgo_keeps_its_own_cpu_profile(tickprof, workdir, cgo_program):
     own_seconds = float(re.search(r"([\d.]+)ms .* main\.computeInGo$", top, re.MULTILINE)[1]) / 1000
     # Had Go counted tickprof's signals too, it would show 3.5 times as much.
     assert own_seconds == pytest.approx(profile.seconds("main.computeInGo"), rel=0.5)
+
+
+def test_go_as_a_library_of_a_program_with_a_signal_stack(tickprof, workdir):
+    go("build", "-buildmode=c-shared", "-o", workdir / "work.so", PROGRAMS / "companion_library.go")
+    script = "import ctypes; print(ctypes.CDLL('./work.so').Work())"
+
+    result = tickprof.record("python3", "-X", "faulthandler", "-c", script, flags=["-q"])
+
+    assert (result.stdout, result.stderr) == ("1\n", "")
+    assert result.profile.seconds("main.computeInGo") > 0
