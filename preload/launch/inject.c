@@ -116,7 +116,6 @@ char **inject_wrap(void *space, char *const *environment, const struct wire_sett
     union ticket_words written = {.ticket = *ticket};
     for (size_t index = 0; index < TICKET_WORDS; index++) end = text_append_hex(end, written.words[index]);
 
-    // Ours comes last, so that the hooks of another preload see the program's calls as they were made.
     added[ADDED_PRELOAD] = end + 1;
     bool has_waits = *settings->waits_library;
     end = write_list(added[ADDED_PRELOAD], PRELOAD, value_of(own, PRELOAD, true),

@@ -32,15 +32,6 @@ static void read_text(const char *path, char text[MAX_TEXT]) {
     text[size > 0 ? size : 0] = '\0';
 }
 
-// An inherited filter cannot be read, and may kill for a call as rare as PR_SET_MM.
-static bool may_have_seccomp_filter(void) {
-    char status[MAX_TEXT] = {0};
-    read_text("/proc/self/status", status);
-    for (const char *letter = status; *letter; letter++)
-        if (text_after(letter, "\nSeccomp:\t0")) return false;
-    return true;
-}
-
 // Fields that are missing stay zero.
 static struct prctl_mm_map read_memory_layout(void) {
     char stat[MAX_TEXT] = {0};
@@ -78,7 +69,7 @@ void proc_environ_erase(char *const *strings, size_t count) {
 
     // PR_SET_MM_MAP needs no privilege, but sets every bound at once: no other thread may be moving the
     // break.
-    if (!__libc_single_threaded || may_have_seccomp_filter()) return;
+    if (!__libc_single_threaded || sys_is_refused(SYS_prctl)) return;
     struct prctl_mm_map layout = read_memory_layout();
     if (layout.env_end != (uintptr_t)strings[0] + size) return;
     layout.env_end -= size;

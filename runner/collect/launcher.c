@@ -30,14 +30,14 @@ void launcher_take_signals(struct inherited_signals *inherited) {
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->on_child);
 }
 
-// A filter that the runner inherited cannot be read, and may kill, so a child tries the call. With no
-// arguments it does nothing.
-static void refuse_if_filtered(long number, struct wire_ticket *ticket) {
+// A filter that the runner inherited cannot be read, and may kill, so a child tries the call. Its
+// other arguments are zero, with which it does nothing.
+static void refuse_if_filtered(long number, long first, long second, struct wire_ticket *ticket) {
     if (prctl(PR_GET_SECCOMP) == 0) return;
     pid_t child = fork();
     if (child == 0) {
         prctl(PR_SET_DUMPABLE, 0);
-        _exit(syscall(number, 0L, 0L, 0L, 0L, 0L, 0L) < 0 && (errno == EPERM || errno == ENOSYS));
+        _exit(syscall(number, first, second, 0L, 0L, 0L, 0L) < 0 && (errno == EPERM || errno == ENOSYS));
     }
     int status;
     if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
@@ -66,8 +66,9 @@ bool launcher_prepare(const struct launcher_options *options, struct wire_settin
                                    .secret = {random[1], random[2]},
                                    .proof = random[3],
                                    .process_id = random[4] | 1};
-    refuse_if_filtered(SYS_process_vm_readv, ticket);
-    refuse_if_filtered(SYS_io_uring_enter, ticket);
+    refuse_if_filtered(SYS_process_vm_readv, 0, 0, ticket);
+    refuse_if_filtered(SYS_io_uring_enter, 0, 0, ticket);
+    refuse_if_filtered(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, ticket);
 
     *settings = (struct wire_settings){.proof = ticket->proof,
                                        .version = WIRE_VERSION,
