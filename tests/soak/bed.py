@@ -28,12 +28,12 @@ class Bed:
     """One boot checks all the `sources` in order. If it is lost, another takes over at the next case."""
 
     def __init__(self, name, folder, guest_arguments, sources):
-        self.name = name
+        self._name = name
         self._folder = folder
         self._guest_arguments = guest_arguments
         self._pending = list(sources)
         self._verdicts = {}
-        self._guest = None
+        self._boot()
 
     def verdict(self, source):
         """Returns "passed", "skipped" or "failed", and the reason."""
@@ -48,7 +48,7 @@ class Bed:
         command = ["python3", "-B", tests / "soak/bed_guest.py", *self._guest_arguments, *self._pending]
         env = {"PYTHONPATH": f"{tests}:{tests}/e2e"}
         self._shell = Shell(self._folder)
-        self._guest = start(self.name, self._shell, *WITHOUT_DEBUG_FILES, *command, env=env)
+        self._guest = start(self._name, self._shell, *WITHOUT_DEBUG_FILES, *command, env=env)
         self._lines_read = 0
         descendants.spared.add(self._guest.pid)
 

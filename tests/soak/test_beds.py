@@ -8,7 +8,8 @@ import os
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
+from itertools import compress
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from harness import PLAIN_ID, Shell
 
 KERNELS = ["gvisor", "no-task-work"]
 LIBCS = {"new-glibc": "2.41", "old-glibc": "2.34"}
+CORES = min(len(os.sched_getaffinity(0)), 4)
 
 
 def new_folder(config, prefix):
@@ -42,34 +44,45 @@ def is_built(source, builds):
 
 
 def selected_sources(session, name):
-    choices = [item.callspec.params for item in session.items if "running_bed" in item.fixturenames]
-    return [choice["source"] for choice in choices if choice["running_bed"] == name]
+    choices = [item.callspec.params for item in session.items if "boots" in item.fixturenames]
+    return [choice["source"] for choice in choices if choice["bed_name"] == name]
 
 
 @pytest.fixture(scope="module", params=[*KERNELS, *LIBCS])
-def running_bed(request, pytestconfig, installation, builds):
+def bed_name(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def boots(bed_name, request, pytestconfig, installation, builds):
+    """For each selected case that compiles, the running bed that checks it."""
     folder = new_folder(pytestconfig, "bed-")
     with closing(Shell(folder)) as shell:
-        bed.fetch(request.param, shell)
-    sources = selected_sources(request.session, request.param)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        successes = list(pool.map(lambda source: is_built(source, builds), sources))
-    sources = [source for source, success in zip(sources, successes) if success]
+        bed.fetch(bed_name, shell)
+    sources = selected_sources(request.session, bed_name)
+    with ThreadPoolExecutor(CORES) as pool:
+        sources = list(compress(sources, pool.map(lambda source: is_built(source, builds), sources)))
 
     # Scratch files lie outside the folder that a guest kernel shares, and so in its own memory.
     arguments = [installation / "bin/tickprof", pytestconfig.shared_folder, builds]
-    with closing(bed.Bed(request.param, folder, arguments, sources)) as running:
-        yield running
+    # gVisor's CPU clocks run on while the host keeps a thread waiting, so it gets the machine to itself.
+    count = min(len(sources), 1 if bed_name == "gvisor" else CORES)
+    with ExitStack() as stack:
+        boots = {}
+        for share in [sources[first::count] for first in range(count)]:
+            boot = stack.enter_context(closing(bed.Bed(bed_name, folder, arguments, share)))
+            boots |= dict.fromkeys(share, boot)
+        yield boots
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
-def test_is_unharmed_and_seen(running_bed, source, builds):
-    assert is_built(source, builds), f"{source.name} does not compile"
+def test_is_unharmed_and_seen(bed_name, boots, source):
+    assert source in boots, f"{source.name} does not compile"
 
-    verdict, reason = running_bed.verdict(source)
+    verdict, reason = boots[source].verdict(source)
 
     if verdict == "skipped":
-        pytest.skip(f"{source.stem} in {running_bed.name}: {reason}")
+        pytest.skip(f"{source.stem} in {bed_name}: {reason}")
     if verdict != "passed":
         pytest.fail(reason, pytrace=False)
 
