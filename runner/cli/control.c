@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cli/output.h"
 #include "collect/control.h"
+#include "collect/patience.h"
 #include "report/text.h"
 #include "store/names.h"
 #include "store/source.h"
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #define LOG_SUFFIX "-wal"
+#define DEFAULT_MARK "mark"
 #define WAIT_STEP_US 10000
 
 static const char *const orders[] = {[WIRE_PAUSE] = "pause",
@@ -28,7 +30,7 @@ static int print_help(void) {
           "\n"
           "Acts on a running `tickprof record` of your own, for its whole process tree. FILE is its profile; "
           "by\n"
-          "default the one that is being recorded in the working directory.\n"
+          "default the one that is being recorded in the working directory. Waits for one that is starting.\n"
           "\n"
           "Orders:\n"
           "  pause   leave time out of the profile\n"
@@ -44,56 +46,84 @@ static int print_help(void) {
     return output_finish(stdout, NULL);
 }
 
-// A profile has a log beside it while it is recorded. The ranks of a job count as one.
-static int find_recordings(string_list *paths) {
-    glob_t logs;
+// A profile has a log beside it while it is recorded.
+static void list_recordings(string_list *paths) {
+    glob_t logs = {0};
     struct error ignored;
-    bool are_ranks = true;
-    if (glob("*" LOG_SUFFIX, 0, NULL, &logs) != 0) logs.gl_pathc = 0;
+    glob("*" LOG_SUFFIX, 0, NULL, &logs);
     for (size_t index = 0; index < logs.gl_pathc; index++) {
         char *path = logs.gl_pathv[index];
         path[strlen(path) - strlen(LOG_SUFFIX)] = '\0';
-        if (!source_is_recording(path, &ignored)) continue;
-        VECTOR_PUSH(paths, memory_copy_string(path));
-        are_ranks &= strstr(path, NAMES_RANK_TAG) != NULL;
+        if (source_is_recording(path, &ignored)) VECTOR_PUSH(paths, memory_copy_string(path));
     }
     globfree(&logs);
+}
+
+// The ranks of a job count as one.
+static int find_recordings(string_list *paths, struct patience *patience) {
+    do list_recordings(paths);
+    while (!paths->count && patience_wait(patience));
     if (!paths->count)
         return cli_fail("nothing of yours is being recorded in the working directory: name the profile");
-    if (paths->count > 1 && !are_ranks)
-        return cli_fail("%s and %s are both being recorded: name the profile", paths->items[0],
-                        paths->items[1]);
+    VECTOR_EACH (path, paths)
+        if (paths->count > 1 && !strstr(*path, NAMES_RANK_TAG))
+            return cli_fail("%s and %s are both being recorded: name the profile", paths->items[0],
+                            paths->items[1]);
     return EXIT_SUCCESS;
 }
 
-static int call(const char *path, uint32_t order, const char *name) {
+struct order {
+    uint32_t code;
+    const char *name; // Of a mark.
+    struct patience patience;
+};
+
+static int call(const char *path, struct order *order) {
     static const char *const states[] = {
         [COLLECTOR_RUNNING] = "running", [COLLECTOR_PAUSED] = "paused", [COLLECTOR_DETACHED] = "stopped"};
-    struct error error;
+    struct error error, not_recording;
     struct control_answer answer;
-    if (!source_is_recording(path, &error)) return cli_fail("%s", error.text);
-    if (!control_call(path, order, name, &answer, &error))
-        return cli_fail("cannot control %s: %s", path, error.text);
-    if (order == CONTROL_STATUS)
+    enum control_outcome outcome;
+    do outcome = control_call(path, order->code, order->name, &answer, &error);
+    while (outcome == CONTROL_ABSENT && patience_wait(&order->patience));
+    if (outcome == CONTROL_ABSENT && !source_is_recording(path, &not_recording))
+        return cli_fail("%s", not_recording.text);
+    if (outcome != CONTROL_ANSWERED) return cli_fail("cannot control %s: %s", path, error.text);
+    if (order->code == CONTROL_STATUS)
         page_print_line(&(struct page){.out = stdout}, "%s: %s, pid %d, %s since the start",
                         states[answer.state], path, answer.main_pid, text_duration(answer.elapsed_ns).text);
-    else if (order != WIRE_STOP && answer.state == COLLECTOR_DETACHED)
+    else if (order->code != WIRE_STOP && answer.state == COLLECTOR_DETACHED)
         return cli_fail("the collection into %s has ended", path);
     return EXIT_SUCCESS;
 }
 
-static int run(uint32_t order, char **words, string_list *paths) {
-    const char *name = order == WIRE_SET_MARK && *words && !source_is_profile(*words) ? *words++ : "mark";
-    if (strlen(name) >= WIRE_MAX_NAME) return cli_fail("a mark's name may have %d bytes", WIRE_MAX_NAME - 1);
+// A recording that has taken the name since is not stopped, so it is not waited for.
+static void await_finish(const char *path) {
+    for (;; usleep(WAIT_STEP_US)) {
+        struct error ignored;
+        struct control_answer answer;
+        enum control_outcome outcome = control_call(path, CONTROL_STATUS, "", &answer, &ignored);
+        if (outcome == CONTROL_ANSWERED ? answer.state != COLLECTOR_DETACHED : outcome != CONTROL_SILENT)
+            return;
+    }
+}
+
+static int run(uint32_t code, char **words, string_list *paths) {
+    bool has_name = code == WIRE_SET_MARK && *words && !source_is_profile(*words);
+    struct order order = {.code = code, .name = has_name ? *words++ : DEFAULT_MARK};
+    if (strlen(order.name) >= WIRE_MAX_NAME)
+        return cli_fail("a mark's name may have %d bytes", WIRE_MAX_NAME - 1);
     for (; *words; words++) VECTOR_PUSH(paths, memory_copy_string(*words));
-    if (!paths->count && find_recordings(paths) != EXIT_SUCCESS) return EXIT_TICKPROF_FAILED;
+    if (!paths->count) {
+        if (find_recordings(paths, &order.patience) != EXIT_SUCCESS) return EXIT_TICKPROF_FAILED;
+        if (has_name && source_is_profile(order.name)) order.name = DEFAULT_MARK; // It has appeared since.
+    }
     int status = EXIT_SUCCESS;
     VECTOR_EACH (path, paths)
-        if (call(*path, order, name) != EXIT_SUCCESS) status = EXIT_TICKPROF_FAILED;
+        if (call(*path, &order) != EXIT_SUCCESS) status = EXIT_TICKPROF_FAILED;
     if (status != EXIT_SUCCESS) return status;
-    struct error ignored;
     VECTOR_EACH (path, paths)
-        while (order == WIRE_STOP && source_is_recording(*path, &ignored)) usleep(WAIT_STEP_US);
+        if (code == WIRE_STOP) await_finish(*path);
     return output_finish(stdout, NULL);
 }
 

@@ -36,16 +36,15 @@ static bool is_among(const char *path, char **files) {
 
 static bool merge(struct combiner *combiner, char **files, size_t count, struct writer *writer,
                   struct error *error) {
-    bool merged = merge_files(combiner, files, count, writer, error) && writer_commit(writer, error);
-    if (!merged) {
-        writer_discard(writer);
-        return false;
+    bool merged = merge_files(combiner, files, count, writer, error) && writer_close(writer, error);
+    if (merged) {
+        int64_t run_count = (int64_t)combiner->profile->runs.count;
+        cli_warn_of_repetition(combiner->repeated);
+        cli_message("merged %s run%s into %s", text_count(run_count).text, text_plural(run_count),
+                    writer_path(writer));
     }
-    int64_t run_count = (int64_t)combiner->profile->runs.count;
-    cli_warn_of_repetition(combiner->repeated);
-    cli_message("merged %s run%s into %s", text_count(run_count).text, text_plural(run_count),
-                writer_path(writer));
-    return writer_finish(writer, error);
+    writer_free(writer);
+    return merged;
 }
 
 int cli_merge(int argc, char **argv) {

@@ -253,21 +253,29 @@ static bool choose_name(struct request *request, struct error *error) {
         request->output = rank_expand_name(request->rank, request->session.output);
     else if (request->rank.number >= 0 && !(request->output = rank_default_name(request->rank, error)))
         return false;
+    request->session.is_default_output = request->output && !request->session.output;
     request->session.output = request->output;
     return true;
 }
 
 // The ranks of a job share one terminal, so only the first and those that were killed print a summary.
-static void print_outcome(const struct request *request, const struct session_result *result) {
-    if (request->rank.count > 1 && request->rank.number > 0 && !WIFSIGNALED(result->wait_status)) {
-        output_survive_failed_writes();
-        cli_message("rank %" PRId64 " wrote %s", request->rank.number, result->profile_path);
-    } else {
-        cli_print_summary(result->profile_path);
-    }
+static void print_outcome(void *context, const struct session_profile *profile,
+                          const struct session_result *result) {
+    const struct request *request = context;
+    output_survive_failed_writes();
+    if (profile->is_elsewhere)
+        cli_message("the profile's file or folder was moved or replaced, so the profile is %s",
+                    profile->path);
+    if (request->quiet) return;
+    if (request->rank.count > 1 && request->rank.number > 0 && !WIFSIGNALED(result->wait_status))
+        cli_message("rank %" PRId64 " wrote %s", request->rank.number, profile->path);
+    else
+        cli_print_summary(profile->path);
 }
 
 static int record(struct request *request) {
+    request->session.on_profile = print_outcome;
+    request->session.context = request;
     request->session.interval_ns = choose_interval_ns(request->interval_ms);
     struct session_result result;
     struct error error;
@@ -277,8 +285,6 @@ static int record(struct request *request) {
         if (!result.exec_errno) return EXIT_TICKPROF_FAILED;
         return result.exec_errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     }
-    if (!request->quiet) print_outcome(request, &result);
-    free(result.profile_path);
     share_interruption(&result);
     return WIFSIGNALED(result.wait_status) ? 128 + WTERMSIG(result.wait_status)
                                            : WEXITSTATUS(result.wait_status);

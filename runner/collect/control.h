@@ -1,5 +1,6 @@
-// Steers a collection from outside the program: by the clock, and by `tickprof control`. Its socket is named
-// after the profile's file, and serves the runner's own user alone.
+// Steers a collection from outside the program: by the clock, and by `tickprof control`. It serves the
+// runner's own user alone, on two sockets: one is named after the profile's inode, and one after its path,
+// for when the command has deleted the file.
 #ifndef TICKPROF_COLLECT_CONTROL_H
 #define TICKPROF_COLLECT_CONTROL_H
 
@@ -13,19 +14,33 @@ struct control_answer {
     int64_t elapsed_ns;
 };
 
-// The caller's side. `name` is a mark's.
-bool control_call(const char *profile_path, uint32_t order, const char *name, struct control_answer *answer,
-                  struct error *error);
+enum control_outcome {
+    CONTROL_ANSWERED,
+    CONTROL_ABSENT, // Nothing records to that profile, within this host and network namespace.
+    CONTROL_SILENT,
+    CONTROL_REFUSED,
+};
+
+// The caller's side. `name` is a mark's. All but an answer set `error`.
+enum control_outcome control_call(const char *profile_path, uint32_t order, const char *name,
+                                  struct control_answer *answer, struct error *error);
 
 struct control_options {
     struct collector *collector;
     int profile_descriptor;
+    const char *profile_path;
     int64_t resume_after_ns, duration_ns; // Zero for never.
 };
 
 struct control;
 
-// The rest is for the main thread. Create it before the program starts, so that the program can call.
+// For the thread that writes the profile: it may be in another file now; or it is finished, and callers are
+// to find no recording.
+void control_follow(struct control *control, int profile_descriptor);
+void control_retire(struct control *control);
+
+// The rest is for the main thread. Create it before the profile has its name, so that whoever sees that can
+// call.
 struct control *control_create(const struct control_options *options);
 void control_free(struct control *control);
 void control_start(struct control *control, pid_t main_pid, uint64_t start_ns);

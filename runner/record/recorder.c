@@ -25,6 +25,32 @@
 #define COMMIT_EVERY_NS (400 * NS_PER_MS)
 #define SWEEP_EVERY_NS NS_PER_SECOND
 
+// Free its command and host.
+static struct run_row describe_run(const struct recorder_options *options) {
+    struct utsname machine = {0};
+    uname(&machine);
+    uint64_t start_unix_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - options->start_ns);
+    return (struct run_row){.id = options->run_id,
+                            .tool_version = TICKPROF_VERSION,
+                            .command = command_line_join(options->command),
+                            .host = memory_copy_string(machine.nodename),
+                            .start_unix_ns = (int64_t)start_unix_ns,
+                            .interval_ns = options->interval_ns,
+                            .tick_ns = options->tick_ns,
+                            .cpu_ns = ROW_UNKNOWN,
+                            .rank = options->rank,
+                            .analysis = options->analysis};
+}
+
+uint32_t recorder_announce(struct writer *writer, const struct recorder_options *options,
+                           struct error *error) {
+    struct run_row run = describe_run(options);
+    writer_put_run(writer, &run);
+    free((char *)run.command);
+    free((char *)run.host);
+    return writer_commit(writer, error) ? run.id : 0;
+}
+
 struct recorder *recorder_create(struct writer *writer, const struct recorder_options *options) {
     struct recorder *recorder = memory_zeroed(1, sizeof *recorder);
     recorder->writer = writer;
@@ -37,18 +63,7 @@ struct recorder *recorder_create(struct writer *writer, const struct recorder_op
     recorder->images = image_cache_create();
     recorder->stacks = stacks_create(writer, options->search_folders);
 
-    struct utsname machine = {0};
-    uname(&machine);
-    uint64_t start_unix_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - options->start_ns);
-    recorder->run = (struct run_row){.tool_version = TICKPROF_VERSION,
-                                     .command = command_line_join(options->command),
-                                     .host = memory_copy_string(machine.nodename),
-                                     .start_unix_ns = (int64_t)start_unix_ns,
-                                     .interval_ns = options->interval_ns,
-                                     .tick_ns = options->tick_ns,
-                                     .cpu_ns = ROW_UNKNOWN,
-                                     .rank = options->rank,
-                                     .analysis = options->analysis};
+    recorder->run = describe_run(options);
     writer_put_run(writer, &recorder->run);
     pauses_switch(recorder, options->starts_paused);
     tree_add_main(recorder, options);
@@ -224,7 +239,7 @@ bool recorder_take(struct recorder *recorder, struct batch *batch, struct error 
         symbolizer_inflate_ahead(stacks_symbolizer(recorder->stacks));
         recorder->next_sweep_ns = recorder->now_ns + SWEEP_EVERY_NS;
     }
-    if (clock_now_ns() >= recorder->next_commit_ns) {
+    if (clock_now_ns() >= recorder->next_commit_ns || writer_watch_files(recorder->writer)) {
         if (!commit(recorder, reason)) return false;
         recorder->next_commit_ns = clock_now_ns() + COMMIT_EVERY_NS;
     }

@@ -14,6 +14,7 @@ struct recorder_options {
     int64_t tick_ns, interval_ns, rank;
     uint64_t data_limit_bytes; // Zero for none.
     uint64_t start_ns;         // CLOCK_MONOTONIC, before the main process began.
+    uint32_t run_id;           // From recorder_announce, or zero.
     uint64_t main_id;
     int main_pid;
     enum wire_verdict main_verdict;
@@ -22,6 +23,11 @@ struct recorder_options {
     bool is_traced;   // The events come from the tracer...
     bool is_attached; // ...and of a process that was running before.
 };
+
+// Commits the run's row alone, so that the profile is on disk and readable before the program starts. Returns
+// the row's id, or zero.
+uint32_t recorder_announce(struct writer *writer, const struct recorder_options *options,
+                           struct error *error);
 
 // The writer stays the caller's.
 struct recorder *recorder_create(struct writer *writer, const struct recorder_options *options);

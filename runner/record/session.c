@@ -13,9 +13,11 @@
 
 #include <errno.h>
 #include <math.h>
+#include <paths.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_INTERVAL_MS 4
@@ -28,6 +30,8 @@ struct session {
     struct wire_settings settings;
     struct wire_ticket ticket;
     struct writer *writer;
+    uint32_t run_id;
+    bool has_named_refuge;
     struct collector *collector;
     struct listener *server;
     struct witness witness;
@@ -104,7 +108,20 @@ static void finish_profile(struct session *session, uint64_t end_ns, int wait_st
     else
         recorder_free(session->recorder);
     session->recorder = NULL;
-    if (!writer_finish(session->writer, &reason)) options->on_trouble(reason.text);
+    if (!writer_close(session->writer, &reason)) options->on_trouble(reason.text);
+}
+
+// The refuge is named so that the profile can be found if tickprof is killed.
+static void follow_profile(struct session *session) {
+    control_follow(session->control, writer_descriptor(session->writer));
+    const char *refuge = writer_refuge(session->writer);
+    if (refuge && !session->has_named_refuge && session->options->on_notice) {
+        char *message = memory_format("%s was deleted, moved or replaced, so for now the profile is %s",
+                                      writer_path(session->writer), refuge);
+        session->options->on_notice(message);
+        free(message);
+    }
+    session->has_named_refuge = refuge;
 }
 
 // If the collection ends before the program does, this thread finishes the profile.
@@ -118,6 +135,7 @@ static void *record_batches(void *argument) {
             collector_detach(session->collector);
             report_early_end(session, &reason);
         }
+        follow_profile(session);
         figures_tend(&session->figures, session->recorder);
         if (recorder_is_asked_to_stop(session->recorder)) collector_end(session->collector);
     }
@@ -127,6 +145,8 @@ static void *record_batches(void *argument) {
     if (!cause || !end_ns) return NULL;
     if (session->options->command) recorder_note_early_end(session->recorder, end_ns, cause);
     finish_profile(session, end_ns, RECORDER_STILL_RUNNING);
+    writer_release(session->writer);
+    control_retire(session->control);
     return NULL;
 }
 
@@ -196,8 +216,10 @@ static bool prepare(struct session *session, struct error *error) {
         return false;
     if (options->wait_for_all && prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
         return error_set(error, "--wait-all cannot adopt the program's orphans: %m");
-    session->writer = writer_create(options->output, options->replace, error);
+    session->writer = options->is_default_output ? writer_create_numbered(options->output, error)
+                                                 : writer_create(options->output, options->replace, error);
     if (!session->writer) return false;
+    writer_protect(session->writer);
     char *socket_path = pool_server_path(&session->ticket);
     if (options->command) session->witness = witness_start(socket_path);
     free(socket_path);
@@ -206,36 +228,64 @@ static bool prepare(struct session *session, struct error *error) {
     if (options->starts_paused) collector_set_paused(session->collector, true);
     shared_pool_describe(collector_pool_of(session->collector, geteuid()), &session->ticket);
     if (!session->is_traced) session->server = pool_server_create(session->collector, &session->ticket);
-    session->control =
-        control_create(&(struct control_options){session->collector, writer_descriptor(session->writer),
-                                                 options->resume_after_ns, options->duration_ns});
+    session->control = control_create(&(struct control_options){
+        session->collector, writer_descriptor(session->writer), writer_path(session->writer),
+        options->resume_after_ns, options->duration_ns});
     return true;
 }
 
-static void start_recorder(struct session *session, uint64_t start_ns) {
+static struct recorder_options describe_recording(const struct session *session, uint64_t start_ns) {
     const struct session_options *options = session->options;
-    session->recorder = recorder_create(
-        session->writer, &(struct recorder_options){
-                             .command = options->command ? options->command : session->target_command.items,
-                             .search_folders = options->search_folders,
-                             .tick_ns = session->settings.tick_ns,
-                             .interval_ns = options->interval_ns,
-                             .data_limit_bytes = options->data_limit_bytes,
-                             .start_ns = start_ns,
-                             .rank = options->rank,
-                             .analysis = options->analysis,
-                             .main_id = session->ticket.process_id,
-                             .main_pid = session->main.pid,
-                             .main_verdict = session->is_traced ? WIRE_SAMPLED : session->main.verdict,
-                             .starts_paused = options->starts_paused,
-                             .is_traced = session->is_traced,
-                             .is_attached = !options->command});
+    return (struct recorder_options){
+        .command = options->command ? options->command : session->target_command.items,
+        .search_folders = options->search_folders,
+        .tick_ns = session->settings.tick_ns,
+        .interval_ns = options->interval_ns,
+        .data_limit_bytes = options->data_limit_bytes,
+        .start_ns = start_ns,
+        .rank = options->rank,
+        .analysis = options->analysis,
+        .run_id = session->run_id,
+        .main_id = session->ticket.process_id,
+        .main_pid = session->main.pid,
+        .main_verdict = session->is_traced ? WIRE_SAMPLED : session->main.verdict,
+        .starts_paused = options->starts_paused,
+        .is_traced = session->is_traced,
+        .is_attached = !options->command};
+}
+
+static bool is_executable(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+// As execvp searches.
+static bool can_be_found(const char *command) {
+    if (strchr(command, '/')) return is_executable(command);
+    const char *folder = getenv("PATH");
+    for (folder = folder ? folder : _PATH_DEFPATH;; folder++) {
+        int length = (int)strcspn(folder, ":");
+        char *path = memory_format("%.*s%s%s", length, folder, length ? "/" : "", command);
+        bool found = is_executable(path);
+        free(path);
+        if (found || !*(folder += length)) return found;
+    }
+}
+
+// The profile's files are in place before the program starts, since one that appeared under its hands could
+// fail an `rm -r`. A mistyped command does not get that far, so an older profile stays untouched.
+static bool announce(struct session *session, struct error *error) {
+    if (session->options->command && !can_be_found(session->options->command[0])) return true;
+    struct recorder_options recording = describe_recording(session, clock_now_ns());
+    return (session->run_id = recorder_announce(session->writer, &recording, error)) != 0;
 }
 
 static struct supervisor_result record(struct session *session, uint64_t start_ns) {
     const struct session_options *options = session->options;
     session->figures.usage = usage_create(session->main.pid, !options->command);
-    start_recorder(session, start_ns);
+    struct recorder_options recording = describe_recording(session, start_ns);
+    session->recorder = recorder_create(session->writer, &recording);
+    writer_set_command(session->writer, session->main.pid);
     control_start(session->control, session->main.pid, start_ns);
     struct tracer_options tracing = {
         session->collector,       session->main.pid, session->ticket.process_id, !options->command,
@@ -258,29 +308,42 @@ static struct supervisor_result record(struct session *session, uint64_t start_n
         pthread_join(worker, NULL);
     else
         record_batches(session);
+    struct error reason;
     if (session->recorder)
         finish_profile(session, end_ns, options->command ? result.wait_status : RECORDER_STILL_RUNNING);
+    else if (!writer_settle(session->writer, &reason))
+        options->on_trouble(reason.text);
     tracer_free(tracer);
     return result;
+}
+
+static void record_and_hand_over(struct session *session, uint64_t start_ns, struct session_result *result) {
+    char *name = memory_copy_string(writer_path(session->writer));
+    struct supervisor_result ending = record(session, start_ns);
+    result->wait_status = ending.wait_status;
+    result->interrupted = ending.interrupted;
+    struct session_profile profile = {.path = memory_copy_string(writer_path(session->writer))};
+    profile.is_elsewhere = strcmp(profile.path, name) != 0;
+    if (writer_has_file(session->writer))
+        session->options->on_profile(session->options->context, &profile, result);
+    writer_free(session->writer);
+    free(profile.path);
+    free(name);
 }
 
 bool session_run(const struct session_options *options, struct session_result *result, struct error *error) {
     struct session session = {.options = options, .witness = {.channel = -1}};
     launcher_take_signals(&session.inherited);
-    bool prepared = prepare(&session, error);
+    bool prepared = prepare(&session, error) && announce(&session, error);
     uint64_t start_ns = clock_now_ns();
     bool started =
         prepared && (!options->command || launcher_start(options->command, &session.settings, &session.ticket,
                                                          &session.inherited, &session.main, error));
     *result = (struct session_result){.exec_errno = session.main.exec_errno};
-    if (started) {
-        result->profile_path = memory_copy_string(writer_path(session.writer));
-        struct supervisor_result ending = record(&session, start_ns);
-        result->wait_status = ending.wait_status;
-        result->interrupted = ending.interrupted;
-    } else if (session.writer) {
+    if (started)
+        record_and_hand_over(&session, start_ns, result);
+    else
         writer_discard(session.writer);
-    }
     witness_stop(&session.witness);
     usage_free(session.figures.usage);
     control_free(session.control);

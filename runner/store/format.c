@@ -1,7 +1,5 @@
 #include "store/format.h"
 
-#include <fcntl.h>
-
 __asm__(".pushsection .rodata\n"
         ".globl format_schema\n"
         "format_schema:\n"
@@ -32,13 +30,3 @@ const char *const format_task_kinds[] = {
     [TASK_PLAIN] = "task", [TASK_REGION] = "region",   [TASK_FRAME] = "frame", [TASK_EVENT] = "event",
     [TASK_MARK] = "mark",  [TASK_COUNTER] = "counter", [TASK_PAUSE] = "pause",
 };
-
-// The mark is a lock on the first byte. SQLite's own locks lie a gigabyte further on.
-static const struct flock recording_lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
-
-void format_mark_recording(int descriptor) { fcntl(descriptor, F_OFD_SETLK, &recording_lock); }
-
-bool format_is_recording(int descriptor) {
-    struct flock lock = recording_lock;
-    return fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_WRLCK;
-}

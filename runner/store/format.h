@@ -4,8 +4,7 @@
 
 #include "store/rows.h"
 
-#include <stdbool.h>
-
+#define FORMAT_SQLITE_MAGIC "SQLite format 3"
 #define FORMAT_APPLICATION_ID 0x7469636b // "tick"
 #define FORMAT_VERSION 1
 
@@ -17,9 +16,5 @@ extern const char *const format_analyses[ANALYSIS_COUNT];
 extern const char *const format_process_states[PROCESS_ENDED + 1];
 extern const char *const format_function_kinds[FUNCTION_LABEL + 1];
 extern const char *const format_task_kinds[TASK_PAUSE + 1];
-
-// Marks a profile as being recorded, until this writable descriptor is closed or its process dies.
-void format_mark_recording(int descriptor);
-bool format_is_recording(int descriptor);
 
 #endif

@@ -56,6 +56,39 @@ char *names_next(const char *tag, struct error *error) {
     return memory_format(PREFIX "%03" PRId64 "%s" SUFFIX, highest + 1, tag);
 }
 
+char *names_alternative(const char *path, unsigned number) {
+    const char *name = basename(path), *extension = strrchr(name, '.');
+    struct parts parts = split(name);
+    if (parts.number >= 0)
+        return memory_format("%.*s" PREFIX "%03" PRId64 "%s", (int)(name - path), path, parts.number + number,
+                             parts.end);
+    if (!extension || extension == name) extension = name + strlen(name);
+    return memory_format("%.*s.saved%.0u%s", (int)(extension - path), path, number > 1 ? number : 0,
+                         extension);
+}
+
+char *names_folder(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? memory_format("%.*s", slash == path ? 1 : (int)(slash - path), path)
+                 : memory_copy_string(".");
+}
+
+char *names_resolve(const char *name) {
+    char *path = realpath(name, NULL);
+    if (path) return path;
+    if (strcmp(name, ".") == 0 || strcmp(name, "/") == 0) return memory_copy_string(name);
+    char *folder = names_folder(name), *resolved = names_resolve(folder);
+    path = memory_format("%s/%s", strcmp(resolved, "/") == 0 ? "" : resolved, basename(name));
+    free(resolved);
+    free(folder);
+    return path;
+}
+
+bool names_is_within(const char *path, const char *folder) {
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
 static char *find_newest(DIR *directory) {
     char *newest = NULL;
     uint64_t newest_ns = 0;

@@ -1,7 +1,11 @@
 #include "store/source.h"
 
 #include "base/memory.h"
+#include "store/claim.h"
+#include "store/files.h"
 #include "store/format.h"
+#include "store/live_copy.h"
+#include "store/names.h"
 
 #include <endian.h>
 #include <fcntl.h>
@@ -12,7 +16,6 @@
 
 #define MAX_VALUE_BYTES (64 << 20)
 #define WAIT_FOR_WRITER_MS 3000
-#define SQLITE_MAGIC "SQLite format 3"
 #define WRITE_VERSION_WAL 2
 
 // The start of every SQLite file. Numbers are big-endian.
@@ -29,6 +32,7 @@ _Static_assert(sizeof(struct header) == 100, "SQLite's header");
 struct file {
     struct stat status;
     struct header header; // Zero beyond the end of the file.
+    struct claim_state claim;
     bool is_recording;
 };
 
@@ -41,17 +45,21 @@ static bool inspect(const char *name, struct file *file, struct error *error) {
     int descriptor = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return error_set(error, "cannot read %s: %m", name);
     // In this order, since a file that is not being recorded stays as it is.
-    file->is_recording = format_is_recording(descriptor);
+    char *path = names_resolve(name);
+    file->claim = claim_probe(descriptor, path);
+    free(path);
     bool was_read =
         fstat(descriptor, &file->status) == 0 && read(descriptor, &file->header, sizeof file->header) >= 0;
     if (!was_read) error_set(error, "cannot read %s: %m", name);
     close(descriptor);
+    // A finished profile has no log, though its name stays claimed for a moment.
+    file->is_recording = file->claim.is_held && file->header.write_version == WRITE_VERSION_WAL;
     return was_read;
 }
 
 static bool check_format(const char *name, const struct file *file, struct error *error) {
     if (file->status.st_size == 0) return error_set(error, "%s is not a tickprof profile: it is empty", name);
-    if (memcmp(file->header.magic, SQLITE_MAGIC, sizeof SQLITE_MAGIC) != 0)
+    if (memcmp(file->header.magic, FORMAT_SQLITE_MAGIC, sizeof FORMAT_SQLITE_MAGIC) != 0)
         return error_set(error, "%s is not a tickprof profile", name);
     if (file->status.st_size < (off_t)sizeof file->header) return error_set(error, "%s is truncated", name);
     if (be32toh(file->header.application_id) != FORMAT_APPLICATION_ID)
@@ -74,8 +82,8 @@ static bool check_length(const char *name, const struct file *file, struct error
 }
 
 // The size of a file beside the database: 0 if there is none, and -1 if it is one that could block a reader.
-static off_t side_file_size(const char *path, const char *suffix) {
-    char *side_path = memory_format("%s%s", path, suffix);
+static off_t side_file_size(const char *path, enum side_file side) {
+    char *side_path = files_side_name(path, side);
     struct stat status;
     bool exists = stat(side_path, &status) == 0;
     free(side_path);
@@ -111,29 +119,54 @@ static bool execute(const struct source *source, const char *sql) {
     return sqlite3_exec(source->database, sql, NULL, NULL, NULL) == SQLITE_OK;
 }
 
+static bool begin(const struct source *source) {
+    return execute(source, "PRAGMA cell_size_check = ON; BEGIN; SELECT 1 FROM sqlite_master LIMIT 1");
+}
+
+// Measured only once the transaction has begun, since a recording may grow until then.
+static bool measure(struct source *source, const char *path) {
+    struct stat status = {0};
+    stat(path, &status);
+    source->size_bytes = (uint64_t)(status.st_size + labs(side_file_size(path, SIDE_WAL)));
+    return true;
+}
+
+// This pair of settings indexes the log in memory rather than in a -shm file.
+static bool open_abandoned(struct source *source, const char *path) {
+    return connect_to(source, path, "vfs=unix-none") && execute(source, "PRAGMA locking_mode = EXCLUSIVE") &&
+           begin(source) && measure(source, path);
+}
+
+// Takes locks, and a shared map of the writer's -shm file.
+static bool open_shared(struct source *source, const char *path) {
+    if (files_has_side(AT_FDCWD, path, SIDE_SHM) && connect_to(source, path, "mode=ro") && begin(source))
+        return measure(source, path);
+    source_close(source);
+    return false;
+}
+
 static bool open_database(struct source *source, const char *path, const struct file *file,
                           struct error *error) {
-    off_t log_size = file->header.write_version == WRITE_VERSION_WAL ? side_file_size(path, "-wal") : 0;
-    if (log_size < 0 || (log_size > 0 && side_file_size(path, "-journal") < 0))
+    off_t log_size = file->header.write_version == WRITE_VERSION_WAL ? side_file_size(path, SIDE_WAL) : 0;
+    if (log_size < 0 || (log_size > 0 && side_file_size(path, SIDE_JOURNAL) < 0))
         return error_set(error, "cannot read %s: its -wal or -journal is not a regular file", source->name);
 
-    bool connected;
-    if (file->is_recording) {
-        connected = connect_to(source, path, "mode=ro");
-    } else if (log_size > 0) {
-        // The runner was killed. This pair of settings indexes its log in memory rather than in a -shm file.
-        connected =
-            connect_to(source, path, "vfs=unix-none") && execute(source, "PRAGMA locking_mode = EXCLUSIVE");
-    } else {
-        if (!check_length(source->name, file, error)) return false;
-        connected = connect_to(source, path, "immutable=1");
+    if (file->is_recording && file->claim.has_locks && open_shared(source, path)) return true;
+    if (file->is_recording || (log_size > 0 && !file->claim.has_locks)) {
+        char *copy_path = live_copy_make(path);
+        if (copy_path) {
+            bool opened = open_abandoned(source, copy_path) || source_fail(source, error);
+            live_copy_remove(copy_path);
+            return opened;
+        }
+        if (file->is_recording)
+            return error_set(error, "cannot read %s while it is recorded, for lack of a temporary copy: %m",
+                             source->name);
     }
-    if (!connected ||
-        !execute(source, "PRAGMA cell_size_check = ON; BEGIN; SELECT 1 FROM sqlite_master LIMIT 1"))
-        return source_fail(source, error);
-    // Measured only now, since a recording may have grown until the transaction began.
-    source->size_bytes = (uint64_t)(side_file_size(path, "") + labs(side_file_size(path, "-wal")));
-    return true;
+    if (log_size > 0) return open_abandoned(source, path) || source_fail(source, error);
+    if (!check_length(source->name, file, error)) return false;
+    return (connect_to(source, path, "immutable=1") && begin(source) && measure(source, path)) ||
+           source_fail(source, error);
 }
 
 bool source_open(struct source *source, const char *name, struct error *error) {

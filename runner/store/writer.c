@@ -1,8 +1,10 @@
-// The writer's connection. A transaction is always open, so that rows cost no system call until the commit.
+// The writer's transactions. One is always open, so that rows cost no system call until the commit.
 #include "store/writer_internal.h"
 
 #include "base/memory.h"
+#include "store/connection.h"
 #include "store/format.h"
+#include "store/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,160 +12,230 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#define WAIT_FOR_READERS_MS 500
-#define RETRY_MS 10
-#define PAGE_BYTES 1024  // Each table takes at least one, and most are nearly empty.
 #define CLOSING_PAGES 16 // Enough for the last rows of a run that ends early.
+#define MAX_NAME_RACES 10000
+#define UNSHARED_LOG_DIVISOR 4
+
+static bool is_success(int result) {
+    return result == SQLITE_OK || result == SQLITE_DONE || result == SQLITE_ROW;
+}
+
+bool writer_fail(struct writer *writer, const char *cause) {
+    if (!writer->failed) error_set(&writer->failure, "cannot write %s: %s", writer->name, cause);
+    writer->failed = true;
+    return false;
+}
+
+const char *writer_describe_result(const struct writer *writer, sqlite3 *database, int result) {
+    if (result == SQLITE_FULL) return strerror(writer->is_capped && errno != ENOSPC ? EFBIG : ENOSPC);
+    if (result == SQLITE_IOERR || result == SQLITE_CANTOPEN) {
+        int number = sqlite3_system_errno(database);
+        if (number || errno) return strerror(number ? number : errno);
+    }
+    return sqlite3_errstr(result);
+}
 
 bool writer_check(struct writer *writer, int result) {
     if (writer->failed) return false;
-    if (result == SQLITE_OK || result == SQLITE_DONE || result == SQLITE_ROW) return true;
-    const char *cause = sqlite3_errstr(result);
-    if (result == SQLITE_FULL) cause = strerror(writer->is_capped && errno != ENOSPC ? EFBIG : ENOSPC);
-    if (result == SQLITE_IOERR || result == SQLITE_CANTOPEN) {
-        int number = sqlite3_system_errno(writer->database);
-        if (number || errno) cause = strerror(number ? number : errno);
-    }
-    writer->failed = true;
-    return error_set(&writer->failure, "cannot write %s: %s", writer->destination.name, cause);
+    return is_success(result) ||
+           writer_fail(writer, writer_describe_result(writer, writer->main.database, result));
 }
 
-bool writer_execute(struct writer *writer, const char *sql) {
-    errno = 0;
-    return !writer->failed && writer_check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
+void writer_close_copy(struct copy *copy) {
+    connection_close(&copy->database);
+    *copy = (struct copy){0};
 }
+
+bool writer_change(struct writer *writer, writer_step *step, const void *argument) {
+    if (writer->failed) return false;
+    int result = step(&writer->main, argument);
+    if (!is_success(result) && writer->spare.database) {
+        int cause = errno;
+        if (writer_notice_loss(writer))
+            result = step(&writer->main, argument);
+        else
+            errno = cause;
+    }
+    if (!writer_check(writer, result)) return false;
+    if (writer->spare.database && !is_success(step(&writer->spare, argument)))
+        writer_close_copy(&writer->spare);
+    return true;
+}
+
+static int execute(struct copy *copy, const void *sql) { return connection_execute(copy->database, sql); }
+
+bool writer_execute(struct writer *writer, const char *sql) { return writer_change(writer, execute, sql); }
 
 // Under `ulimit -f`, a commit that fits in the log but not in the database could never be moved there.
-static bool cap_size(struct writer *writer, rlim_t spare_pages) {
+static int cap_size(struct writer *writer, sqlite3 *database, rlim_t spare_pages) {
     struct rlimit file_size;
-    if (getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur / PAGE_BYTES > INT32_MAX) return true;
-    rlim_t pages = file_size.rlim_cur / PAGE_BYTES;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur / CONNECTION_PAGE_BYTES > INT32_MAX)
+        return SQLITE_OK;
+    rlim_t pages = file_size.rlim_cur / CONNECTION_PAGE_BYTES;
     char *sql =
         memory_format("PRAGMA max_page_count = %d", pages > spare_pages ? (int)(pages - spare_pages) : 1);
-    writer->is_capped = writer_execute(writer, sql);
+    int result = connection_execute(database, sql);
     free(sql);
-    return writer->is_capped;
+    writer->is_capped = true;
+    return result;
 }
 
-// No fsync: what the kernel has been given survives any death of the process.
-static bool open_database(struct writer *writer) {
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    return writer_check(writer, sqlite3_open_v2(writer->destination.path, &writer->database, flags, NULL)) &&
-           writer_check(writer, sqlite3_busy_timeout(writer->database, WAIT_FOR_READERS_MS)) &&
-           writer_execute(writer, "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY") &&
-           cap_size(writer, CLOSING_PAGES);
-}
-
-static void close_database(struct writer *writer) {
-    for (size_t index = 0; index < STATEMENT_COUNT; index++) {
-        sqlite3_finalize(writer->statements[index]);
-        writer->statements[index] = NULL;
-    }
-    sqlite3_close(writer->database);
-    writer->database = NULL;
-}
-
-static bool create_tables(struct writer *writer) {
-    char *sql = memory_format(
-        "PRAGMA page_size = %d; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s; COMMIT",
-        PAGE_BYTES, FORMAT_APPLICATION_ID, FORMAT_VERSION, format_schema);
-    bool created = writer_execute(writer, sql);
+int writer_create_tables(sqlite3 *database) {
+    char *sql = memory_format("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s; COMMIT",
+                              FORMAT_APPLICATION_ID, FORMAT_VERSION, format_schema);
+    int result = connection_execute(database, sql);
     free(sql);
-    return created;
-}
-
-static bool start_log(struct writer *writer) {
-    return writer_execute(writer, "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0");
+    return result;
 }
 
 static bool begin(struct writer *writer) { return writer_execute(writer, "BEGIN IMMEDIATE"); }
 
-// A log cannot be renamed together with its database, so a replacement has none until it is in place.
-static bool publish(struct writer *writer, struct error *failure) {
-    close_database(writer);
-    bool published = destination_publish(&writer->destination, failure);
-    bool reopened = open_database(writer);
-    if (!published) writer->failed = true;
-    return published && reopened && start_log(writer);
+static void note_files(struct destination *destination) {
+    footprint_note_sides(&destination->footprint, destination->path);
+    footprint_note_bytes(&destination->footprint, destination->descriptor);
+}
+
+// A log cannot be renamed together with its database, so it is begun only when the file has its name.
+const char *writer_publish(struct writer *writer, struct destination *destination, sqlite3 **database,
+                           bool is_live) {
+    int result = is_live ? connection_prepare_log(*database) : SQLITE_OK;
+    if (result != SQLITE_OK) return writer_describe_result(writer, *database, result);
+    connection_close(database);
+    if (is_live) destination_hold_reserve(destination);
+    if (!destination_publish(destination)) return strerror(errno);
+    if (is_live) {
+        bool has_locks = destination->claim.has_locks;
+        result = connection_open_live(database, destination->path, has_locks, &destination->is_shared);
+        if (result == SQLITE_OK) result = cap_size(writer, *database, CLOSING_PAGES);
+    }
+    const char *cause = result == SQLITE_OK ? NULL : writer_describe_result(writer, *database, result);
+    note_files(destination);
+    return cause;
+}
+
+static bool publish(struct writer *writer, bool is_live) {
+    sqlite3 *database = writer->main.database;
+    writer->main = (struct copy){0};
+    const char *cause = writer_publish(writer, &writer->destination, &database, is_live);
+    if (cause) connection_close(&database);
+    writer->main.database = database;
+    return !cause || writer_fail(writer, cause);
+}
+
+bool writer_has_log(const struct writer *writer) {
+    return writer->main.database && writer->destination.path && !writer->destination.staged_path &&
+           !writer->is_lost && !writer->is_closed;
 }
 
 // A commit that fits in the log but not in the database would leave no room to close the run.
 static bool make_room(struct writer *writer) {
-    if (writer->failed) return false;
+    if (writer->failed || writer->is_lost) return !writer->failed;
     off_t size = (off_t)writer_size_bytes(writer);
-    if (fallocate(writer->destination.descriptor, FALLOC_FL_KEEP_SIZE, 0, size) == 0 ||
-        (errno != ENOSPC && errno != EDQUOT))
-        return true;
-    writer->failed = true;
-    return error_set(&writer->failure, "cannot write %s: %m", writer->destination.name);
+    return fallocate(writer->destination.descriptor, FALLOC_FL_KEEP_SIZE, 0, size) == 0 ||
+           (errno != ENOSPC && errno != EDQUOT) || writer_fail(writer, strerror(errno));
 }
 
 static bool commit(struct writer *writer) {
+    writer_notice_loss(writer);
     if (!make_room(writer) || !writer_execute(writer, "COMMIT")) return false;
     writer->committed_ids = writer->last_ids;
-    return !writer->destination.replaces || publish(writer, &writer->failure);
+    return true;
+}
+
+static int checkpoint(struct writer *writer, int mode) {
+    errno = 0;
+    int result = sqlite3_wal_checkpoint_v2(writer->main.database, NULL, mode, NULL, NULL), cause = errno;
+    footprint_note_bytes(&writer->destination.footprint, writer->destination.descriptor);
+    writer->logged_pages = 0;
+    errno = cause;
+    return result;
+}
+
+static int count_logged_pages(void *writer, sqlite3 *database, const char *name, int pages) {
+    (void)database, (void)name;
+    ((struct writer *)writer)->logged_pages = (uint64_t)pages;
+    return SQLITE_OK;
 }
 
 // Moving each commit into the database at once, and stopping when that fails, keeps the log short. So there
-// is room left in it to close the run.
+// is room left in it to close the run. But an unshared profile is read by copying it between two checkpoints
+// (live_copy.h), so the larger it is, the rarer they have to be.
 static void empty_log(struct writer *writer) {
-    errno = 0;
-    int result = sqlite3_wal_checkpoint_v2(writer->database, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    sqlite3_wal_hook(writer->main.database, count_logged_pages, writer);
+    if (!writer->destination.is_shared &&
+        writer->logged_pages * CONNECTION_PAGE_BYTES < writer->size_bytes / UNSHARED_LOG_DIVISOR)
+        return;
+    if (writer_notice_loss(writer)) return;
+    int result = checkpoint(writer, SQLITE_CHECKPOINT_PASSIVE);
     if (result != SQLITE_BUSY) writer_check(writer, result);
 }
 
 static void roll_back(struct writer *writer) {
-    sqlite3_exec(writer->database, "ROLLBACK", NULL, NULL, NULL); // SQLite may have done so itself.
+    connection_execute(writer->main.database, "ROLLBACK"); // SQLite may have done so itself.
+    if (writer->spare.database) connection_execute(writer->spare.database, "ROLLBACK");
     writer_forget_uncommitted(writer);
-    writer->failed = false;
+    writer->failed = !writer->main.database;
 }
 
-// Waits a little for a reader of the recording to leave, which SQLite's busy handler does not do here.
-static bool end_log(struct writer *writer) {
-    sqlite3_busy_timeout(writer->database, 0);
-    for (int waited_ms = 0;; waited_ms += RETRY_MS) {
-        errno = 0;
-        int result = sqlite3_exec(writer->database, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
-        if (result != SQLITE_BUSY || waited_ms >= WAIT_FOR_READERS_MS) return writer_check(writer, result);
-        sqlite3_sleep(RETRY_MS);
-    }
-}
-
-static void destroy(struct writer *writer) {
-    destination_close(&writer->destination);
-    map_free(&writer->files);
-    map_free(&writer->functions);
-    map_free(&writer->stacks);
-    free(writer);
-}
-
-struct writer *writer_create(const char *path, bool replace, struct error *error) {
+static struct writer *start(struct destination *destination, const char *name, struct error *error) {
     struct writer *writer = memory_zeroed(1, sizeof *writer);
-    if (!destination_claim(&writer->destination, path, replace, error)) {
-        free(writer);
-        return NULL;
-    }
-    if (open_database(writer) && create_tables(writer) &&
-        (writer->destination.replaces || start_log(writer)) && begin(writer))
+    writer->name = memory_copy_string(name);
+    writer->destination = *destination;
+    if (writer_check(writer, connection_open_private(&writer->main.database, destination->staged_path)) &&
+        writer_check(writer, cap_size(writer, writer->main.database, CLOSING_PAGES)) &&
+        writer_check(writer, writer_create_tables(writer->main.database)) && begin(writer))
         return writer;
     *error = writer->failure;
     writer_discard(writer);
     return NULL;
 }
 
-const char *writer_path(const struct writer *writer) { return writer->destination.name; }
+struct writer *writer_create_numbered(const char *first_name, struct error *error) {
+    struct destination destination;
+    char *name = memory_copy_string(first_name);
+    for (int attempt = 0; !destination_claim(&destination, name, false, error); attempt++) {
+        bool is_taken = (errno == EEXIST || errno == EBUSY) && attempt < MAX_NAME_RACES;
+        char *next = is_taken ? names_alternative(name, 1) : NULL;
+        if (!is_taken)
+            error_set(error, "cannot create %s in the working directory: %m; choose another place with -o",
+                      name);
+        free(name);
+        if (!(name = next)) return NULL;
+    }
+    struct writer *writer = start(&destination, name, error);
+    free(name);
+    return writer;
+}
+
+struct writer *writer_create(const char *path, bool replace, struct error *error) {
+    struct destination destination;
+    if (path)
+        return destination_claim(&destination, path, replace, error) ? start(&destination, path, error)
+                                                                     : NULL;
+    char *name = names_next("", error);
+    struct writer *writer = name ? writer_create_numbered(name, error) : NULL;
+    free(name);
+    return writer;
+}
+
+const char *writer_path(const struct writer *writer) { return writer->name; }
 
 int writer_descriptor(const struct writer *writer) { return writer->destination.descriptor; }
 
 bool writer_has_failed(const struct writer *writer) { return writer->failed; }
 
 bool writer_commit(struct writer *writer, struct error *error) {
-    if (!commit(writer)) {
+    bool is_first = writer->destination.staged_path;
+    if (!commit(writer) || (is_first && !publish(writer, true))) {
         *error = writer->failure;
         return false;
     }
     // The rows are safe by now, so a failure of these is for the next commit to report.
-    empty_log(writer);
+    if (!is_first) destination_let_go_of_replaced(&writer->destination);
+    // The second comes as the command starts, when it is likeliest to be writing over the file.
+    if (++writer->commit_count != 2 && writer_has_log(writer)) empty_log(writer);
+    claim_renew(&writer->destination.claim);
+    writer_tend_rescue(writer);
     begin(writer);
     return true;
 }
@@ -171,7 +243,7 @@ bool writer_commit(struct writer *writer, struct error *error) {
 uint64_t writer_size_bytes(struct writer *writer) {
     sqlite3_stmt *query = NULL;
     const char *sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-    if (sqlite3_prepare_v2(writer->database, sql, -1, &query, NULL) == SQLITE_OK &&
+    if (sqlite3_prepare_v2(writer->main.database, sql, -1, &query, NULL) == SQLITE_OK &&
         sqlite3_step(query) == SQLITE_ROW)
         writer->size_bytes = (uint64_t)sqlite3_column_int64(query, 0);
     sqlite3_finalize(query);
@@ -181,32 +253,67 @@ uint64_t writer_size_bytes(struct writer *writer) {
 void writer_recover(struct writer *writer) {
     roll_back(writer);
     destination_release_reserve(&writer->destination);
-    cap_size(writer, 0);
+    cap_size(writer, writer->main.database, 0);
     // Once the log is in the database, its space can be written again.
-    sqlite3_wal_checkpoint_v2(writer->database, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+    writer_notice_loss(writer);
+    if (writer_has_log(writer)) checkpoint(writer, SQLITE_CHECKPOINT_RESTART);
     begin(writer);
 }
 
-bool writer_finish(struct writer *writer, struct error *error) {
+static bool end_log(struct writer *writer, struct error *error) {
+    bool is_single = writer_check(writer, connection_end_log(writer->main.database));
+    if (is_single) footprint_remove_sides(&writer->destination.footprint, AT_FDCWD, writer->destination.path);
+    note_files(&writer->destination);
+    return is_single || error_set(error, "%s; the profile is readable as long as %s-wal stays beside it",
+                                  writer->failure.text, writer->name);
+}
+
+static bool close_files(struct writer *writer, struct error *error) {
+    bool is_whole = true;
+    writer_notice_loss(writer);
+    if (writer_has_log(writer)) is_whole = end_log(writer, error);
+    writer->is_closed = true;
+    if (!writer_end_rescue(writer, error)) return false;
+    if (destination_sync(&writer->destination)) return is_whole;
+    return is_whole && error_set(error, "cannot write %s: %m", writer->name);
+}
+
+bool writer_close(struct writer *writer, struct error *error) {
     destination_release_reserve(&writer->destination);
-    bool committed = commit(writer);
+    bool is_staged = writer->destination.staged_path;
+    bool committed = commit(writer) && (!is_staged || publish(writer, false));
     if (!committed) {
         *error = writer->failure;
+        if (is_staged) return false;
         roll_back(writer);
     }
-    bool single_file = end_log(writer);
-    if (committed && !single_file)
-        error_set(error, "%s; the profile is readable as long as %s-wal stays beside it",
-                  writer->failure.text, writer->destination.name);
-    close_database(writer);
-    if (writer->destination.replaces) destination_remove(&writer->destination);
-    destroy(writer);
-    return committed && single_file;
+    destination_let_go_of_replaced(&writer->destination);
+    struct error later;
+    return close_files(writer, committed ? error : &later) && committed;
+}
+
+void writer_free(struct writer *writer) {
+    if (!writer) return;
+    writer_close_copy(&writer->main);
+    writer_close_copy(&writer->spare);
+    writer_free_rescue(writer);
+    destination_close(&writer->destination);
+    map_free(&writer->files);
+    map_free(&writer->functions);
+    map_free(&writer->stacks);
+    free(writer->name);
+    free(writer);
+}
+
+bool writer_finish(struct writer *writer, struct error *error) {
+    bool closed = writer_close(writer, error);
+    writer_free(writer);
+    return closed;
 }
 
 void writer_discard(struct writer *writer) {
     if (!writer) return;
-    close_database(writer);
-    if (writer->destination.path) destination_remove(&writer->destination);
-    destroy(writer);
+    writer_close_copy(&writer->main);
+    destination_withdraw(&writer->destination);
+    writer_free(writer);
 }

@@ -13,10 +13,15 @@
 
 struct writer;
 
-// Creates `path`, or with NULL the next of tickprof-000.db, tickprof-001.db... in the working directory, for
-// its owner alone to read. An existing file is an error unless `replace`. Holds only close-on-exec
-// descriptors.
+// Claims `path`, or with NULL the next of tickprof-000.db, tickprof-001.db... in the working directory. An
+// existing file is an error unless `replace`, and so is a claim by another writer. The file is for its owner
+// alone to read, and gets that name at the first commit. Holds only close-on-exec descriptors.
 struct writer *writer_create(const char *path, bool replace, struct error *error);
+
+// The same for the first default name, from this one on, that is free.
+struct writer *writer_create_numbered(const char *first_name, struct error *error);
+
+// Changes when a protected profile is closed in another place.
 const char *writer_path(const struct writer *writer);
 int writer_descriptor(const struct writer *writer); // Only for fstat.
 bool writer_has_failed(const struct writer *writer);
@@ -101,11 +106,34 @@ uint64_t writer_size_bytes(struct writer *writer);
 // last good commit are gone: refer to none of them.
 void writer_recover(struct writer *writer);
 
-// Commits, leaves a single file, and frees the writer even if it fails.
+// Commits, and leaves a single file that is synced to disk. The name stays claimed until writer_free.
+bool writer_close(struct writer *writer, struct error *error);
+void writer_free(struct writer *writer);
+
+// Both in one.
 bool writer_finish(struct writer *writer, struct error *error);
 
-// Frees the writer and removes its files, for a run that never started. A file that it was to replace before
-// the first commit is left as it was.
+// Frees the writer and removes its files, for a run that never started. Up to the second commit, this brings
+// back a file that it replaced.
 void writer_discard(struct writer *writer);
+
+// Before the first row: makes the profile outlive whatever the profiled command does to its files. It is then
+// written anew, at the latest by writer_close. The functions below are for such a writer.
+void writer_protect(struct writer *writer);
+void writer_set_command(struct writer *writer, int pid);
+
+// Cheap enough to call often. True, once, when the files have been lost: the next commit makes new ones.
+bool writer_watch_files(struct writer *writer);
+
+// The temporary path at which the profile is being written after such a loss, or NULL.
+const char *writer_refuge(const struct writer *writer);
+
+// For a profile that is closed while the command runs on. writer_release lets others change it. At the
+// command's end, writer_settle claims it again, or writes it anew if it has been lost since.
+void writer_release(struct writer *writer);
+bool writer_settle(struct writer *writer, struct error *error);
+
+// After writer_close or writer_settle: whether writer_path is this profile.
+bool writer_has_file(const struct writer *writer);
 
 #endif

@@ -1,11 +1,12 @@
 // Going back to what has been written: listing a profile's code, and working on a copy of an existing one.
 #include "store/writer_internal.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "store/connection.h"
 #include "store/profile.h"
 #include "store/source.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,8 +14,9 @@
 typedef void row_reader(void *context, sqlite3_stmt *row);
 
 static void query(struct writer *writer, const char *sql, row_reader *read_row, void *context) {
+    writer_notice_loss(writer);
     sqlite3_stmt *row = NULL;
-    int result = writer->failed ? SQLITE_OK : sqlite3_prepare_v2(writer->database, sql, -1, &row, NULL);
+    int result = writer->failed ? SQLITE_OK : sqlite3_prepare_v2(writer->main.database, sql, -1, &row, NULL);
     while (row && (result = sqlite3_step(row)) == SQLITE_ROW) read_row(context, row);
     writer_check(writer, result);
     sqlite3_finalize(row);
@@ -89,12 +91,12 @@ static void remember_function(void *context, sqlite3_stmt *row) {
 static bool resume_ids(struct writer *writer, enum statement which, const char *table) {
     char *sql = memory_format("SELECT min(id), max(id) FROM %s", table);
     sqlite3_stmt *row = NULL;
-    if (writer_check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &row, NULL)) &&
+    if (writer_check(writer, sqlite3_prepare_v2(writer->main.database, sql, -1, &row, NULL)) &&
         writer_check(writer, sqlite3_step(row))) {
         writer->last_ids.of[which] = (uint32_t)number(row, 1);
         if (text(row, 0) && (sqlite3_column_int64(row, 0) < 1 || number(row, 1) > INT32_MAX))
             writer->failed = !error_set(&writer->failure, "cannot change %s: its %s have ids out of range",
-                                        writer->destination.name, table);
+                                        writer->name, table);
     }
     sqlite3_finalize(row);
     free(sql);
@@ -103,15 +105,11 @@ static bool resume_ids(struct writer *writer, enum statement which, const char *
 
 // The copy is a temporary database, of which not even a kill leaves a trace.
 static bool copy_source(struct writer *writer, const struct source *source) {
-    if (!writer_check(writer, sqlite3_open("", &writer->database))) return false;
-    sqlite3_db_config(writer->database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    sqlite3_db_config(writer->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_db_config(writer->database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-    sqlite3_backup *backup = sqlite3_backup_init(writer->database, "main", source->database, "main");
-    if (!backup) return writer_check(writer, sqlite3_errcode(writer->database));
-    errno = 0;
-    writer_check(writer, sqlite3_backup_step(backup, -1));
-    return writer_check(writer, sqlite3_backup_finish(backup));
+    if (!writer_check(writer, connection_open_private(&writer->main.database, ""))) return false;
+    sqlite3_db_config(writer->main.database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(writer->main.database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(writer->main.database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    return writer_check(writer, connection_copy(source->database, writer->main.database));
 }
 
 static void skip_sample(void *context, const struct sample_row *sample) { (void)context, (void)sample; }
@@ -125,11 +123,13 @@ static bool is_sound(const char *path, struct error *error) {
 }
 
 struct writer *writer_open_copy(const char *path, struct error *error) {
+    struct stat original = {0};
+    stat(path, &original);
     struct source source;
     if (!is_sound(path, error) || !source_open(&source, path, error)) return NULL;
     struct writer *writer = memory_zeroed(1, sizeof *writer);
-    writer->destination =
-        (struct destination){.name = memory_copy_string(path), .descriptor = -1, .reserve = -1};
+    writer->name = memory_copy_string(path);
+    writer->original = original;
     if (copy_source(writer, &source) && resume_ids(writer, PUT_RUN, "runs") &&
         resume_ids(writer, PUT_MODULE, "modules") && resume_ids(writer, PUT_FILE, "files") &&
         resume_ids(writer, PUT_FUNCTION, "functions") && resume_ids(writer, PUT_LOCATION, "locations")) {
@@ -146,47 +146,30 @@ struct writer *writer_open_copy(const char *path, struct error *error) {
     return NULL;
 }
 
-// The log of a killed recording is removed before the rename, so the old file must be whole without it.
-static bool absorb_log(const char *path) {
-    char *log = memory_format("%s-wal", path);
-    sqlite3 *database = NULL;
-    bool whole = access(log, F_OK) != 0 ||
-                 (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
-                  sqlite3_exec(database, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL, NULL) == SQLITE_OK);
-    sqlite3_close(database);
-    free(log);
-    return whole;
+static bool is_unchanged(const struct stat *before, const struct stat *now) {
+    return before->st_dev == now->st_dev && before->st_ino == now->st_ino &&
+           before->st_size == now->st_size && clock_ns_of(before->st_mtim) == clock_ns_of(now->st_mtim);
 }
 
 static bool replace_original(struct writer *writer, struct destination *target, struct error *error) {
-    destination_release_reserve(target);
-    char *sql = sqlite3_mprintf("COMMIT; VACUUM INTO %Q", target->path);
+    struct stat current;
+    if (fstat(target->replaced, &current) == 0 && !is_unchanged(&writer->original, &current))
+        return error_set(error, "cannot change %s: another program has changed it meanwhile", writer->name);
+    char *sql = sqlite3_mprintf("COMMIT; VACUUM INTO %Q", target->staged_path);
     bool written = writer_execute(writer, sql);
     sqlite3_free(sql);
     if (!written) {
         *error = writer->failure;
         return false;
     }
-    if (!target->replaces) return true; // The original has gone meanwhile.
-    struct stat old;
-    // Only root can keep another user's file theirs.
-    if (stat(target->replaces, &old) != 0 ||
-        (fchown(target->descriptor, old.st_uid, old.st_gid) != 0 && errno != EPERM) ||
-        fchmod(target->descriptor, old.st_mode & ACCESSPERMS) != 0 || fsync(target->descriptor) != 0)
-        return error_set(error, "cannot write %s: %m", target->name);
-    if (!absorb_log(target->replaces))
-        return error_set(error, "cannot change %s: its -wal file cannot be merged into it", target->name);
-    return destination_publish(target, error);
+    return (files_inherit_access(target->descriptor, &writer->original) && destination_publish(target) &&
+            destination_sync(target)) ||
+           error_set(error, "cannot write %s: %m", writer->name);
 }
 
 bool writer_save_copy(struct writer *writer, struct error *error) {
-    struct destination target;
-    bool saved = destination_claim(&target, writer->destination.name, true, error);
-    if (saved) {
-        saved = replace_original(writer, &target, error);
-        if (!saved) destination_remove(&target);
-        destination_close(&target);
-    }
-    writer_discard(writer);
+    bool saved = destination_claim(&writer->destination, writer->name, true, error) &&
+                 replace_original(writer, &writer->destination, error);
+    writer_free(writer);
     return saved;
 }

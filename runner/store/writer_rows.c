@@ -75,17 +75,29 @@ static int bind_value(sqlite3_stmt *statement, int position, struct value value)
     }
 }
 
-static void run(struct writer *writer, enum statement which, const struct value *values, size_t count) {
-    if (writer->failed) return;
-    sqlite3_stmt **statement = &writer->statements[which];
-    if (!*statement && !writer_check(writer, sqlite3_prepare_v2(writer->database, statement_texts[which], -1,
-                                                                statement, NULL)))
-        return;
-    for (size_t index = 0; index < count; index++)
-        if (!writer_check(writer, bind_value(*statement, (int)index + 1, values[index]))) return;
+struct row {
+    enum statement which;
+    const struct value *values;
+    size_t count;
+};
+
+static int write_row(struct copy *copy, const void *argument) {
+    const struct row *row = argument;
+    sqlite3_stmt **statement = &copy->statements[row->which];
+    int result = *statement
+                     ? SQLITE_OK
+                     : sqlite3_prepare_v2(copy->database, statement_texts[row->which], -1, statement, NULL);
+    for (size_t index = 0; index < row->count && result == SQLITE_OK; index++)
+        result = bind_value(*statement, (int)index + 1, row->values[index]);
+    if (result != SQLITE_OK) return result;
     errno = 0;
-    writer_check(writer, sqlite3_step(*statement));
+    result = sqlite3_step(*statement);
     sqlite3_reset(*statement);
+    return result;
+}
+
+static void run(struct writer *writer, enum statement which, const struct value *values, size_t count) {
+    writer_change(writer, write_row, &(struct row){which, values, count});
 }
 
 #define RUN(writer, which, ...)                                                                              \

@@ -2,9 +2,11 @@
 
 import os
 import signal
+import time
 
 import pytest
 from accuracy import about
+from file_systems import file_system
 from harness import IS_ROOT, wait_until
 
 SAMPLERS = ["preload", "ptrace"]
@@ -96,6 +98,28 @@ def test_signals_still_reach_the_program_after_the_end(tickprof, server):
     tickprof.run("control", "stop")
     os.kill(server.runner.pid, signal.SIGTERM)
     server.runner.wait(status=128 + signal.SIGTERM)
+
+
+@pytest.mark.parametrize("name", [[], ["run.db"]], ids=["found", "named"])
+@pytest.mark.parametrize("has_older, delay_ms", [(False, 0), (True, 0), (True, 1300)])
+def test_control_waits_for_a_recording_that_is_starting(tickprof, shell, program, name, has_older, delay_ms):
+    flags = " ".join(["--force -o", *name]) if name else ""
+    if has_older:
+        tickprof.run("record", *flags.split(), "true")
+    script = f"""FS_DELAY_MS={delay_ms} {tickprof.path} record --start-paused {flags} -- sleep 60 &
+                 for order in resume status stop; do {tickprof.path} control $order {" ".join(name)}; done
+                 kill $!; wait"""
+
+    assert shell.run("sh", "-ec", script, env=file_system(program)).stdout.startswith("running")
+
+
+def test_control_without_a_recording_fails_soon(tickprof, server):
+    server()
+    tickprof.run("control", "stop")
+    start = time.monotonic()
+    assert "nothing of yours" in tickprof.run("control", "resume", status=125).stderr
+    assert time.monotonic() - start < 10
+    server.end()
 
 
 @pytest.mark.skipif(not IS_ROOT, reason="needs a second user")

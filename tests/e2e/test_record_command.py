@@ -7,12 +7,9 @@ import signal
 import pytest
 
 from accuracy import about
+from file_systems import names_in
 
 LEAVE_MARK = ["touch", "started"]
-
-
-def names_in(folder):
-    return sorted(path.name for path in folder.iterdir())
 
 
 @pytest.mark.parametrize("status", [0, 1, 42, 127, 255])
