@@ -46,16 +46,31 @@ static bool everyone_can_read(const char *path) {
 
 // Nobody else may be able to change what gets loaded from it.
 static bool make_folder(const char *folder, struct error *error) {
-    if (mkdir(folder, 0755) == 0) chmod(folder, 0755);
+    mkdir(folder, 0755);
     struct stat status;
     struct statvfs mount;
     if (lstat(folder, &status) != 0 || statvfs(folder, &mount) != 0)
         return error_set(error, "%s: %m", folder);
     if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)))
         return error_set(error, "%s is not this user's own folder", folder);
+    if ((status.st_mode & ACCESSPERMS) != 0755) chmod(folder, 0755);
     return !(mount.f_flag & ST_NOEXEC) || error_set(error, "%s is mounted noexec", folder);
 }
 
+// The loader maps a library without checking it, so one that is cut short kills the program with SIGBUS.
+static bool is_intact(const char *path, const void *contents, size_t size) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0) return false;
+    struct stat status;
+    char *found = memory_resize(NULL, size + 1, 1);
+    bool is_same = fstat(descriptor, &status) == 0 && status.st_mode == (S_IFREG | 0755) &&
+                   read(descriptor, found, size + 1) == (ssize_t)size && memcmp(found, contents, size) == 0;
+    free(found);
+    close(descriptor);
+    return is_same;
+}
+
+// A new file takes the name, so a process that has the old one mapped is not disturbed.
 static bool write_copy(const char *path, const void *contents, size_t size, struct error *error) {
     char *partial = memory_format("%s.XXXXXX", path);
     int descriptor = mkostemp(partial, O_CLOEXEC);
@@ -97,7 +112,8 @@ static char *public_folder(const struct library *libraries, size_t count, struct
     bool ready = make_folder(parent, error) && make_folder(folder, error);
     for (const struct library *library = libraries; ready && library < libraries + count; library++) {
         char *path = memory_format("%s/%s", folder, library->name);
-        ready = access(path, R_OK) == 0 || write_copy(path, library->contents, library->size, error);
+        ready = is_intact(path, library->contents, library->size) ||
+                write_copy(path, library->contents, library->size, error);
         free(path);
     }
     free(parent);
