@@ -53,12 +53,49 @@ def test_mpich(tickprof, shell, program, workdir):
         ("PMI_RANK=0 PMI_SIZE=1", "-o job.db", "job.db", 0),
         ("SLURM_PROCID=7 SLURM_STEP_NUM_TASKS=8", "-o job", "job.rank7", 7),
         ("SLURM_PROCID=0 SLURM_NTASKS=8", "-o batch.db", "batch.db", 0),
+        ("PMI_RANK=3 PMI_SIZE=4", "-o rank3.db", "rank3.db", 3),
+        ("PMI_RANK=1 PMI_SIZE=4", "-o run1.db", "run1.rank1.db", 1),
+        ("SLURM_PROCID=2", "-o job.db", "job.rank2.db", 2),
+        ("FLUX_TASK_RANK=1 FLUX_JOB_SIZE=2", "", "tickprof-000.rank1of2.db", 1),
+        ("FLUX_TASK_RANK=0 FLUX_JOB_SIZE=1", "-o job.db", "job.db", 0),
+        ("OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=1 PMIX_RANK=0 SLURM_PROCID=0", "-o a.db", "a.db", 0),
+        ("PMIX_RANK=1 PMIX_NAMESPACE=slurm.pmix SLURM_STEP_NUM_TASKS=2", "", "tickprof-000.rank1of2.db", 1),
     ],
 )
 def test_names(tickprof, workdir, variables, options, name, rank):
     tickprof.run("record", *options.split(), "true", env=dict(each.split("=") for each in variables.split()))
     assert names_in(workdir) == [name]
     assert tickprof.profile(name).value("SELECT rank FROM runs") == rank
+
+
+@pytest.mark.parametrize(
+    "variable, around",
+    [
+        *((each, "") for each in "PMIX_RANK PALS_RANKID ALPS_APP_PE FLUX_TASK_RANK PMI_ID PMI_RANK".split()),
+        ("PALS_RANKID", "SLURM_PROCID=0"),
+        ("PMI_ID", "SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2"),
+        ("PMIX_RANK", "PMIX_NAMESPACE=prterun-host-1@1 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1"),
+        ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS=3 PMI_RANK=0 PMI_SIZE=1"),
+    ],
+)
+def test_no_rank_is_lost(tickprof, workdir, variable, around):
+    outer = dict(each.split("=") for each in around.split())
+    for rank in range(3):
+        tickprof.run("record", "-o", "job.db", "true", env=outer | {variable: str(rank)})
+    assert names_in(workdir) == [f"job.rank{rank}.db" for rank in range(3)]
+    assert tickprof.profile("job.rank2.db").value("SELECT rank FROM runs") == 2
+
+
+@pytest.mark.parametrize("stem", ["run0", "run1", "run-1", "2026-02-01"])
+def test_a_number_in_a_shared_name_is_not_the_rank(tickprof, workdir, stem):
+    for rank in range(3):
+        tickprof.run("record", "-o", f"{stem}.db", "true", env={"PMI_RANK": str(rank), "PMI_SIZE": "3"})
+    assert names_in(workdir) == [f"{stem}.rank{rank}.db" for rank in range(3)]
+
+
+def test_mpich_without_a_count(tickprof, shell, workdir):
+    shell.run("mpirun.mpich", "-pmi-port", "-n", 2, tickprof.path, "record", "-o", "run1.db", "true")
+    assert names_in(workdir) == ["run1.rank0.db", "run1.rank1.db"]
 
 
 def test_host_and_pid_in_a_name(tickprof, workdir):
