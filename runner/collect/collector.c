@@ -4,9 +4,10 @@
 #include "base/memory.h"
 #include "collect/inbox.h"
 #include "collect/run_queue.h"
+#include "files/file.h"
+#include "files/proxy.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
@@ -29,6 +30,7 @@ enum {
 #define BUSY_SHARE 0.1                // Of a zone.
 #define STAY_BUSY_NS (50 * NS_PER_MS) // Longer than from one large sample to the next.
 #define MAX_SILENCE_NS (100 * NS_PER_MS)
+#define MAX_PINNING_NS (5 * NS_PER_MS) // Of one round.
 
 struct collector {
     struct wire_settings settings;
@@ -37,6 +39,7 @@ struct collector {
     _Atomic size_t pool_count;
     struct inbox *inbox;
     struct run_queue run_queue;
+    struct proxy proxy; // The drainer's own.
     pthread_t drainer;
     bool started;
     uint64_t busy_until_ns, steady_from_ns;
@@ -152,8 +155,15 @@ void collector_detach(struct collector *collector) {
     pthread_mutex_unlock(&collector->lock);
 }
 
+static int pin_file(struct collector *collector, const char *path, uint64_t deadline_ns) {
+    int location = file_locate_cached(path, 0);
+    return location < 0 && errno == EAGAIN ? proxy_locate_before(&collector->proxy, path, deadline_ns)
+                                           : location;
+}
+
 // The recorder may be busy for seconds, and a build deletes what it has just run. System files stay.
-static size_t pin_files(struct batch *batch, size_t allowed) {
+static size_t pin_files(struct collector *collector, struct batch *batch, size_t allowed) {
+    uint64_t deadline_ns = clock_now_ns() + MAX_PINNING_NS;
     size_t pinned = 0;
     VECTOR_EACH (entry, &batch->entries) {
         const struct wire_record *record = batch_record(batch, entry);
@@ -161,7 +171,7 @@ static size_t pin_files(struct batch *batch, size_t allowed) {
         if (record->type != WIRE_CODE_ADD || !record->tid || pinned == allowed) continue;
         char *path = event_code_path((const struct wire_code *)record);
         if (path[0] == '/' && strncmp(path, "/usr/", 5) != 0 && strncmp(path, "/lib", 4) != 0)
-            entry->descriptor = open(path, O_PATH | O_CLOEXEC);
+            entry->descriptor = pin_file(collector, path, deadline_ns);
         pinned += entry->descriptor >= 0;
         free(path);
     }
@@ -208,7 +218,7 @@ static uint64_t drain_round_locked(struct collector *collector, struct batch *ba
         fullness = fmax(fullness, shared_pool_drain(collector->pools[index], &limits, batch));
     batch->complete_until_ns = limits.now_ns == UINT64_MAX ? clock_now_ns() : limits.now_ns;
     batch->pinned_files = inbox_drain(collector->inbox, batch, may_pin);
-    batch->pinned_files += pin_files(batch, may_pin - batch->pinned_files);
+    batch->pinned_files += pin_files(collector, batch, may_pin - batch->pinned_files);
     batch_sort(batch);
     run_queue_tend(&collector->run_queue, batch);
 
@@ -253,6 +263,7 @@ static void *drain(void *argument) {
     collector->ended = true;
     pthread_mutex_unlock(&collector->lock);
     batch_free(batch);
+    proxy_stop(&collector->proxy);
     return NULL;
 }
 

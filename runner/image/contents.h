@@ -31,6 +31,9 @@ bool image_has_dwarf(const struct image *image);
 // The whole of a file with DWARF, though it may be gone. NULL where it could not be kept; see kept_file.h.
 Elf *image_begin_kept(const struct image *image);
 
+// The descriptor that a child needs for either kind of reading, or -1.
+int image_held_descriptor(const struct image *image);
+
 // Takes over `elf`, and is done with its descriptor on return.
 struct image_contents *image_contents_read(Elf *elf);
 void image_contents_free(struct image_contents *contents);

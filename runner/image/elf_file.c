@@ -1,43 +1,22 @@
 #include "image/elf_file.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
+#include "image/elf_fetch.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-static struct file_identity identity_of(const struct stat *status) {
-    return (struct file_identity){status->st_dev, status->st_ino, clock_ns_of(status->st_mtim),
-                                  (uint64_t)status->st_size};
-}
-
-int elf_file_open(const char *path, struct file_identity *identity, struct error *error) {
-    struct stat status;
-    int descriptor = -1;
-    // Look first: merely opening a device can have effects.
-    bool found = stat(path, &status) == 0;
-    if (found && S_ISREG(status.st_mode)) {
-        descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-        found = descriptor >= 0 && fstat(descriptor, &status) == 0;
-    }
-    if (found && S_ISREG(status.st_mode)) {
-        *identity = identity_of(&status);
-        return descriptor;
-    }
-    error_set(error, found ? "not a regular file" : "cannot open the file: %m");
-    if (descriptor >= 0) close(descriptor);
-    return -1;
-}
-
-bool elf_file_has_identity(int descriptor, const struct file_identity *identity) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0) return false;
-    struct file_identity now = identity_of(&status);
-    return memcmp(&now, identity, sizeof now) == 0;
+bool elf_file_fail(struct error *error) {
+    int cause = errno;
+    if (cause == FILE_STALLED)
+        error_set(error, FILE_STALLED_TEXT);
+    else if (cause == FILE_NOT_REGULAR)
+        error_set(error, "not a regular file");
+    else
+        error_set(error, "cannot open the file: %m");
+    errno = cause;
+    return false;
 }
 
 void elf_headers_set_build_id(struct elf_headers *headers, const uint8_t *bytes, size_t size) {
@@ -87,12 +66,16 @@ static Elf *checked(Elf *elf, uint64_t size, struct elf_headers *headers, struct
     *headers = (struct elf_headers){0};
     if (read_headers(elf, size, headers, error)) return elf;
     elf_end(elf);
+    errno = ENOEXEC;
     return NULL;
 }
 
-Elf *elf_file_begin(int descriptor, uint64_t size, struct elf_headers *headers, struct error *error) {
-    elf_version(EV_CURRENT);
-    return checked(elf_begin(descriptor, ELF_C_READ, NULL), size, headers, error);
+Elf *elf_file_begin(struct file *file, struct elf_headers *headers, struct error *error) {
+    Elf *elf = elf_fetch_headers(file);
+    if (elf || errno == ENOEXEC) return checked(elf, file->status.identity.size, headers, error);
+    *headers = (struct elf_headers){0};
+    elf_file_fail(error);
+    return NULL;
 }
 
 Elf *elf_file_begin_vdso(struct elf_headers *headers, struct error *error) {

@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "image/elf_fetch.h"
 #include "image/image_private.h"
 
 #include <string.h>
@@ -7,14 +8,14 @@
 enum { PAGE_BYTES = 4096 };
 
 static void close_file(struct image *image) {
-    if (image->descriptor >= 0) close(image->descriptor);
-    image->descriptor = -1;
+    if (image->location >= 0) close(image->location);
+    image->location = -1;
 }
 
 struct image *image_create(const char *path) {
     struct image *image = memory_zeroed(1, sizeof *image);
     image->path = memory_copy_string(path);
-    image->descriptor = -1;
+    image->location = -1;
     return image;
 }
 
@@ -49,6 +50,10 @@ bool image_has_dwarf(const struct image *image) { return image->has_dwarf; }
 Elf *image_begin_kept(const struct image *image) { return image->kept ? kept_file_begin(image->kept) : NULL; }
 bool image_is_vdso(const struct image *image) { return strcmp(image->path, "[vdso]") == 0; }
 
+int image_held_descriptor(const struct image *image) {
+    return image->kept ? kept_file_descriptor(image->kept) : image->location;
+}
+
 bool image_bias_of(struct image *image, uint64_t start, uint64_t file_offset, uint64_t *bias) {
     VECTOR_EACH (segment, &image->headers.code_segments) {
         uint64_t first_page = segment->p_offset - segment->p_offset % PAGE_BYTES;
@@ -60,31 +65,36 @@ bool image_bias_of(struct image *image, uint64_t start, uint64_t file_offset, ui
 }
 
 // A file that was touched, or copied over with itself, is still good if its build id says so.
-static bool read_file(struct image *image, struct error *error) {
-    char *path = image->descriptor >= 0 ? memory_format("/proc/self/fd/%d", image->descriptor)
-                                        : memory_copy_string(image->path);
-    struct file_identity identity;
-    int descriptor = elf_file_open(path, &identity, error);
-    free(path);
-    if (descriptor < 0) return false;
-
+static bool read_contents(struct image *image, struct file *file, struct error *error) {
+    const struct file_identity *identity = &file->status.identity;
     struct elf_headers headers;
-    Elf *elf = elf_file_begin(descriptor, identity.size, &headers, error);
-    bool has_dwarf = elf && elf_file_has_dwarf(elf);
-    struct image_contents *contents = elf ? image_contents_read(elf) : NULL;
-    bool same = contents && strcmp(headers.build_id, image->headers.build_id) == 0 &&
-                elf_file_has_identity(descriptor, headers.build_id[0] ? &identity : &image->identity);
+    Elf *elf = elf_file_begin(file, &headers, error);
     elf_headers_free(&headers);
-    if (same && has_dwarf) image->kept = kept_file_create(descriptor, &identity);
-    close(descriptor);
-    if (!same) {
+    bool is_read = elf && elf_fetch_tables(file, elf);
+    bool has_dwarf = is_read && elf_file_has_dwarf(elf);
+    struct image_contents *contents = is_read ? image_contents_read(elf) : NULL;
+    if (!contents || !file_has_identity(file, headers.build_id[0] ? identity : &image->identity) ||
+        strcmp(headers.build_id, image->headers.build_id) != 0) {
+        error_set(error, errno == FILE_STALLED ? FILE_STALLED_TEXT
+                                               : "the file changed after the program had loaded it");
+        if (!contents) elf_end(elf);
         image_contents_free(contents);
-        return error_set(error, "the file changed after the program had loaded it");
+        return false;
     }
+    if (has_dwarf) image->kept = kept_file_create(file);
     image->contents = contents;
-    image->identity = identity;
+    image->identity = *identity;
     image->has_dwarf = has_dwarf;
     return true;
+}
+
+static bool read_file(struct image *image, struct error *error) {
+    struct file file;
+    if (!(image->location >= 0 ? file_open_location(&file, image->location) : file_open(&file, image->path)))
+        return elf_file_fail(error);
+    bool is_read = read_contents(image, &file, error);
+    file_close(&file);
+    return is_read;
 }
 
 static bool read_vdso(struct image *image, struct error *error) {
@@ -109,13 +119,10 @@ static bool read_bytes(struct image *image, uint64_t offset, void *bytes, size_t
         if (contents) memcpy(bytes, elf_rawfile(contents->elf, NULL) + offset, size);
         return contents != NULL;
     }
-    struct error ignored;
-    struct file_identity identity;
-    int descriptor = elf_file_open(image->path, &identity, &ignored);
-    if (descriptor < 0) return false;
-    bool done = pread(descriptor, bytes, size, (off_t)offset) == (ssize_t)size &&
-                elf_file_has_identity(descriptor, &image->identity);
-    close(descriptor);
+    struct file file;
+    bool done = file_open(&file, image->path) && file_read(&file, bytes, size, offset) == (ssize_t)size &&
+                file_has_identity(&file, &image->identity);
+    file_close(&file);
     return done;
 }
 

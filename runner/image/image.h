@@ -15,7 +15,7 @@ struct image_request {
     const char *path; // As the process saw it; "[vdso]" for the vDSO, which the runner's own stands in for.
     const uint8_t *build_id; // As loaded in the process. A file with another one is never used.
     size_t build_id_size;    // Zero where unknown: then the file that was opened is taken as it is.
-    int descriptor;   // The file opened earlier (perhaps with O_PATH), or -1. Always closed by the cache.
+    int descriptor;          // The file opened earlier with O_PATH, or -1. Always closed by the cache.
     int pid;          // Of a process that may still have it mapped, or 0: leads to a file that is gone.
     uint64_t address; // Some address in that process's mapping of it.
 };

@@ -4,6 +4,7 @@
 #include "image/image_private.h"
 #include "image/process_maps.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@ struct search {
     struct image *image;       // The result; set from the start where a known image needs its file again.
     struct process_map map;    // What the kernel says is at the address; owns its path.
     bool check_inode;
+    bool is_stalled;    // The other places would only lead to the same file system.
     struct error error; // Why the first place would not do.
 };
 
@@ -56,14 +58,24 @@ static bool is_wanted(const struct search *search, const struct elf_headers *hea
     return !search->wanted.build_id[0] || strcmp(search->wanted.build_id, headers->build_id) == 0;
 }
 
+// After a call in files/file.h has failed. A stall outranks what an earlier place had to say.
+static bool fail(struct search *search, struct error *error) {
+    search->is_stalled = errno == FILE_STALLED;
+    return elf_file_fail(search->is_stalled ? &search->error : error);
+}
+
 // Checks the headers of a file that is new to us, and gives them to its image.
-static bool identify(struct search *search, int descriptor, const struct file_identity *identity,
-                     struct error *error) {
+static bool identify(struct search *search, int location, struct error *error) {
+    struct file file;
+    if (!file_open_location(&file, location)) return fail(search, error);
+    const struct file_identity *identity = &file.status.identity;
     struct elf_headers headers;
-    Elf *elf = elf_file_begin(descriptor, identity->size, &headers, error);
+    Elf *elf = elf_file_begin(&file, &headers, error);
+    if (!elf && errno == FILE_STALLED) fail(search, error);
     bool good = elf && (is_wanted(search, &headers) ||
                         error_set(error, "the file is not the one that was loaded: its build id differs"));
     elf_end(elf);
+    file_close(&file);
     if (!good) {
         elf_headers_free(&headers);
         return false;
@@ -89,24 +101,28 @@ static bool recognise(struct search *search, const struct file_identity *identit
     return true;
 }
 
-static bool needs_file(const struct image *image) { return !image->contents && image->descriptor < 0; }
+static bool needs_file(const struct image *image) { return !image->contents && image->location < 0; }
 
-static bool try_path(struct search *search, const char *path) {
+// Takes the location, which is -1 with errno set where the file was not found.
+static bool try_location(struct search *search, int location) {
     struct error later_error, *error = search->error.text[0] ? &later_error : &search->error;
-    struct file_identity identity;
-    int descriptor = elf_file_open(path, &identity, error);
-    if (descriptor < 0) return false;
-    bool replaced = search->check_inode && identity.inode != search->map.inode;
+    if (location < 0) return fail(search, error);
+    struct file_status status = {0};
+    file_status_cached(location, &status);
+    bool replaced = search->check_inode && status.identity.inode != search->map.inode;
     if (replaced) error_set(error, "the file was replaced after the program had loaded it");
-    bool found =
-        !replaced && (recognise(search, &identity) || identify(search, descriptor, &identity, error));
+    bool found = !replaced && (recognise(search, &status.identity) || identify(search, location, error));
     if (found && needs_file(search->image)) {
-        search->image->descriptor = descriptor;
+        search->image->location = location;
         image_set_problem(search->image, NULL);
     } else {
-        close(descriptor);
+        close(location);
     }
     return found;
+}
+
+static bool try_path(struct search *search, const char *path) {
+    return !search->is_stalled && try_location(search, file_locate(path, 0));
 }
 
 static bool try_and_free(struct search *search, char *path) {
@@ -128,7 +144,7 @@ static void keep_if_at_address(const struct process_map *map, void *context) {
 static bool try_through_process(struct search *search) {
     int pid = search->request->pid;
     const struct process_map *map = &search->map;
-    if (pid <= 0) return false;
+    if (pid <= 0 || search->is_stalled) return false;
     process_maps_read(pid, keep_if_at_address, search);
     bool has_build_id = search->wanted.build_id[0];
     if (!has_build_id && !map->path) return false;
@@ -143,8 +159,7 @@ static bool try_through_process(struct search *search) {
 
 static bool find_file(struct search *search) {
     const struct image_request *request = search->request;
-    if (request->descriptor >= 0 &&
-        try_and_free(search, memory_format("/proc/self/fd/%d", request->descriptor)))
+    if (request->descriptor >= 0 && try_location(search, fcntl(request->descriptor, F_DUPFD_CLOEXEC, 0)))
         return true;
     if (search->wanted.build_id[0]) return try_path(search, request->path) || try_through_process(search);
     // Some stacked file systems report another inode than stat does, so the path has the last word.

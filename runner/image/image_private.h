@@ -11,7 +11,7 @@ struct image {
     char *problem;
     struct elf_headers headers;
     struct file_identity identity; // Of the file whose headers were last checked.
-    int descriptor;                // Or -1.
+    int location;                  // Of that file, as in files/file.h; or -1.
     size_t references;
     struct image_contents *contents; // NULL until needed.
     bool has_dwarf;

@@ -1,6 +1,7 @@
 #include "image/kept_file.h"
 
 #include "base/memory.h"
+#include "image/elf_fetch.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -12,16 +13,16 @@ struct kept_file {
     struct file_identity identity;
     char *copy; // NULL where the descriptor is held.
     int descriptor;
+    struct file file; // Open from kept_file_begin on.
 };
 
 static uint64_t copied_bytes, held_count;
 
-static bool copy_file(struct kept_file *kept, int descriptor) {
+static bool copy_file(struct kept_file *kept, struct file *file) {
     uint64_t size = kept->identity.size;
     if (size > MAX_COPY_BYTES || copied_bytes + size > MAX_COPIED_BYTES) return false;
     char *copy = memory_resize(NULL, size, 1);
-    if (pread(descriptor, copy, size, 0) != (ssize_t)size ||
-        !elf_file_has_identity(descriptor, &kept->identity)) {
+    if (file_read(file, copy, size, 0) != (ssize_t)size || !file_has_identity(file, &kept->identity)) {
         free(copy);
         return false;
     }
@@ -40,10 +41,10 @@ static bool hold_file(struct kept_file *kept, int descriptor) {
     return kept->descriptor >= 0;
 }
 
-struct kept_file *kept_file_create(int descriptor, const struct file_identity *identity) {
-    struct kept_file kept = {.identity = *identity, .descriptor = -1};
-    return copy_file(&kept, descriptor) || hold_file(&kept, descriptor) ? memory_copy(&kept, sizeof kept)
-                                                                        : NULL;
+struct kept_file *kept_file_create(struct file *file) {
+    struct kept_file kept = {.identity = file->status.identity, .descriptor = -1};
+    bool is_kept = copy_file(&kept, file) || hold_file(&kept, file->descriptor);
+    return is_kept ? memory_copy(&kept, sizeof kept) : NULL;
 }
 
 void kept_file_free(struct kept_file *kept) {
@@ -51,6 +52,7 @@ void kept_file_free(struct kept_file *kept) {
     if (kept->copy) {
         copied_bytes -= kept->identity.size;
     } else {
+        file_close(&kept->file);
         close(kept->descriptor);
         held_count--;
     }
@@ -58,9 +60,13 @@ void kept_file_free(struct kept_file *kept) {
     free(kept);
 }
 
-Elf *kept_file_begin(const struct kept_file *kept) {
+Elf *kept_file_begin(struct kept_file *kept) {
     if (kept->copy) return elf_memory(kept->copy, kept->identity.size);
-    return elf_file_has_identity(kept->descriptor, &kept->identity)
-               ? elf_begin(kept->descriptor, ELF_C_READ, NULL)
+    file_close(&kept->file);
+    return file_open_location(&kept->file, kept->descriptor) &&
+                   file_has_identity(&kept->file, &kept->identity)
+               ? elf_fetch_headers(&kept->file)
                : NULL;
 }
+
+int kept_file_descriptor(const struct kept_file *kept) { return kept->descriptor; }

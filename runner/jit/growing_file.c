@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,7 +19,6 @@ struct growing_file *growing_file_create(char *path, jit_parse_function *parse, 
     file->path = path;
     file->parse = parse;
     file->parser.map = map;
-    file->descriptor = -1;
     return file;
 }
 
@@ -32,7 +32,7 @@ static void start_over(struct growing_file *file) {
 void growing_file_free(struct growing_file *file) {
     if (!file) return;
     start_over(file);
-    if (file->descriptor >= 0) close(file->descriptor);
+    file_close(&file->opened);
     free(file->path);
     free(file);
 }
@@ -51,46 +51,47 @@ static bool runs_as(int pid, uid_t user) {
     return found;
 }
 
-// Anyone can put anything in /tmp, so only a regular file is opened, and never through a link.
-static void open_if_new(struct growing_file *file, const char *path, const struct file_author *author) {
-    struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        (file->descriptor >= 0 && status.st_ino == file->inode))
-        return;
-    if (status.st_uid != geteuid() && !runs_as(author->pid, status.st_uid)) {
-        file->refusal = FILE_FOREIGN;
-        return;
-    }
-    struct stat opened;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (descriptor < 0) return;
-    if (fstat(descriptor, &opened) != 0 || opened.st_ino != status.st_ino || opened.st_uid != status.st_uid) {
-        close(descriptor);
-        return;
-    }
-    if (file->descriptor >= 0) close(file->descriptor);
-    file->descriptor = descriptor;
-    file->inode = status.st_ino;
-    start_over(file);
+static bool is_new(const struct growing_file *file, const struct file_status *status) {
+    return S_ISREG(status->mode) &&
+           (!file->opened.is_open || status->identity.inode != file->opened.status.identity.inode);
 }
 
-// The process may have a /tmp of its own.
-static void find(struct growing_file *file, const struct file_author *author) {
-    char *root = memory_format("/proc/%d/root/", author->pid),
-         *inside = memory_format("%s%s", root, file->path);
-    open_if_new(file, access(root, X_OK) == 0 ? inside : file->path, author);
+static bool open_if_new(struct growing_file *file, int location, const struct file_author *author) {
+    struct file_status status;
+    if (!file_status_cached(location, &status) || !is_new(file, &status)) return false;
+    if (status.owner != geteuid() && !runs_as(author->pid, status.owner)) {
+        file->refusal = FILE_FOREIGN;
+        return false;
+    }
+    struct file opened;
+    if (!file_open_location(&opened, location)) return false;
+    file_close(&file->opened);
+    file->opened = opened;
+    start_over(file);
+    return true;
+}
+
+// The process may have a /tmp of its own. Anyone can put anything there, so no link is followed.
+static int locate(const struct growing_file *file, const struct file_author *author) {
+    char *root = memory_format("/proc/%d/root", author->pid),
+         *inside = memory_format("%s/%s", root, file->path);
+    bool is_reachable = readlink(root, &(char){0}, 1) > 0;
+    int location = file_locate(is_reachable ? inside : file->path, O_NOFOLLOW);
     free(inside);
     free(root);
+    return location;
 }
 
-static void notice_rewriting(struct growing_file *file, const struct stat *status) {
+static bool notice_rewriting(struct growing_file *file, uint64_t file_size) {
     char head[sizeof file->head];
-    ssize_t size = pread(file->descriptor, head, sizeof head, 0);
+    ssize_t size = file_read(&file->opened, head, sizeof head, 0);
+    if (size < 0) return false;
     if (size < (ssize_t)file->head_size || memcmp(head, file->head, file->head_size) != 0 ||
-        status->st_size < file->offset)
+        file_size < file->offset)
         start_over(file);
-    file->head_size = size > 0 ? (size_t)size : 0;
+    file->head_size = (size_t)size;
     memcpy(file->head, head, file->head_size);
+    return true;
 }
 
 static void feed(struct growing_file *file) {
@@ -100,31 +101,30 @@ static void feed(struct growing_file *file) {
 }
 
 static bool read_rest(struct growing_file *file, const struct file_author *author) {
-    struct stat status;
-    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0) return false;
-    notice_rewriting(file, &status);
-    if (status.st_size == file->offset) return false;
+    struct file_status status;
+    if (!file->opened.is_open || !file_read_status(&file->opened, &status)) return false;
+    uint64_t file_size = status.identity.size;
+    if (!notice_rewriting(file, file_size) || file_size == file->offset) return false;
 
     uint64_t now_ns = clock_now_ns(), wall_ns = clock_read_ns(CLOCK_REALTIME),
-             modified_ns = clock_ns_of(status.st_mtim);
+             modified_ns = status.identity.modified_ns;
     uint64_t age_ns = wall_ns > modified_ns ? wall_ns - modified_ns : 0;
     file->refusal = age_ns > now_ns - author->start_ns + FILE_CLOCK_STEP_NS ? FILE_STALE : FILE_NOT_REFUSED;
     if (file->refusal == FILE_STALE) {
         // Left by an earlier process with this pid. This one may yet append to it.
-        file->offset = status.st_size;
+        file->offset = file_size;
         return false;
     }
     file->parser.written_ns = now_ns - age_ns;
     file->parser.earliest_ns = author->start_ns;
     file->parser.latest_ns = now_ns;
-    for (off_t limit = file->offset + MAX_BYTES_AT_ONCE;
-         file->offset < status.st_size && file->offset < limit;) {
-        size_t wanted =
-            status.st_size - file->offset < READ_SIZE ? (size_t)(status.st_size - file->offset) : READ_SIZE;
+    for (uint64_t end = MIN(file_size, file->offset + MAX_BYTES_AT_ONCE); file->offset < end;) {
+        size_t wanted = MIN(end - file->offset, READ_SIZE);
         VECTOR_RESERVE(&file->unused, file->unused.count + wanted);
-        ssize_t size = pread(file->descriptor, file->unused.items + file->unused.count, wanted, file->offset);
+        ssize_t size =
+            file_read(&file->opened, file->unused.items + file->unused.count, wanted, file->offset);
         if (size <= 0) break;
-        file->offset += size;
+        file->offset += (uint64_t)size;
         file->unused.count += (size_t)size;
         feed(file);
     }
@@ -133,9 +133,9 @@ static bool read_rest(struct growing_file *file, const struct file_author *autho
 
 bool growing_file_read(struct growing_file *file, const struct file_author *author, bool is_last) {
     bool grew = read_rest(file, author);
-    ino_t inode = file->inode;
-    find(file, author);
-    if (file->inode != inode) grew |= read_rest(file, author);
+    int location = locate(file, author);
+    if (location >= 0 && open_if_new(file, location, author)) grew |= read_rest(file, author);
+    if (location >= 0) close(location);
     if (!is_last || !file->unused.count) return grew;
     file->parser.is_last = true;
     feed(file);

@@ -2,9 +2,8 @@
 #ifndef TICKPROF_JIT_GROWING_FILE_H
 #define TICKPROF_JIT_GROWING_FILE_H
 
+#include "files/file.h"
 #include "jit/parser.h"
-
-#include <sys/types.h>
 
 // The process that the file must be from.
 struct file_author {
@@ -20,9 +19,8 @@ struct growing_file {
     struct jit_parser parser;
     enum file_refusal refusal;
 
-    int descriptor;
-    ino_t inode;
-    off_t offset;
+    struct file opened;
+    uint64_t offset;
     char head[128]; // Its first bytes, which change if it is written afresh.
     size_t head_size;
     VECTOR(char) unused; // What the parser has yet to take.

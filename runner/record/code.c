@@ -1,7 +1,7 @@
 #include "record/code.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
+#include "files/file.h"
 #include "image/process_maps.h"
 #include "record/generated.h"
 #include "record/handed_files.h"
@@ -28,13 +28,11 @@ static void cut_deleted_mark(char *path) {
 // A library that was loaded through a descriptor is better known by the name of the file behind it.
 static char *path_of(const struct wire_code *code, int descriptor) {
     char *path = event_code_path(code);
-    if (descriptor >= 0 && strncmp(path, "/proc/", strlen("/proc/")) == 0) {
-        char *link = memory_format("/proc/self/fd/%d", descriptor), target[WIRE_MAX_PATH] = "";
-        if (readlink(link, target, sizeof target - 1) > 0) {
-            free(path);
-            path = memory_copy_string(target);
-        }
-        free(link);
+    bool is_indirect = descriptor >= 0 && strncmp(path, "/proc/", strlen("/proc/")) == 0;
+    char *target = is_indirect ? file_real_path(descriptor) : NULL;
+    if (target) {
+        free(path);
+        path = target;
     }
     cut_deleted_mark(path);
     return path;

@@ -1,10 +1,10 @@
 #include "record/handed_files.h"
 
 #include "base/memory.h"
+#include "files/status.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_HANDED_FILES = 64 }; // Of one program.
@@ -45,8 +45,8 @@ int handed_files_take(struct program *program, const char *path) {
 
 int handed_files_copy(const struct program *program, uint64_t inode) {
     VECTOR_EACH (file, &program->handed_files) {
-        struct stat status;
-        if (fstat(file->descriptor, &status) == 0 && status.st_ino == inode)
+        struct file_status status;
+        if (file_status_cached(file->descriptor, &status) && status.identity.inode == inode)
             return fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0);
     }
     return -1;

@@ -27,10 +27,12 @@ static bool has_hash(const struct profile_file *file, const char *bytes, size_t 
 // Takes over `path`.
 static void try_path(struct source_text *best, const struct profile_file *file, char *path) {
     size_t size = 0;
-    struct source_text found = {SOURCE_MISSING,
-                                path,
-                                best->state == SOURCE_SAME ? NULL : source_hash_read(path, UINT64_MAX, &size),
-                                {0}};
+    struct source_text found = {.state = SOURCE_MISSING, .path = path};
+    struct file opened;
+    if (best->state != SOURCE_SAME && file_open(&opened, path)) {
+        found.bytes = source_hash_read(&opened, &size);
+        file_close(&opened);
+    }
     if (found.bytes) {
         bool is_same = has_hash(file, found.bytes, size);
         size = normalise(found.bytes, size);

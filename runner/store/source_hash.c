@@ -1,29 +1,21 @@
 #include "store/source_hash.h"
 
 #include "base/memory.h"
-#include "image/elf_file.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
+#include <stdlib.h>
 #include <xxhash.h>
 
 #define MAX_SOURCE_BYTES (64 << 20)
 
-char *source_hash_read(const char *path, uint64_t unchanged_since_unix_ns, size_t *size) {
-    struct file_identity file;
-    struct error ignored;
-    int descriptor = elf_file_open(path, &file, &ignored);
-    if (descriptor < 0) return NULL;
-    bool is_wanted = file.size <= MAX_SOURCE_BYTES && file.modified_ns <= unchanged_since_unix_ns;
-    char *bytes = is_wanted ? memory_zeroed(file.size + 1, 1) : NULL;
-    if (bytes && read(descriptor, bytes, file.size) != (ssize_t)file.size) {
-        free(bytes);
-        bytes = NULL;
-    }
-    close(descriptor);
-    *size = file.size;
-    return bytes;
+char *source_hash_read(struct file *file, size_t *size) {
+    *size = file->status.identity.size;
+    if (*size > MAX_SOURCE_BYTES) return NULL;
+    char *bytes = memory_zeroed(*size + 1, 1);
+    if (file_read(file, bytes, *size, 0) == (ssize_t)*size) return bytes;
+    free(bytes);
+    return NULL;
 }
 
 struct source_hash source_hash_of_bytes(const char *bytes, size_t size) {
@@ -35,7 +27,10 @@ struct source_hash source_hash_of_bytes(const char *bytes, size_t size) {
 
 struct source_hash source_hash_of(const char *path, uint64_t unchanged_since_unix_ns) {
     size_t size;
-    char *bytes = source_hash_read(path, unchanged_since_unix_ns, &size);
+    struct file file;
+    bool is_wanted = file_open(&file, path) && file.status.identity.modified_ns <= unchanged_since_unix_ns;
+    char *bytes = is_wanted ? source_hash_read(&file, &size) : NULL;
+    file_close(&file);
     struct source_hash hash = bytes ? source_hash_of_bytes(bytes, size) : (struct source_hash){""};
     free(bytes);
     return hash;

@@ -2,6 +2,8 @@
 #ifndef TICKPROF_STORE_SOURCE_HASH_H
 #define TICKPROF_STORE_SOURCE_HASH_H
 
+#include "files/file.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,8 +14,8 @@ struct source_hash {
 // Empty unless the path leads to a regular file of at most 64 MB that has not changed since that time.
 struct source_hash source_hash_of(const char *path, uint64_t unchanged_since_unix_ns);
 
-// Its two steps. The contents end with an added NUL, and the caller frees them; NULL where the hash is empty.
-char *source_hash_read(const char *path, uint64_t unchanged_since_unix_ns, size_t *size);
+// Its two steps. The contents end with an added NUL, and the caller frees them; NULL for too large a file.
+char *source_hash_read(struct file *file, size_t *size);
 struct source_hash source_hash_of_bytes(const char *bytes, size_t size);
 
 #endif

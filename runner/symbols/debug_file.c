@@ -1,28 +1,26 @@
 #include "symbols/debug_file.h"
 
 #include "base/memory.h"
+#include "image/elf_fetch.h"
 
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 enum { COMPRESSED_WITH_ZSTD = 2, CHUNK_BYTES = 1 << 16 };
 
 bool debug_file_open(struct debug_file *file, const char *path) {
-    struct error ignored;
     *file = (struct debug_file){0};
-    file->descriptor = elf_file_open(path, &file->identity, &ignored);
-    if (file->descriptor < 0) return false;
-    file->path = memory_copy_string(path);
-    elf_version(EV_CURRENT);
+    if (!file_open(&file->file, path)) return false;
     // Not elf_file_begin: the segments of a debug file may describe contents that it does not have.
-    file->elf = elf_begin(file->descriptor, ELF_C_READ, NULL);
-    if (elf_kind(file->elf) != ELF_K_ELF) {
-        debug_file_close(file);
+    file->elf = elf_fetch_headers(&file->file);
+    if (!file->elf) {
+        file_close(&file->file);
         return false;
     }
+    file->path = memory_copy_string(path);
+    file->identity = file->file.status.identity;
     const void *bytes;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
     struct elf_headers headers = {0};
@@ -33,23 +31,22 @@ bool debug_file_open(struct debug_file *file, const char *path) {
 
 void debug_file_close(struct debug_file *file) {
     elf_end(file->elf);
-    if (file->path && file->descriptor >= 0) close(file->descriptor);
+    file_close(&file->file);
     free(file->path);
     *file = (struct debug_file){0};
 }
 
 void debug_file_release_descriptor(struct debug_file *file) {
     elf_cntl(file->elf, ELF_C_FDDONE);
-    close(file->descriptor);
-    file->descriptor = -1;
+    file_close(&file->file);
 }
 
-uint32_t debug_file_crc(const struct debug_file *file) {
+uint32_t debug_file_crc(struct debug_file *file) {
     uint8_t chunk[CHUNK_BYTES];
     uint32_t crc = 0;
     ssize_t size;
     for (uint64_t offset = 0; offset < file->identity.size; offset += (uint64_t)size) {
-        size = pread(file->descriptor, chunk, sizeof chunk, (off_t)offset);
+        size = file_read(&file->file, chunk, sizeof chunk, offset);
         if (size <= 0) break;
         crc = lzma_crc32(chunk, (size_t)size, crc);
     }

@@ -9,13 +9,14 @@
 // Zeroed, it is closed.
 struct debug_file {
     Elf *elf;
-    int descriptor;
-    char *path; // NULL where the descriptor is not this file's to close.
+    struct file file;
+    char *path; // NULL for what was kept of a binary.
     struct file_identity identity;
     char build_id[2 * BUILD_ID_MAX_SIZE + 1];
 };
 
-// False unless it is a regular file in ELF format.
+// False, with errno set, unless it is a regular file in ELF format. See image/elf_fetch.h before reading more
+// than the headers.
 bool debug_file_open(struct debug_file *file, const char *path);
 void debug_file_close(struct debug_file *file);
 
@@ -23,7 +24,7 @@ void debug_file_close(struct debug_file *file);
 void debug_file_release_descriptor(struct debug_file *file);
 
 // The checksum that .gnu_debuglink has.
-uint32_t debug_file_crc(const struct debug_file *file);
+uint32_t debug_file_crc(struct debug_file *file);
 
 bool debug_file_has_code(Elf *elf);
 

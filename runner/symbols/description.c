@@ -36,7 +36,7 @@ static bool open_own_dwarf(struct reading *reading) {
     struct image *image = reading->request->image;
     if (!image || !image_has_dwarf(image)) return false;
     if (debug_file_open(&reading->debug, image_path(image)) &&
-        elf_file_has_identity(reading->debug.descriptor, image_identity(image)))
+        file_identity_equals(&reading->debug.identity, image_identity(image)))
         return true;
     debug_file_close(&reading->debug);
     reading->debug = (struct debug_file){.elf = image_begin_kept(image), .identity = *image_identity(image)};
@@ -57,7 +57,7 @@ static bool attach_supplement(struct reading *reading) {
     if (size <= 0) return true;
     struct elf_headers wanted = {0};
     elf_headers_set_build_id(&wanted, id, (size_t)size);
-    char *referrer = realpath(reading->debug.path ? reading->debug.path : reading->search.path, NULL);
+    char *referrer = file_resolve(reading->debug.path ? reading->debug.path : reading->search.path);
     int folder_length = referrer && *name != '/' ? (int)(basename(referrer) - referrer) : 0;
     char *path = memory_format("%.*s%s", folder_length, referrer ? referrer : "", name);
     struct search search = {.places = reading->request->places, .path = path, .build_id = wanted.build_id};
@@ -77,11 +77,14 @@ static bool attach_supplement(struct reading *reading) {
 static bool find_dwarf(struct reading *reading) {
     struct image *image = reading->request->image;
     const struct debug_file *inflated = reading->request->inflated;
-    if (inflated && elf_file_has_identity(inflated->descriptor, &inflated->identity))
-        reading->debug = *inflated;
+    if (inflated) reading->debug = *inflated;
+    if (inflated && !file_has_identity(&reading->debug.file, &inflated->identity))
+        debug_file_close(&reading->debug);
     if (!reading->debug.elf && !open_own_dwarf(reading) &&
         !search_find(&reading->search, elf_file_has_dwarf, &reading->debug)) {
-        if (image && image_has_dwarf(image))
+        if (reading->search.met_stall && !(image && image_problem(image)))
+            error_set(&reading->head.problem, "it may lie on a file system that does not answer");
+        else if (image && image_has_dwarf(image))
             error_set(&reading->head.problem, "the file was deleted or changed during the run");
         report_missing(reading, &reading->search);
         return false;

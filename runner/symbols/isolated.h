@@ -12,12 +12,16 @@ struct isolation {
     uint64_t limit_ns;
     bool (*should_go_on)(void *context); // Asked several times a second.
     void *context;
+    uint64_t stall_ns; // Unless zero: give up on a task that has slept for so long without using the CPU.
+    const int *descriptors; // Those that the task needs, of which any may be -1. It has no others.
+    size_t descriptor_count;
 };
 
 // All that the task wrote, and a NUL after it. The caller frees `bytes`, which is NULL after a failure.
 struct isolated_output {
     char *bytes;
     size_t size;
+    bool has_stalled;
 };
 
 typedef void isolated_task(const void *argument, FILE *out);

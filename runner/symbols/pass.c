@@ -2,20 +2,25 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "files/stalls.h"
+#include "image/contents.h"
 #include "symbols/debuginfod.h"
 #include "symbols/description.h"
 #include "symbols/frame_stream.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 // A signal that was meant for the program may still be pending, and must not cut a short pass.
 #define DEAF_NS (500 * NS_PER_MS)
 #define QUIET_NS NS_PER_SECOND
+#define MIN_STALL_NS (300 * NS_PER_MS)
 #define MAX_DOWNLOADS_PER_MODULE 2 // Its debug file, and that file's supplement.
 
 #define NOTE_INTERRUPTED "symbols_interrupted"
 #define NOTE_SEARCH "symbols_search_failed"
 #define NOTE_DOWNLOAD "debuginfod_failed"
+#define NOTE_STALL "file_system_stalled"
 
 struct pass {
     struct writer *writer;
@@ -23,7 +28,7 @@ struct pass {
     struct stored_code code;
     struct search_places places;
     VECTOR(char *) texts; // What `places` points into.
-    uint64_t start_ns, download_budget_ns;
+    uint64_t start_ns, download_budget_ns, stall_ns;
     struct error activity;
     bool is_interrupted, shows_progress;
 };
@@ -66,6 +71,19 @@ static void add_note(struct pass *pass, const char *name, const char *subject, c
     free(message);
 }
 
+static struct isolation isolation_within(struct pass *pass, uint64_t limit_ns) {
+    return (struct isolation){.limit_ns = limit_ns, .should_go_on = should_go_on, .context = pass};
+}
+
+// Which file a child is stuck in is not known, so each such stall halves the wait for the next.
+static bool read_files(struct pass *pass, struct isolation isolation, isolated_task *task,
+                       const void *argument, struct isolated_output *output, struct error *error) {
+    isolation.stall_ns = pass->stall_ns;
+    bool is_done = isolated_run(&isolation, task, argument, output, error);
+    if (output->has_stalled) pass->stall_ns = MAX(pass->stall_ns / 2, MIN_STALL_NS);
+    return is_done;
+}
+
 static void write_listing(const void *folders, FILE *out) { search_list_files(folders, out); }
 
 static void list_folders(struct pass *pass) {
@@ -74,8 +92,8 @@ static void list_folders(struct pass *pass) {
     error_set(&pass->activity, "searching for debug files");
     struct isolated_output output;
     struct error error;
-    if (!isolated_run(&(struct isolation){pass->options->step_limit_ns, should_go_on, pass}, write_listing,
-                      folders, &output, &error)) {
+    if (!read_files(pass, isolation_within(pass, pass->options->step_limit_ns), write_listing, folders,
+                    &output, &error)) {
         if (!pass->is_interrupted) add_note(pass, NOTE_SEARCH, "the walk through --search-dir", error.text);
         return;
     }
@@ -90,8 +108,8 @@ static bool download(struct pass *pass, const struct stored_module *module, cons
     char *path;
     struct error error;
     uint64_t start_ns = clock_now_ns();
-    bool answered = debuginfod_fetch(&(struct isolation){pass->download_budget_ns, should_go_on, pass},
-                                     build_id, &path, &error);
+    struct isolation isolation = isolation_within(pass, pass->download_budget_ns);
+    bool answered = debuginfod_fetch(&isolation, build_id, &path, &error);
     uint64_t spent_ns = clock_now_ns() - start_ns;
     if (answered && spent_ns < pass->download_budget_ns) {
         pass->download_budget_ns -= spent_ns;
@@ -144,7 +162,10 @@ static bool has_lines(const struct stored_module *module) {
 static void describe(struct pass *pass, const struct stored_module *module, struct image *image,
                      const struct debug_file *inflated) {
     struct description_request request = {module, image, &pass->places, pass->code.run_unix_ns, inflated};
-    struct isolation isolation = {pass->options->step_limit_ns, should_go_on, pass};
+    int descriptors[] = {image ? image_held_descriptor(image) : -1, inflated ? inflated->file.descriptor : -1,
+                         inflated ? inflated->file.copy : -1};
+    struct isolation isolation = isolation_within(pass, pass->options->step_limit_ns);
+    isolation.descriptors = descriptors, isolation.descriptor_count = COUNT_OF(descriptors);
     struct isolated_output output = {0};
     struct description_head head;
     int downloads = 0;
@@ -153,7 +174,7 @@ static void describe(struct pass *pass, const struct stored_module *module, stru
         announce(pass, "reading", module);
         struct error error;
         head = (struct description_head){0};
-        if (isolated_run(&isolation, description_write, &request, &output, &error))
+        if (read_files(pass, isolation, description_write, &request, &output, &error))
             memcpy(&head, output.bytes, sizeof head);
         else if (!pass->is_interrupted)
             error_set(&head.problem, "reading its debug information %s", error.text);
@@ -174,11 +195,13 @@ void pass_run(struct writer *writer, const struct map *images, const struct symb
                         .options = options,
                         .places.folders = options->search_folders,
                         .start_ns = clock_now_ns(),
+                        .stall_ns = images ? STALL_SECONDS * NS_PER_SECOND : 0,
                         .download_budget_ns = debuginfod_budget_ns(options->download_limit_ns)};
     writer_list_code(writer, &pass.code);
     writer_drop_note(writer, NOTE_INTERRUPTED);
     writer_drop_note(writer, NOTE_SEARCH);
     writer_drop_note(writer, NOTE_DOWNLOAD);
+    writer_drop_note(writer, NOTE_STALL);
     list_folders(&pass);
     VECTOR_EACH (module, &pass.code.modules) {
         struct image *image = images ? map_get_pointer(images, MAP_KEY(module->id, 0)) : NULL;
@@ -188,6 +211,8 @@ void pass_run(struct writer *writer, const struct map *images, const struct symb
     }
     if (pass.is_interrupted)
         add_note(&pass, NOTE_INTERRUPTED, "reading debug information", "was interrupted");
+    if (stalls_first_path())
+        add_note(&pass, NOTE_STALL, stalls_first_path(), "is on a file system that stopped answering");
     end_progress(&pass);
     writer_drop_unused_functions(writer);
 

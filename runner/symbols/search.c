@@ -30,7 +30,9 @@ static char *describe_mismatch(const struct attempt *attempt) {
 // Frees `path`.
 static bool try_file(const struct attempt *attempt, char *path) {
     struct search *search = attempt->search;
-    bool found = debug_file_open(attempt->file, path) && attempt->is_useful(attempt->file->elf);
+    bool is_open = debug_file_open(attempt->file, path);
+    search->met_stall |= !is_open && errno == FILE_STALLED;
+    bool found = is_open && attempt->is_useful(attempt->file->elf);
     char *mismatch = found ? describe_mismatch(attempt) : NULL;
     if (mismatch) {
         // That the module's own path now leads to another build is no surprise.
@@ -61,7 +63,7 @@ static bool try_link_beside(const struct attempt *attempt, const char *path) {
 static bool try_link(const struct attempt *attempt) {
     if (!attempt->link) return false;
     const char *path = attempt->search->path;
-    char *real_path = realpath(path, NULL);
+    char *real_path = file_resolve(path);
     bool found = try_link_beside(attempt, path) ||
                  (real_path && strcmp(real_path, path) != 0 && try_link_beside(attempt, real_path));
     free(real_path);

@@ -1,6 +1,7 @@
 #include "symbols/source_files.h"
 
 #include "base/memory.h"
+#include "files/file.h"
 #include "symbols/line_table.h"
 
 #include <dwarf.h>
@@ -44,7 +45,7 @@ static const struct source_file *find(struct source_files *files, Dwarf_Files *t
     if (!file) {
         file = memory_zeroed(1, sizeof *file);
         // Only the file system knows where ".." leads after a symbolic link.
-        if (*path == '/' && strstr(path, "/../")) file->path = realpath(path, NULL);
+        if (*path == '/' && strstr(path, "/../")) file->path = file_resolve(path);
         if (!file->path) file->path = memory_copy_string(path);
         simplify(file->path);
         if (*file->path == '/') file->hash = source_hash_of(file->path, files->built_unix_ns);

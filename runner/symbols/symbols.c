@@ -47,8 +47,8 @@ static void inflate_ahead(struct symbolizer *symbolizer, const struct image *ima
     if (symbolizer->inflated.count == MAX_INFLATED_FILES || found->identity.size > MAX_INFLATED_FILE_BYTES ||
         image_has_dwarf(image) || !debug_file_open(&file, found->path))
         return;
-    uint64_t size =
-        elf_file_has_identity(file.descriptor, &found->identity) ? debug_file_inflated_size(file.elf) : 0;
+    bool is_read = file_fetch(&file.file, 0, UINT64_MAX) && file_has_identity(&file.file, &found->identity);
+    uint64_t size = is_read ? debug_file_inflated_size(file.elf) : 0;
     struct error ignored;
     if (!size || size > MAX_INFLATED_BYTES - symbolizer->inflated_bytes || !elf_file_has_dwarf(file.elf) ||
         !debug_file_inflate(file.elf, &ignored)) {

@@ -1,6 +1,7 @@
 #include "symbols/table.h"
 
 #include "base/memory.h"
+#include "image/elf_fetch.h"
 #include "symbols/go_table.h"
 #include "symbols/names.h"
 #include "symbols/stubs.h"
@@ -103,7 +104,10 @@ static void unpack(struct symbol_table *table, const Elf_Data *packed) {
 
 static void add_stripped_symbols(struct symbol_table *table, const struct image_contents *contents,
                                  struct search *search) {
-    if (search_find(search, elf_file_has_symbols, &table->separate)) {
+    if (search_find(search, elf_file_has_symbols, &table->separate) &&
+        !elf_fetch_tables(&table->separate.file, table->separate.elf))
+        debug_file_close(&table->separate);
+    if (table->separate.elf) {
         add_elf_symbols(table, table->separate.elf, contents);
         debug_file_release_descriptor(&table->separate);
         return;

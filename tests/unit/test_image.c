@@ -45,6 +45,7 @@ static struct image *get_rebuilt(int descriptor) {
 }
 
 static size_t count_descriptors(void) {
+    files_end(); // A proxy, which some file systems need, has a socket.
     glob_t found;
     assert_int_equal(glob("/proc/self/fd/*", 0, NULL, &found), 0);
     size_t count = found.gl_pathc;
