@@ -115,7 +115,7 @@ typedef VECTOR(uint32_t) line_list;
 
 static void write_excerpt(const struct output *output, uint32_t file_id, const line_list *sampled) {
     struct source_text text = source_text_find(PROFILE_ROW(&output->report->profile, files, file_id),
-                                               &output->request->source_folders);
+                                               &output->request->source_folders, SOURCE_FOR_SHARING);
     char *warning = source_text_warning(&text);
     if (warning) json_owned_text(output->json, "warning", warning);
     bool *is_shown = memory_zeroed(text.lines.count + 1, sizeof *is_shown);

@@ -126,7 +126,8 @@ static uint32_t put_location(struct recorder *recorder, uint32_t id, const struc
                                       .kind = FUNCTION_NAMED,
                                       .function_address = name.identity,
                                       .file = name.file,
-                                      .line = name.line};
+                                      .line = name.line,
+                                      .is_script = true};
     if (line && *line->file) frame.file = line->file, frame.line = line->line;
     uint32_t module_id =
         stacks_module_by_name(recorder->stacks, name.module ? name.module : GENERATED_MODULE);

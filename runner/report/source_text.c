@@ -24,19 +24,37 @@ static bool has_hash(const struct profile_file *file, const char *bytes, size_t 
     return file->hash && strcmp(source_hash_of_bytes(bytes, size).text, file->hash) == 0;
 }
 
+// Goes by where the open file is, since ".." and symbolic links lead out of a folder.
+static bool lies_in(const struct file *file, const string_list *folders) {
+    char *path = file_real_path(file->descriptor);
+    bool is_inside = false;
+    VECTOR_EACH (folder, folders) {
+        char *root = path ? file_resolve(*folder) : NULL;
+        size_t length = root && root[1] ? strlen(root) : 0;
+        is_inside |= root && strncmp(path, root, length) == 0 && path[length] == '/';
+        free(root);
+    }
+    free(path);
+    return is_inside;
+}
+
 // Takes over `path`.
-static void try_path(struct source_text *best, const struct profile_file *file, char *path) {
+static void try_path(struct source_text *best, const struct profile_file *file, const string_list *folders,
+                     char *path) {
     size_t size = 0;
-    struct source_text found = {.state = SOURCE_MISSING, .path = path};
+    struct source_text found = {.state = SOURCE_MISSING, .audience = best->audience, .path = path};
+    bool may_differ = best->audience == SOURCE_FOR_USER;
     struct file opened;
     if (best->state != SOURCE_SAME && file_open(&opened, path)) {
         found.bytes = source_hash_read(&opened, &size);
+        may_differ = may_differ || lies_in(&opened, folders);
         file_close(&opened);
     }
     if (found.bytes) {
         bool is_same = has_hash(file, found.bytes, size);
         size = normalise(found.bytes, size);
         found.state = is_same || has_hash(file, found.bytes, size) ? SOURCE_SAME
+                      : !may_differ                                ? SOURCE_MISSING
                       : file->hash                                 ? SOURCE_CHANGED
                                                                    : SOURCE_UNCHECKED;
     }
@@ -53,14 +71,16 @@ static void try_path(struct source_text *best, const struct profile_file *file, 
     *best = found;
 }
 
-struct source_text source_text_find(const struct profile_file *file, const string_list *folders) {
-    struct source_text best = {.state = SOURCE_MISSING, .path = memory_copy_string(file->path)};
+struct source_text source_text_find(const struct profile_file *file, const string_list *folders,
+                                    enum source_audience audience) {
+    struct source_text best = {
+        .state = SOURCE_MISSING, .audience = audience, .path = memory_copy_string(file->path)};
     VECTOR_EACH (folder, folders)
         for (const char *ending = file->path; ending; ending = strchr(ending, '/')) {
             ending += strspn(ending, "/");
-            try_path(&best, file, memory_format("%s/%s", *folder, ending));
+            try_path(&best, file, folders, memory_format("%s/%s", *folder, ending));
         }
-    try_path(&best, file, memory_copy_string(file->path));
+    try_path(&best, file, folders, memory_copy_string(file->path));
     return best;
 }
 
@@ -91,6 +111,12 @@ char *source_text_warning(const struct source_text *text) {
         return memory_format("%s has changed since the profile, so the times may be on the wrong lines.",
                              text->path);
     case SOURCE_MISSING:
+        // One wording, so that a page does not tell which files exist.
+        if (text->audience == SOURCE_FOR_SHARING)
+            return memory_format(
+                "%s is left out, since no file here is known to be the profiled one: name its "
+                "folder with --source-dir.",
+                text->path);
         return memory_format("%s cannot be read here: name its folder with --source-dir.", text->path);
     default: return NULL;
     }

@@ -7,8 +7,15 @@
 // From the best to the worst.
 enum source_state { SOURCE_SAME, SOURCE_UNCHECKED, SOURCE_CHANGED, SOURCE_MISSING };
 
+// A profile from elsewhere can name any file on this machine.
+enum source_audience {
+    SOURCE_FOR_USER,
+    SOURCE_FOR_SHARING, // A file counts as missing unless its hash matches, or it really lies in a folder.
+};
+
 struct source_text {
     enum source_state state;
+    enum source_audience audience;
     char *path; // Where it was found, or else as in the profile.
     char *bytes;
     VECTOR(char *) lines;
@@ -16,7 +23,8 @@ struct source_text {
 
 // Tries each ending of the file's path in each folder, and then the path itself. A copy that is unchanged
 // wins.
-struct source_text source_text_find(const struct profile_file *file, const string_list *folders);
+struct source_text source_text_find(const struct profile_file *file, const string_list *folders,
+                                    enum source_audience audience);
 void source_text_free(struct source_text *text);
 
 // Line numbers start at 1. Tabs become spaces. The caller frees it.

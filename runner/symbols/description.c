@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "symbols/frame_stream.h"
+#include "symbols/source_files.h"
 #include "symbols/source_frames.h"
 
 #include <elfutils/libdwelf.h>
@@ -98,6 +99,15 @@ static bool may_find_new_symbols(const struct reading *reading) {
     return !reading->request->image || reading->own_contents || reading->request->places->listed.count;
 }
 
+// A hash vouches that a file was the profiled source, and admits it to a page. Only the run itself can:
+// later, both the profile and the debug information that names the file may be someone else's.
+static uint64_t hashable_until_ns(const struct reading *reading) {
+    const struct image *image = reading->request->image;
+    if (!image) return SOURCE_FILES_NO_HASHES;
+    // A copy of a binary can be younger than an edit that came after the build.
+    return MIN(image_identity(image)->modified_ns, reading->debug.identity.modified_ns);
+}
+
 static void write_frames(struct reading *reading, bool has_dwarf, FILE *out) {
     const struct description_request *request = reading->request;
     struct symbol_table symbols = {0};
@@ -114,10 +124,7 @@ static void write_frames(struct reading *reading, bool has_dwarf, FILE *out) {
     if (scopes.problem.text[0]) reading->head.problem = scopes.problem;
     fwrite(&reading->head, sizeof reading->head, 1, out);
 
-    // A copy of a binary can be younger than an edit that came after the build.
-    uint64_t built_ns = request->image ? image_identity(request->image)->modified_ns : request->run_unix_ns;
-    struct source_frames *source_frames =
-        source_frames_create(&scopes, &symbols, MIN(built_ns, reading->debug.identity.modified_ns));
+    struct source_frames *source_frames = source_frames_create(&scopes, &symbols, hashable_until_ns(reading));
     for (size_t index = 0; index < scopes.addresses.count; index++) {
         const struct frame_description *frames;
         size_t count = source_frames_of(source_frames, index, &frames);

@@ -11,7 +11,6 @@ struct description_request {
     const struct stored_module *module;
     struct image *image; // NULL where the run is over.
     const struct search_places *places;
-    uint64_t run_unix_ns;
     const struct debug_file *inflated; // See symbols.h; or NULL. The task closes its own copy.
 };
 

@@ -161,7 +161,7 @@ static bool has_lines(const struct stored_module *module) {
 
 static void describe(struct pass *pass, const struct stored_module *module, struct image *image,
                      const struct debug_file *inflated) {
-    struct description_request request = {module, image, &pass->places, pass->code.run_unix_ns, inflated};
+    struct description_request request = {module, image, &pass->places, inflated};
     int descriptors[] = {image ? image_held_descriptor(image) : -1, inflated ? inflated->file.descriptor : -1,
                          inflated ? inflated->file.copy : -1};
     struct isolation isolation = isolation_within(pass, pass->options->step_limit_ns);

@@ -48,7 +48,8 @@ static const struct source_file *find(struct source_files *files, Dwarf_Files *t
         if (*path == '/' && strstr(path, "/../")) file->path = file_resolve(path);
         if (!file->path) file->path = memory_copy_string(path);
         simplify(file->path);
-        if (*file->path == '/') file->hash = source_hash_of(file->path, files->built_unix_ns);
+        if (*file->path == '/' && files->built_unix_ns != SOURCE_FILES_NO_HASHES)
+            file->hash = source_hash_of(file->path, files->built_unix_ns);
         map_put_pointer(&files->by_path, key, file);
     }
     free(path);

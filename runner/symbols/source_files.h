@@ -12,6 +12,8 @@ struct source_file {
     struct source_hash hash;
 };
 
+#define SOURCE_FILES_NO_HASHES UINT64_MAX // In place of `built_unix_ns`.
+
 struct source_files {
     uint64_t built_unix_ns; // A file that has changed since then gets no hash.
     struct map by_path;     // As DWARF spells it.

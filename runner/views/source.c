@@ -73,7 +73,7 @@ static void add_section(struct printing *printing, const struct line *first, con
     struct source_text text = {.state = SOURCE_MISSING};
     if (frame->file_id)
         text = source_text_find(PROFILE_ROW(&report->profile, files, frame->file_id),
-                                &printing->request->source_folders);
+                                &printing->request->source_folders, SOURCE_FOR_USER);
     annotation_add_heading(&printing->table, "",
                            PROFILE_ROW(&report->profile, functions, frame->function_id)->name,
                            frame->file_id ? text.path : report_module_name(report, frame->function_id));
