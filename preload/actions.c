@@ -4,6 +4,7 @@
 #include "handler/relay.h"
 #include "handler/spare.h"
 #include "next.h"
+#include "signal_stack.h"
 
 #define CRASH_SIGNALS                                                                                        \
     (MASK_BIT(SIGSEGV) | MASK_BIT(SIGBUS) | MASK_BIT(SIGILL) | MASK_BIT(SIGFPE) | MASK_BIT(SIGABRT))
@@ -16,6 +17,9 @@ static _Atomic int true_ignores;
 
 // For crash signals: the default action, with the flags and mask that the program gave it.
 static struct kernel_action default_actions[SIGSEGV + 1];
+
+// What SA_RESETHAND should leave as sa_mask. It keeps the full one of a relay.
+static uint64_t masks_to_reset[LAST_SIGNAL + 1];
 
 // Signals from whose sa_mask SIGPROF has been taken.
 static _Atomic uint64_t flipped;
@@ -65,6 +69,8 @@ void actions_start(void) {
     NEXT(sigaction)(SIGPROF, &(struct sigaction){.sa_handler = inherited.handler}, NULL);
     libc_restorer = swap_real(SIGPROF, NULL).restorer;
     install_sigprof_handler();
+    struct kernel_action ours = our_action(handlers_on_sigprof, 0);
+    spare_start(&ours);
 
     watches_crashes = !sys_is_refused(SYS_rt_tgsigqueueinfo) && !sys_is_refused(SYS_gettid);
     struct kernel_action on_crash = crash_action();
@@ -135,6 +141,10 @@ static long change_other(int signal, const struct kernel_action *action, struct 
     long result = swap_for_program(signal, action ? &real : NULL, old);
     if (result != 0) return result;
 
+    if (action && signal == SIGURG) signal_stack_yield_to_larger();
+    if (old->handler == SIG_DFL && old->flags & SA_RESETHAND && old->flags & SA_ONSTACK)
+        old->mask = masks_to_reset[signal];
+    if (action && action->flags & SA_RESETHAND) masks_to_reset[signal] = action->mask;
     *old = relay_unwrap(*old);
     if (old->handler_with_info == handlers_on_crash && is_crash_signal(signal))
         *old = default_actions[signal];

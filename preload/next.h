@@ -18,7 +18,7 @@
     X(sigaction) X(signal) X(sysv_signal) X(sigignore) X(sigset) X(siginterrupt) X(sigaltstack)              \
     X(pthread_sigmask) X(sigprocmask) X(sighold) X(sigrelse) X(sigblock) X(sigsetmask) X(siggetmask)         \
     X(sigpending) X(sigtimedwait) X(sigwaitinfo) X(sigwait) X(sigsuspend) X(__sigpause) X(__xpg_sigpause)    \
-    X(ppoll) X(__ppoll_chk) X(pselect) X(epoll_pwait) X(epoll_pwait2)                                        \
+    X(ppoll) X(__ppoll_chk) X(pselect) X(epoll_pwait) X(epoll_pwait2) X(signalfd) X(pthread_kill) X(tgkill)  \
     X(monstartup) X(moncontrol) X(profil) X(sprofil) X(readlink) X(getenv) X(dlclose)                        \
     X(mmap) X(munmap) X(mremap) X(mprotect) X(pkey_mprotect) X(madvise) X(mlockall)                          \
     X(setuid) X(setreuid) X(setresuid) X(setrlimit) X(prlimit) X(prctl)

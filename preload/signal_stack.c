@@ -1,5 +1,6 @@
 #include "signal_stack.h"
 
+#include "handler/relay.h"
 #include "next.h"
 
 #include <sys/mman.h>
@@ -72,7 +73,12 @@ void signal_stack_uninstall(void) {
     signal_stack_free(stack);
 }
 
-// The kernel has another than ours where the program has set that by inline assembly.
+void signal_stack_yield_to_larger(void) {
+    if (relay_has_met_go() && thread.program_signal_stack.ss_size > SIGNAL_STACK_SIZE && !state_is_borrowed())
+        SYS(sigaltstack, &thread.program_signal_stack, NULL);
+}
+
+// The kernel has another than ours after that, or where the program has set one by inline assembly.
 static stack_t as_seen(stack_t real) {
     if (real.ss_sp != thread.signal_stack) return real;
     stack_t seen = thread.program_signal_stack;
@@ -105,6 +111,7 @@ int signal_stack_change(const stack_t *wanted, stack_t *old) {
     }
     if (wanted) set_programs(*wanted);
     if (wanted && real.ss_sp != thread.signal_stack) use_ours(NULL);
+    if (wanted) signal_stack_yield_to_larger();
     if (old) *old = seen;
     return 0;
 }

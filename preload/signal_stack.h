@@ -14,6 +14,9 @@ void signal_stack_free(void *stack);
 bool signal_stack_install(void *stack);
 void signal_stack_uninstall(void);
 
+// Where the relay no longer moves handlers, gives the kernel the program's stack if they would miss its room.
+void signal_stack_yield_to_larger(void);
+
 // sigaltstack, as the program should see it.
 int signal_stack_change(const stack_t *wanted, stack_t *old);
 

@@ -5,6 +5,7 @@
 #include "handler/mask.h"
 #include "handler/pool.h"
 #include "handler/spare.h"
+#include "handler/stack_copy.h"
 #include "handler/thread_table.h"
 #include "handler/timer.h"
 #include "modules.h"
@@ -125,6 +126,7 @@ struct thread_plan *thread_life_plan(const pthread_attr_t *attributes) {
     }
     struct thread_plan *plan = (struct thread_plan *)(signal_stack + SIGNAL_STACK_SIZE) - 1;
     *plan = (struct thread_plan){.signal_stack = signal_stack, .marker_hides = thread.marker_hides};
+    plan->holes_before = stack_copy_count_holes();
     read_stack_attributes(attributes, plan);
     return plan;
 }
@@ -145,17 +147,20 @@ static void begin(void *signal_stack) {
     thread.tid = (int)SYS(gettid, 0);
     bool prepared = prepare_thread(signal_stack);
     if (thread.tid > 0) pool_send(WIRE_THREAD_BEGIN);
-    start_timer(prepared);
     spare_retake_signal();
     if (spare_is_wanted()) spare_enter(NULL);
+    start_timer(prepared);
+    if (spare_is_wanted()) spare_enter(NULL); // Another thread may have wanted it just now.
 }
 
 void thread_life_begin(const struct thread_plan *plan) {
     thread.stack = own_stack(plan);
-    thread.has_given_stack = plan->given_stack.end;
     thread.marker_hides = plan->marker_hides;
-
+    thread.may_have_old_holes = true;
+    bool is_given = plan->given_stack.end;
+    uint64_t holes_before = plan->holes_before;
     begin(plan->signal_stack);
+    thread.may_have_old_holes = is_given || stack_copy_count_holes() != holes_before;
 }
 
 void thread_life_adopt(void) {
@@ -171,6 +176,12 @@ void thread_life_adopt(void) {
     }
     begin(signal_stack_allocate());
     errno = saved_errno;
+}
+
+// The id of a thread's clock holds the complement of its tid, above three bits for the kind of clock.
+int thread_life_tid_of(pthread_t handle) {
+    clockid_t clock;
+    return pthread_getcpuclockid(handle, &clock) == 0 ? ~clock >> 3 : 0;
 }
 
 void thread_life_send_name(int tid, const char *name, size_t max_length) {

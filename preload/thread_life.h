@@ -22,7 +22,7 @@ struct thread_plan {
     void *signal_stack;
     struct range given_stack; // Where the program supplies the stack.
     size_t stack_size;
-    uint64_t marker_hides;
+    uint64_t marker_hides, holes_before;
 };
 
 // NULL where the thread should start as it is. `attributes` may be NULL.
@@ -38,6 +38,9 @@ void thread_life_adopt(void);
 // Sees to it that `thread.tasks` is freed when the thread ends, even in one that the library has not met.
 // False where it is too late for that. Safe in a signal handler.
 bool thread_life_watch_end(void);
+
+// Zero for a thread that has ended.
+int thread_life_tid_of(pthread_t handle);
 
 enum { KERNEL_NAME_LENGTH = 15 };
 void thread_life_send_name(int tid, const char *name, size_t max_length);

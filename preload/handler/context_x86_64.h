@@ -24,12 +24,8 @@ static inline long context_call_result(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RAX];
 }
 
-// Of a frame that the kernel made: where its handler returns to, and words that the kernel ignores.
+// Of a frame that the kernel made: where its handler returns to.
 static inline void **context_restorer(ucontext_t *context) { return (void **)context - 1; }
-
-static inline unsigned long long *context_spare_words(ucontext_t *context) {
-    return context->uc_mcontext.__reserved1;
-}
 
 static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers) {
     static const uint8_t dwarf_order[WIRE_REGISTER_COUNT] = {

@@ -72,28 +72,35 @@ static void reset_if_asked(struct kernel_action action) {
     handlers_swap_program_action(&action);
 }
 
-static void run_program_handler(struct kernel_action action, uint64_t seen, siginfo_t *info, void *context) {
+static uint64_t mask_seen_in(const ucontext_t *context) {
+    // During such a wait the context holds the mask from before it.
+    uint64_t seen = thread.in_masked_wait ? thread.wait_mask : mask_as_seen(MASK_OF(&context->uc_sigmask));
+    // A signal that arrives though it is really blocked there has come through a wait that no hook saw.
+    return thread.on_spare_signal && (MASK_OF(&context->uc_sigmask) & MASK_PROF) ? seen & ~MASK_PROF : seen;
+}
+
+// Another thread may have taken the handler away just now.
+static void run_program_handler(int signal, siginfo_t *info, ucontext_t *context) {
+    struct kernel_action action = handlers_program_action();
+    if (action.handler == SIG_DFL) die_of_sigprof(info);
+    if (!handlers_is_function(action.handler)) return;
     reset_if_asked(action);
-    uint64_t during = seen | action.mask | (action.flags & SA_NODEFER ? 0 : MASK_PROF);
+    uint64_t during = mask_seen_in(context) | action.mask | (action.flags & SA_NODEFER ? 0 : MASK_PROF);
     uint64_t hidden = thread.marker_hides;
     bool was_waiting = thread.in_masked_wait;
 
     // Where the handler has SIGPROF blocked, so has the kernel: the handler is brief, and the next one must
     // wait.
     mask_change_real(SIG_SETMASK, mask_prepare(during) | (during & MASK_PROF));
-    action.handler_with_info(SIGPROF, info, context);
+    action.handler_with_info(signal, info, context);
     thread.marker_hides = hidden;
     thread.in_masked_wait = was_waiting;
 }
 
 // Apart from the sampling path, which so needs less stack.
 __attribute__((noinline)) static void on_program_sigprof(int signal, siginfo_t *info, ucontext_t *context) {
-    // During such a wait the context holds the mask from before it.
-    uint64_t seen = thread.in_masked_wait ? thread.wait_mask : mask_as_seen(MASK_OF(&context->uc_sigmask));
-    // A signal that arrives though it is really blocked there has come through a wait that no hook saw.
-    if (thread.on_spare_signal && (MASK_OF(&context->uc_sigmask) & MASK_PROF)) seen &= ~MASK_PROF;
     struct kernel_action action = handlers_program_action();
-    if (seen & MASK_PROF) {
+    if (mask_seen_in(context) & MASK_PROF) {
         keep_pending(info, context);
     } else if (action.handler == SIG_DFL) {
         die_of_sigprof(info);
@@ -101,10 +108,8 @@ __attribute__((noinline)) static void on_program_sigprof(int signal, siginfo_t *
         restart_give_way(context);
         shield_give_way(context);
         ucontext_t *moved = relay_move_frame(context, action.flags);
-        if (moved != context)
-            context_enter(signal, context_moved_info(info, context, moved), moved, (void *)on_program_sigprof,
-                          NULL);
-        run_program_handler(action, seen, info, context);
+        context_enter(signal, context_moved_info(info, context, moved), moved, (void *)run_program_handler,
+                      NULL);
     }
 }
 

@@ -11,9 +11,6 @@
 // arrives while the frame is moved, and the thunk's data is the action's own mask.
 enum { SETS_MASK = 1 };
 
-// In the spare words of a moved frame.
-enum { SAVED_OWNER, SAVED_RESTORER };
-
 __attribute__((visibility("hidden"))) void relay_entry(void);
 __attribute__((visibility("hidden"))) void relay_restorer(void);
 
@@ -26,6 +23,8 @@ static bool is_preemption_of_go(int signal, struct kernel_action action) {
     const uint64_t some_of_all = MASK_BIT(SIGSEGV) | MASK_BIT(SIGURG) | MASK_BIT(64);
     return signal == SIGURG && (action.flags & flags) == flags && (action.mask & some_of_all) == some_of_all;
 }
+
+bool relay_has_met_go(void) { return has_go; }
 
 struct kernel_action relay_wrap(int signal, struct kernel_action action) {
     if (!handlers_is_function(action.handler) || thunk_record((void *)action.handler)) return action;
@@ -52,19 +51,18 @@ struct kernel_action relay_unwrap(struct kernel_action action) {
 
 // The handler must see the program's stack in its context, and sigreturn must give the kernel ours again.
 static void show_program_stack(ucontext_t *context, struct thread_state *owner) {
-    context_spare_words(context)[SAVED_OWNER] = (uintptr_t)owner;
-    context_spare_words(context)[SAVED_RESTORER] = (uintptr_t)*context_restorer(context);
     *context_restorer(context) = (void *)relay_restorer;
     context->uc_stack = owner->program_signal_stack;
     if (context->uc_stack.ss_flags & SIGNAL_STACK_AUTODISARM) owner->program_signal_stack.ss_size = 0;
 }
 
-// For relay_restorer, which goes on to the one that this returns.
-void *relay_return(ucontext_t *context) {
-    struct thread_state *owner = (struct thread_state *)context_spare_words(context)[SAVED_OWNER];
-    if (context->uc_stack.ss_flags & SIGNAL_STACK_AUTODISARM) owner->program_signal_stack = context->uc_stack;
-    context->uc_stack = (stack_t){.ss_sp = owner->signal_stack, .ss_size = SIGNAL_STACK_SIZE};
-    return (void *)context_spare_words(context)[SAVED_RESTORER];
+// For relay_restorer. The handler may have replaced the whole context, or be on another thread by now.
+void relay_return(ucontext_t *context) {
+    stack_t shown = context->uc_stack;
+    if (SYS(sigaltstack, NULL, &context->uc_stack) != 0)
+        context->uc_stack = (stack_t){.ss_sp = thread.signal_stack, .ss_size = SIGNAL_STACK_SIZE};
+    struct thread_state *owner = owner_of(context);
+    if (owner && shown.ss_flags & SIGNAL_STACK_AUTODISARM) owner->program_signal_stack = shown;
 }
 
 ucontext_t *relay_move_frame(ucontext_t *context, unsigned long flags) {

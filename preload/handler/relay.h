@@ -14,6 +14,9 @@
 struct kernel_action relay_wrap(int signal, struct kernel_action action);
 struct kernel_action relay_unwrap(struct kernel_action action);
 
+// Whether a handler like Go's has been wrapped. From then on, frames with SA_ONSTACK stay where they are.
+bool relay_has_met_go(void);
+
 // Moves a frame for a handler with these flags, with every signal blocked, and returns its new place. Enter
 // it with context_enter.
 ucontext_t *relay_move_frame(ucontext_t *context, unsigned long flags);

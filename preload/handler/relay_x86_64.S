@@ -54,7 +54,8 @@ END_FUNCTION context_enter
     .type relay_restorer, @function
     mov %rsp, %rdi
     call relay_return
-    jmp *%rax
+    mov $SYS_rt_sigreturn, %rax
+    syscall
 END_FUNCTION relay_restorer
 
     .section .note.GNU-stack, "", @progbits

@@ -16,6 +16,8 @@
 
 enum { IS_SYSCALL = 1 }; // A thunk's flag. Its data is the index of the mask.
 
+_Static_assert(SHIELD_BLOCKS == 1, "shield_entry tests it");
+
 // In shield_x86_64.S.
 __attribute__((visibility("hidden"))) void shield_entry(void);
 __attribute__((visibility("hidden"))) uint64_t shield_block(void);
@@ -41,6 +43,7 @@ void *shield_wrap_syscall(void *function) {
 
 static int mask_argument_of(long number) {
     switch (number) {
+    case SYS_rt_sigtimedwait: // Its set might take a tick.
     case SYS_rt_sigsuspend: return 0;
     case SYS_ppoll: return 3;
     case SYS_epoll_pwait:
@@ -60,7 +63,7 @@ bool shield_covers(long number, const long *arguments) {
         SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_sendto, SYS_sendmsg, SYS_sendmmsg,
         SYS_accept, SYS_accept4, SYS_connect,
         SYS_sendfile, SYS_splice, SYS_vmsplice, SYS_tee, SYS_copy_file_range, SYS_fallocate, SYS_ioctl,
-        SYS_nanosleep, SYS_clock_nanosleep, SYS_pause, SYS_rt_sigtimedwait, SYS_futex_waitv,
+        SYS_nanosleep, SYS_clock_nanosleep, SYS_pause, SYS_futex_waitv,
         SYS_poll, SYS_select, SYS_epoll_wait, SYS_io_getevents,
         SYS_semop, SYS_semtimedop, SYS_msgrcv, SYS_msgsnd};
     // clang-format on
@@ -73,20 +76,25 @@ bool shield_covers(long number, const long *arguments) {
     return mask_argument_of(number) != SHIELD_NO_MASK;
 }
 
-// `thread.shield` changes on the side of each system call on which a handler that gives way does no harm.
+static void set_shield(uint8_t kind) {
+    thread.shield = kind;
+    if (thread.entry)
+        atomic_store_explicit(&thread.entry->is_shielded, kind == SHIELD_BLOCKS, memory_order_relaxed);
+}
+
+// A handler must know of a block for as long as there is one.
 static struct shield raise_for(bool has_mask) {
     struct shield raised = {SHIELD_DOWN, thread.shield};
     if (!thread.has_timer || thread.parked) return raised;
-    if (has_mask || spare_is_wanted() || sys_is_refused(SYS_rt_sigprocmask)) {
+    raised.kind =
+        has_mask || spare_is_wanted() || sys_is_refused(SYS_rt_sigprocmask) ? SHIELD_PAUSES : SHIELD_BLOCKS;
+    set_shield(raised.kind);
+    if (raised.kind == SHIELD_PAUSES) {
         timer_pause();
-        thread.shield = raised.kind = SHIELD_PAUSES;
-        return raised;
+    } else if (shield_block() & MASK_PROF) {
+        set_shield(raised.outer);
+        raised.kind = SHIELD_DOWN;
     }
-    thread.shield = SHIELD_BLOCKS;
-    if (shield_block() & MASK_PROF)
-        thread.shield = raised.outer;
-    else
-        raised.kind = SHIELD_BLOCKS;
     return raised;
 }
 
@@ -100,13 +108,10 @@ struct shield shield_begin(const struct thunk *record, const long *arguments) {
     return raise_for(index != SHIELD_NO_MASK && arguments[index]);
 }
 
-// For shield_entry. True where that must unblock SIGPROF.
-bool shield_end(struct shield raised) {
-    if (raised.kind == SHIELD_DOWN) return false;
-    bool is_paused = thread.shield == SHIELD_PAUSES;
-    thread.shield = raised.outer;
-    if (is_paused && !thread.parked) timer_resume();
-    return raised.kind == SHIELD_BLOCKS;
+// For shield_entry, which has ended a block by then.
+void shield_end(struct shield raised) {
+    if (raised.kind == SHIELD_PAUSES && !thread.parked) timer_resume();
+    if (raised.kind != SHIELD_DOWN) set_shield(raised.outer);
 }
 
 struct shield shield_raise(void) {
@@ -114,7 +119,8 @@ struct shield shield_raise(void) {
 }
 
 void shield_lower(struct shield raised) {
-    if (shield_end(raised)) mask_change_real(SIG_UNBLOCK, MASK_PROF);
+    if (raised.kind == SHIELD_BLOCKS) mask_change_real(SIG_UNBLOCK, MASK_PROF);
+    shield_end(raised);
 }
 
 // For shield_entry: a cancelled thread goes on in its clean-up handlers.
@@ -131,7 +137,7 @@ bool shield_give_way(const ucontext_t *context) {
         return false;
     if (thread.shield == SHIELD_BLOCKS)
         return !thread.on_spare_signal && MASK_OF(&context->uc_sigmask) & MASK_PROF;
-    thread.shield = SHIELD_DOWN;
+    set_shield(SHIELD_DOWN);
     timer_resume();
     return false;
 }

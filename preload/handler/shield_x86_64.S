@@ -19,10 +19,8 @@ FUNCTION shield_entry
     xor %eax, %eax
     call *THUNK_TARGET(%r11)
     mov %rax, (%rsp)
-    mov 8(%rsp), %rdi
-    call shield_end
-    test %al, %al
-    jz 1f
+    cmpb $1, 8(%rsp) // SHIELD_BLOCKS
+    jne 1f
     mov $1, %edi // SIG_UNBLOCK
     lea sigprof(%rip), %rsi
     xor %edx, %edx
@@ -30,7 +28,9 @@ FUNCTION shield_entry
     mov $SYS_rt_sigprocmask, %eax // Last, so that gVisor can rewrite the call into a faster one.
     syscall
     LABEL shield_unblocked
-1:  RESTORE rax, r11, r11
+1:  mov 8(%rsp), %rdi
+    call shield_end
+    RESTORE rax, r11, r11
     ret
 END_FUNCTION shield_entry
 

@@ -3,33 +3,54 @@
 #include "handler/handlers.h"
 #include "handler/mask.h"
 #include "handler/owner.h"
+#include "handler/shield.h"
 #include "handler/thread_table.h"
 #include "handler/timer.h"
 
 static void (*_Atomic libc_handler)(int, siginfo_t *, void *);
+static struct kernel_action own_action;
 static _Atomic bool in_use, is_for_all;
+
+static bool is_nudge(const siginfo_t *info) {
+    return info->si_code == SI_QUEUE && info->si_value.sival_ptr == WIRE_TIMER_COOKIE;
+}
 
 static void on_spare_signal(int signal, siginfo_t *info, void *context) {
     void (*next)(int, siginfo_t *, void *) = libc_handler;
-    if (!timer_is_ours(info)) {
+    if (!timer_is_ours(info) && !is_nudge(info)) {
         if (next) next(signal, info, context);
-    } else if (owner_has_thread_pointer(context)) {
+    } else if (!owner_has_thread_pointer(context)) {
+        return;
+    } else if (timer_is_ours(info)) {
         handlers_on_tick(info, context);
+    } else if (shield_give_way(context)) {
+        MASK_OF(&((ucontext_t *)context)->uc_sigmask) &= ~MASK_PROF;
     }
+}
+
+void spare_start(const struct kernel_action *of_sigprof) {
+    own_action = *of_sigprof;
+    own_action.handler_with_info = on_spare_signal;
+    own_action.flags |= SA_RESTART;
 }
 
 static bool take_signal(void) {
     struct kernel_action action = {0};
-    if (SYS(rt_sigaction, SPARE_SIGNAL, NULL, &action, sizeof action.mask) != 0) return false;
+    if (!own_action.handler || SYS(rt_sigaction, SPARE_SIGNAL, NULL, &action, sizeof action.mask) != 0)
+        return false;
     if (action.handler_with_info == on_spare_signal) return true;
     if (handlers_is_function(action.handler)) libc_handler = action.handler_with_info;
     in_use = true;
+    return SYS(rt_sigaction, SPARE_SIGNAL, &own_action, NULL, sizeof action.mask) == 0;
+}
 
-    SYS(rt_sigaction, SIGPROF, NULL, &action, sizeof action.mask);
-    if (action.handler_with_info != handlers_on_sigprof) return false;
-    action.handler_with_info = on_spare_signal;
-    action.flags |= SA_RESTART;
-    return SYS(rt_sigaction, SPARE_SIGNAL, &action, NULL, sizeof action.mask) == 0;
+void spare_nudge(int tid) {
+    for (struct thread_entry *entry = thread_table_first(); entry < thread_table_end(); entry++) {
+        if (entry->tid != tid || !entry->is_shielded || entry == thread.entry || !take_signal()) continue;
+        siginfo_t nudge = {
+            .si_signo = SPARE_SIGNAL, .si_code = SI_QUEUE, .si_value.sival_ptr = WIRE_TIMER_COOKIE};
+        SYS(rt_tgsigqueueinfo, self.pid, tid, SPARE_SIGNAL, &nudge);
+    }
 }
 
 void spare_retake_signal(void) {

@@ -7,11 +7,14 @@
 #ifndef TICKPROF_HANDLER_SPARE_H
 #define TICKPROF_HANDLER_SPARE_H
 
-#include "handler/state.h"
+#include "handler/handlers.h"
 
 #include <ucontext.h>
 
 enum { SPARE_SIGNAL = 33 };
+
+// For the constructor, with our action for SIGPROF.
+void spare_start(const struct kernel_action *of_sigprof);
 
 // Moves the calling thread's timer, and returns whether it is on the spare signal now. A handler passes its
 // context, and anything else NULL.
@@ -22,6 +25,10 @@ void spare_move_every_thread(void);
 
 // Whether the calling thread is on the spare signal, or should be.
 bool spare_is_wanted(void);
+
+// The program has sent SIGPROF to this thread, which may be asleep behind the shield. Lets the signal
+// through.
+void spare_nudge(int tid);
 
 // Back to SIGPROF.
 void spare_leave(void);

@@ -7,6 +7,7 @@
 enum { MAX_HOLE_PAGES = 64, WAIT_STEP_NS = 20 * 1000, WAIT_STEPS = 100 * 1000 };
 
 static _Atomic int holes_under_way;
+static _Atomic uint64_t holes_begun;
 
 static void set_reading(enum stack_reading reading) {
     if (thread.entry) thread.entry->reading = reading;
@@ -55,7 +56,7 @@ static size_t copy_readable(char *to, uintptr_t from, size_t size, enum stack_ki
 
 size_t stack_copy(void *to, uintptr_t from, size_t size, enum stack_kind kind) {
     if (kind == STACK_OF_KERNEL ||
-        (kind == STACK_OF_THREAD && !thread.has_given_stack && stack_copy_is_intact(from))) {
+        (kind == STACK_OF_THREAD && !thread.may_have_old_holes && stack_copy_is_intact(from))) {
         bytes_copy(to, (const void *)from, size);
         return size;
     }
@@ -79,6 +80,7 @@ static void wait_while(const struct thread_entry *entry, enum stack_reading read
 
 void stack_copy_before_hole(struct range hole) {
     holes_under_way++;
+    holes_begun++;
     for (struct thread_entry *entry = thread_table_first(), *end = thread_table_end(); entry < end; entry++) {
         bool is_hit = range_overlaps(hole, (struct range){entry->stack_start, entry->stack_end});
         for (uintptr_t from = entry->intact_from; is_hit && hole.end > from;)
@@ -88,5 +90,7 @@ void stack_copy_before_hole(struct range hole) {
 }
 
 void stack_copy_after_hole(void) { holes_under_way--; }
+
+uint64_t stack_copy_count_holes(void) { return holes_begun; }
 
 void stack_copy_after_fork_in_child(void) { holes_under_way = 0; }

@@ -28,6 +28,9 @@ size_t stack_copy(void *to, uintptr_t from, size_t size, enum stack_kind kind);
 void stack_copy_before_hole(struct range hole);
 void stack_copy_after_hole(void);
 
+// Of all such calls so far.
+uint64_t stack_copy_count_holes(void);
+
 void stack_copy_after_fork_in_child(void);
 
 #endif

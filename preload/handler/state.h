@@ -61,7 +61,8 @@ struct shield {
 enum stack_reading { STACK_NOT_READ, STACK_READ_DIRECTLY, STACK_READ_BY_PROBING };
 struct thread_entry {
     _Atomic int tid;
-    _Atomic int timer; // One more than its id, or zero.
+    _Atomic int timer;        // One more than its id, or zero.
+    _Atomic bool is_shielded; // By a block of SIGPROF.
     _Atomic enum stack_reading reading;
     _Atomic uintptr_t stack_start, stack_end, intact_from;
 };
@@ -71,10 +72,10 @@ struct thread_entry {
 struct thread_state {
     int tid; // Zero in a thread that the library has not met.
     bool has_timer;
-    uint8_t timer_signal; // Zero for SIGPROF.
-    bool on_spare_signal; // See spare.h.
-    bool has_given_stack; // The program has supplied it, and may have made holes in it before.
-    uint8_t shield;       // The kind that is up.
+    uint8_t timer_signal;    // Zero for SIGPROF.
+    bool on_spare_signal;    // See spare.h.
+    bool may_have_old_holes; // In its stack, from before it entered the table of threads.
+    uint8_t shield;          // The kind that is up.
     struct shield fork_shield;
     bool dispatches_syscalls; // Its timer is stopped for as long as its system calls may trap.
     bool parked;              // See mask.h.
@@ -87,7 +88,6 @@ struct thread_state {
     uint64_t wait_mask, call_mask;
     uint64_t handed_over; // A hash of the path of its last dlopen, if the runner was given that file.
     uint64_t forking_id;  // The id of the child of a fork that is under way.
-    struct timespec parked_remainder;
     struct pace pace;
     struct thread_entry *entry, unlisted_entry; // NULL unless it is sampled.
     struct range stack, coroutine_stack;

@@ -40,6 +40,7 @@ void thread_table_enter(void) {
 static void free_entry(struct thread_entry *entry) {
     entry->stack_end = 0;
     entry->timer = 0;
+    entry->is_shielded = false;
     entry->reading = STACK_NOT_READ;
     entry->tid = 0;
 }

@@ -8,12 +8,6 @@ static struct timespec timespec_of(uint64_t ns) {
 
 static int own_timer(void) { return thread.entry->timer - 1; }
 
-static bool arm(int timer, struct timespec first) {
-    uint64_t interval_ns = (uint64_t)self.settings.tick_ns * self.settings.interval_ticks;
-    struct itimerspec times = {.it_interval = timespec_of(interval_ns), .it_value = first};
-    return SYS(timer_settime, timer, 0, &times, NULL) == 0;
-}
-
 // The kernel looks at CPU timers only on its ticks. Every n-th tick must be a sample, starting at a random
 // one; a longer first wait would miss short threads.
 static struct timespec first_expiry(void) {
@@ -23,6 +17,12 @@ static struct timespec first_expiry(void) {
         ticks = wire_hash((uint64_t)thread.tid, &now_ns, sizeof now_ns) % self.settings.interval_ticks;
     }
     return timespec_of(ticks * self.settings.tick_ns + self.settings.least_expiry_ns);
+}
+
+static bool arm(int timer) {
+    uint64_t interval_ns = (uint64_t)self.settings.tick_ns * self.settings.interval_ticks;
+    struct itimerspec times = {.it_interval = timespec_of(interval_ns), .it_value = first_expiry()};
+    return SYS(timer_settime, timer, 0, &times, NULL) == 0;
 }
 
 // Returns the timer, or -1.
@@ -41,8 +41,7 @@ bool timer_start(void) {
     if (timer < 0) return false;
     thread.entry->timer = timer + 1;
     thread.has_timer = true;
-    thread.parked_remainder = first_expiry();
-    return thread.parked || arm(timer, thread.parked_remainder);
+    return thread.parked || arm(timer);
 }
 
 static bool may_replace(void) {
@@ -56,8 +55,7 @@ void timer_change_signal_of(struct thread_entry *entry, int signal) {
     clockid_t clock = (clockid_t)(~(unsigned)tid << 3 | CLOCK_OF_THREAD);
     int timer = old && may_replace() ? create(clock, tid, signal) : -1;
     if (timer < 0) return;
-    bool replaced =
-        arm(timer, first_expiry()) && atomic_compare_exchange_strong(&entry->timer, &old, timer + 1);
+    bool replaced = arm(timer) && atomic_compare_exchange_strong(&entry->timer, &old, timer + 1);
     SYS(timer_delete, replaced ? old - 1 : timer);
 }
 
@@ -77,13 +75,11 @@ void timer_stop(void) {
 }
 
 void timer_pause(void) {
-    struct itimerspec off = {0}, old = {0};
-    if (thread.has_timer) SYS(timer_settime, own_timer(), 0, &off, &old);
-    if (nanoseconds_of(old.it_value)) thread.parked_remainder = old.it_value;
+    if (thread.has_timer) SYS(timer_settime, own_timer(), 0, &(struct itimerspec){0}, NULL);
 }
 
 void timer_resume(void) {
-    if (thread.has_timer) arm(own_timer(), thread.parked_remainder);
+    if (thread.has_timer) arm(own_timer());
 }
 
 bool timer_is_ours(const siginfo_t *info) {

@@ -7,7 +7,8 @@
 bool timer_start(void);
 void timer_stop(void);
 
-// These keep the time to the next sample, so that frequent pauses lose none.
+// It resumes as it starts. The time that was left would not do: a pause drops an expiry that is waiting for
+// the next tick, so frequent pauses would lose nearly every sample.
 void timer_pause(void);
 void timer_resume(void);
 

@@ -15,7 +15,8 @@ pid_t hooks_wait4(pid_t pid, int *status, int options, struct rusage *usage);
 // Returns an errno, as pthread_sigmask does.
 int hooks_change_mask(int how, const sigset_t *set, sigset_t *old);
 
-// Before the program's prctl or seccomp call.
+// Before the program makes these calls.
+void hooks_note_signalfd(const void *mask);
 void hooks_note_prctl(long option, long first, long second);
 void hooks_note_seccomp(long operation, long flags, const void *filter);
 

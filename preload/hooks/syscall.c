@@ -45,6 +45,28 @@ static long on_spare_action(long number, long a, long b, long c, long d, long e,
     return result;
 }
 
+static void *pass_on(long number, long a, long b, long c, long d) {
+    void *shielded = shielded_calls_for_syscall(number, (long[]){a, b, c, d});
+    return shielded ? shielded : next_functions[NEXT_syscall];
+}
+
+static long word_at(long address) {
+    return address && !sys_is_bad_pointer((void *)address) ? *(long *)address : 0;
+}
+
+// The relay needs the mask of the wait that a signal ends.
+static long on_masked_wait(long number, long a, long b, long c, long d, long e, long f) {
+    long mask = number == SYS_rt_sigsuspend ? a
+                : number == SYS_ppoll       ? d
+                : number == SYS_pselect6    ? word_at(f)
+                                            : e;
+    thread.call_mask = (uint64_t)word_at(mask);
+    thread.has_call_mask = mask;
+    long result = ((syscall_hook *)pass_on(number, a, b, c, d))(number, a, b, c, d, e, f);
+    thread.has_call_mask = false;
+    return result;
+}
+
 // The functions with libc's names are the hooks.
 static long on_known_call(long number, long a, long b, long c, long d, long e, long f) {
     switch (number) {
@@ -59,6 +81,7 @@ static long on_known_call(long number, long a, long b, long c, long d, long e, l
     case SYS_mprotect: return mprotect((void *)a, (size_t)b, (int)c);
     case SYS_pkey_mprotect: return pkey_mprotect((void *)a, (size_t)b, (int)c, (int)d);
     case SYS_madvise: return madvise((void *)a, (size_t)b, (int)c);
+    case SYS_tgkill: return tgkill((pid_t)a, (pid_t)b, (int)c);
     case SYS_sigaltstack: return signal_stack_change((const void *)a, (void *)b);
     default: {
         long result = NEXT(syscall)(number, a, b, c, d, e, f);
@@ -108,6 +131,14 @@ static syscall_hook *hook_for(long number, long a, long b, long c, long d) {
     case SYS_setreuid:
     case SYS_setresuid: return on_known_call;
     case SYS_exit_group: process_send_exit((int)a); return NULL;
+    case SYS_tgkill: return (int)c == SIGPROF ? on_known_call : NULL;
+    case SYS_rt_sigsuspend:
+    case SYS_ppoll:
+    case SYS_pselect6:
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2: return on_masked_wait;
+    case SYS_signalfd:
+    case SYS_signalfd4: hooks_note_signalfd((const void *)b); return NULL;
     case SYS_prctl: hooks_note_prctl((int)a, b, c); return NULL;
     case SYS_seccomp: hooks_note_seccomp((unsigned)a, (unsigned)b, (const void *)c); return NULL;
     default: return NULL;
@@ -115,7 +146,6 @@ static syscall_hook *hook_for(long number, long a, long b, long c, long d) {
 }
 
 void *choose_syscall(long number, long a, long b, long c, long d) {
-    void *hook = (void *)hook_for(number, a, b, c, d);
-    if (!hook) hook = shielded_calls_for_syscall(number, (long[]){a, b, c, d});
-    return hook ? hook : next_functions[NEXT_syscall];
+    syscall_hook *hook = hook_for(number, a, b, c, d);
+    return hook ? (void *)hook : pass_on(number, a, b, c, d);
 }

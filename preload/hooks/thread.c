@@ -43,10 +43,6 @@ HOOK int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
 
 HOOK int pthread_setname_np(pthread_t handle, const char *name) {
     int error = NEXT(pthread_setname_np)(handle, name);
-
-    // The id of a thread's clock holds the complement of its tid, above three bits for the kind of clock.
-    clockid_t clock;
-    if (!error && pthread_getcpuclockid(handle, &clock) == 0)
-        thread_life_send_name(~clock >> 3, name, KERNEL_NAME_LENGTH);
+    if (!error) thread_life_send_name(thread_life_tid_of(handle), name, KERNEL_NAME_LENGTH);
     return error;
 }

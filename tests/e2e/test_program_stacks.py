@@ -1,4 +1,4 @@
-"""Samples on the stacks that a program makes or changes have all their callers, with process_vm_readv or not."""
+"""Samples on stacks that a program makes or changes have their callers, with process_vm_readv or not."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The shield of system calls. This kernel may need none, so it poses as one that does; scripts/soak has real ones."""
+"""The shield of system calls, on this kernel posing as an old one. scripts/soak has kernels that need it."""
 
 import re
 
@@ -7,8 +7,9 @@ import pytest
 from gauntlet import CASES
 
 AS_OLD_KERNEL = ["setarch", "--uname-2.6"]
-NAMES = """call_busy_waits call_true_interruptions call_whole_transfers exec_fails exec_from_handler fork_threaded
-           signal_masked_waits signal_sigwait signal_stack_contract signal_suspend_handler thread_cancel""".split()
+NAMES = """call_busy_waits call_own_sigprof call_true_interruptions call_whole_transfers exec_fails
+           exec_from_handler fork_threaded signal_masked_waits signal_sigwait signal_stack_contract
+           signal_suspend_handler thread_cancel""".split()
 
 
 @pytest.mark.heavy
@@ -32,6 +33,12 @@ def test_time_in_a_shielded_call_counts_for_that_function(tickprof):
     in_read = sum(seconds for stack, seconds in profile.stacks.items() if "read" in stack[-1])
     assert in_read > 0.8 * profile.sampled_seconds() > 0
     assert not {"shield_entry", "[incomplete stack]"} & profile.functions
+
+
+def test_a_thread_whose_timer_rests_in_each_call_is_still_sampled(tickprof, program):
+    profile = tickprof.record(program(CASES / "call_own_sigprof.c"), under=AS_OLD_KERNEL).profile
+
+    assert profile.seconds("between_calls") > 0.1  # Of nearly 0.2.
 
 
 @pytest.mark.heavy

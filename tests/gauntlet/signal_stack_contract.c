@@ -32,6 +32,14 @@ static void describe_on(int number, int flags, int blocked) {
     CHECK(seen.sa_sigaction == describe && seen.sa_mask.__val[0] == action.sa_mask.__val[0]);
 }
 
+static void replace_registers(int number, siginfo_t *info, void *context) {
+    (void)number, (void)info;
+    mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext,
+               replacement = {.fpregs = registers->fpregs};
+    memcpy(replacement.gregs, registers->gregs, sizeof replacement.gregs);
+    *registers = replacement;
+}
+
 static void jump_out(int number) {
     handler_work(NULL);
     siglongjmp(back, number);
@@ -56,6 +64,15 @@ int main(void) {
     CHECK(sigaddset(&both, SIGUSR2) == 0 && sigprocmask(SIG_BLOCK, &both, NULL) == 0);
     CHECK(raise(SIGUSR2) == 0 && sigsuspend(&during) == -1 && errno == EINTR);
     CHECK(raise(SIGUSR1) == 0 && raise(SIGUSR2) == 0 && sigprocmask(SIG_UNBLOCK, &both, NULL) == 0);
+
+    CHECK(sigprocmask(SIG_BLOCK, &both, NULL) == 0 && raise(SIGUSR2) == 0);
+    CHECK(syscall(SYS_rt_sigsuspend, &during, 8) == -1 && sigprocmask(SIG_UNBLOCK, &both, NULL) == 0);
+
+    struct sigaction once = {.sa_sigaction = replace_registers,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND};
+    CHECK(sigaction(SIGUSR1, &once, NULL) == 0 && raise(SIGUSR1) == 0 &&
+          sigaction(SIGUSR1, NULL, &once) == 0);
+    CHECK(once.sa_handler == SIG_DFL && !sigismember(&once.sa_mask, SIGHUP));
 
     jump_from_above();
     say("ok");

@@ -40,6 +40,24 @@ static void *keep_guarding(void *way) {
     return NULL;
 }
 
+static void *pass_over_guard(void *unused) {
+    volatile char room[200000];
+    while (!is_done) sched_yield();
+    room[0] = 1;
+    below_work(unused);
+    return room[0] ? NULL : unused;
+}
+
+// The thread may not have begun yet. Its handle lies at the end of its stack.
+static void guard_new_thread(void) {
+    pthread_t thread = start_thread(pass_over_guard, NULL);
+    char *place = (char *)((thread - 100000) & -(size_t)PAGE);
+    guard(0, place, PROT_NONE);
+    is_done = 1;
+    join_thread(thread);
+    guard(0, place, OPEN);
+}
+
 int main(void) {
     for (long way = 0; way < WAYS; way++) {
         pthread_t thread = start_thread(guarded, NULL);
@@ -49,5 +67,6 @@ int main(void) {
     pthread_t thread = start_thread(keep_guarding, NULL);
     guarded(NULL);
     join_thread(thread);
+    guard_new_thread();
     say("ok");
 }

@@ -35,5 +35,10 @@ int main(void) {
     handle(SIGPROF, use_much, SA_ONSTACK);
     CHECK(raise(SIGPROF) == 0);
     CHECK(in_child(overflow) == 128 + SIGSEGV);
+
+    // This is how Go's handlers look, too.
+    struct sigaction for_all = {.sa_handler = use_much, .sa_flags = SA_ONSTACK | SA_SIGINFO | SA_RESTART};
+    use_signal_stack(map_memory(4 << 20), 4 << 20);
+    CHECK(sigfillset(&for_all.sa_mask) == 0 && sigaction(SIGURG, &for_all, NULL) == 0 && raise(SIGURG) == 0);
     say("ok");
 }

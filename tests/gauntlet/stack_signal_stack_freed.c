@@ -16,6 +16,19 @@ static void *reuse(void *size) {
     return stack;
 }
 
+static void ignore(int number) { (void)number; }
+
+NOINLINE void use_local_stack(void) {
+    char stack[32 * 1024];
+    use_signal_stack(stack, sizeof stack / 2);
+}
+
+NOINLINE void raise_at_depth(size_t depth) {
+    volatile char frame[depth];
+    frame[0] = 1;
+    CHECK(raise(SIGPROF) == 0 && frame[0] == 1);
+}
+
 int main(void) {
     handle(SIGUSR1, _exit, SA_ONSTACK);
     free(reuse((void *)(64 * 1024)));
@@ -24,5 +37,8 @@ int main(void) {
     use_signal_stack(stack, 1 << 20);
     CHECK(join_thread(start_thread(unmap, stack)) == NULL);
     unmapped_work(NULL);
+    use_local_stack();
+    handle(SIGPROF, ignore, 0);
+    for (size_t depth = 16; depth < 15000; depth += 64) raise_at_depth(depth);
     say("ok");
 }
