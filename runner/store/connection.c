@@ -20,6 +20,11 @@ int connection_execute(sqlite3 *database, const char *sql) {
     return sqlite3_exec(database, sql, NULL, NULL, NULL);
 }
 
+// SQLite's statistics of its memory take a mutex for each allocation, and each row makes several.
+__attribute__((constructor)) static void configure_sqlite(void) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static int open_with(sqlite3 **database, const char *path, const char *vfs, const char *sql) {
     errno = 0;
     int result = sqlite3_open_v2(path, database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, vfs);
