@@ -25,6 +25,7 @@ def check_whole(tickprof, path):
     profile = tickprof.profile(path)
     assert profile.value("PRAGMA integrity_check") == "ok" and profile.value("SELECT finished FROM runs")
     assert profile.seconds("parse") == about(0.1, profile) and profile.seconds("solve") == about(0.1, profile)
+    assert profile.seconds() == about(profile.value("SELECT cpu_ns FROM runs") / 1e9, profile, 2)
 
 
 def files_below(folder):
