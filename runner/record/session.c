@@ -189,8 +189,7 @@ static bool choose_sampler(struct session *session, struct error *error) {
     }
     enum wire_verdict verdict = session->main.verdict =
         launcher_inspect(options->command, &session->settings);
-    bool is_traceable = verdict == WIRE_STATIC || verdict == WIRE_MUSL || verdict == WIRE_OTHER_LOADER;
-    if (!is_traceable || options->sampler == SAMPLER_PRELOAD) return true;
+    if (!wire_verdict_is_traceable(verdict) || options->sampler == SAMPLER_PRELOAD) return true;
     session->is_traced = permission_for_children(&cause);
     char *message = session->is_traced ? memory_format("%s %s, so it is sampled with ptrace",
                                                        options->command[0], notes_verdict_text(verdict))

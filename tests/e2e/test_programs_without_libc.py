@@ -48,6 +48,16 @@ def test_child_runs_unharmed_and_is_named(tickprof, build, starter):
     assert reason_of(result) == "does not use libc"
 
 
+@pytest.mark.parametrize("starter", STARTERS.values(), ids=STARTERS)
+def test_main_program_gets_the_ptrace_sampler(tickprof, build, starter):
+    build("bare")
+
+    result = tickprof.record(*starter, "./bare", status=3)
+
+    assert "does not use libc, so it is sampled with ptrace" in result.stderr
+    assert result.stdout == "computed\n" and "compute" in result.profile.functions
+
+
 def test_script_that_has_the_loader_run_it(tickprof, build, workdir):
     build("bare")
     (workdir / "script").write_text(f"#! {LOADER}  ./bare \n")
