@@ -3,6 +3,7 @@
 #include "actions.h"
 #include "attach.h"
 #include "binding/redirect.h"
+#include "handler/pool.h"
 #include "handler/timer.h"
 
 #include <linux/audit.h>
@@ -83,9 +84,23 @@ static void refuse(uint32_t number) {
     __atomic_fetch_or(&sys_refused[number / 64], UINT64_C(1) << (number % 64), __ATOMIC_RELAXED);
 }
 
+static int read_runner_clock(clockid_t clock, struct timespec *now) {
+    (void)clock;
+    uint64_t now_ns = pool_heartbeat_ns();
+    *now = (struct timespec){(time_t)(now_ns / 1000000000), (long)(now_ns % 1000000000)};
+    return 0;
+}
+
+// The vDSO makes a system call where the clock source is not the cycle counter, but not for the coarse clock.
+// Among the kernels that need the shield are some whose vDSO always does.
+void filter_avoid_clock_calls(void) {
+    self.avoids_cycle_counter = true;
+    if (self.settings.shields_calls) self.read_clock = read_runner_clock;
+}
+
 void filter_obey(const struct sock_fprog *filter) {
     redirect_every_symbol();
-    if (!filter) self.avoids_cycle_counter = true;
+    if (forbids(filter, SYS_clock_gettime)) filter_avoid_clock_calls();
 
     // The child of a vfork shares this memory, so its parent has to do without those calls too.
     if (!state_is_borrowed()) {

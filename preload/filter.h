@@ -11,4 +11,7 @@
 // mode.
 void filter_obey(const struct sock_fprog *filter);
 
+// Reads the time from now on in a way that cannot make a system call, and is coarse.
+void filter_avoid_clock_calls(void);
+
 #endif

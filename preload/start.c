@@ -2,6 +2,7 @@
 // its own `environment` argument, and nothing that a sanitizer or an allocator could have replaced.
 #include "actions.h"
 #include "attach.h"
+#include "filter.h"
 #include "handler/pool.h"
 #include "launch/inject.h"
 #include "modules.h"
@@ -42,6 +43,7 @@ static void start(char **arguments) {
     const char *started_as = (const char *)getauxval(AT_EXECFN);
     const char *executable = find_executable(path, sizeof path, started_as);
     self.read_clock = LIBC(clock_gettime);
+    if (sys_is_refused(SYS_clock_gettime)) filter_avoid_clock_calls();
     self.pid = thread.tid = (int)SYS(getpid, 0);
     self.verdict = is_excluded(started_as) || is_excluded(executable) ? WIRE_EXCLUDED : WIRE_SAMPLED;
 

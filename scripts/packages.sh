@@ -10,7 +10,7 @@ declare -A PACKAGES=(
     [test]="libcmocka-dev python3-pytest python3-pytest-xdist binutils g++ gcc-multilib musl-tools rustc
             libpython3-dev sqlite3 xz-utils dwz libdebuginfod1 llvm gfortran
             clang default-jdk-headless gdb golang-go libclang-rt-dev libjemalloc2 nodejs redis-tools
-            chromium chromium-driver libmpich-dev libomp-dev libtbb-dev mpich npm python3-jsonschema python3-selenium time valgrind
+            chromium chromium-driver libmpich-dev libomp-dev libtbb-dev mpich npm python3-jsonschema python3-setproctitle python3-selenium time valgrind
             bash-completion groff-base zsh libfuse3-dev liburing-dev"
     [soak]="git stress-ng debian-archive-keyring mount util-linux"
     [fuzz]="clang libclang-rt-dev"

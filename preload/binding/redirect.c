@@ -156,3 +156,31 @@ void redirect_every_symbol(void) {
         redirect_symbol(&libc.symbols[index], &symbols);
     unprotect_end(&symbols);
 }
+
+void *redirect_find_unhooked(const char *name) {
+    uintptr_t function = (uintptr_t)redirect_find_in_libc(name);
+    for (size_t index = 1; index <= used; index++)
+        if ((uintptr_t)redirections[index].hook == function)
+            return (void *)(libc.base + redirections[index].offset);
+    return (void *)function;
+}
+
+struct next_search {
+    const char *name;
+    uintptr_t caller;
+    bool is_past_caller;
+};
+
+static int find_other_definition(struct dl_phdr_info *module, size_t size, void *pointer) {
+    (void)size;
+    struct next_search *search = pointer;
+    if (search->is_past_caller && module->dlpi_phdr != libc_module.dlpi_phdr &&
+        exports_find(module, search->name))
+        return 1;
+    search->is_past_caller |= holds_address(module, search->caller);
+    return 0;
+}
+
+bool redirect_is_next_in_libc(const char *name, const void *caller) {
+    return !iterate(find_other_definition, &(struct next_search){name, (uintptr_t)caller, false});
+}

@@ -8,7 +8,7 @@
 
 #include "binding/exports.h"
 
-// All but redirect_every_symbol are for the constructor, in this order.
+// For the constructor, like the next four and in this order.
 bool redirect_start(void);
 
 // libc's own function, where it has no hook; or NULL.
@@ -30,5 +30,11 @@ bool redirect_loaded_modules(void);
 // loaded modules name are changed at the start. Call this before anything else can be looked up, and before a
 // second thread or a seccomp filter could get in its way.
 void redirect_every_symbol(void);
+
+// libc's own function, hooked or not.
+void *redirect_find_unhooked(const char *name);
+
+// Whether no module after the caller's, but libc, defines this name. Takes the loader's lock.
+bool redirect_is_next_in_libc(const char *name, const void *caller);
 
 #endif

@@ -75,11 +75,16 @@ bool pool_is_paused(void) {
     return is_paused;
 }
 
-uint64_t pool_runner_silence_ns(void) {
+uint64_t pool_heartbeat_ns(void) {
     struct wire_pool *pool = pool_enter();
     if (!pool) return 0;
-    uint64_t heartbeat_ns = pool->heartbeat_ns, now_ns = state_now_ns();
+    uint64_t heartbeat_ns = pool->heartbeat_ns;
     pool_leave();
+    return heartbeat_ns;
+}
+
+uint64_t pool_runner_silence_ns(void) {
+    uint64_t heartbeat_ns = pool_heartbeat_ns(), now_ns = heartbeat_ns ? state_now_ns() : 0;
     return now_ns > heartbeat_ns ? now_ns - heartbeat_ns : 0;
 }
 

@@ -30,7 +30,8 @@ bool pool_is_paused(void);
 struct wire_pool *pool_enter(void);
 void pool_leave(void);
 
-// How long the runner has not looked at the pool.
+// When the runner last looked at the pool, and how long ago that is. Zero without a pool.
+uint64_t pool_heartbeat_ns(void);
 uint64_t pool_runner_silence_ns(void);
 
 // False where the runner has none for this process.

@@ -12,6 +12,9 @@ int hooks_execveat(int directory, const char *path, char *const *arguments, char
                    int flags);
 pid_t hooks_wait4(pid_t pid, int *status, int options, struct rusage *usage);
 
+// For mmap, munmap, mremap, mprotect, pkey_mprotect and madvise.
+long hooks_memory_syscall(long number, long a, long b, long c, long d, long e, long f);
+
 // Returns an errno, as pthread_sigmask does.
 int hooks_change_mask(int how, const sigset_t *set, sigset_t *old);
 

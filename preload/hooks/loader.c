@@ -23,8 +23,23 @@ void *choose_dlmopen(Lmid_t list, const char *path) {
     return before_load(NEXT_dlmopen, path);
 }
 
-void *choose_dlsym(void *handle, const char *name) {
+static void *find_in_libc(void *handle, const char *name) {
     (void)handle;
+    return redirect_find_unhooked(name);
+}
+
+// UCX, Open MPI and libfabric rewrite the code of what RTLD_NEXT finds under these names, to hear of the
+// calls that libc makes itself. If that were a hook, they would keep memory registered after `free`.
+static bool is_for_patching(const void *handle, const char *name, const void *caller) {
+    static const char names[][8] = {"mmap", "munmap", "mremap", "madvise"};
+    for (size_t index = 0; handle == RTLD_NEXT && index < COUNT_OF(names); index++)
+        if (text_equal(name, names[index])) return redirect_is_next_in_libc(name, caller);
+    return false;
+}
+
+void *choose_dlsym(void *handle, const char *name, long c, long d, long e, const void *caller) {
+    (void)c, (void)d, (void)e;
+    if (is_for_patching(handle, name, caller)) return (void *)find_in_libc;
     redirect_every_symbol();
     modules_send_if_stale();
     runtimes_on_dlsym(name);

@@ -16,8 +16,8 @@ enum { ADVICE_GUARD_INSTALL = 102 }; // New in Linux 6.13.
 static struct { _Atomic uintptr_t start, end; } code_ranges[16];
 static _Atomic size_t code_range_count;
 
-static struct range range_of(const void *address, size_t size) {
-    return (struct range){(uintptr_t)address, page_end((uintptr_t)address + size)};
+static struct range range_of(long address, long size) {
+    return (struct range){(uintptr_t)address, page_end((uintptr_t)address + (uintptr_t)size)};
 }
 
 static size_t ranges_in_use(void) {
@@ -65,67 +65,88 @@ __attribute__((noinline)) static void send_mapping(struct range range, int descr
     modules_send_code(&code, path);
 }
 
-// Call stack_copy_after_hole next.
-static void before_unmapping(struct range range) {
-    python_before_unmapping();
+// The arguments of a call as the kernel takes them.
+struct change {
+    long number, address, size, third, fourth, fifth, sixth;
+};
+
+static int make_hole(struct range range) {
     stack_copy_before_hole(range);
+    return 1;
+}
+
+static int unmap(struct range range) {
+    python_before_unmapping();
     if (may_hold_code(range)) modules_send_removal(range);
+    return make_hole(range);
 }
 
-HOOK void *mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
-    if (flags & MAP_FIXED) before_unmapping(range_of(address, size));
-    void *mapped = NEXT(mmap)(address, size, protection, flags, descriptor, offset);
-    if (flags & MAP_FIXED) stack_copy_after_hole();
-    if (mapped != MAP_FAILED && (protection & PROT_EXEC) && is_sampling()) {
-        remember_code(range_of(mapped, size));
-        send_mapping(range_of(mapped, size), flags & MAP_ANONYMOUS ? -1 : descriptor, offset);
+// Returns the number of holes that the call may make.
+static inline int begin_change(const struct change *change) {
+    struct range range = range_of(change->address, change->size);
+    switch (change->number) {
+    case SYS_mmap: return change->fourth & MAP_FIXED ? unmap(range) : 0;
+    case SYS_munmap: return unmap(range);
+    case SYS_mremap:
+        return make_hole(range) +
+               (change->fourth & MREMAP_FIXED ? make_hole(range_of(change->fifth, change->third)) : 0);
+    case SYS_madvise: return (int)change->third == ADVICE_GUARD_INSTALL ? make_hole(range) : 0;
+    default:
+        // The runner finds code that is made executable in /proc, but has to hear of its end.
+        if (change->third & PROT_EXEC) remember_code(range);
+        // A signal handler has the right to no protection key.
+        return change->number == SYS_pkey_mprotect || !(change->third & (PROT_READ | PROT_WRITE))
+                   ? make_hole(range)
+                   : 0;
     }
-    return mapped;
 }
 
-HOOK int munmap(void *address, size_t size) {
-    before_unmapping(range_of(address, size));
-    int result = NEXT(munmap)(address, size);
-    stack_copy_after_hole();
+// `next` is libc's function for the call, or syscall().
+static inline long change_memory(enum next_index next, struct change change) {
+    long (*function)(long, ...) = (long (*)(long, ...))next_functions[next];
+    int holes = begin_change(&change);
+    long result = next == NEXT_syscall ? function(change.number, change.address, change.size, change.third,
+                                                  change.fourth, change.fifth, change.sixth)
+                                       : function(change.address, change.size, change.third, change.fourth,
+                                                  change.fifth, change.sixth);
+    while (holes--) stack_copy_after_hole();
+    if (change.number == SYS_mmap && result != -1 && (change.third & PROT_EXEC) && is_sampling()) {
+        remember_code(range_of(result, change.size));
+        send_mapping(range_of(result, change.size), change.fourth & MAP_ANONYMOUS ? -1 : (int)change.fifth,
+                     change.sixth);
+    }
     return result;
 }
+
+long hooks_memory_syscall(long number, long a, long b, long c, long d, long e, long f) {
+    return change_memory(NEXT_syscall, (struct change){number, a, b, c, d, e, f});
+}
+
+#define CHANGE(name, address, size, c, d, e, f)                                                              \
+    change_memory(NEXT_##name, (struct change){SYS_##name, (long)(address), (long)(size), c, d, e, f})
+
+HOOK void *mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
+    return (void *)CHANGE(mmap, address, size, protection, flags, descriptor, offset);
+}
+
+HOOK int munmap(void *address, size_t size) { return (int)CHANGE(munmap, address, size, 0, 0, 0, 0); }
 
 HOOK void *mremap(void *address, size_t size, size_t new_size, int flags, ...) {
     va_list rest;
     va_start(rest, flags);
-    void *new_address = va_arg(rest, void *);
+    long new_address = va_arg(rest, long);
     va_end(rest);
-    stack_copy_before_hole(range_of(address, size));
-    stack_copy_before_hole(flags & MREMAP_FIXED ? range_of(new_address, new_size) : (struct range){0});
-    void *moved = NEXT(mremap)(address, size, new_size, flags, new_address);
-    stack_copy_after_hole();
-    stack_copy_after_hole();
-    return moved;
+    return (void *)CHANGE(mremap, address, size, (long)new_size, flags, new_address, 0);
 }
 
-// The runner finds code that is made executable in /proc, but has to hear of its end.
 HOOK int mprotect(void *address, size_t size, int protection) {
-    bool makes_hole = !(protection & (PROT_READ | PROT_WRITE));
-    if (protection & PROT_EXEC) remember_code(range_of(address, size));
-    if (makes_hole) stack_copy_before_hole(range_of(address, size));
-    int result = NEXT(mprotect)(address, size, protection);
-    if (makes_hole) stack_copy_after_hole();
-    return result;
+    return (int)CHANGE(mprotect, address, size, protection, 0, 0, 0);
 }
 
-// A signal handler has the right to no key.
 HOOK int pkey_mprotect(void *address, size_t size, int protection, int key) {
-    if (protection & PROT_EXEC) remember_code(range_of(address, size));
-    stack_copy_before_hole(range_of(address, size));
-    int result = NEXT(pkey_mprotect)(address, size, protection, key);
-    stack_copy_after_hole();
-    return result;
+    return (int)CHANGE(pkey_mprotect, address, size, protection, key, 0, 0);
 }
 
 HOOK int madvise(void *address, size_t size, int advice) {
-    if (advice != ADVICE_GUARD_INSTALL) return NEXT(madvise)(address, size, advice);
-    stack_copy_before_hole(range_of(address, size));
-    int result = NEXT(madvise)(address, size, advice);
-    stack_copy_after_hole();
-    return result;
+    return (int)CHANGE(madvise, address, size, advice, 0, 0, 0);
 }

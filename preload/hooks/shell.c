@@ -104,12 +104,13 @@ HOOK int system(const char *command) {
     pid_t shell = 0;
     struct shell_arguments arguments = arguments_for(command);
     int error = posix_spawn(&shell, SHELL, NULL, &attributes, arguments.words, environ); // The hook.
-    int status = error ? W_EXITCODE(127, 0) : wait_cancellably(shell);
+    int status = error ? 0 : wait_cancellably(shell);
 
     end_system();
     hooks_change_mask(SIG_SETMASK, &mask, NULL);
-    if (error) errno = error;
-    return status;
+
+    // Releases and distributions differ in how they report a failure, so libc is left to meet it too.
+    return error ? NEXT(system)(command) : status;
 }
 
 // glibc keeps it behind the stream and its table of methods. Only the profile would suffer if that changed.

@@ -10,7 +10,6 @@
 #include "signal_stack.h"
 
 #include <linux/sched.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 // The number comes first, as in syscall().
@@ -67,7 +66,6 @@ static long on_masked_wait(long number, long a, long b, long c, long d, long e, 
     return result;
 }
 
-// The functions with libc's names are the hooks.
 static long on_known_call(long number, long a, long b, long c, long d, long e, long f) {
     switch (number) {
     case SYS_execve: return hooks_execve((const char *)a, (char *const *)b, (char *const *)c);
@@ -75,12 +73,6 @@ static long on_known_call(long number, long a, long b, long c, long d, long e, l
         return hooks_execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
     case SYS_rt_sigaction: return actions_change_raw((int)a, (const void *)b, (void *)c);
     case SYS_rt_sigprocmask: return change_mask((int)a, (const void *)b, (void *)c);
-    case SYS_mmap: return (long)mmap((void *)a, (size_t)b, (int)c, (int)d, (int)e, f);
-    case SYS_munmap: return munmap((void *)a, (size_t)b);
-    case SYS_mremap: return (long)mremap((void *)a, (size_t)b, (size_t)c, (int)d, e);
-    case SYS_mprotect: return mprotect((void *)a, (size_t)b, (int)c);
-    case SYS_pkey_mprotect: return pkey_mprotect((void *)a, (size_t)b, (int)c, (int)d);
-    case SYS_madvise: return madvise((void *)a, (size_t)b, (int)c);
     case SYS_tgkill: return tgkill((pid_t)a, (pid_t)b, (int)c);
     case SYS_sigaltstack: return signal_stack_change((const void *)a, (void *)b);
     default: {
@@ -120,16 +112,16 @@ static syscall_hook *hook_for(long number, long a, long b, long c, long d) {
         return (unsigned)a <= SIG_SETMASK && has_plain_signal_arguments(b, c, d) ? on_known_call : NULL;
     case SYS_execve:
     case SYS_execveat:
+    case SYS_sigaltstack:
+    case SYS_setuid:
+    case SYS_setreuid:
+    case SYS_setresuid: return on_known_call;
     case SYS_mmap:
     case SYS_munmap:
     case SYS_mremap:
     case SYS_mprotect:
     case SYS_pkey_mprotect:
-    case SYS_madvise:
-    case SYS_sigaltstack:
-    case SYS_setuid:
-    case SYS_setreuid:
-    case SYS_setresuid: return on_known_call;
+    case SYS_madvise: return hooks_memory_syscall;
     case SYS_exit_group: process_send_exit((int)a); return NULL;
     case SYS_tgkill: return (int)c == SIGPROF ? on_known_call : NULL;
     case SYS_rt_sigsuspend:

@@ -267,7 +267,7 @@ static void print_outcome(void *context, const struct session_profile *profile,
         cli_message("the profile's file or folder was moved or replaced, so the profile is %s",
                     profile->path);
     if (request->quiet) return;
-    if (request->rank.count > 1 && request->rank.number > 0 && !WIFSIGNALED(result->wait_status))
+    if (request->rank.has_peers && request->rank.number > 0 && !WIFSIGNALED(result->wait_status))
         cli_message("rank %" PRId64 " wrote %s", request->rank.number, profile->path);
     else
         cli_print_summary(profile->path);

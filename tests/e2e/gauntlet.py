@@ -53,7 +53,8 @@ class Case:
     def build(self):
         self.built.mkdir()
         for number in range(1, self.number("plugins") + 1):
-            self._compile("-shared", "-fPIC", f"-DPLUGIN={number}", "-o", f"{self.source.stem}.{number}.so")
+            flags = ["-shared", "-fPIC", f"-DPLUGIN={number}", *self.directive("plugin-build")]
+            self._compile(*flags, "-o", f"{self.source.stem}.{number}.so")
         self._compile("-o", self.source.stem, *self.directive("build"))
 
     def _compile(self, *flags):

@@ -6,6 +6,7 @@ A case prints "ok" last, or "skip: REASON" where the machine forbids what it nee
     // exit: N            the exit status if not 0; 128 + signal for a death by signal
     // build: FLAGS       further flags for the executable
     // plugins: N         also build NAME.1.so to NAME.N.so, with -DPLUGIN=1 to N
+    // plugin-build: FLAGS  further flags for those
     // after: FILE        once the command has returned, the file "returned" is created; a surviving
                           process must then write FILE, which counts as further output
     // root: differs      it does something else as root, so the native run is repeated as root

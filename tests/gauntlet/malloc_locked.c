@@ -17,7 +17,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void **free_blocks[48];
 
 // Stands for the allocator's bookkeeping: most of the program's time is spent holding the lock.
-NOINLINE void locked_work(void) { SPIN(2000); }
+NOINLINE void locked_work(void) { SPIN(50000); }
 
 void *memalign(size_t alignment, size_t size) {
     if ((size | alignment) >> 40) {

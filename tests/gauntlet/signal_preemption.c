@@ -28,7 +28,7 @@ int main(void) {
     sigdelset(&contexts[1].uc_sigmask, SIGPROF);
     makecontext(&contexts[1], second_work, 0);
     mask_one(SIG_UNBLOCK, SIGPROF);
-    CHECK(setitimer(ITIMER_PROF, &(struct itimerval){{0, 12000}, {0, 12000}}, NULL) == 0);
+    CHECK(setitimer(ITIMER_PROF, &(struct itimerval){{0, 25000}, {0, 25000}}, NULL) == 0);
     first_work();
     mask_one(SIG_BLOCK, SIGPROF);
     say("ok");

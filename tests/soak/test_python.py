@@ -26,7 +26,7 @@ def test_every_instruction(shell, program, workdir, python):
     preload = REPOSITORY / "preload"
     sources = [
         *sorted(preload.glob("*/python*.c")),
-        preload / "runtimes/exports.c",
+        preload / "binding/exports.c",
         preload / "handler/state.c",
     ]
     flags = ["-shared", "-fPIC", "-ftls-model=initial-exec", "-Wl,-Bsymbolic,-z,now"]
