@@ -18,6 +18,7 @@ struct image_request {
     int descriptor;          // The file opened earlier with O_PATH, or -1. Always closed by the cache.
     int pid;          // Of a process that may still have it mapped, or 0: leads to a file that is gone.
     uint64_t address; // Some address in that process's mapping of it.
+    const struct process_map *map; // That mapping, where the caller has just read it; or NULL.
 };
 
 struct image_cache *image_cache_create(void);

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct image_cache {
@@ -103,6 +104,12 @@ static bool recognise(struct search *search, const struct file_identity *identit
 
 static bool needs_file(const struct image *image) { return !image->contents && image->location < 0; }
 
+// A program can have more libraries than we have descriptors. The rest are opened again by their paths.
+static bool may_hold(int descriptor) {
+    struct rlimit files;
+    return getrlimit(RLIMIT_NOFILE, &files) != 0 || (rlim_t)descriptor < files.rlim_cur / 2;
+}
+
 // Takes the location, which is -1 with errno set where the file was not found.
 static bool try_location(struct search *search, int location) {
     struct error later_error, *error = search->error.text[0] ? &later_error : &search->error;
@@ -112,7 +119,7 @@ static bool try_location(struct search *search, int location) {
     bool replaced = search->check_inode && status.identity.inode != search->map.inode;
     if (replaced) error_set(error, "the file was replaced after the program had loaded it");
     bool found = !replaced && (recognise(search, &status.identity) || identify(search, location, error));
-    if (found && needs_file(search->image)) {
+    if (found && needs_file(search->image) && may_hold(location)) {
         search->image->location = location;
         image_set_problem(search->image, NULL);
     } else {
@@ -131,10 +138,9 @@ static bool try_and_free(struct search *search, char *path) {
     return found;
 }
 
-static void keep_if_at_address(const struct process_map *map, void *context) {
+static void keep_map(const struct process_map *map, void *context) {
     struct search *search = context;
-    uint64_t address = search->request->address;
-    if (address < map->start || address >= map->end || !map->path || search->map.path) return;
+    if (!map->path) return;
     search->map = *map;
     search->map.path = memory_copy_string(map->path);
 }
@@ -145,7 +151,10 @@ static bool try_through_process(struct search *search) {
     int pid = search->request->pid;
     const struct process_map *map = &search->map;
     if (pid <= 0 || search->is_stalled) return false;
-    process_maps_read(pid, keep_if_at_address, search);
+    if (search->request->map)
+        keep_map(search->request->map, search);
+    else
+        process_maps_find(pid, search->request->address, keep_map, search);
     bool has_build_id = search->wanted.build_id[0];
     if (!has_build_id && !map->path) return false;
     const char *path = map->path ? map->path : search->request->path;

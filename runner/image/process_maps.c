@@ -54,10 +54,27 @@ void process_maps_parse(char *text, process_map_visitor *visit, void *context) {
     }
 }
 
-bool process_maps_read(int pid, process_map_visitor *visit, void *context) {
+static FILE *open_maps(int pid) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/maps", pid);
-    FILE *file = fopen(path, "re");
+    return fopen(path, "re");
+}
+
+void process_maps_find(int pid, uint64_t address, process_map_visitor *visit, void *context) {
+    FILE *file = open_maps(pid);
+    if (!file) return;
+    char *line = NULL;
+    size_t capacity = 0;
+    for (struct process_map map = {0}; map.end <= address && getline(&line, &capacity, file) > 0;) {
+        line[strcspn(line, "\n")] = '\0';
+        if (parse_line(line, &map) && map.start <= address && address < map.end) visit(&map, context);
+    }
+    free(line);
+    fclose(file);
+}
+
+bool process_maps_read(int pid, process_map_visitor *visit, void *context) {
+    FILE *file = open_maps(pid);
     if (!file) return false;
     char *text = NULL;
     size_t capacity = 0;

@@ -18,7 +18,10 @@ typedef void process_map_visitor(const struct process_map *map, void *context);
 // False where the process is gone or closed to us.
 bool process_maps_read(int pid, process_map_visitor *visit, void *context);
 
-// The same for text at hand, which it changes. Skips lines that it does not understand.
+// Visits only the mapping that holds `address`, and reads no further. A new library usually comes early.
+void process_maps_find(int pid, uint64_t address, process_map_visitor *visit, void *context);
+
+// As process_maps_read for text at hand, which it changes. Skips lines that it does not understand.
 void process_maps_parse(char *text, process_map_visitor *visit, void *context);
 
 #endif

@@ -50,7 +50,8 @@ void code_on_add(struct recorder *recorder, struct process *process, const struc
     if (code->kind != WIRE_CODE_ANONYMOUS || descriptor >= 0) {
         char *path = path_of(code, descriptor);
         struct image_request request = {path,       code->build_id,           code->build_id_size,
-                                        descriptor, model_outer_pid(process), code->start};
+                                        descriptor, model_outer_pid(process), code->start,
+                                        NULL};
         if (code->kind == WIRE_CODE_LOADED) {
             mapping.image = image_cache_get(recorder->images, &request);
             mapping.bias = code->position;
@@ -95,7 +96,8 @@ static void note_mapping(const struct process_map *map, void *context) {
         struct image_request request = {.path = map->path,
                                         .descriptor = handed_files_copy(program, map->inode),
                                         .pid = model_outer_pid(look->process),
-                                        .address = map->start};
+                                        .address = map->start,
+                                        .map = map};
         find_mapped_image(look->recorder, &request, map->file_offset, &mapping);
     }
     VECTOR_PUSH(&program->observation.mappings, mapping);
