@@ -74,7 +74,6 @@ struct stored_module {
 // The locations that have been written, and how much is known of each. It starts zeroed.
 struct stored_code {
     uint32_t run_id;
-    uint64_t run_unix_ns;
     VECTOR(struct stored_module) modules;
 };
 

@@ -30,7 +30,6 @@ static uint64_t number(sqlite3_stmt *row, int column) { return (uint64_t)sqlite3
 static void read_run(void *context, sqlite3_stmt *row) {
     struct stored_code *code = context;
     code->run_id = (uint32_t)number(row, 0);
-    code->run_unix_ns = number(row, 1);
 }
 
 static void read_location(void *context, sqlite3_stmt *row) {
@@ -46,7 +45,7 @@ static void read_location(void *context, sqlite3_stmt *row) {
 }
 
 void writer_list_code(struct writer *writer, struct stored_code *code) {
-    query(writer, "SELECT id, start_unix_ns FROM runs ORDER BY id LIMIT 1", read_run, code);
+    query(writer, "SELECT id FROM runs ORDER BY id LIMIT 1", read_run, code);
     query(writer,
           "SELECT modules.id, path, build_id, locations.id, locations.address, count(*), min(kind = 'named'),"
           " count(frames.file_id) > 0, count(functions.file_id) > 0"
@@ -77,6 +76,8 @@ void writer_drop_unused_functions(struct writer *writer) {
 static void remember_file(void *context, sqlite3_stmt *row) {
     struct writer *writer = context;
     map_put(&writer->files, writer_file_key(text(row, 1), text(row, 2)), number(row, 0));
+    // Lines that are added later come without a hash, and belong to the file that was recorded.
+    map_put(&writer->files, writer_file_key(text(row, 1), NULL), number(row, 0));
 }
 
 static void remember_function(void *context, sqlite3_stmt *row) {
