@@ -128,9 +128,12 @@ static void on_sigprof_of_foreign_thread(siginfo_t *info, ucontext_t *context) {
 void handlers_on_tick(const siginfo_t *info, ucontext_t *context) {
     restart_before_sample(context);
     if (spare_is_wanted()) spare_enter(context);
+
+    // gVisor hands over a late tick when its timer is paused, which is not where the time went.
+    bool is_misplaced = thread.shield == SHIELD_PAUSES;
     if (pool_is_paused())
         sample_skip(info);
-    else if (pool_is_collecting())
+    else if (pool_is_collecting() && !is_misplaced)
         sample_send_tick(info, context);
     else if (pool_has_ended())
         timer_stop();

@@ -14,7 +14,8 @@
 #define SYS_futex_waitv 449
 #endif
 
-enum { IS_SYSCALL = 1 }; // A thunk's flag. Its data is the index of the mask.
+enum { IS_SYSCALL = 1 }; // A thunk's flag.
+enum { NO_MASK = -1 };
 
 _Static_assert(SHIELD_BLOCKS == 1, "shield_entry tests it");
 
@@ -33,9 +34,7 @@ static void *wrap(struct thunk record) {
     return code ? code : record.target;
 }
 
-void *shield_wrap(void *function, int mask_argument) {
-    return wrap((struct thunk){shield_entry, function, 0, (uint64_t)mask_argument});
-}
+void *shield_wrap(void *function) { return wrap((struct thunk){shield_entry, function, 0, 0}); }
 
 void *shield_wrap_syscall(void *function) {
     return wrap((struct thunk){shield_entry, function, IS_SYSCALL, 0});
@@ -51,7 +50,7 @@ static int mask_argument_of(long number) {
     case SYS_io_uring_enter: return 4;
     case SYS_pselect6:
     case SYS_io_pgetevents: return 5;
-    default: return SHIELD_NO_MASK;
+    default: return NO_MASK;
     }
 }
 
@@ -73,7 +72,7 @@ bool shield_covers(long number, const long *arguments) {
     }
     for (size_t index = 0; index < COUNT_OF(calls); index++)
         if (calls[index] == number) return true;
-    return mask_argument_of(number) != SHIELD_NO_MASK;
+    return mask_argument_of(number) != NO_MASK;
 }
 
 static void set_shield(uint8_t kind) {
@@ -82,12 +81,18 @@ static void set_shield(uint8_t kind) {
         atomic_store_explicit(&thread.entry->is_shielded, kind == SHIELD_BLOCKS, memory_order_relaxed);
 }
 
+static uint8_t kind_for(bool has_mask) {
+    if (!self.settings.shields_calls || !thread.has_timer || thread.parked) return SHIELD_DOWN;
+    return has_mask || spare_is_wanted() || sys_is_refused(SYS_rt_sigprocmask) ? SHIELD_PAUSES
+                                                                               : SHIELD_BLOCKS;
+}
+
+bool shield_needs_mask(void) { return kind_for(false) == SHIELD_BLOCKS; }
+
 // A handler must know of a block for as long as there is one.
 static struct shield raise_for(bool has_mask) {
-    struct shield raised = {SHIELD_DOWN, thread.shield};
-    if (!thread.has_timer || thread.parked) return raised;
-    raised.kind =
-        has_mask || spare_is_wanted() || sys_is_refused(SYS_rt_sigprocmask) ? SHIELD_PAUSES : SHIELD_BLOCKS;
+    struct shield raised = {kind_for(has_mask), thread.shield};
+    if (raised.kind == SHIELD_DOWN) return raised;
     set_shield(raised.kind);
     if (raised.kind == SHIELD_PAUSES) {
         timer_pause();
@@ -100,12 +105,8 @@ static struct shield raise_for(bool has_mask) {
 
 // For shield_entry.
 struct shield shield_begin(const struct thunk *record, const long *arguments) {
-    int index = (int)record->data;
-    if (record->flags & IS_SYSCALL) {
-        index = mask_argument_of(*arguments++);
-        if (index == 5) return raise_for(true); // That one is on the stack.
-    }
-    return raise_for(index != SHIELD_NO_MASK && arguments[index]);
+    int index = record->flags & IS_SYSCALL ? mask_argument_of(*arguments++) : NO_MASK;
+    return raise_for(index != NO_MASK && (index == 5 || arguments[index])); // The sixth is on the stack.
 }
 
 // For shield_entry, which has ended a block by then.
@@ -115,7 +116,7 @@ void shield_end(struct shield raised) {
 }
 
 struct shield shield_raise(void) {
-    return self.settings.shields_calls ? raise_for(false) : (struct shield){SHIELD_DOWN, SHIELD_DOWN};
+    return raise_for(false);
 }
 
 void shield_lower(struct shield raised) {

@@ -1,8 +1,8 @@
 // Keeps ticks out of system calls, on kernels where they would end a sleep or shorten a transfer.
 //
 // SIGPROF is blocked for the length of the call, so a tick that falls into it arrives at its end and counts
-// for it. Where that cannot work the timer rests instead: in a call that brings a mask of its own, and in a
-// thread on the spare signal, which setuid needs.
+// for it. Where that cannot work the timer rests instead: in a thread on the spare signal, which setuid
+// needs, and in a call of syscall() that brings a mask of its own.
 #ifndef TICKPROF_HANDLER_SHIELD_H
 #define TICKPROF_HANDLER_SHIELD_H
 
@@ -10,11 +10,11 @@
 
 #include <ucontext.h>
 
-enum { SHIELD_NO_MASK = -1 };
+// Code that calls `function` behind the shield, with up to seven integer arguments.
+void *shield_wrap(void *function);
 
-// Code that calls `function` behind the shield, with up to seven integer arguments. `mask_argument` is the
-// index of the one that may point to a signal mask.
-void *shield_wrap(void *function, int mask_argument);
+// Whether a mask that is given to such a function must hold SIGPROF.
+bool shield_needs_mask(void);
 
 // The same for libc's syscall().
 void *shield_wrap_syscall(void *function);

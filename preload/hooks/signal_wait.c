@@ -1,6 +1,7 @@
 // Every libc way to wait for a signal, or to wait with another mask.
 #include "handler/handlers.h"
 #include "handler/mask.h"
+#include "handler/shield.h"
 #include "handler/spare.h"
 #include "handler/timer.h"
 #include "hooks/hooks.h"
@@ -74,6 +75,10 @@ static void begin_masked_wait(struct masked_wait *wait, const sigset_t *mask) {
     wait->parked = false;
     if (!self.owns_signals || !mask || sys_is_bad_pointer(mask)) return;
     translate_mask(wait, mask);
+    if (shield_needs_mask()) {
+        MASK_OF(&wait->translated) = MASK_OF(wait->mask) | MASK_PROF;
+        wait->mask = &wait->translated;
+    }
     thread.call_mask = MASK_OF(wait->mask);
     thread.has_call_mask = true;
 }

@@ -161,7 +161,13 @@ static int pin_file(struct collector *collector, const char *path, uint64_t dead
                                            : location;
 }
 
-// The recorder may be busy for seconds, and a build deletes what it has just run. System files stay.
+static bool stays(const struct collector *collector, const char *path) {
+    return strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0 ||
+           strcmp(path, collector->settings.library) == 0 ||
+           strcmp(path, collector->settings.waits_library) == 0;
+}
+
+// The recorder may be busy for seconds, and a build deletes what it has just run.
 static size_t pin_files(struct collector *collector, struct batch *batch, size_t allowed) {
     uint64_t deadline_ns = clock_now_ns() + MAX_PINNING_NS;
     size_t pinned = 0;
@@ -170,7 +176,7 @@ static size_t pin_files(struct collector *collector, struct batch *batch, size_t
         // The tracer names no thread, and its paths may be those of another mount namespace.
         if (record->type != WIRE_CODE_ADD || !record->tid || pinned == allowed) continue;
         char *path = event_code_path((const struct wire_code *)record);
-        if (path[0] == '/' && strncmp(path, "/usr/", 5) != 0 && strncmp(path, "/lib", 4) != 0)
+        if (path[0] == '/' && !stays(collector, path))
             entry->descriptor = pin_file(collector, path, deadline_ns);
         pinned += entry->descriptor >= 0;
         free(path);
