@@ -19,19 +19,23 @@ static inline bool sys_is_refused(long number) {
     return (__atomic_load_n(&sys_refused[number / 64], __ATOMIC_RELAXED) >> (number % 64)) & 1;
 }
 
-// For a call that the program itself asked for.
-static inline long sys_unchecked(long number, long a, long b, long c, long d, long e, long f) {
+// For a call that the program itself asked for. A constant number is loaded last, since gVisor then rewrites
+// the call into a much faster one.
+static inline __attribute__((always_inline)) long sys_unchecked(long number, long a, long b, long c, long d,
+                                                                long e, long f) {
     register long r10 __asm__("r10") = d;
     register long r8 __asm__("r8") = e;
     register long r9 __asm__("r9") = f;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+    long result;
+    __asm__ volatile("mov %k1, %%eax; syscall"
+                     : "=a"(result)
+                     : "ri"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
-    return number;
+    return result;
 }
 
-static inline long sys_checked(long number, long a, long b, long c, long d, long e, long f) {
+static inline __attribute__((always_inline)) long sys_checked(long number, long a, long b, long c, long d,
+                                                              long e, long f) {
     return sys_is_refused(number) ? -EPERM : sys_unchecked(number, a, b, c, d, e, f);
 }
 
