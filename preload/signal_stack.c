@@ -32,7 +32,7 @@ void signal_stack_free(void *stack) {
 
 static bool use_ours(stack_t *old) {
     stack_t ours = {.ss_sp = thread.signal_stack, .ss_size = SIGNAL_STACK_SIZE};
-    return thread.signal_stack && SYS(sigaltstack, &ours, old) == 0;
+    return thread.signal_stack && SYS_OFTEN(sigaltstack, &ours, old) == 0;
 }
 
 static void set_programs(stack_t stack) {
@@ -66,7 +66,8 @@ void signal_stack_uninstall(void) {
 
     // If it cannot be taken from the kernel, a signal may yet use it, so nobody else may.
     stack_t current = {0}, programs = thread.program_signal_stack;
-    if (SYS(sigaltstack, programs.ss_size ? &programs : &(stack_t){.ss_flags = SS_DISABLE}, &current) != 0)
+    if (SYS_OFTEN(sigaltstack, programs.ss_size ? &programs : &(stack_t){.ss_flags = SS_DISABLE}, &current) !=
+        0)
         return;
     if (current.ss_sp != stack && !(current.ss_flags & SS_DISABLE)) SYS(sigaltstack, &current, NULL);
     thread.signal_stack = NULL;

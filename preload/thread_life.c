@@ -115,6 +115,7 @@ static void read_stack_attributes(const pthread_attr_t *attributes, struct threa
 
 struct thread_plan *thread_life_plan(const pthread_attr_t *attributes) {
     redirect_every_symbol();
+    __atomic_store_n(&sys_has_threads, true, __ATOMIC_RELAXED);
     modules_before_new_thread();
     if (!wants_new_threads()) return NULL;
     // A stack that a filter would not let us take back would be lost with each thread.
@@ -144,7 +145,7 @@ static struct range own_stack(const struct thread_plan *plan) {
 }
 
 static void begin(void *signal_stack) {
-    thread.tid = (int)SYS(gettid, 0);
+    thread.tid = (int)SYS_OFTEN(gettid, 0);
     bool prepared = prepare_thread(signal_stack);
     if (thread.tid > 0) pool_send(WIRE_THREAD_BEGIN);
     spare_retake_signal();

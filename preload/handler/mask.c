@@ -28,7 +28,7 @@ uint64_t mask_prepare(uint64_t seen) {
 
 uint64_t mask_change_real(int how, uint64_t mask) {
     uint64_t old = 0;
-    SYS(rt_sigprocmask, how, &mask, &old, sizeof mask);
+    SYS_OFTEN(rt_sigprocmask, how, &mask, &old, sizeof mask);
     return old;
 }
 

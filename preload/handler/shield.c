@@ -21,6 +21,7 @@ _Static_assert(SHIELD_BLOCKS == 1, "shield_entry tests it");
 
 // In shield_x86_64.S.
 __attribute__((visibility("hidden"))) void shield_entry(void);
+__attribute__((visibility("hidden"))) uint64_t shield_block(void);
 extern __attribute__((visibility("hidden"))) const char shield_unblocked[];
 
 struct shield_frame {
@@ -95,7 +96,7 @@ static struct shield raise_for(bool has_mask) {
     set_shield(raised.kind);
     if (raised.kind == SHIELD_PAUSES) {
         timer_pause();
-    } else if (mask_change_real(SIG_BLOCK, MASK_PROF) & MASK_PROF) {
+    } else if (shield_block() & MASK_PROF) {
         set_shield(raised.outer);
         raised.kind = SHIELD_DOWN;
     }

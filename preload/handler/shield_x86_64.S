@@ -25,7 +25,7 @@ FUNCTION shield_entry
     lea sigprof(%rip), %rsi
     xor %edx, %edx
     mov $8, %r10d
-    mov $SYS_rt_sigprocmask, %eax // Last, as in sys.h.
+    mov $SYS_rt_sigprocmask, %eax // Last, so that gVisor rewrites the call: see sys.h.
     syscall
     LABEL shield_unblocked
 1:  mov 8(%rsp), %rdi
@@ -33,6 +33,18 @@ FUNCTION shield_entry
     RESTORE rax, r11, r11
     ret
 END_FUNCTION shield_entry
+
+// Blocks SIGPROF, and returns the mask from before.
+FUNCTION shield_block
+    xor %edi, %edi // SIG_BLOCK
+    lea sigprof(%rip), %rsi
+    lea -8(%rsp), %rdx
+    mov $8, %r10d
+    mov $SYS_rt_sigprocmask, %eax
+    syscall
+    mov -8(%rsp), %rax
+    ret
+END_FUNCTION shield_block
 
     .section .rodata
     .balign 8

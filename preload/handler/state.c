@@ -14,7 +14,7 @@ uint64_t state_now_ns(void) {
 
 uint64_t state_cpu_ns(clockid_t clock) {
     struct timespec used = {0};
-    SYS(clock_gettime, clock, &used);
+    SYS_OFTEN(clock_gettime, clock, &used);
     return nanoseconds_of(used);
 }
 

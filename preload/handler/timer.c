@@ -22,7 +22,7 @@ static struct timespec first_expiry(void) {
 static bool arm(int timer) {
     uint64_t interval_ns = (uint64_t)self.settings.tick_ns * self.settings.interval_ticks;
     struct itimerspec times = {.it_interval = timespec_of(interval_ns), .it_value = first_expiry()};
-    return SYS(timer_settime, timer, 0, &times, NULL) == 0;
+    return SYS_OFTEN(timer_settime, timer, 0, &times, NULL) == 0;
 }
 
 // Returns the timer, or -1.
@@ -32,7 +32,7 @@ static int create(clockid_t clock, int tid, int signal) {
                              .sigev_value.sival_ptr = WIRE_TIMER_COOKIE,
                              ._sigev_un._tid = tid};
     int timer = -1;
-    return SYS(timer_create, clock, &event, &timer) == 0 ? timer : -1;
+    return SYS_OFTEN(timer_create, clock, &event, &timer) == 0 ? timer : -1;
 }
 
 bool timer_start(void) {
@@ -56,7 +56,7 @@ void timer_change_signal_of(struct thread_entry *entry, int signal) {
     int timer = old && may_replace() ? create(clock, tid, signal) : -1;
     if (timer < 0) return;
     bool replaced = arm(timer) && atomic_compare_exchange_strong(&entry->timer, &old, timer + 1);
-    SYS(timer_delete, replaced ? old - 1 : timer);
+    SYS_OFTEN(timer_delete, replaced ? old - 1 : timer);
 }
 
 bool timer_change_signal(int signal) {
@@ -71,11 +71,11 @@ bool timer_change_signal(int signal) {
 void timer_stop(void) {
     if (!thread.has_timer) return;
     thread.has_timer = false;
-    SYS(timer_delete, atomic_exchange(&thread.entry->timer, 0) - 1);
+    SYS_OFTEN(timer_delete, atomic_exchange(&thread.entry->timer, 0) - 1);
 }
 
 void timer_pause(void) {
-    if (thread.has_timer) SYS(timer_settime, own_timer(), 0, &(struct itimerspec){0}, NULL);
+    if (thread.has_timer) SYS_OFTEN(timer_settime, own_timer(), 0, &(struct itimerspec){0}, NULL);
 }
 
 void timer_resume(void) {
