@@ -162,8 +162,7 @@ static int pin_file(struct collector *collector, const char *path, uint64_t dead
 }
 
 static bool stays(const struct collector *collector, const char *path) {
-    return strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0 ||
-           strcmp(path, collector->settings.library) == 0 ||
+    return file_is_of_system(path) || strcmp(path, collector->settings.library) == 0 ||
            strcmp(path, collector->settings.waits_library) == 0;
 }
 

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -46,6 +47,10 @@ int file_locate(const char *path, int flags) {
     int location = file_locate_cached(path, flags);
     if (location >= 0 || errno != EAGAIN) return location;
     return has_proxy() ? proxy_locate(&proxy, path, flags) : open(path, O_PATH | O_CLOEXEC | flags);
+}
+
+bool file_is_of_system(const char *path) {
+    return strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0;
 }
 
 char *file_real_path(int descriptor) {

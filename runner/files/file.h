@@ -65,4 +65,7 @@ void files_begin_child(void);
 // Ends the proxy. A process that leaves through exit() need not call it.
 void files_end(void);
 
+// Whether it is among the system's files, which programs seldom delete or unmount.
+bool file_is_of_system(const char *path);
+
 #endif

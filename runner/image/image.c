@@ -10,6 +10,7 @@ enum { PAGE_BYTES = 4096 };
 static void close_file(struct image *image) {
     if (image->location >= 0) close(image->location);
     image->location = -1;
+    image->is_of_system = false;
 }
 
 struct image *image_create(const char *path) {
@@ -39,7 +40,7 @@ void image_retain(struct image *image) {
 }
 
 void image_release(struct image *image) {
-    if (image && --image->references == 0) close_file(image);
+    if (image && --image->references == 0 && !image->is_of_system) close_file(image);
 }
 
 const char *image_path(const struct image *image) { return image->path; }

@@ -132,6 +132,13 @@ static bool try_path(struct search *search, const char *path) {
     return !search->is_stalled && try_location(search, file_locate(path, 0));
 }
 
+// Any other file may be on a mount that the program wants to take away.
+static bool try_own_path(struct search *search) {
+    if (!try_path(search, search->request->path)) return false;
+    search->image->is_of_system = search->image->location >= 0 && file_is_of_system(search->request->path);
+    return true;
+}
+
 static bool try_and_free(struct search *search, char *path) {
     bool found = try_path(search, path);
     free(path);
@@ -170,7 +177,7 @@ static bool find_file(struct search *search) {
     const struct image_request *request = search->request;
     if (request->descriptor >= 0 && try_location(search, fcntl(request->descriptor, F_DUPFD_CLOEXEC, 0)))
         return true;
-    if (search->wanted.build_id[0]) return try_path(search, request->path) || try_through_process(search);
+    if (search->wanted.build_id[0]) return try_own_path(search) || try_through_process(search);
     // Some stacked file systems report another inode than stat does, so the path has the last word.
     return try_through_process(search) || (!search->map.deleted && try_path(search, request->path));
 }
