@@ -11,7 +11,8 @@ RUNNER_LIBS := -pthread -ldw -lelf -lsqlite3 -liberty -lxxhash -llzma -lyajl -lc
 # The preload calls no function that another library could have replaced, so the compiler must add no call.
 PRELOAD_FLAGS := $(COMMON_FLAGS) -O2 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-builtin \
 	-fno-delete-null-pointer-checks -fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables -fno-lto
-PRELOAD_LINK := -shared -Wl,-z,now,-z,initfirst,-z,nodelete,-z,defs,-z,noexecstack,--build-id \
+# Each segment costs every process a mapping and a page fault, so code and constants share one.
+PRELOAD_LINK := -shared -Wl,-z,now,-z,initfirst,-z,nodelete,-z,defs,-z,noexecstack,-z,noseparate-code,--build-id \
 	-Wl,--version-script=preload/exports.map
 
 # The runner starts the main program by the same rules as the preload starts the others.

@@ -30,17 +30,23 @@ void launcher_take_signals(struct inherited_signals *inherited) {
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->on_child);
 }
 
-// A filter that the runner inherited cannot be read, and may kill, so a child tries the call. Its
-// other arguments are zero, with which it does nothing.
-static void refuse_if_filtered(long number, long first, long second, struct wire_ticket *ticket) {
-    if (prctl(PR_GET_SECCOMP) == 0) return;
-    pid_t child = fork();
+// Its other arguments are zero, with which it does nothing.
+static bool is_call_refused(long number, long first, long second) {
+    return syscall(number, first, second, 0L, 0L, 0L, 0L) < 0 &&
+           (errno == EPERM || errno == ENOSYS || errno == EINVAL);
+}
+
+// A filter that the runner inherited cannot be read, and may kill, so under one a child tries the call.
+static void try_call(long number, long first, long second, struct wire_ticket *ticket) {
+    bool is_filtered = prctl(PR_GET_SECCOMP) != 0;
+    pid_t child = is_filtered ? fork() : -1;
     if (child == 0) {
         prctl(PR_SET_DUMPABLE, 0);
-        _exit(syscall(number, first, second, 0L, 0L, 0L, 0L) < 0 && (errno == EPERM || errno == ENOSYS));
+        _exit(is_call_refused(number, first, second));
     }
     int status;
-    if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
+    if (is_filtered ? child < 0 || waitpid(child, &status, 0) != child || status != 0
+                    : is_call_refused(number, first, second))
         ticket->refused_syscalls[number / 64] |= UINT64_C(1) << (number % 64);
 }
 
@@ -66,9 +72,9 @@ bool launcher_prepare(const struct launcher_options *options, struct wire_settin
                                    .secret = {random[1], random[2]},
                                    .proof = random[3],
                                    .process_id = random[4] | 1};
-    refuse_if_filtered(SYS_process_vm_readv, 0, 0, ticket);
-    refuse_if_filtered(SYS_io_uring_enter, 0, 0, ticket);
-    refuse_if_filtered(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, ticket);
+    try_call(SYS_process_vm_readv, 0, 0, ticket);
+    try_call(SYS_io_uring_enter, -1, 0, ticket);
+    try_call(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP_SIZE, ticket);
 
     *settings = (struct wire_settings){.proof = ticket->proof,
                                        .version = WIRE_VERSION,
