@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 
-enum { MAX_HOOKS = 400, BUCKET_BITS = 9, MAX_NAME = 40 };
+enum { MAX_HOOKS = 400, BUCKET_BITS = 9, MAX_NAME = 40, FEW_MODULES = 8 };
 
 struct redirection {
     const char *name;
@@ -92,6 +92,31 @@ static struct unprotected symbol_table(void) {
     return unprotect_table(&libc_module, libc.symbols, exports_symbol_count(&libc) * sizeof *libc.symbols);
 }
 
+struct earlier_search {
+    const char *name;
+    size_t module_count;
+};
+
+// Positive at libc; negative where an earlier module has the name, or that cannot be told quickly.
+static int find_earlier_definition(struct dl_phdr_info *module, size_t size, void *pointer) {
+    (void)size;
+    struct earlier_search *search = pointer;
+    if (module->dlpi_phdr == libc_module.dlpi_phdr) return 1;
+    struct dynamic_tables tables = exports_read_tables(module);
+    bool is_clear = ++search->module_count <= FEW_MODULES && tables.hash &&
+                    !exports_next_definition(&tables, search->name, NULL);
+    return is_clear ? 0 : -1;
+}
+
+// The hook that a lazy call of this name is sure to get, or NULL.
+static void *foresee(const char *name) {
+    const Elf64_Sym *first = exports_next_definition(&libc, name, NULL);
+    void *hook = first ? hook_of(first->st_value, name, layer) : NULL;
+    for (const Elf64_Sym *each = first; hook && (each = exports_next_definition(&libc, name, each));)
+        if (each->st_value != first->st_value) return NULL;
+    return hook && iterate(find_earlier_definition, &(struct earlier_search){name, 0}) > 0 ? hook : NULL;
+}
+
 struct rebinding {
     const struct dl_phdr_info *module;
     struct dynamic_tables tables;
@@ -104,17 +129,25 @@ static void rebind_word(struct rebinding *work, uintptr_t place, const char *nam
     if (segment && segment->p_flags & PF_W) unprotect_write(&work->relro, (uint64_t *)place, (uintptr_t)hook);
 }
 
+// To bind it now spares a small program any change of libc's table.
+static void bind_lazy_call(struct rebinding *work, uint64_t *slot, const char *name) {
+    void *hook = foresee(name);
+    if (hook) unprotect_write(&work->relro, slot, (uintptr_t)hook);
+    for (Elf64_Sym *each = NULL; !hook && (each = exports_next_definition(&libc, name, each));)
+        redirect_symbol(each, work->symbols);
+}
+
 static void rebind(struct rebinding *work, const Elf64_Rela *relocation) {
     const Elf64_Sym *symbol = &work->tables.symbols[ELF64_R_SYM(relocation->r_info)];
     uintptr_t place = work->tables.base + relocation->r_offset;
     const char *name = work->tables.names + symbol->st_name;
     switch (ELF64_R_TYPE(relocation->r_info)) {
     case R_X86_64_JUMP_SLOT:
-        // A lazy call still points into its own module, and the loader will look its name up.
+        // A lazy call still points into its own module.
         if (symbol->st_shndx == SHN_UNDEF && holds_address(work->module, *(const uintptr_t *)place))
-            for (Elf64_Sym *each = NULL; (each = exports_next_definition(&libc, name, each));)
-                redirect_symbol(each, work->symbols);
-        rebind_word(work, place, name);
+            bind_lazy_call(work, (uint64_t *)place, name);
+        else
+            rebind_word(work, place, name);
         break;
     case R_X86_64_64:
     case R_X86_64_GLOB_DAT:
