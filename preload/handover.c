@@ -24,7 +24,10 @@ static uint64_t hash_of(const char *path) {
 
 static bool is_needed(const char *path, bool is_executable) {
     if (text_base_name(path) == path || text_equal(path, self.settings.library)) return false;
-    bool stays = is_executable || text_after(path, "/usr/") || text_after(path, "/lib");
+
+    // The runner opens an executable as it hears of it, but is too slow at that on old and emulated kernels.
+    bool stays = (is_executable && !self.settings.shields_calls) || text_after(path, "/usr/") ||
+                 text_after(path, "/lib");
     return !stays || inspect_root() != self.settings.root;
 }
 
@@ -56,8 +59,10 @@ static void send_file(long connection, int descriptor, const char *path) {
 }
 
 // O_PATH, since closing a file that was really opened would drop the program's locks on it.
-static void hand_over(const char *path) {
+static void hand_over(const char *path, bool is_executable) {
     long descriptor = is_harmless() ? SYS(openat, AT_FDCWD, path, O_PATH | O_CLOEXEC) : -1;
+    if (descriptor == -ENOENT && is_executable)
+        descriptor = SYS(openat, AT_FDCWD, "/proc/self/exe", O_PATH | O_CLOEXEC);
     if (descriptor < 0) return;
     long connection = attach_connect(WIRE_INBOX_PREFIX, true);
     if (connection >= 0) {
@@ -73,14 +78,14 @@ void handover_before_load(const char *path) {
     uint64_t hash = hash_of(path);
     if (!is_needed(path, false) || *slot_of(hash) == hash) return;
     thread.handed_over = hash;
-    hand_over(path);
+    hand_over(path, false);
 }
 
 uint64_t handover_after_load(const char *path, bool is_executable) {
     uint64_t hash = hash_of(path);
     if (thread.handed_over != hash) {
         if (!is_needed(path, is_executable)) return 0;
-        hand_over(path);
+        hand_over(path, is_executable);
     }
     *slot_of(hash) = hash;
     return hash;

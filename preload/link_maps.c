@@ -173,3 +173,14 @@ void link_maps_report_changes(const struct dl_phdr_info *first, const struct lin
     known_subs = first->dlpi_subs;
     add_from(only_grew ? known[known_count - 1].map->l_next : drop_unloaded(added, calls), calls);
 }
+
+void link_maps_report_namespace(const struct link_map *member, const struct link_maps_calls *calls) {
+    while (member->l_prev) member = member->l_prev;
+    if (member == _r_debug.r_map || !private_offset) return;
+    for (; member; member = member->l_next) {
+        struct dl_phdr_info module = module_of(member, calls);
+        struct wire_code code;
+        describe(&module, &code);
+        if (code.start < code.end) calls->on_addition(&module, &code);
+    }
+}

@@ -18,6 +18,9 @@ struct link_maps_calls {
 // dl_iterate_phdr, which holds the loader's lock, with the first module.
 void link_maps_report_changes(const struct dl_phdr_info *first, const struct link_maps_calls *calls);
 
+// Reports all modules in the namespace of `member` as additions, unless that is the first. Call it likewise.
+void link_maps_report_namespace(const struct link_map *member, const struct link_maps_calls *calls);
+
 // The length of the list. No other thread may be changing it.
 size_t link_maps_count(void);
 

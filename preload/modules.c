@@ -61,6 +61,17 @@ static int send_changes(struct dl_phdr_info *first, size_t size, void *unused) {
     return 1;
 }
 
+static uint64_t on_addition_elsewhere(const struct dl_phdr_info *module, const struct wire_code *code) {
+    modules_send_code(code, absolute(module->dlpi_name));
+    return 0;
+}
+
+static int send_namespace(struct dl_phdr_info *first, size_t size, void *handle) {
+    (void)first, (void)size;
+    link_maps_report_namespace(handle, &(struct link_maps_calls){iterate, on_addition_elsewhere, NULL});
+    return 1;
+}
+
 // fork does not reset the lock that dl_iterate_phdr takes. So no fork may happen while we hold it, and a
 // child must not wait for it before a load or an unload has shown that no thread of its parent had it.
 static _Atomic int senders, forkers;
@@ -89,16 +100,22 @@ void modules_before_new_thread(void) {
     length_at_fork = 0; // The list can no longer be read without the lock.
 }
 
-void modules_send(void) {
-    thread.modules_stale = false;
+static void under_lock(int (*send)(struct dl_phdr_info *, size_t, void *), void *argument) {
     if (!iterate || self.verdict != WIRE_SAMPLED || !pool_is_collecting()) return;
     if (length_at_fork && length_at_fork == link_maps_count()) return;
     length_at_fork = 0;
     wait_briefly_for(&forkers);
     senders++;
-    if (forkers <= 0) iterate(send_changes, NULL);
+    if (forkers <= 0) iterate(send, argument);
     senders--;
 }
+
+void modules_send(void) {
+    thread.modules_stale = false;
+    under_lock(send_changes, NULL);
+}
+
+void modules_send_namespace(void *handle) { under_lock(send_namespace, handle); }
 
 void modules_send_if_stale(void) {
     if (thread.modules_stale) modules_send();

@@ -19,6 +19,9 @@ void modules_send_if_stale(void);
 // The same, for calls in which libc never waits for that lock: only if no other thread can have it.
 void modules_send_if_alone(void);
 
+// Sends the modules beside one that dlmopen has loaded, though never their ends. Takes the loader's lock.
+void modules_send_namespace(void *handle);
+
 // `path` is empty for WIRE_CODE_ANONYMOUS. `code` gives the fields after the header.
 void modules_send_code(const struct wire_code *code, const char *path);
 void modules_send_removal(struct range range);

@@ -80,9 +80,10 @@ struct thread_state {
     bool dispatches_syscalls; // Its timer is stopped for as long as its system calls may trap.
     bool parked;              // See mask.h.
     bool reported_parked;
-    bool in_masked_wait; // In sigsuspend or the like, with `wait_mask` in force.
-    bool has_call_mask;  // The same, with `call_mask` as the kernel's.
-    bool modules_stale;  // It has called dlopen since the module list was last sent.
+    bool in_masked_wait;     // In sigsuspend or the like, with `wait_mask` in force.
+    bool has_call_mask;      // The same, with `call_mask` as the kernel's.
+    bool modules_stale;      // It has called dlopen since the module list was last sent.
+    bool has_called_dlmopen; // Since its last dlsym on a handle.
     uint8_t exit_rounds;
     uint64_t marker_hides; // See mask.h.
     uint64_t wait_mask, call_mask;

@@ -20,6 +20,7 @@ void *choose_dlopen(const char *path) { return before_load(NEXT_dlopen, path); }
 
 void *choose_dlmopen(Lmid_t list, const char *path) {
     if (list != LM_ID_BASE && self.owns_signals) spare_move_every_thread(); // Its libc will have no hooks.
+    thread.has_called_dlmopen = true;
     return before_load(NEXT_dlmopen, path);
 }
 
@@ -42,6 +43,10 @@ void *choose_dlsym(void *handle, const char *name, long c, long d, long e, const
     if (is_for_patching(handle, name, caller)) return (void *)find_in_libc;
     redirect_every_symbol();
     modules_send_if_stale();
+    if (thread.has_called_dlmopen && handle != RTLD_DEFAULT && handle != RTLD_NEXT) {
+        thread.has_called_dlmopen = false;
+        modules_send_namespace(handle);
+    }
     runtimes_on_dlsym(name);
     void *answer = annotations_answer_dlsym(name);
     return answer ? answer : next_functions[NEXT_dlsym];

@@ -1,8 +1,10 @@
 // Begins to handle SIGPROF while a thread sleeps, and sends it there. Before that, a child keeps reading a
 // signalfd for all signals. It computes between frequent calls.
-// expect: between_calls
+// expect: after_work
 #include "burn.h"
 #include <sys/signalfd.h>
+
+WORK(after_work)
 
 static int ends[2];
 
@@ -35,5 +37,6 @@ int main(void) {
     join_thread(sleeper);
     for (long long end = thread_cpu_us() + 200000; thread_cpu_us() < end; between_calls())
         CHECK(write(ends[1], "", 0) == 0);
+    after_work(NULL);
     say("ok");
 }

@@ -1,5 +1,5 @@
-// A signal stack with SS_AUTODISARM is off while its handler runs, and back afterwards.
-// expect: handler_work
+// A signal stack with SS_AUTODISARM is off while its handler runs, and back afterwards. A tiny one is
+// refused. expect: handler_work
 #include "burn.h"
 
 enum { SIZE = 64 * 1024, AUTODISARM = -0x7fffffff - 1 };
@@ -17,6 +17,7 @@ static void on_signal(int number) {
 
 int main(void) {
     stack_t now;
+    CHECK(sigaltstack(&(stack_t){stack, 0, 1024}, NULL) == -1 && errno == ENOMEM);
     CHECK(sigaltstack(&(stack_t){stack, AUTODISARM, SIZE}, NULL) == 0);
     handle(SIGUSR1, on_signal, SA_ONSTACK);
     CHECK(raise(SIGUSR1) == 0 && raise(SIGUSR1) == 0);

@@ -55,7 +55,6 @@ int main(void) {
     void *frame;
     backtrace(&frame, 1); // Loads the unwinder.
     use_signal_stack(stack = local, SIZE);
-    CHECK(sigaltstack(&(stack_t){stack, 0, 1024}, NULL) == -1 && errno == ENOMEM);
     describe_on(SIGUSR1, SA_ONSTACK, SIGHUP);
     describe_on(SIGUSR2, SA_ONSTACK | SA_NODEFER, 0);
     CHECK(raise(SIGUSR1) == 0 && raise(SIGUSR2) == 0);
