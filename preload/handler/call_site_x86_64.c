@@ -7,7 +7,7 @@ static const uint8_t argument_registers[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10,
 #define DISGUISE 0x646573696767 // No value of the flags.
 
 static uint32_t word_at(const uint8_t *code) {
-    uint32_t word;
+    uint32_t word = 0;
     bytes_copy(&word, code, sizeof word);
     return word;
 }

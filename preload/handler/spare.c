@@ -74,12 +74,22 @@ bool spare_enter(ucontext_t *context) {
     return thread.on_spare_signal;
 }
 
+// Without task work, a thread that a tick has preempted takes the signal only when it runs again. To ignore a
+// signal discards it in every thread.
+static void drop_pending_ticks(void) {
+    struct kernel_action ours;
+    if (self.settings.shields_calls && !handlers_program_uses_sigprof() &&
+        SYS(rt_sigaction, SIGPROF, &(struct kernel_action){.handler = SIG_IGN}, &ours, sizeof ours.mask) == 0)
+        SYS(rt_sigaction, SIGPROF, &ours, NULL, sizeof ours.mask);
+}
+
 void spare_move_every_thread(void) {
     if (is_for_all || state_is_borrowed() || !take_signal()) return;
     is_for_all = true;
     spare_enter(NULL);
     for (struct thread_entry *entry = thread_table_first(); entry < thread_table_end(); entry++)
         if (entry != thread.entry) timer_change_signal_of(entry, SPARE_SIGNAL);
+    drop_pending_ticks();
 }
 
 bool spare_is_wanted(void) { return thread.on_spare_signal || is_for_all || handlers_program_uses_sigprof(); }

@@ -16,18 +16,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { NEEDED_TICKS = 4, MAX_TICKS = 100, PIECE_SIZE = 32 * 1024 };
+// More than a machine can clear, so that a read surely spans a tick. Counting ticks would not do: in an
+// emulator on a busy host they can all fall between the calls.
+enum { BYTES_PER_NS = 64, MAX_READS = 8 };
 
 static volatile sig_atomic_t ticks;
 
 static void count_tick(int signal) { ticks += signal == SIGPROF; }
 
-// A read of /dev/zero stops short for a signal. These take a millisecond or so each, and nearly all of the
-// time.
+// A read of /dev/zero stops short for a signal.
 static bool reads_stay_whole(int64_t tick_ns) {
-    static char piece[PIECE_SIZE];
-    struct iovec pieces[IOV_MAX];
-    for (size_t index = 0; index < IOV_MAX; index++) pieces[index] = (struct iovec){piece, sizeof piece};
+    struct iovec pieces[IOV_MAX], piece = {.iov_len = (size_t)tick_ns * BYTES_PER_NS / IOV_MAX};
+    piece.iov_base = memory_zeroed(1, piece.iov_len);
+    for (size_t index = 0; index < IOV_MAX; index++) pieces[index] = piece;
     sigset_t none;
     sigemptyset(&none);
     timer_t timer;
@@ -37,9 +38,11 @@ static bool reads_stay_whole(int64_t tick_ns) {
         timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_signo = SIGPROF}, &timer) != 0 ||
         timer_settime(timer, 0, &(struct itimerspec){{0, tick_ns / 2}, {0, 1}}, NULL) != 0)
         return false;
-    while (ticks < NEEDED_TICKS && (int64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < MAX_TICKS * tick_ns)
-        if (readv(zero, pieces, IOV_MAX) != (ssize_t)IOV_MAX * PIECE_SIZE) return false;
-    return ticks >= NEEDED_TICKS;
+    for (int count = 0; count < MAX_READS; count++) {
+        if (readv(zero, pieces, IOV_MAX) != (ssize_t)(IOV_MAX * piece.iov_len)) return false;
+        if (ticks > 0) return true;
+    }
+    return false;
 }
 
 // In a child, which may have the signal and the timer to itself.

@@ -74,5 +74,6 @@ int main(void) {
     CHECK(once.sa_handler == SIG_DFL && !sigismember(&once.sa_mask, SIGHUP));
 
     jump_from_above();
+    use_signal_stack(stack = NULL, 0);
     say("ok");
 }

@@ -95,7 +95,8 @@ def test_doctor(name, tickprof, shell):
 
     doctor = bed.start(name, shell, *as_plain_user, tickprof.path, "doctor")
 
-    assert "can be trusted" in doctor.wait().stdout
+    report = doctor.wait().stdout
+    assert "the calls are shielded: 0 of" in report and "can be trusted" in report
 
 
 @pytest.mark.parametrize("name", [*KERNELS, *LIBCS])
