@@ -98,7 +98,8 @@ def place_with(file, text):
 @pytest.mark.heavy
 @each_jdk
 def test_binary_trees(record, jdk):
-    profile = record(jdk, "-XX:+UseG1GC", "-Xmx48m", "Trees", 1200)
+    # At the usual thresholds the compilers work for about four ticks, and may meet none.
+    profile = record(jdk, "-XX:+UseG1GC", "-Xmx48m", "-XX:CompileThresholdScaling=0.01", "Trees", 1200)
 
     assert_right_callers(profile, TREES, "Trees.work")
     assert_leaves_are_named(profile)
