@@ -35,12 +35,20 @@ static int create(clockid_t clock, int tid, int signal) {
     return SYS_OFTEN(timer_create, clock, &event, &timer) == 0 ? timer : -1;
 }
 
+static int wanted_signal(void) {
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread.timer_signal ? thread.timer_signal : SIGPROF;
+}
+
 bool timer_start(void) {
-    int signal = thread.timer_signal ? thread.timer_signal : SIGPROF;
+    int signal = wanted_signal();
     int timer = thread.entry ? create(CLOCK_THREAD_CPUTIME_ID, thread.tid, signal) : -1;
     if (timer < 0) return false;
     thread.entry->timer = timer + 1;
     thread.has_timer = true;
+
+    // A SIGPROF of the program's has moved the thread to the spare signal just now.
+    if (wanted_signal() != signal) return timer_change_signal(wanted_signal()) && thread.has_timer;
     return thread.parked || arm(timer);
 }
 
