@@ -2,10 +2,10 @@
 #include "cli/cli.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/output.h"
 #include "collect/control.h"
 #include "collect/patience.h"
-#include "report/text.h"
 #include "store/names.h"
 #include "store/source.h"
 

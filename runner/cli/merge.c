@@ -1,8 +1,8 @@
 // tickprof merge
 #include "cli/cli.h"
 
+#include "base/text.h"
 #include "cli/output.h"
-#include "report/text.h"
 #include "store/merge.h"
 
 #include <getopt.h>

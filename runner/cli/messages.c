@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "report/text.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <getopt.h>

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/output.h"
 #include "cli/symbols.h"
-#include "report/text.h"
 #include "store/names.h"
 #include "symbols/pass.h"
 

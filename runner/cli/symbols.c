@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "report/text.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "diff/changes.h"
 
+#include "base/text.h"
 #include "report/table.h"
-#include "report/text.h"
 #include "report/waits.h"
 
 #define USUAL_ROWS_OF_NOISE 20

@@ -3,8 +3,8 @@
 #include "diff/comparison.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "report/flat.h"
-#include "report/text.h"
 
 #include <math.h>
 #include <sys/param.h>

@@ -3,8 +3,8 @@
 #include "export/formats.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "report/call_tree.h"
-#include "report/text.h"
 #include "report/waits.h"
 
 #include <inttypes.h>

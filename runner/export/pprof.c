@@ -1,8 +1,8 @@
 // pprof's format: a gzipped protocol buffer, with the thread, process, command and rank as labels.
 #include "export/formats.h"
 
+#include "base/text.h"
 #include "pprof.pb-c.h"
-#include "report/text.h"
 #include "report/waits.h"
 
 #include <inttypes.h>

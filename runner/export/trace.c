@@ -3,8 +3,8 @@
 #include "export/formats.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "report/json.h"
-#include "report/text.h"
 #include "store/format.h"
 
 #include <inttypes.h>

@@ -3,12 +3,12 @@
 #include "html/html.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "diff/changes.h"
 #include "report/call_tree.h"
 #include "report/json.h"
 #include "report/short_name.h"
 #include "report/source_text.h"
-#include "report/text.h"
 #include "report/waits.h"
 #include "store/format.h"
 #include "views/views.h"

@@ -1,8 +1,8 @@
 #include "record/suspects.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "record/command_line.h"
-#include "report/text.h"
 #include "wire_pool.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "report/json.h"
 
-#include "report/text.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include "report/text.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "report/request.h"
 
-#include "report/text.h"
+#include "base/text.h"
 
 bool request_finish_table(const struct request *request, struct table *table) {
     const struct report *report = request->report;

@@ -1,7 +1,7 @@
 #include "report/short_name.h"
 
 #include "base/memory.h"
-#include "report/text.h"
+#include "base/text.h"
 #include "symbols/names.h"
 
 #include <ctype.h>

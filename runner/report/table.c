@@ -1,6 +1,6 @@
 #include "report/table.h"
 
-#include "report/text.h"
+#include "base/text.h"
 
 struct cell cell_if_known(int64_t number) {
     return number == ROW_UNKNOWN ? BLANK_CELL : NUMBER_CELL(number);

@@ -2,8 +2,8 @@
 #include "report/table.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "report/json.h"
-#include "report/text.h"
 
 #include <inttypes.h>
 #include <sqlite3.h>

@@ -1,8 +1,8 @@
 // A table for people: aligned, and on a terminal fitted to its width, with bars and colour.
 #include "report/table.h"
 
+#include "base/text.h"
 #include "report/short_name.h"
-#include "report/text.h"
 
 #include <inttypes.h>
 #include <string.h>

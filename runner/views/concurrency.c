@@ -1,8 +1,8 @@
 // How long so many threads ran at once, and what ran while there was only one.
 #include "views/views.h"
 
+#include "base/text.h"
 #include "report/occupancy.h"
-#include "report/text.h"
 
 #include <math.h>
 #include <sys/param.h>

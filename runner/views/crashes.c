@@ -2,7 +2,7 @@
 #include "views/views.h"
 
 #include "base/memory.h"
-#include "report/text.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "views/findings.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "record/command_line.h"
 #include "report/request.h"
-#include "report/text.h"
 
 #include <math.h>
 #include <string.h>

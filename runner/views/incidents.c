@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
-#include "report/text.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -2,9 +2,9 @@
 // threads merely idled on comes after.
 #include "views/views.h"
 
+#include "base/text.h"
 #include "report/call_tree.h"
 #include "report/stack_text.h"
-#include "report/text.h"
 #include "report/waits.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 // alike are one row, and so are their like children.
 #include "views/views.h"
 
-#include "report/text.h"
+#include "base/text.h"
 #include "report/waits.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "views/snapshot.h"
 
 #include "base/clock.h"
-#include "report/text.h"
+#include "base/text.h"
 
 #include <math.h>
 

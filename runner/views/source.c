@@ -1,8 +1,8 @@
 // The source of a function with the time of each line, file by file.
 #include "views/views.h"
 
+#include "base/text.h"
 #include "report/source_text.h"
-#include "report/text.h"
 #include "views/annotation.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 // threads, sums of the instances that were kept. Percentiles are always of those.
 #include "views/views.h"
 
-#include "report/text.h"
+#include "base/text.h"
 #include "report/waits.h"
 #include "store/format.h"
 

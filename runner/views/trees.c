@@ -1,8 +1,8 @@
 // The tree of calls from either end, the heaviest branch first.
 #include "views/views.h"
 
+#include "base/text.h"
 #include "report/call_tree.h"
-#include "report/text.h"
 
 #define SMALLEST_SHARE 1000 // A branch is shown if it has at least one part in this many.
 

@@ -1,8 +1,8 @@
 // The summary's lines on a threading run.
 #include "views/views.h"
 
+#include "base/text.h"
 #include "report/stack_text.h"
-#include "report/text.h"
 #include "report/waits.h"
 
 static void print_locks(const struct report *report, const struct page *page) {

@@ -1,10 +1,10 @@
 // Time off the CPU, by stack and kind.
 #include "views/views.h"
 
+#include "base/text.h"
 #include "report/call_tree.h"
 #include "report/key_columns.h"
 #include "report/stack_text.h"
-#include "report/text.h"
 #include "report/waits.h"
 
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-#include "report/text.h"
+#include "base/text.h"
 
 #include "base/clock.h"
 #include "base/memory.h"

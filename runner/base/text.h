@@ -1,6 +1,6 @@
 // Text for a terminal: the program's words made harmless, and numbers made readable.
-#ifndef TICKPROF_REPORT_TEXT_H
-#define TICKPROF_REPORT_TEXT_H
+#ifndef TICKPROF_BASE_TEXT_H
+#define TICKPROF_BASE_TEXT_H
 
 #include <stddef.h>
 #include <stdint.h>
