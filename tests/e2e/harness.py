@@ -18,6 +18,7 @@ IS_ROOT = os.geteuid() == 0
 PLAIN_ID = 65534  # The user and group that programs run as when the tests run as root.
 TIMEOUT_SECONDS = 60
 POLLS_BETWEEN_REAPING = 10
+NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}  # For a runner without ptrace, which that check needs.
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: ")
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from gauntlet import CASES
+from harness import NO_LEAK_CHECK
 
 # A case of the gauntlet, a function in it, and a caller beyond the hazard.
 CALLERS = [
@@ -13,7 +14,8 @@ CALLERS = [
 
 
 def record(tickprof, program, name, is_confined):
-    return tickprof.record(program(CASES / f"{name}.c"), under=[program("confine.c")] if is_confined else [])
+    options = {"under": [program("confine.c")], "env": NO_LEAK_CHECK} if is_confined else {}
+    return tickprof.record(program(CASES / f"{name}.c"), **options)
 
 
 @pytest.mark.parametrize("is_confined", [False, True])

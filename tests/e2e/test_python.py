@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from accuracy import about, whole_share
-from harness import REPOSITORY
+from harness import NO_LEAK_CHECK, REPOSITORY
 from profiles import INCOMPLETE
 from pythons import SCRIPTS, SUPPORTED, SYSTEM, UNSUPPORTED, script
 
@@ -197,8 +197,7 @@ def test_faulthandler_leaves_the_names(record):
 
 
 def test_needs_no_process_vm_readv(record, program):
-    no_ptrace = {"ASAN_OPTIONS": "detect_leaks=0"}  # The leak check of a sanitized runner needs it.
-    profile, used = record(SYSTEM, "generator", under=[program("confine.c")], env=no_ptrace)
+    profile, used = record(SYSTEM, "generator", under=[program("confine.c")], env=NO_LEAK_CHECK)
 
     assert seconds_ending_in(profile, "delegate", "produce", "spin") == about(used["generator"], profile)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from accuracy import whole_share
 from compiler import PROGRAMS
-from harness import IS_ROOT, PLAIN_ID, wait_until
+from harness import IS_ROOT, NO_LEAK_CHECK, PLAIN_ID, wait_until
 
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 YAMA_SCOPE = int(YAMA.read_text()) if YAMA.exists() else 0
@@ -205,9 +205,6 @@ def test_an_exec_among_busy_threads(tickprof, program, thread, count):
 def test_a_new_fork_is_left_alone_since_a_traced_exec_gains_no_privilege(tickprof, program):
     profile = tickprof.record(program("young_forks.c"), flags=["--sampler", "ptrace"]).profile
     assert "briefly" not in profile.functions and profile.seconds("at_length") > 0.15
-
-
-NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}  # That of a sanitized runner needs ptrace.
 
 
 def test_seccomp_is_named(tickprof, shell, target, program, workdir):
