@@ -47,9 +47,10 @@ bool timer_start(void) {
     thread.entry->timer = timer + 1;
     thread.has_timer = true;
 
-    // A SIGPROF of the program's has moved the thread to the spare signal just now.
+    // A SIGPROF of the program's may move the thread to the spare signal at any point. From here on its
+    // handler replaces the timer itself, and so makes `arm` fail.
     if (wanted_signal() != signal) return timer_change_signal(wanted_signal()) && thread.has_timer;
-    return thread.parked || arm(timer);
+    return thread.parked || arm(timer) || (wanted_signal() != signal && thread.has_timer);
 }
 
 static bool may_replace(void) {
