@@ -9,6 +9,7 @@ import time
 import zlib
 
 SECONDS = float(sys.argv[1])
+DATA = bytes(range(256)) * 4000
 
 
 def spin(seconds=SECONDS):
@@ -74,10 +75,10 @@ def coroutine():
 
 
 def compress():
-    data = bytes(range(256)) * 4000
+    stream = zlib.compressobj()  # One for all calls, so that the time is in deflate and not in its set-up.
     end = time.process_time() + 2 * SECONDS
     while time.process_time() < end:
-        zlib.compress(data)  # line: compress
+        stream.compress(DATA)  # line: compress
 
 
 def threads():
