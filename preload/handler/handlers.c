@@ -33,20 +33,29 @@ static void send_again(const siginfo_t *info, bool to_thread) {
     if (result < 0) SYS(tgkill, pid, tid, info->si_signo);
 }
 
-// A tick that is pending would swallow the program's signal, or be taken for it.
-bool handlers_drop_pending_tick(void) {
+enum pending { NONE_PENDING, TICK_DROPPED, MAY_BE_PROGRAMS };
+
+static enum pending take_pending_tick(void) {
     uint64_t wanted = MASK_PROF;
     siginfo_t taken = {0};
-    if (SYS(rt_sigtimedwait, &wanted, &taken, &(struct timespec){0}, sizeof wanted) != SIGPROF) return false;
-    if (timer_is_ours(&taken)) return true;
+    long result = SYS(rt_sigtimedwait, &wanted, &taken, &(struct timespec){0}, sizeof wanted);
+    if (result != SIGPROF) return result == -EAGAIN ? NONE_PENDING : MAY_BE_PROGRAMS;
+    if (timer_is_ours(&taken)) return TICK_DROPPED;
     send_again(&taken, taken.si_code == SI_TKILL);
-    return false;
+    return MAY_BE_PROGRAMS;
 }
 
+// A tick that is pending would swallow the program's signal, or be taken for it.
+void handlers_drop_pending_tick(void) { take_pending_tick(); }
+
+// gVisor also lists a tick that is not blocked, and so has been handled by now.
 uint64_t handlers_hide_pending_tick(uint64_t pending) {
-    if ((pending & MASK_PROF) && !thread.parked && !thread.on_spare_signal && handlers_drop_pending_tick())
-        SYS(rt_sigpending, &pending, sizeof pending);
-    return pending;
+    if (thread.on_spare_signal) return pending & ~MASK_BIT(SPARE_SIGNAL);
+    if (!(pending & MASK_PROF) || thread.parked) return pending;
+    enum pending found;
+    do found = take_pending_tick();
+    while (found == TICK_DROPPED);
+    return found == NONE_PENDING ? pending & ~MASK_PROF : pending;
 }
 
 static void keep_pending(const siginfo_t *info, ucontext_t *context) {

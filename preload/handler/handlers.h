@@ -35,8 +35,8 @@ static inline bool handlers_is_function(void (*handler)(int)) {
 // What either signal's handler does with a tick, on a thread that has our thread pointer.
 void handlers_on_tick(const siginfo_t *info, ucontext_t *context);
 
-// With SIGPROF really blocked. Returns whether there was one.
-bool handlers_drop_pending_tick(void);
+// With SIGPROF really blocked.
+void handlers_drop_pending_tick(void);
 
 // The set of pending signals, without a tick of ours.
 uint64_t handlers_hide_pending_tick(uint64_t pending);

@@ -15,16 +15,24 @@ static bool is_nudge(const siginfo_t *info) {
     return info->si_code == SI_QUEUE && info->si_value.sival_ptr == WIRE_TIMER_COOKIE;
 }
 
+// A tick that waits behind the shield would swallow the program's signal, so it goes first.
+static void on_nudge(const siginfo_t *info, ucontext_t *context) {
+    bool carries_sigprof = info->si_errno;
+    if (owner_has_thread_pointer(context)) {
+        if (shield_give_way(context)) MASK_OF(&context->uc_sigmask) &= ~MASK_PROF;
+        if (carries_sigprof && !spare_enter(context)) handlers_drop_pending_tick();
+    }
+    if (carries_sigprof) SYS(tgkill, self.pid, SYS(gettid, 0), SIGPROF);
+}
+
 static void on_spare_signal(int signal, siginfo_t *info, void *context) {
     void (*next)(int, siginfo_t *, void *) = libc_handler;
-    if (!timer_is_ours(info) && !is_nudge(info)) {
+    if (is_nudge(info)) {
+        on_nudge(info, context);
+    } else if (!timer_is_ours(info)) {
         if (next) next(signal, info, context);
-    } else if (!owner_has_thread_pointer(context)) {
-        return;
-    } else if (timer_is_ours(info)) {
+    } else if (owner_has_thread_pointer(context)) {
         handlers_on_tick(info, context);
-    } else if (shield_give_way(context)) {
-        MASK_OF(&((ucontext_t *)context)->uc_sigmask) &= ~MASK_PROF;
     }
 }
 
@@ -44,14 +52,23 @@ static bool take_signal(void) {
     return SYS(rt_sigaction, SPARE_SIGNAL, &own_action, NULL, sizeof action.mask) == 0;
 }
 
-void spare_nudge(int tid) {
+static bool nudge(int tid, bool carries_sigprof) {
     for (struct thread_entry *entry = thread_table_first(); entry < thread_table_end(); entry++) {
         if (entry->tid != tid || !entry->is_shielded || entry == thread.entry || !take_signal()) continue;
-        siginfo_t nudge = {
-            .si_signo = SPARE_SIGNAL, .si_code = SI_QUEUE, .si_value.sival_ptr = WIRE_TIMER_COOKIE};
-        SYS(rt_tgsigqueueinfo, self.pid, tid, SPARE_SIGNAL, &nudge);
+        siginfo_t info = {.si_signo = SPARE_SIGNAL,
+                          .si_errno = carries_sigprof,
+                          .si_code = SI_QUEUE,
+                          .si_value.sival_ptr = WIRE_TIMER_COOKIE};
+        return SYS(rt_tgsigqueueinfo, self.pid, tid, SPARE_SIGNAL, &info) == 0;
     }
+    return false;
 }
+
+bool spare_carry_sigprof(int tid) {
+    return !sys_is_refused(SYS_tgkill) && !sys_is_refused(SYS_gettid) && nudge(tid, true);
+}
+
+void spare_nudge(int tid) { nudge(tid, false); }
 
 void spare_retake_signal(void) {
     if (in_use) take_signal();

@@ -26,8 +26,11 @@ void spare_move_every_thread(void);
 // Whether the calling thread is on the spare signal, or should be.
 bool spare_is_wanted(void);
 
-// The program has sent SIGPROF to this thread, which may be asleep behind the shield. Lets the signal
-// through.
+// Sends the program's SIGPROF to a thread that is behind the shield. Returns false if it is not there.
+bool spare_carry_sigprof(int tid);
+
+// The program has sent SIGPROF to this thread, which may have gone behind the shield just now. Lets the
+// signal through.
 void spare_nudge(int tid);
 
 // Back to SIGPROF.

@@ -23,13 +23,16 @@ static bool may_be_held_back(int number) { return number == SIGPROF && self.sett
 
 HOOK int pthread_kill(pthread_t handle, int number) {
     int tid = may_be_held_back(number) ? thread_life_tid_of(handle) : 0;
+    if (tid > 0 && spare_carry_sigprof(tid)) return 0;
     int error = NEXT(pthread_kill)(handle, number);
     if (!error && tid > 0) spare_nudge(tid);
     return error;
 }
 
 HOOK int tgkill(pid_t pid, pid_t tid, int number) {
+    bool concerns_shield = pid == self.pid && may_be_held_back(number);
+    if (concerns_shield && spare_carry_sigprof(tid)) return 0;
     int result = NEXT(tgkill)(pid, tid, number);
-    if (result == 0 && pid == self.pid && may_be_held_back(number)) spare_nudge(tid);
+    if (result == 0 && concerns_shield) spare_nudge(tid);
     return result;
 }
