@@ -23,7 +23,7 @@ MAX_PINNED_FILES = 512  # Programs that the runner holds open until it has caugh
 
 @dataclass
 class Footprint:
-    descriptors: int
+    descriptors: int  # Less the one for the nameless copy.
     heap_bytes: int  # Less SQLite's cache.
     pool_bytes: int
 
@@ -32,12 +32,18 @@ def descriptors(runner):
     return len(os.listdir(f"/proc/{runner.pid}/fd"))
 
 
+def has_spare_file(runner):
+    """SQLite opens a file for the profile's nameless copy only once that has outgrown its cache."""
+    return any("/etilqs_" in os.path.realpath(link) for link in Path(f"/proc/{runner.pid}/fd").iterdir())
+
+
 def footprint(runner, profile):
     time.sleep(1)  # The runner writes all that it holds within a second.
     status = Path(f"/proc/{runner.pid}/status").read_text()
     resident = {kind: 1024 * int(size) for kind, size in re.findall(r"Rss(\w+):\s+(\d+) kB", status)}
     cached = min(profile.value("PRAGMA page_count") * profile.value("PRAGMA page_size"), PAGE_CACHE_BYTES)
-    return Footprint(descriptors(runner), resident["Anon"] - cached, resident["Shmem"])
+    held = descriptors(runner) - has_spare_file(runner)
+    return Footprint(held, resident["Anon"] - cached, resident["Shmem"])
 
 
 def run_rounds(runner, profile, requests):
