@@ -102,5 +102,6 @@ int main(void) {
     storm(NULL);
     join_thread(first);
     join_thread(second);
+    storm(NULL); // Where system calls are dear, contention has taken nearly all the time so far.
     say("ok");
 }

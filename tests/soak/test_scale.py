@@ -23,7 +23,7 @@ MAX_PINNED_FILES = 512  # Programs that the runner holds open until it has caugh
 
 @dataclass
 class Footprint:
-    descriptors: int  # Less the one for the nameless copy.
+    descriptors: int  # Less those opened on first need.
     heap_bytes: int  # Less SQLite's cache.
     pool_bytes: int
 
@@ -32,9 +32,13 @@ def descriptors(runner):
     return len(os.listdir(f"/proc/{runner.pid}/fd"))
 
 
-def has_spare_file(runner):
-    """SQLite opens a file for the profile's nameless copy only once that has outgrown its cache."""
-    return any("/etilqs_" in os.path.realpath(link) for link in Path(f"/proc/{runner.pid}/fd").iterdir())
+def opened_on_first_need(runner):
+    """The file of the profile's nameless copy, once that outgrows its cache, and a thread's file proxy."""
+    process = Path(f"/proc/{runner.pid}")
+    has_spare = any("/etilqs_" in os.path.realpath(link) for link in process.glob("fd/*"))
+    by_thread = [path.read_text().split() for path in process.glob("task/*/children")]
+    names = [{Path(f"/proc/{pid}/comm").read_text() for pid in children} for children in by_thread]
+    return has_spare + sum("file-proxy\n" in each for each in names)
 
 
 def footprint(runner, profile):
@@ -42,7 +46,7 @@ def footprint(runner, profile):
     status = Path(f"/proc/{runner.pid}/status").read_text()
     resident = {kind: 1024 * int(size) for kind, size in re.findall(r"Rss(\w+):\s+(\d+) kB", status)}
     cached = min(profile.value("PRAGMA page_count") * profile.value("PRAGMA page_size"), PAGE_CACHE_BYTES)
-    held = descriptors(runner) - has_spare_file(runner)
+    held = descriptors(runner) - opened_on_first_need(runner)
     return Footprint(held, resident["Anon"] - cached, resident["Shmem"])
 
 
