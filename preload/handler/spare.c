@@ -101,12 +101,13 @@ static void drop_pending_ticks(void) {
 }
 
 void spare_move_every_thread(void) {
+    bool may_have_own_pending = in_use; // A thread that keeps the program's SIGPROF pending has moved here.
     if (is_for_all || state_is_borrowed() || !take_signal()) return;
     is_for_all = true;
     spare_enter(NULL);
     for (struct thread_entry *entry = thread_table_first(); entry < thread_table_end(); entry++)
         if (entry != thread.entry) timer_change_signal_of(entry, SPARE_SIGNAL);
-    drop_pending_ticks();
+    if (!may_have_own_pending) drop_pending_ticks();
 }
 
 bool spare_is_wanted(void) { return thread.on_spare_signal || is_for_all || handlers_program_uses_sigprof(); }
