@@ -305,12 +305,6 @@ void writer_free(struct writer *writer) {
     free(writer);
 }
 
-bool writer_finish(struct writer *writer, struct error *error) {
-    bool closed = writer_close(writer, error);
-    writer_free(writer);
-    return closed;
-}
-
 void writer_discard(struct writer *writer) {
     if (!writer) return;
     writer_close_copy(&writer->main);

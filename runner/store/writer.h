@@ -109,9 +109,6 @@ void writer_recover(struct writer *writer);
 bool writer_close(struct writer *writer, struct error *error);
 void writer_free(struct writer *writer);
 
-// Both in one.
-bool writer_finish(struct writer *writer, struct error *error);
-
 // Frees the writer and removes its files, for a run that never started. Up to the second commit, this brings
 // back a file that it replaced.
 void writer_discard(struct writer *writer);

@@ -52,9 +52,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!recorder_finish(recorder, now_ns, 0, &error)) fuzz_fail(error.text);
     recorder_free(recorder);
 
+    bool closed = writer_close(writer, &error);
+    writer_free(writer);
+
     struct profile profile = {0};
-    bool readable = writer_finish(writer, &error) &&
-                    profile_read(&profile, path, (struct profile_visitor){.on_sample = skip_sample}, &error);
+    bool readable =
+        closed && profile_read(&profile, path, (struct profile_visitor){.on_sample = skip_sample}, &error);
     unlink(path);
     if (!readable) fuzz_fail(error.text);
     profile_free(&profile);

@@ -51,6 +51,12 @@ static uint32_t add_stack(struct writer *writer, const char *function) {
     return writer_intern_stack(writer, 0, writer_add_location(writer, 0, 0, &frame, 1));
 }
 
+static bool finish(struct writer *writer) {
+    bool closed = writer_close(writer, &error);
+    writer_free(writer);
+    return closed;
+}
+
 // Starts a profile with one thread, and makes `sample` a valid row of it.
 static struct writer *start(const char *path, bool replace, const char *command) {
     struct writer *writer = writer_create(path, replace, &error);
@@ -114,7 +120,7 @@ static void rows_come_back_from_one_private_file(void **state) {
     run.finished = true;
     writer_put_run(writer, &run);
     uint64_t size = writer_size_bytes(writer);
-    assert_true(writer_finish(writer, &error));
+    assert_true(finish(writer));
 
     assert_int_equal(load("a.db"), 2);
     assert_int_equal(profile.total_weight_ns, WEIGHT_NS + WEIGHT_NS / 4);
@@ -147,7 +153,7 @@ static void names_are_only_names(void **state) {
     (void)state;
     const char *const names[] = {":memory:", "file:a?mode=memory", "50%41#é.db"};
     for (size_t index = 0; index < COUNT_OF(names); index++) {
-        assert_true(writer_finish(start(names[index], false, names[index]), &error));
+        assert_true(finish(start(names[index], false, names[index])));
         load(names[index]);
         assert_string_equal(profile.runs.items[0].command, names[index]);
     }
@@ -179,7 +185,7 @@ static void an_old_profile_lasts_until_the_first_commit(void **state) {
     assert_null(writer_create("a.db", true, &error));
     assert_non_null(strstr(error.text, "is recording"));
     writer_add_sample(writer, &sample);
-    assert_true(writer_finish(writer, &error));
+    assert_true(finish(writer));
     assert_int_equal(load("a.db"), 1);
     assert_string_equal(profile.runs.items[0].command, "new");
     assert_int_equal(count_files(false), 1);
@@ -214,7 +220,7 @@ static void a_run_can_be_closed_after_a_failed_write(void **state) {
     run.finished = true;
     writer_put_run(writer, &run);
     writer_put_note(writer, &(struct note_row){run.id, "full", "Full.", 1});
-    writer_finish(writer, &error);
+    finish(writer);
     setrlimit(RLIMIT_FSIZE, &original);
 
     assert_string_equal(first_error.text, "cannot write a.db: File too large");
