@@ -25,11 +25,13 @@ static inline __attribute__((noreturn)) void check_failed(const char *file, int 
     _exit(99);
 }
 
-static inline long thread_cpu_us(void) {
+static inline long clock_us(clockid_t clock) {
     struct timespec now;
-    CHECK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) == 0);
+    CHECK(clock_gettime(clock, &now) == 0);
     return now.tv_sec * 1000000L + now.tv_nsec / 1000;
 }
+
+static inline long thread_cpu_us(void) { return clock_us(CLOCK_THREAD_CPUTIME_ID); }
 
 // These are macros so that their time belongs to the function that uses them.
 #define SPIN(rounds)                                                                                         \
@@ -38,9 +40,15 @@ static inline long thread_cpu_us(void) {
         __asm__ volatile("" : "+r"(state_));                                                                 \
     }
 
-// Uses `ms` milliseconds of this thread's CPU time, and reads the clock a few times in each.
-#define BURN(ms)                                                                                             \
-    for (long end_ = thread_cpu_us() + 1000L * (ms); thread_cpu_us() < end_;) SPIN(200000)
+// Repeats the next statement for `ms` milliseconds of this thread's CPU time. It goes by the wall clock,
+// which is never the slower one, and reads the CPU clock only to see what is left. At each such reading the
+// scheduler may end the thread's turn: on a shared core it then misses ticks, and one late sample carries all
+// that time.
+#define FOR_CPU_MS(ms)                                                                                       \
+    for (long end_ = thread_cpu_us() + 1000L * (ms), rest_; (rest_ = end_ - thread_cpu_us()) > 0;)           \
+        for (long until_ = clock_us(CLOCK_MONOTONIC) + rest_; clock_us(CLOCK_MONOTONIC) < until_;)
+
+#define BURN(ms) FOR_CPU_MS(ms) SPIN(200000)
 
 static inline long number(const char *text) { return strtol(text, NULL, 10); }
 

@@ -13,7 +13,7 @@ static void *volatile block;
 static volatile int unguarded = INT_MAX;
 
 NOINLINE static void churn(void) {
-    for (long end_us = thread_cpu_us() + 1000L * WORK_MS; thread_cpu_us() < end_us;) {
+    FOR_CPU_MS(WORK_MS) {
         for (size_t size = 1; size < 100000; size += size / 64 + 1) {
             char *volatile memory = malloc(size);
             memory[size - 1] = 1;

@@ -13,7 +13,8 @@ static const uint8_t countdown[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x
 static char *code, map_path[64];
 
 NOINLINE void run_code(const char *place, long ms) {
-    for (long end = thread_cpu_us() + 1000 * ms; thread_cpu_us() < end;) ((void (*)(long))place)(1000000);
+    void (*count_down)(long) = (void (*)(long))place;
+    FOR_CPU_MS(ms) count_down(1000000);
 }
 
 static void name_in_map(const char *name) {

@@ -12,7 +12,7 @@ typedef void work_function(unsigned long rounds);
 NOINLINE static void call_plugin(work_function *work, long ms) {
     CHECK(work);
     printf("%p\n", (void *)work);
-    for (long end = thread_cpu_us() + 1000 * ms; thread_cpu_us() < end;) work(1000000);
+    FOR_CPU_MS(ms) work(1000000);
 }
 
 static void run_loaded(const char *path, const char *function, long ms) {

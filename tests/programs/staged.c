@@ -36,9 +36,7 @@ NOINLINE static void wander(int depth) {
     }
 }
 
-static void varied(long ms) {
-    for (long end = thread_cpu_us() + 1000 * ms; thread_cpu_us() < end;) wander(400);
-}
+static void varied(long ms) { FOR_CPU_MS(ms) wander(400); }
 
 static void spawn(long count) {
     while (count-- > 0) CHECK(system("exec true") == 0);

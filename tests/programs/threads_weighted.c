@@ -15,8 +15,7 @@ static void *print_time(const char *function) {
 NOINLINE static void read_zeros(long ms) {
     static char buffer[1 << 20];
     int zeros = open("/dev/zero", O_RDONLY);
-    for (long end = thread_cpu_us() + 1000 * ms; thread_cpu_us() < end;)
-        CHECK(read(zeros, buffer, sizeof buffer) > 0);
+    FOR_CPU_MS(ms) CHECK(read(zeros, buffer, sizeof buffer) > 0);
     close(zeros);
 }
 

@@ -13,10 +13,13 @@ DATA = bytes(range(256)) * 4000
 
 
 def spin(seconds=SECONDS):
+    """Seldom reads the CPU clock: see FOR_CPU_MS in burn.h."""
     end = time.process_time() + seconds
     while time.process_time() < end:
-        for number in range(20000):  # line: loop
-            number = number * number % 7  # line: arithmetic
+        until = time.monotonic() + end - time.process_time()
+        while time.monotonic() < until:
+            for number in range(20000):  # line: loop
+                number = number * number % 7  # line: arithmetic
 
 
 def plain():
