@@ -263,7 +263,8 @@ def hiding_cgroups(shell):
     return lambda setup: [*unshare, f'mount -t tmpfs none {folder}; (cd {folder}; {setup}); exec "$@"', "sh"]
 
 
-@pytest.mark.parametrize("work, expected", [("$0 compute 450", "throttled"), ("sleep 0.5", "mostly_waiting")])
+# The sleep is long, since on a busy machine the shell's own wait for a CPU counts as demand.
+@pytest.mark.parametrize("work, expected", [("$0 compute 450", "throttled"), ("sleep 2", "mostly_waiting")])
 def test_throttling_is_found_if_the_program_wanted_cpu(snapshot, symptoms, hiding_cgroups, work, expected):
     folder, quota, throttle = stand_in_cgroup()
     own_folders = "cut -d: -f3- /proc/self/cgroup | sed s/^/./ | xargs -d '\\n' mkdir -p"
