@@ -87,7 +87,7 @@ enum { WIRE_RUNNER_DIED = 0x40000000 }; // FUTEX_OWNER_DIED
 struct wire_pool {
     // Written by the runner alone, which also repairs them.
     _Atomic uint64_t state;
-    _Atomic uint64_t heartbeat_ns;
+    _Atomic uint64_t heartbeat_ns; // Written before each scan.
     _Atomic uint32_t runner_futex; // Robust: the kernel writes WIRE_RUNNER_DIED when the runner dies.
     struct wire_settings settings;
     struct wire_stack_hint hints[WIRE_HINT_SLOTS]; // By pid.
@@ -95,13 +95,33 @@ struct wire_pool {
     _Alignas(64) _Atomic uint64_t pause; // Anyone may write it. The runner passes a change on to other pools.
     _Atomic uint64_t named_tasks[WIRE_TASK_SLOTS / 64]; // One bit a slot.
 
-    _Alignas(64) _Atomic uint64_t dropped_samples;
+    _Alignas(64) _Atomic uint64_t latest_ns; // See wire_take_time.
+    _Atomic uint64_t dropped_samples;
     _Atomic uint64_t dropped_events, dropped_tasks;
     _Alignas(64) struct wire_group event_groups[WIRE_EVENT_GROUPS];
     struct wire_group sample_groups[WIRE_MAX_SAMPLE_GROUPS];
 };
 
 _Static_assert(sizeof(struct wire_pool) <= WIRE_HEADER_SIZE, "wire layout");
+
+enum { WIRE_MAX_CLOCK_LAG_NS = 100000000, WIRE_TIME_ATTEMPTS = 8 };
+
+// A time that is further ahead is damage, or from another time namespace.
+static inline uint64_t wire_time_after(uint64_t now_ns, uint64_t earlier_ns) {
+    return earlier_ns - now_ns < WIRE_MAX_CLOCK_LAG_NS ? earlier_ns + 1 : now_ns;
+}
+
+// The runner orders records by time, but a writer's clock may be coarse: it lags, and stands still for many
+// records. So this returns `now_ns`, moved past the runner's last scan and every time that was taken before.
+static inline uint64_t wire_take_time(struct wire_pool *pool, uint64_t now_ns) {
+    uint64_t latest_ns = pool->latest_ns;
+    now_ns = wire_time_after(now_ns, pool->heartbeat_ns);
+    for (int attempt = 0; attempt < WIRE_TIME_ATTEMPTS; attempt++) {
+        now_ns = wire_time_after(now_ns, latest_ns);
+        if (atomic_compare_exchange_strong(&pool->latest_ns, &latest_ns, now_ns)) break;
+    }
+    return now_ns;
+}
 
 static inline struct wire_task_slot *wire_task_slots(struct wire_pool *pool) {
     return (struct wire_task_slot *)((char *)pool + WIRE_HEADER_SIZE);

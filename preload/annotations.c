@@ -29,9 +29,9 @@ static void *thread_data(bool may_create) {
 }
 
 static const struct annotation_host host = {
-    WIRE_VERSION, pool_enter,   pool_leave,   pool_claim,  pool_claim_detail,
-    pool_publish, state_now_ns, own_tid,      name_thread, sample_set_task_lister,
-    process_id,   thread_data,  waits_for_itt};
+    WIRE_VERSION, pool_enter,  pool_leave,   pool_claim,  pool_claim_detail,
+    pool_publish, pool_now_ns, own_tid,      name_thread, sample_set_task_lister,
+    process_id,   thread_data, waits_for_itt};
 
 static bool are_wanted(void) { return self.verdict == WIRE_SAMPLED && pool_is_collecting(); }
 

@@ -94,7 +94,7 @@ static int read_runner_clock(clockid_t clock, struct timespec *now) {
 // The vDSO makes a system call where the clock source is not the cycle counter, but not for the coarse clock.
 // Among the kernels that need the shield are some whose vDSO always does.
 void filter_avoid_clock_calls(void) {
-    self.avoids_cycle_counter = true;
+    pool_use_coarse_clock();
     if (self.settings.shields_calls) self.read_clock = read_runner_clock;
 }
 

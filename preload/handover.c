@@ -40,7 +40,7 @@ static bool is_harmless(void) {
 }
 
 static void send_file(long connection, int descriptor, const char *path) {
-    struct wire_file file = {self.ticket.process_id, state_now_ns()};
+    struct wire_file file = {self.ticket.process_id, pool_now_ns()};
     struct iovec parts[] = {{self.ticket.secret, sizeof self.ticket.secret},
                             {&file, sizeof file},
                             {(char *)path, text_length(path) + 1}};

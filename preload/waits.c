@@ -65,7 +65,7 @@ static bool send_stack(const struct wire_wait_sum *sum) {
 }
 
 static struct waits_host host = {
-    WIRE_VERSION,  0,          NULL,       identify,          state_now_ns, thread_cpu_ns,
+    WIRE_VERSION,  0,          NULL,       identify,          pool_now_ns,  thread_cpu_ns,
     times_blocked, send_stack, pool_claim, pool_claim_detail, pool_publish, pool_send_gap,
     redirect_add};
 

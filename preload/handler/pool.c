@@ -88,6 +88,25 @@ uint64_t pool_runner_silence_ns(void) {
     return now_ns > heartbeat_ns ? now_ns - heartbeat_ns : 0;
 }
 
+uint64_t pool_now_ns(void) {
+    uint64_t now_ns = state_now_ns();
+    struct wire_pool *pool = self.avoids_cycle_counter ? pool_enter() : NULL;
+    if (!pool) return now_ns;
+    now_ns = wire_take_time(pool, now_ns);
+    pool_leave();
+    return now_ns;
+}
+
+// A last precise reading keeps a task that is open from ending before it began.
+void pool_use_coarse_clock(void) {
+    struct wire_pool *pool = sys_is_refused(SYS_clock_gettime) ? NULL : pool_enter();
+    if (pool) {
+        wire_take_time(pool, state_now_ns());
+        pool_leave();
+    }
+    self.avoids_cycle_counter = true;
+}
+
 bool pool_read_stack_hint(struct wire_stack_hint *hint) {
     struct wire_pool *pool = pool_enter();
     if (!pool) return false;
@@ -164,7 +183,7 @@ static struct wire_record *with_header(struct wire_record *record, enum wire_typ
     *record = (struct wire_record){.size = (uint32_t)size,
                                    .type = type,
                                    .tid = thread.tid,
-                                   .time_ns = state_now_ns(),
+                                   .time_ns = wire_take_time((struct wire_pool *)pool_start, state_now_ns()),
                                    .process_id = self.ticket.process_id};
     return record;
 }

@@ -11,7 +11,7 @@ void pool_open(struct wire_pool *mapped, size_t size);
 // Closes the pool until the next pool_open, with no thread left in it. False, and no change, if one stays.
 bool pool_begin_resizing(void);
 
-// Not collecting, and not for a resizing only.
+// True once collection is over. While the pool is only closed to be resized, it is false.
 bool pool_has_ended(void);
 
 // Stops using the pool and returns it, or NULL. Other threads may still be in it: see pool_is_idle.
@@ -33,6 +33,12 @@ void pool_leave(void);
 // When the runner last looked at the pool, and how long ago that is. Zero without a pool.
 uint64_t pool_heartbeat_ns(void);
 uint64_t pool_runner_silence_ns(void);
+
+// The time, in order with that of the records so far.
+uint64_t pool_now_ns(void);
+
+// Call before the program makes the precise clock unsafe to read.
+void pool_use_coarse_clock(void);
 
 // False where the runner has none for this process.
 bool pool_read_stack_hint(struct wire_stack_hint *hint);

@@ -106,7 +106,9 @@ static inline uint64_t nanoseconds_of(struct timespec time) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
+// It may be coarse. For a time that the runner sees, use pool_now_ns.
 uint64_t state_now_ns(void);
+
 uint64_t state_cpu_ns(clockid_t clock); // Zero where it cannot be read.
 
 // True in a child that shares or copied our memory without the library knowing: above all, that of vfork.

@@ -79,7 +79,7 @@ void hooks_note_prctl(long option, long first, long second) {
     if (option == PR_SET_SYSCALL_USER_DISPATCH) note_syscall_dispatch(first != PR_SYS_DISPATCH_OFF);
     if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_FILTER) note_filter((const void *)second);
     if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_STRICT) filter_obey(NULL);
-    if (option == PR_SET_TSC && first == PR_TSC_SIGSEGV) self.avoids_cycle_counter = true;
+    if (option == PR_SET_TSC && first == PR_TSC_SIGSEGV) pool_use_coarse_clock();
     if (option == PR_SET_NAME && first && self.owns_signals && !sys_is_bad_pointer((const void *)first))
         thread_life_send_name(thread.tid, (const char *)first, KERNEL_NAME_LENGTH);
 }

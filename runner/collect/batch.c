@@ -13,7 +13,7 @@ void batch_keep(struct batch *batch) {
     batch->words.count += wire_padded(record->size) / sizeof(uint64_t);
 }
 
-// Under a coarse clock times can be equal; the pool's lowest-first order is then the best guess.
+// Events of equal times keep the order in which they came.
 static int by_time(const void *left, const void *right) {
     const struct batch_entry *one = left, *other = right;
     return one->time_ns != other->time_ns ? COMPARE(one->time_ns, other->time_ns)

@@ -44,12 +44,18 @@ def test_forks_are_followed_to_any_depth(tickprof, program):
     assert profile.seconds("main", "descendant_work") == about(0.5, profile, stretches=5)
 
 
-def test_children_are_told_apart_where_the_clock_is_coarse(tickprof, program):
-    result = tickprof.record(program("coarse_forks.c"), status=None)
+@pytest.mark.parametrize("how", ["tsc", "seccomp"])
+@pytest.mark.parametrize("parents, count, at_once", [(1, 400, 40), (1, 400, 1), (40, 1, 1)])
+def test_each_process_has_one_row_where_the_clock_is_coarse(tickprof, program, how, parents, count, at_once):
+    """The shell's own clock stays precise."""
+    command = f"{program('coarse_forks.c')} {how} {count} {at_once} || exit; "
+    result = tickprof.record("sh", "-c", command * parents, status=None)
     if result.status == 77:
-        pytest.skip("this machine does not allow PR_SET_TSC")
+        pytest.skip(f"this machine does not let a program forbid its clock by {how}")
 
-    assert sorted(process["status"] for process in result.profile.processes()) == [0, *range(40)]
+    statuses = [0, *[0, *(child % 200 for child in range(count))] * parents]
+    assert sorted(process["status"] for process in result.profile.processes()) == sorted(statuses)
+    assert "events_without_process" not in result.profile.column("SELECT name FROM notes")
 
 
 def test_exec_keeps_the_process_and_counts_its_time_once(tickprof, program):

@@ -118,6 +118,23 @@ static void each_record_arrives_once_and_in_order_of_time(void **state) {
     assert_all_free(bench);
 }
 
+static void times_from_a_coarse_clock_keep_their_order(void **state) {
+    struct bench *bench = *state;
+    uint64_t scan_ns = clock_now_ns(), coarse_ns = scan_ns - ROUND_NS, precise_ns = scan_ns + ROUND_NS;
+    bench->memory->heartbeat_ns = scan_ns;
+
+    assert_int_equal(wire_take_time(bench->memory, coarse_ns), scan_ns + 1);
+    assert_int_equal(wire_take_time(bench->memory, coarse_ns), scan_ns + 2);
+    assert_int_equal(wire_take_time(bench->memory, precise_ns), precise_ns);
+    assert_int_equal(wire_take_time(bench->memory, coarse_ns), precise_ns + 1);
+
+    // Neither another time namespace nor damage moves the others' times.
+    assert_int_equal(wire_take_time(bench->memory, precise_ns + NS_PER_SECOND), precise_ns + NS_PER_SECOND);
+    assert_int_equal(wire_take_time(bench->memory, precise_ns + 2), precise_ns + 2);
+    bench->memory->latest_ns = bench->memory->heartbeat_ns = UINT64_MAX;
+    assert_int_equal(wire_take_time(bench->memory, precise_ns + 3), precise_ns + 3);
+}
+
 static void any_scribble_is_counted_and_repaired(void **state) {
     struct bench *bench = *state;
     for (int trial = 0; trial < 20; trial++) {
@@ -157,6 +174,7 @@ int main(void) {
         cmocka_unit_test(a_flipped_bit_in_the_head_is_refused),
         cmocka_unit_test(what_passes_can_be_read_within_its_size),
         cmocka_unit_test_setup_teardown(each_record_arrives_once_and_in_order_of_time, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(times_from_a_coarse_clock_keep_their_order, set_up, tear_down),
         cmocka_unit_test_setup_teardown(any_scribble_is_counted_and_repaired, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_slow_writer_keeps_its_units, set_up, tear_down),
         cmocka_unit_test_setup_teardown(units_of_dead_writers_are_taken_back, set_up, tear_down),
