@@ -45,7 +45,7 @@ struct wire_record {
     uint32_t size; // With this header.
     uint32_t type;
     int32_t tid;         // In the sender's pid namespace, like every pid here.
-    uint64_t time_ns;    // CLOCK_MONOTONIC, through wire_take_time.
+    uint64_t time_ns;    // The runner's CLOCK_MONOTONIC, through wire_take_time.
     uint64_t process_id; // Unique in the run, unlike a pid, and kept across exec.
 };
 

@@ -88,6 +88,7 @@ struct wire_pool {
     // Written by the runner alone, which also repairs them.
     _Atomic uint64_t state;
     _Atomic uint64_t heartbeat_ns; // Written before each scan.
+    _Atomic uint64_t boot_unix_ns; // The real-time clock less the runner's monotonic one.
     _Atomic uint32_t runner_futex; // Robust: the kernel writes WIRE_RUNNER_DIED when the runner dies.
     struct wire_settings settings;
     struct wire_stack_hint hints[WIRE_HINT_SLOTS]; // By pid.
@@ -106,7 +107,11 @@ _Static_assert(sizeof(struct wire_pool) <= WIRE_HEADER_SIZE, "wire layout");
 
 enum { WIRE_MAX_CLOCK_LAG_NS = 100000000, WIRE_TIME_ATTEMPTS = 8 };
 
-// A time that is further ahead is damage, or from another time namespace.
+static inline bool wire_times_are_close(uint64_t one_ns, uint64_t other_ns) {
+    return one_ns - other_ns < WIRE_MAX_CLOCK_LAG_NS || other_ns - one_ns < WIRE_MAX_CLOCK_LAG_NS;
+}
+
+// A time that is further ahead is damage.
 static inline uint64_t wire_time_after(uint64_t now_ns, uint64_t earlier_ns) {
     return earlier_ns - now_ns < WIRE_MAX_CLOCK_LAG_NS ? earlier_ns + 1 : now_ns;
 }

@@ -85,7 +85,7 @@ static void refuse(uint32_t number) {
 }
 
 static int read_runner_clock(clockid_t clock, struct timespec *now) {
-    (void)clock;
+    if (clock == CLOCK_REALTIME_COARSE) return -1;
     uint64_t now_ns = pool_heartbeat_ns();
     *now = (struct timespec){(time_t)(now_ns / 1000000000), (long)(now_ns % 1000000000)};
     return 0;

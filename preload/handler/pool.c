@@ -88,22 +88,19 @@ uint64_t pool_runner_silence_ns(void) {
     return now_ns > heartbeat_ns ? now_ns - heartbeat_ns : 0;
 }
 
-uint64_t pool_now_ns(void) {
-    uint64_t now_ns = state_now_ns();
-    struct wire_pool *pool = self.avoids_cycle_counter ? pool_enter() : NULL;
+static uint64_t take_time(uint64_t now_ns) {
+    struct wire_pool *pool = pool_enter();
     if (!pool) return now_ns;
     now_ns = wire_take_time(pool, now_ns);
     pool_leave();
     return now_ns;
 }
 
+uint64_t pool_now_ns(void) { return self.avoids_cycle_counter ? take_time(state_now_ns()) : state_now_ns(); }
+
 // A last precise reading keeps a task that is open from ending before it began.
 void pool_use_coarse_clock(void) {
-    struct wire_pool *pool = sys_is_refused(SYS_clock_gettime) ? NULL : pool_enter();
-    if (pool) {
-        wire_take_time(pool, state_now_ns());
-        pool_leave();
-    }
+    if (pool_is_collecting() && !sys_is_refused(SYS_clock_gettime)) take_time(state_now_ns());
     self.avoids_cycle_counter = true;
 }
 
@@ -175,6 +172,19 @@ static struct wire_record *claim_in_zone(struct zone zone, size_t size) {
     return NULL;
 }
 
+// A process enters a time namespace at a fork or exec, or just before one. Otherwise a clock that is far from
+// the last scan means a stopped runner, whose idea of the real time may be out of date.
+static uint64_t record_time_ns(struct wire_pool *pool, enum wire_type type) {
+    bool may_be_shifted = self.clock_shift_ns || type == WIRE_FORK || type == WIRE_BEGIN_FORKED ||
+                          type == WIRE_EXEC || type == WIRE_BEGIN;
+    uint64_t now_ns = state_now_ns();
+    if (may_be_shifted && !wire_times_are_close(now_ns, pool->heartbeat_ns)) {
+        state_align_clock(pool->boot_unix_ns);
+        now_ns = state_now_ns();
+    }
+    return wire_take_time(pool, now_ns);
+}
+
 static struct wire_record *with_header(struct wire_record *record, enum wire_type type, size_t size) {
     if (!record) {
         pool_leave();
@@ -183,7 +193,7 @@ static struct wire_record *with_header(struct wire_record *record, enum wire_typ
     *record = (struct wire_record){.size = (uint32_t)size,
                                    .type = type,
                                    .tid = thread.tid,
-                                   .time_ns = wire_take_time((struct wire_pool *)pool_start, state_now_ns()),
+                                   .time_ns = record_time_ns((struct wire_pool *)pool_start, type),
                                    .process_id = self.ticket.process_id};
     return record;
 }

@@ -3,10 +3,23 @@
 struct process_state self;
 _Thread_local struct thread_state thread;
 
-uint64_t state_now_ns(void) {
+static uint64_t read_ns(clockid_t clock) {
     struct timespec now = {0};
-    self.read_clock(self.avoids_cycle_counter ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC, &now);
+    self.read_clock(clock, &now);
     return nanoseconds_of(now);
+}
+
+uint64_t state_now_ns(void) {
+    return read_ns(self.avoids_cycle_counter ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC) -
+           self.clock_shift_ns;
+}
+
+// A time namespace shifts the monotonic clock, but not the real-time one. A tick between the two readings
+// leaves our clock behind, which wire_take_time makes up for.
+void state_align_clock(uint64_t boot_unix_ns) {
+    uint64_t real_ns = read_ns(CLOCK_REALTIME_COARSE), runners_ns = real_ns - boot_unix_ns;
+    uint64_t own_ns = read_ns(CLOCK_MONOTONIC_COARSE);
+    self.clock_shift_ns = !real_ns || wire_times_are_close(own_ns, runners_ns) ? 0 : own_ns - runners_ns;
 }
 
 uint64_t state_cpu_ns(clockid_t clock) {

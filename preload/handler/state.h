@@ -38,6 +38,7 @@ struct process_state {
     struct wire_ticket ticket;
     struct wire_settings settings;
     int (*read_clock)(clockid_t, struct timespec *); // libc's own, which uses the vDSO.
+    _Atomic uint64_t clock_shift_ns; // Set at any time: its lead over the runner's clock, modulo 2^64.
     int pid;
     enum wire_verdict verdict;         // Whether this program is sampled, or only followed.
     _Atomic bool avoids_cycle_counter; // Set at any time: the program has made reading it fault.
@@ -108,6 +109,9 @@ static inline uint64_t nanoseconds_of(struct timespec time) {
 
 // It may be coarse. For a time that the runner sees, use pool_now_ns.
 uint64_t state_now_ns(void);
+
+// Makes that clock agree with the runner's.
+void state_align_clock(uint64_t boot_unix_ns);
 
 uint64_t state_cpu_ns(clockid_t clock); // Zero where it cannot be read.
 

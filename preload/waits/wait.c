@@ -34,7 +34,7 @@ static uint64_t excess(uint64_t amount, uint64_t over) { return amount > over ? 
 static uint64_t lost_ns(uint64_t now_ns) {
     uint64_t cpu_ns = host->thread_cpu_ns();
     if (cpu_ns && cpu_ns < own.cpu_ns) return 0; // In the child of a vfork.
-    uint64_t lost = excess(now_ns - own.read_ns, cpu_ns ? cpu_ns - own.cpu_ns : 0);
+    uint64_t lost = excess(excess(now_ns, own.read_ns), cpu_ns ? cpu_ns - own.cpu_ns : 0);
     own.read_ns = now_ns;
     own.cpu_ns = cpu_ns;
     return lost;
@@ -173,7 +173,7 @@ void wait_on_itt_finish(const void *object) {
     if (own.of_itt.object != (uintptr_t)object || !own.of_itt.since_ns) return;
     struct wait wait = own.of_itt;
     own.of_itt = (struct wait){0};
-    if (host->now_ns() - wait.since_ns >= SHORTEST_BLOCK_NS) wait.traits |= WAIT_IS_BUSY;
+    if (excess(host->now_ns(), wait.since_ns) >= SHORTEST_BLOCK_NS) wait.traits |= WAIT_IS_BUSY;
     wait_end(&wait);
 }
 

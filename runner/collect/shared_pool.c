@@ -100,6 +100,13 @@ static struct zone make_zone(struct wire_group *groups, size_t group_count, size
                          unit_size, units};
 }
 
+// The order of the readings matters: see state_align_clock.
+static void write_heartbeat(struct wire_pool *memory) {
+    uint64_t monotonic_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
+    memory->boot_unix_ns = clock_read_ns(CLOCK_REALTIME_COARSE) - monotonic_ns;
+    memory->heartbeat_ns = clock_now_ns();
+}
+
 static void write_header(struct shared_pool *pool) {
     pool->memory->settings = pool->settings;
     pool->memory->runner_futex = pool->owner_tid;
@@ -139,7 +146,7 @@ struct shared_pool *shared_pool_create(const struct wire_settings *settings, str
     if (size > settings->pool_size)
         pool->wait_slots.table = (struct wire_wait_table *)(start + settings->pool_size);
     write_header(pool);
-    pool->memory->heartbeat_ns = clock_now_ns();
+    write_heartbeat(pool->memory);
 
     robust_entry(pool)->next = robust_pools.list.next;
     robust_pools.list.next = robust_entry(pool);
@@ -213,7 +220,7 @@ static void tend_header(struct shared_pool *pool, struct losses *losses) {
                    memcmp(&memory->settings, &pool->settings, sizeof pool->settings) != 0;
     if (damaged || memory->state != pool->state) write_header(pool);
     losses->damaged += damaged;
-    memory->heartbeat_ns = clock_now_ns();
+    write_heartbeat(memory);
     losses->dropped_samples += take_count(&memory->dropped_samples, losses);
     losses->dropped_events += take_count(&memory->dropped_events, losses);
     losses->dropped_tasks += take_count(&memory->dropped_tasks, losses);

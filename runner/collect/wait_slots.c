@@ -30,7 +30,7 @@ static void drain_slot(struct wait_slots *slots, size_t index, uint64_t now_ns, 
         .process_id = head->process_id};
     state->record.checksum = wire_checksum(&state->record);
 
-    // A later change may have causes that this round misses. One much later is from a time namespace.
+    // A later change may have causes that this round misses. One much later is damage.
     bool is_early = head->changed_ns > now_ns && head->changed_ns - now_ns < NS_PER_SECOND;
     if (is_early || head->owner != owner || __atomic_load_n(&shared->head.owner, __ATOMIC_ACQUIRE) != owner ||
         !event_is_valid(&state->record, state->record.size))

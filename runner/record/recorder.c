@@ -217,7 +217,7 @@ bool recorder_take(struct recorder *recorder, struct batch *batch, struct error 
     recorder->notes.counts[NOTE_DAMAGED] += batch->losses.damaged;
     recorder->batch = batch;
     VECTOR_EACH (entry, &batch->entries) {
-        // A process in a time namespace has a clock of its own.
+        // A stray write to the pool can upset the sender's clock.
         struct wire_record *record = batch_record(batch, entry);
         if (record->time_ns < recorder->start_ns || record->time_ns > batch->complete_until_ns)
             record->time_ns = batch->complete_until_ns;

@@ -71,7 +71,7 @@ void tasks_on_span(struct recorder *recorder, struct process *process, const str
     if (!admit_span(recorder, task)) return;
     struct thread *thread =
         threads_get(recorder, &process->program, span->record.tid ? span->record.tid : process->own_pid);
-    // A process in a time namespace has a clock of its own.
+    // A stray write to the pool can upset the sender's clock.
     bool is_plausible = span->start_ns >= recorder->start_ns && span->start_ns <= recorder->now_ns;
     uint64_t start_ns = is_plausible ? span->start_ns : model_excess(recorder->now_ns, span->duration_ns);
     writer_add_span(recorder->writer,

@@ -54,7 +54,7 @@ static int64_t part_of(uint64_t amount, double share) {
 
 struct wait_row waits_row_of(struct recorder *recorder, struct program *program, struct thread *thread,
                              const struct wire_wait_sum *sum) {
-    // A process in a time namespace has a clock of its own.
+    // A stray write to the pool can upset the sender's clock.
     bool is_plausible =
         sum->last_ns >= recorder->start_ns && sum->last_ns <= recorder->now_ns + NS_PER_SECOND;
     uint64_t end_ns = is_plausible ? sum->last_ns : recorder->now_ns;

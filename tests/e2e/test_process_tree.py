@@ -58,6 +58,24 @@ def test_each_process_has_one_row_where_the_clock_is_coarse(tickprof, program, h
     assert "events_without_process" not in result.profile.column("SELECT name FROM notes")
 
 
+@pytest.mark.parametrize("shift_seconds", [1000, 1, -5])
+def test_a_time_namespace_loses_nothing_and_keeps_the_time_of_the_run(tickprof, shell, program, shift_seconds):
+    unshare = ["unshare", "--user", "--map-root-user", "--time", f"--monotonic={shift_seconds}", "--fork"]
+    if shell.run(*unshare, "true", status=None).status:
+        pytest.skip("needs user and time namespaces")
+    script = f"i=0; while [ $((i += 1)) -le 300 ]; do (exit 3); done; exec {program('burn.c')} 100"
+
+    profile = tickprof.record(*unshare, "sh", "-c", script).profile
+
+    outer, inner, *children = profile.processes()
+    assert [child["status"] for child in children] == [3] * 300
+    times = [time for child in children for time in (child["start_ns"], child["end_ns"])]
+    times = [inner["start_ns"], *times, inner["end_ns"], outer["end_ns"]]
+    assert times == sorted(set(times))
+    assert profile.seconds("inner") == about(0.1, profile)
+    assert "events_without_process" not in profile.column("SELECT name FROM notes")
+
+
 def test_exec_keeps_the_process_and_counts_its_time_once(tickprof, program):
     burn = program("burn.c")
 

@@ -55,6 +55,15 @@ def test_server_that_drops_root_and_execs_is_profiled(tickprof, shell, program, 
     assert [process["name"] for process in profile.processes()] == ["staged", "true"]
 
 
+def test_records_keep_their_order_across_pools_where_the_clock_is_coarse(tickprof, program):
+    result = tickprof.record(program("coarse_workers.c"), PLAIN_ID, as_root=True, status=None)
+    if result.status == 77:
+        pytest.skip("this machine does not allow PR_SET_TSC")
+
+    assert [process["status"] for process in result.profile.processes()] == [0] * 101
+    assert "events_without_process" not in result.profile.column("SELECT name FROM notes")
+
+
 def test_process_gives_up_roots_pool_with_root(tickprof):
     script = f"""
 import os

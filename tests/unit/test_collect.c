@@ -128,8 +128,7 @@ static void times_from_a_coarse_clock_keep_their_order(void **state) {
     assert_int_equal(wire_take_time(bench->memory, precise_ns), precise_ns);
     assert_int_equal(wire_take_time(bench->memory, coarse_ns), precise_ns + 1);
 
-    // Neither another time namespace nor damage moves the others' times.
-    assert_int_equal(wire_take_time(bench->memory, precise_ns + NS_PER_SECOND), precise_ns + NS_PER_SECOND);
+    bench->memory->latest_ns = precise_ns + NS_PER_SECOND; // Damage.
     assert_int_equal(wire_take_time(bench->memory, precise_ns + 2), precise_ns + 2);
     bench->memory->latest_ns = bench->memory->heartbeat_ns = UINT64_MAX;
     assert_int_equal(wire_take_time(bench->memory, precise_ns + 3), precise_ns + 3);
