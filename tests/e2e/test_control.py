@@ -19,7 +19,7 @@ def tasks_of(tickprof, path, fields):
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_a_window_by_the_clock(tickprof, program, sampler):
     phases, burn = program("phases.c"), program("burn.c")
-    script = f"{phases} 100 0 0; sleep 1.2; {phases} 0 200 0; sleep 1.4; {burn} 100 7"
+    script = f"sleep 1.1 & {phases} 100 0 0; wait; sleep 1.6 & {phases} 0 200 0; wait; {burn} 100 7"
     flags = ["--sampler", sampler, "--resume-after", "1", "--duration=2.4s"]
     result = tickprof.record("sh", "-c", script, flags=flags, status=7)
 
