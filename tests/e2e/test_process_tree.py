@@ -59,7 +59,7 @@ def test_each_process_has_one_row_where_the_clock_is_coarse(tickprof, program, h
 
 
 @pytest.mark.parametrize("shift_seconds", [1000, 1, -5])
-def test_a_time_namespace_loses_nothing_and_keeps_the_time_of_the_run(tickprof, shell, program, shift_seconds):
+def test_a_time_namespace_loses_no_event_and_shifts_no_time(tickprof, shell, program, shift_seconds):
     unshare = ["unshare", "--user", "--map-root-user", "--time", f"--monotonic={shift_seconds}", "--fork"]
     if shell.run(*unshare, "true", status=None).status:
         pytest.skip("needs user and time namespaces")
