@@ -181,7 +181,7 @@ void attach_follow_user(void) {
     uint64_t old_pool_ns = descriptor >= 0 ? pool_now_ns() : 0;
     bool closed = descriptor >= 0 && pool_begin_resizing();
     bool replaced = map_pool(descriptor, &settings);
-    if (replaced) wire_take_time(mapped_pool, old_pool_ns); // Our next record must follow our last.
+    if (closed && replaced) wire_take_time(mapped_pool, old_pool_ns); // Our next record must follow our last.
     if (closed) pool_open(mapped_pool, mapped_size);
     if (!replaced) attach_leave(WIRE_GAP_USER_CHANGED);
 }

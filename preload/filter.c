@@ -85,7 +85,7 @@ static void refuse(uint32_t number) {
 }
 
 static int read_runner_clock(clockid_t clock, struct timespec *now) {
-    if (clock == CLOCK_REALTIME_COARSE) return -1;
+    (void)clock;
     uint64_t now_ns = pool_heartbeat_ns();
     *now = (struct timespec){(time_t)(now_ns / 1000000000), (long)(now_ns % 1000000000)};
     return 0;
@@ -95,7 +95,9 @@ static int read_runner_clock(clockid_t clock, struct timespec *now) {
 // Among the kernels that need the shield are some whose vDSO always does.
 void filter_avoid_clock_calls(void) {
     pool_use_coarse_clock();
-    if (self.settings.shields_calls) self.read_clock = read_runner_clock;
+    if (!self.settings.shields_calls) return;
+    self.read_clock = read_runner_clock;
+    self.clock_shift_ns = 0;
 }
 
 void filter_obey(const struct sock_fprog *filter) {

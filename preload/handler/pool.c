@@ -83,6 +83,21 @@ uint64_t pool_heartbeat_ns(void) {
     return heartbeat_ns;
 }
 
+// A clock that is far from the last scan is that of a time namespace, unless the runner is stopped.
+static uint64_t aligned_now_ns(const struct wire_pool *pool) {
+    uint64_t now_ns = state_now_ns(), heartbeat_ns = pool->heartbeat_ns;
+    if (wire_times_are_close(now_ns, heartbeat_ns)) return now_ns;
+    state_align_clock(heartbeat_ns, pool->boot_unix_ns);
+    return state_now_ns();
+}
+
+void pool_align_clock(void) {
+    struct wire_pool *pool = pool_enter();
+    if (!pool) return;
+    aligned_now_ns(pool);
+    pool_leave();
+}
+
 uint64_t pool_runner_silence_ns(void) {
     uint64_t heartbeat_ns = pool_heartbeat_ns(), now_ns = heartbeat_ns ? state_now_ns() : 0;
     return now_ns > heartbeat_ns ? now_ns - heartbeat_ns : 0;
@@ -172,28 +187,16 @@ static struct wire_record *claim_in_zone(struct zone zone, size_t size) {
     return NULL;
 }
 
-// A process enters a time namespace at a fork or exec, or just before one. Otherwise a clock that is far from
-// the last scan means a stopped runner, whose idea of the real time may be out of date.
-static uint64_t record_time_ns(struct wire_pool *pool, enum wire_type type) {
-    bool may_be_shifted = self.clock_shift_ns || type == WIRE_FORK || type == WIRE_BEGIN_FORKED ||
-                          type == WIRE_EXEC || type == WIRE_BEGIN;
-    uint64_t now_ns = state_now_ns();
-    if (may_be_shifted && !wire_times_are_close(now_ns, pool->heartbeat_ns)) {
-        state_align_clock(pool->boot_unix_ns);
-        now_ns = state_now_ns();
-    }
-    return wire_take_time(pool, now_ns);
-}
-
 static struct wire_record *with_header(struct wire_record *record, enum wire_type type, size_t size) {
     if (!record) {
         pool_leave();
         return NULL;
     }
+    struct wire_pool *pool = (struct wire_pool *)pool_start;
     *record = (struct wire_record){.size = (uint32_t)size,
                                    .type = type,
                                    .tid = thread.tid,
-                                   .time_ns = record_time_ns((struct wire_pool *)pool_start, type),
+                                   .time_ns = wire_take_time(pool, aligned_now_ns(pool)),
                                    .process_id = self.ticket.process_id};
     return record;
 }

@@ -37,6 +37,9 @@ uint64_t pool_runner_silence_ns(void);
 // The time, in order with that of the records so far.
 uint64_t pool_now_ns(void);
 
+// Call when the process may have entered a time namespace. Its next record does that too.
+void pool_align_clock(void);
+
 // Call before the program makes the precise clock unsafe to read.
 void pool_use_coarse_clock(void);
 

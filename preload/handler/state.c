@@ -16,10 +16,11 @@ uint64_t state_now_ns(void) {
 
 // A time namespace shifts the monotonic clock, but not the real-time one. A tick between the two readings
 // leaves our clock behind, which wire_take_time makes up for.
-void state_align_clock(uint64_t boot_unix_ns) {
-    uint64_t real_ns = read_ns(CLOCK_REALTIME_COARSE), runners_ns = real_ns - boot_unix_ns;
+void state_align_clock(uint64_t heartbeat_ns, uint64_t boot_unix_ns) {
+    uint64_t runners_ns = read_ns(CLOCK_REALTIME_COARSE) - boot_unix_ns;
+    if (!wire_times_are_close(runners_ns, heartbeat_ns)) return; // The real time may have been set since.
     uint64_t own_ns = read_ns(CLOCK_MONOTONIC_COARSE);
-    self.clock_shift_ns = !real_ns || wire_times_are_close(own_ns, runners_ns) ? 0 : own_ns - runners_ns;
+    self.clock_shift_ns = wire_times_are_close(own_ns, runners_ns) ? 0 : own_ns - runners_ns;
 }
 
 uint64_t state_cpu_ns(clockid_t clock) {

@@ -110,8 +110,8 @@ static inline uint64_t nanoseconds_of(struct timespec time) {
 // It may be coarse. For a time that the runner sees, use pool_now_ns.
 uint64_t state_now_ns(void);
 
-// Makes that clock agree with the runner's.
-void state_align_clock(uint64_t boot_unix_ns);
+// Makes that clock agree with the runner's, if the runner's last scan is recent.
+void state_align_clock(uint64_t heartbeat_ns, uint64_t boot_unix_ns);
 
 uint64_t state_cpu_ns(clockid_t clock); // Zero where it cannot be read.
 

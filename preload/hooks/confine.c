@@ -1,4 +1,4 @@
-// Calls by which a program gives up rights or room that the library had counted on.
+// Calls by which a program gives up rights, room or a clock that the library had counted on.
 #include "attach.h"
 #include "filter.h"
 #include "handler/pool.h"
@@ -7,6 +7,7 @@
 #include "thread_life.h"
 
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -36,6 +37,12 @@ HOOK int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit) {
 
 HOOK int prlimit(pid_t pid, enum __rlimit_resource resource, const struct rlimit *limit, struct rlimit *old) {
     return after_limit_change(resource, NEXT(prlimit)(pid, resource, limit, old));
+}
+
+HOOK int setns(int descriptor, int types) {
+    int result = NEXT(setns)(descriptor, types);
+    if (result == 0) pool_align_clock();
+    return result;
 }
 
 // The pool must neither count against the limit on locked memory nor become resident.

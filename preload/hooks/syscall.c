@@ -10,6 +10,7 @@
 #include "signal_stack.h"
 
 #include <linux/sched.h>
+#include <sched.h>
 #include <unistd.h>
 
 // The number comes first, as in syscall().
@@ -74,6 +75,7 @@ static long on_known_call(long number, long a, long b, long c, long d, long e, l
     case SYS_rt_sigaction: return actions_change_raw((int)a, (const void *)b, (void *)c);
     case SYS_rt_sigprocmask: return change_mask((int)a, (const void *)b, (void *)c);
     case SYS_tgkill: return tgkill((pid_t)a, (pid_t)b, (int)c);
+    case SYS_setns: return setns((int)a, (int)b);
     case SYS_sigaltstack: return signal_stack_change((const void *)a, (void *)b);
     default: {
         long result = NEXT(syscall)(number, a, b, c, d, e, f);
@@ -112,6 +114,7 @@ static syscall_hook *hook_for(long number, long a, long b, long c, long d) {
         return (unsigned)a <= SIG_SETMASK && has_plain_signal_arguments(b, c, d) ? on_known_call : NULL;
     case SYS_execve:
     case SYS_execveat:
+    case SYS_setns:
     case SYS_sigaltstack:
     case SYS_setuid:
     case SYS_setreuid:

@@ -64,6 +64,20 @@ def test_records_keep_their_order_across_pools_where_the_clock_is_coarse(tickpro
     assert "events_without_process" not in result.profile.column("SELECT name FROM notes")
 
 
+def test_process_that_enters_a_time_namespace_and_drops_root_is_profiled(tickprof, shell, program):
+    unshare = ["unshare", "--time", "--monotonic=1000", "--fork"]
+    holder = shell.start(*unshare, "sh", "-c", "echo ready; exec sleep 60", as_root=True)
+    wait_until(lambda: holder.output()[0] or not holder.is_running(), "the namespace")
+    if not holder.is_running():
+        pytest.skip("needs time namespaces")
+    enter = ["nsenter", f"--time=/proc/{holder.pid}/ns/time_for_children", "-S", PLAIN_ID, "-G", PLAIN_ID]
+
+    result = tickprof.record(*enter, program("burn.c"), 100, as_root=True)
+
+    os.chown(result.profile.path, PLAIN_ID, PLAIN_ID)
+    assert result.profile.seconds("inner") == about(0.1, result.profile)
+
+
 def test_process_gives_up_roots_pool_with_root(tickprof):
     script = f"""
 import os
