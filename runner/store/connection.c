@@ -67,6 +67,13 @@ int connection_end_log(sqlite3 *database) {
     }
 }
 
+int connection_check_schema(const char *path) {
+    sqlite3 *database = NULL;
+    int result = open_with(&database, path, WITHOUT_LOCKS, "SELECT count(*) FROM sqlite_master");
+    connection_close(&database);
+    return result;
+}
+
 void connection_absorb_log(const char *path) {
     sqlite3 *database = NULL;
     open_with(&database, path, WITHOUT_LOCKS, UNSHARED "PRAGMA wal_checkpoint");

@@ -27,6 +27,10 @@ int connection_end_log(sqlite3 *database);
 // The same for a file that a killed recording left.
 void connection_absorb_log(const char *path);
 
+// Reads the tables' definitions from disk. No commit writes their pages again, so they show whether the file
+// was emptied while SQLite wrote to it.
+int connection_check_schema(const char *path);
+
 int connection_execute(sqlite3 *database, const char *sql);
 int connection_copy(sqlite3 *from, sqlite3 *to);
 

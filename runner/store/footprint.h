@@ -13,13 +13,14 @@ struct footprint {
     struct map_key first_page; // Its hash.
     struct {
         bool exists;
-        int descriptor; // Opened with O_PATH. It keeps the inode's number from being used again.
+        int descriptor; // It keeps the inode's number from being used again.
     } sides[SIDE_FILE_COUNT];
 };
 
-// Call the first when SQLite has made or removed files beside `path`, and the second when it has written.
+// Call these when SQLite has made or removed files beside `path`, written to the database, and committed.
 void footprint_note_sides(struct footprint *footprint, const char *path);
 void footprint_note_bytes(struct footprint *footprint, int database);
+void footprint_note_log(struct footprint *footprint, int pages); // That the log now holds.
 
 // False after `cp` or `>` has written to the file in place.
 bool footprint_has_bytes(const struct footprint *footprint, int database);

@@ -46,16 +46,19 @@ void writer_close_copy(struct copy *copy) {
     *copy = (struct copy){0};
 }
 
+// If so, the spare has taken over. Keeps errno.
+static bool is_due_to_loss(struct writer *writer, int result) {
+    if (is_success(result) || !writer->spare.database) return false;
+    int cause = errno;
+    bool is_lost = result == SQLITE_CORRUPT ? writer_give_up_files(writer) : writer_notice_loss(writer);
+    errno = cause;
+    return is_lost;
+}
+
 bool writer_change(struct writer *writer, writer_step *step, const void *argument) {
     if (writer->failed) return false;
     int result = step(&writer->main, argument);
-    if (!is_success(result) && writer->spare.database) {
-        int cause = errno;
-        if (writer_notice_loss(writer))
-            result = step(&writer->main, argument);
-        else
-            errno = cause;
-    }
+    if (is_due_to_loss(writer, result)) result = step(&writer->main, argument);
     if (!writer_check(writer, result)) return false;
     if (writer->spare.database && !is_success(step(&writer->spare, argument)))
         writer_close_copy(&writer->spare);
@@ -95,6 +98,14 @@ static void note_files(struct destination *destination) {
     footprint_note_bytes(&destination->footprint, destination->descriptor);
 }
 
+static int note_log(void *context, sqlite3 *database, const char *name, int pages) {
+    (void)database, (void)name;
+    struct writer *writer = context;
+    writer->logged_pages = (uint64_t)pages;
+    footprint_note_log(&writer->destination.footprint, pages);
+    return SQLITE_OK;
+}
+
 // A log cannot be renamed together with its database, so it is begun only when the file has its name.
 const char *writer_publish(struct writer *writer, struct destination *destination, sqlite3 **database,
                            bool is_live) {
@@ -107,6 +118,7 @@ const char *writer_publish(struct writer *writer, struct destination *destinatio
         bool has_locks = destination->claim.has_locks;
         result = connection_open_live(database, destination->path, has_locks, &destination->is_shared);
         if (result == SQLITE_OK) result = cap_size(writer, *database, CLOSING_PAGES);
+        if (result == SQLITE_OK) sqlite3_wal_hook(*database, note_log, writer);
     }
     const char *cause = result == SQLITE_OK ? NULL : writer_describe_result(writer, *database, result);
     note_files(destination);
@@ -151,23 +163,16 @@ static int checkpoint(struct writer *writer, int mode) {
     return result;
 }
 
-static int count_logged_pages(void *writer, sqlite3 *database, const char *name, int pages) {
-    (void)database, (void)name;
-    ((struct writer *)writer)->logged_pages = (uint64_t)pages;
-    return SQLITE_OK;
-}
-
 // Moving each commit into the database at once, and stopping when that fails, keeps the log short. So there
 // is room left in it to close the run. But an unshared profile is read by copying it between two checkpoints
 // (live_copy.h), so the larger it is, the rarer they have to be.
 static void empty_log(struct writer *writer) {
-    sqlite3_wal_hook(writer->main.database, count_logged_pages, writer);
     if (!writer->destination.is_shared &&
         writer->logged_pages * CONNECTION_PAGE_BYTES < writer->size_bytes / UNSHARED_LOG_DIVISOR)
         return;
     if (writer_notice_loss(writer)) return;
     int result = checkpoint(writer, SQLITE_CHECKPOINT_PASSIVE);
-    if (result != SQLITE_BUSY) writer_check(writer, result);
+    if (result != SQLITE_BUSY && !is_due_to_loss(writer, result)) writer_check(writer, result);
 }
 
 static void roll_back(struct writer *writer) {
@@ -261,7 +266,13 @@ void writer_recover(struct writer *writer) {
 }
 
 static bool end_log(struct writer *writer, struct error *error) {
-    bool is_single = writer_check(writer, connection_end_log(writer->main.database));
+    int result = connection_end_log(writer->main.database), cause = errno;
+    footprint_note_bytes(&writer->destination.footprint, writer->destination.descriptor);
+    if (result == SQLITE_OK && writer->spare.database)
+        result = connection_check_schema(writer->destination.path);
+    errno = cause;
+    if (is_due_to_loss(writer, result)) return true;
+    bool is_single = writer_check(writer, result);
     if (is_single) footprint_remove_sides(&writer->destination.footprint, AT_FDCWD, writer->destination.path);
     note_files(&writer->destination);
     return is_single || error_set(error, "%s; the profile is readable as long as %s-wal stays beside it",

@@ -92,6 +92,9 @@ bool writer_has_log(const struct writer *writer);
 // The rest does nothing without writer_protect. This returns true, once, if the files are no longer ours.
 bool writer_notice_loss(struct writer *writer);
 
+// The same for files that look like ours, but in which SQLite has found damage.
+bool writer_give_up_files(struct writer *writer);
+
 // Between transactions: after a commit, and once `is_closed` is set.
 void writer_tend_rescue(struct writer *writer);
 bool writer_end_rescue(struct writer *writer, struct error *error);

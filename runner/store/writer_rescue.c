@@ -59,11 +59,13 @@ static void keep_only_spare(struct writer *writer) {
 }
 
 // Without a spare, SQLite goes on with the files that it has open, whatever became of their names.
-static void lose_files(struct writer *writer) {
+bool writer_give_up_files(struct writer *writer) {
+    if (!writer->rescue || !writer_has_log(writer)) return false;
     use_spare(writer);
     writer->is_lost = true;
     destination_release_reserve(&writer->destination);
     if (!writer->rescue->refuge) writer->rescue->return_ns = clock_now_ns() + RETURN_DELAY_NS;
+    return true;
 }
 
 bool writer_watch_files(struct writer *writer) {
@@ -74,10 +76,8 @@ bool writer_watch_files(struct writer *writer) {
 }
 
 bool writer_notice_loss(struct writer *writer) {
-    if (!writer->rescue || !writer_has_log(writer) || destination_is_intact(&writer->destination))
-        return false;
-    lose_files(writer);
-    return true;
+    return writer->rescue && writer_has_log(writer) && !destination_is_intact(&writer->destination) &&
+           writer_give_up_files(writer);
 }
 
 const char *writer_refuge(const struct writer *writer) {

@@ -1,5 +1,6 @@
 // Writes profiles and reads them back. Each test has an empty working directory.
 #include "base/memory.h"
+#include "store/connection.h"
 #include "store/profile.h"
 #include "store/writer.h"
 
@@ -57,10 +58,8 @@ static bool finish(struct writer *writer) {
     return closed;
 }
 
-// Starts a profile with one thread, and makes `sample` a valid row of it.
-static struct writer *start(const char *path, bool replace, const char *command) {
-    struct writer *writer = writer_create(path, replace, &error);
-    assert_non_null(writer);
+// Adds a run with one thread, and makes `sample` a valid row of it.
+static void add_run(struct writer *writer, const char *command) {
     run = (struct run_row){.command = command, .cpu_ns = ROW_UNKNOWN};
     writer_put_run(writer, &run);
     struct process_row process = {.run_id = run.id, .end_ns = ROW_UNKNOWN};
@@ -71,6 +70,12 @@ static struct writer *start(const char *path, bool replace, const char *command)
     writer_put_thread(writer, &thread);
     sample = (struct sample_row){
         .weight_ns = WEIGHT_NS, .thread_id = thread.id, .stack_id = add_stack(writer, "main")};
+}
+
+static struct writer *start(const char *path, bool replace, const char *command) {
+    struct writer *writer = writer_create(path, replace, &error);
+    assert_non_null(writer);
+    add_run(writer, command);
     return writer;
 }
 
@@ -228,6 +233,48 @@ static void a_run_can_be_closed_after_a_failed_write(void **state) {
     assert_true(profile.runs.items[0].finished && profile.notes.count == 1);
 }
 
+static void empty_the_log(void) { assert_int_equal(truncate("a.db-wal", 0), 0); }
+
+static void cut_the_log(void) { assert_int_equal(truncate("a.db-wal", 100), 0); }
+
+// What is left when a file is emptied just before SQLite writes to it.
+static void keep_only_size_and_start(const char *path, off_t kept) {
+    struct stat status;
+    assert_int_equal(stat(path, &status) || truncate(path, kept) || truncate(path, status.st_size), 0);
+}
+
+static void empty_the_log_during_a_commit(void) { keep_only_size_and_start("a.db-wal", 0); }
+
+static void empty_the_file_during_a_checkpoint(void) {
+    keep_only_size_and_start("a.db", CONNECTION_PAGE_BYTES);
+}
+
+static void damage_after_any_commit_loses_no_row(void **state) {
+    (void)state;
+    void (*const damages[])(void) = {empty_the_log, cut_the_log, empty_the_log_during_a_commit,
+                                     empty_the_file_during_a_checkpoint};
+    enum { COMMITS = 4 };
+    for (size_t trial = 0; trial < COUNT_OF(damages) * COMMITS; trial++) {
+        struct writer *writer = writer_create("a.db", true, &error);
+        assert_non_null(writer);
+        writer_protect(writer);
+        add_run(writer, "damaged");
+        for (size_t commit = 0; commit < COMMITS; commit++) {
+            writer_add_sample(writer, &sample);
+            // Its page is written by this commit alone.
+            if (commit == trial % COMMITS)
+                writer_put_note(writer, &(struct note_row){run.id, "once", "Once.", 1});
+            assert_true(writer_commit(writer, &error));
+            if (commit == trial % COMMITS) damages[trial / COMMITS]();
+        }
+        assert_true(finish(writer));
+
+        assert_int_equal(load("a.db"), COMMITS);
+        assert_int_equal(profile.notes.count, 1);
+        assert_int_equal(count_files(true), 1);
+    }
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter_folder, leave_folder)
 
 int main(void) {
@@ -239,6 +286,7 @@ int main(void) {
         TEST(an_old_profile_lasts_until_the_first_commit),
         TEST(only_regular_files_are_replaced),
         TEST(a_run_can_be_closed_after_a_failed_write),
+        TEST(damage_after_any_commit_loses_no_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
