@@ -283,8 +283,8 @@ static struct supervisor_result record(struct session *session, uint64_t start_n
     const struct session_options *options = session->options;
     session->figures.usage = usage_create(session->main.pid, !options->command);
     struct recorder_options recording = describe_recording(session, start_ns);
-    session->recorder = recorder_create(session->writer, &recording);
     writer_set_command(session->writer, session->main.pid);
+    session->recorder = recorder_create(session->writer, &recording);
     control_start(session->control, session->main.pid, start_ns);
     struct tracer_options tracing = {
         session->collector,       session->main.pid, session->ticket.process_id, !options->command,

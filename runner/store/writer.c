@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "store/connection.h"
 #include "store/format.h"
+#include "store/log_index.h"
 #include "store/names.h"
 
 #include <errno.h>
@@ -116,6 +117,7 @@ const char *writer_publish(struct writer *writer, struct destination *destinatio
     if (!destination_publish(destination)) return strerror(errno);
     if (is_live) {
         bool has_locks = destination->claim.has_locks;
+        log_index_reset();
         result = connection_open_live(database, destination->path, has_locks, &destination->is_shared);
         if (result == SQLITE_OK) result = cap_size(writer, *database, CLOSING_PAGES);
         if (result == SQLITE_OK) sqlite3_wal_hook(*database, note_log, writer);
@@ -269,7 +271,7 @@ static bool end_log(struct writer *writer, struct error *error) {
     int result = connection_end_log(writer->main.database), cause = errno;
     footprint_note_bytes(&writer->destination.footprint, writer->destination.descriptor);
     if (result == SQLITE_OK && writer->spare.database)
-        result = connection_check_schema(writer->destination.path);
+        result = log_index_has_faulted() ? SQLITE_CORRUPT : connection_check_schema(writer->destination.path);
     errno = cause;
     if (is_due_to_loss(writer, result)) return true;
     bool is_single = writer_check(writer, result);

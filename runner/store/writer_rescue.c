@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "store/connection.h"
+#include "store/log_index.h"
 #include "store/names.h"
 #include "store/source.h"
 
@@ -42,7 +43,10 @@ void writer_protect(struct writer *writer) {
         writer_close_copy(&writer->spare);
 }
 
-void writer_set_command(struct writer *writer, int pid) { writer->rescue->command = pid; }
+void writer_set_command(struct writer *writer, int pid) {
+    writer->rescue->command = pid;
+    log_index_catch_faults();
+}
 
 static void use_spare(struct writer *writer) {
     if (!writer->spare.database) return;
@@ -76,7 +80,8 @@ bool writer_watch_files(struct writer *writer) {
 }
 
 bool writer_notice_loss(struct writer *writer) {
-    return writer->rescue && writer_has_log(writer) && !destination_is_intact(&writer->destination) &&
+    if (!writer->rescue || !writer_has_log(writer)) return false;
+    return (log_index_has_faulted() || !destination_is_intact(&writer->destination)) &&
            writer_give_up_files(writer);
 }
 

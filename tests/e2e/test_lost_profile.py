@@ -37,6 +37,7 @@ ACTS = [
     ("rm out/run.db", "out/run.db", []),
     ("rm out/run.db-wal", "out/run.db", []),
     (": >out/run.db-wal", "out/run.db", []),
+    ("find out -name '*-shm' -exec truncate -s0 {} +", "out/run.db", []),
     ("rm -r out", "out/run.db", []),
     ("rm -r out; sleep 0.6; mkdir out", "out/run.db", []),
     ("find out -type f -delete; sleep 0.6; rmdir out", "out/run.db", []),
