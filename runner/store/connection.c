@@ -67,11 +67,11 @@ int connection_end_log(sqlite3 *database) {
     }
 }
 
-int connection_check_schema(const char *path) {
+bool connection_has_lost_schema(const char *path) {
     sqlite3 *database = NULL;
     int result = open_with(&database, path, WITHOUT_LOCKS, "SELECT count(*) FROM sqlite_master");
     connection_close(&database);
-    return result;
+    return result == SQLITE_CORRUPT || result == SQLITE_NOTADB;
 }
 
 void connection_absorb_log(const char *path) {

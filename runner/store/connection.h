@@ -29,7 +29,7 @@ void connection_absorb_log(const char *path);
 
 // Reads the tables' definitions from disk. No commit writes their pages again, so they show whether the file
 // was emptied while SQLite wrote to it.
-int connection_check_schema(const char *path);
+bool connection_has_lost_schema(const char *path);
 
 int connection_execute(sqlite3 *database, const char *sql);
 int connection_copy(sqlite3 *from, sqlite3 *to);

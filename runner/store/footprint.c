@@ -17,6 +17,10 @@ static off_t size_of(int descriptor) {
     return fstat(descriptor, &status) == 0 ? status.st_size : -1;
 }
 
+static off_t index_size(const struct footprint *footprint) {
+    return footprint->sides[SIDE_SHM].exists ? size_of(footprint->sides[SIDE_SHM].descriptor) : 0;
+}
+
 // SQLite goes on writing where it was, so a log that was emptied soon has its size again, but no header.
 static bool has_whole_log(const struct footprint *footprint) {
     if (!footprint->log_size || !footprint->sides[SIDE_WAL].exists) return true;
@@ -42,6 +46,7 @@ void footprint_note_sides(struct footprint *footprint, const char *path) {
         footprint->sides[side].exists = footprint->sides[side].descriptor >= 0;
         free(side_path);
     }
+    footprint->index_size = index_size(footprint);
 }
 
 void footprint_note_bytes(struct footprint *footprint, int database) {
@@ -75,7 +80,7 @@ static bool has_side(const struct footprint *footprint, enum side_file side, int
 bool footprint_has_sides(const struct footprint *footprint, const char *path) {
     for (enum side_file side = 0; side < SIDE_FILE_COUNT; side++)
         if (footprint->sides[side].exists && !has_side(footprint, side, AT_FDCWD, path)) return false;
-    return has_whole_log(footprint);
+    return has_whole_log(footprint) && index_size(footprint) >= footprint->index_size;
 }
 
 bool footprint_has_any_side(const struct footprint *footprint, int folder, const char *name) {

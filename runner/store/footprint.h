@@ -9,7 +9,7 @@
 
 // It starts zeroed.
 struct footprint {
-    off_t size, log_size;
+    off_t size, log_size, index_size;
     struct map_key first_page; // Its hash.
     struct {
         bool exists;
@@ -25,7 +25,7 @@ void footprint_note_log(struct footprint *footprint, int pages); // That the log
 // False after `cp` or `>` has written to the file in place.
 bool footprint_has_bytes(const struct footprint *footprint, int database);
 
-// Whether all the side files are still beside `path`, and the log is whole.
+// Whether all the side files are still beside `path`, and whole.
 bool footprint_has_sides(const struct footprint *footprint, const char *path);
 
 // These are about the files beside `name` that are ours.

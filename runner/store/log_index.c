@@ -37,6 +37,10 @@ static void on_bus_error(int signal, siginfo_t *info, void *context) {
 void log_index_catch_faults(void) {
     page_size = (size_t)getpagesize();
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO}, &inherited);
+    sigset_t bus_error;
+    sigemptyset(&bus_error);
+    sigaddset(&bus_error, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &bus_error, NULL);
 }
 
 bool log_index_has_faulted(void) { return has_faulted; }

@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 
-// Lets the process survive that. Call once, after the command has inherited the action for SIGBUS.
+// Lets the process survive that. Call once, after the command has inherited the action and mask of SIGBUS,
+// and before other threads write.
 void log_index_catch_faults(void);
 
 // Whether there was such a fault since the reset. Nothing that SQLite has written since can be trusted.

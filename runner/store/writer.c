@@ -51,7 +51,9 @@ void writer_close_copy(struct copy *copy) {
 static bool is_due_to_loss(struct writer *writer, int result) {
     if (is_success(result) || !writer->spare.database) return false;
     int cause = errno;
-    bool is_lost = result == SQLITE_CORRUPT ? writer_give_up_files(writer) : writer_notice_loss(writer);
+    bool is_damaged =
+        result == SQLITE_CORRUPT || result == SQLITE_PROTOCOL; // The second, of the log's index.
+    bool is_lost = is_damaged ? writer_give_up_files(writer) : writer_notice_loss(writer);
     errno = cause;
     return is_lost;
 }
@@ -270,8 +272,9 @@ void writer_recover(struct writer *writer) {
 static bool end_log(struct writer *writer, struct error *error) {
     int result = connection_end_log(writer->main.database), cause = errno;
     footprint_note_bytes(&writer->destination.footprint, writer->destination.descriptor);
-    if (result == SQLITE_OK && writer->spare.database)
-        result = log_index_has_faulted() ? SQLITE_CORRUPT : connection_check_schema(writer->destination.path);
+    if (result == SQLITE_OK && writer->spare.database &&
+        (log_index_has_faulted() || connection_has_lost_schema(writer->destination.path)))
+        result = SQLITE_CORRUPT;
     errno = cause;
     if (is_due_to_loss(writer, result)) return true;
     bool is_single = writer_check(writer, result);

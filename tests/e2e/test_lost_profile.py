@@ -70,6 +70,19 @@ def test_profile_outlives_its_files(tickprof, program, tree, act, place, theirs,
     assert all((tree / name).read_text() == "theirs\n" for name in theirs)
 
 
+@pytest.mark.parametrize("act", [": >run.db-shm", "echo theirs >run.db-shm"])
+def test_the_logs_index_is_overwritten_after_a_checkpoint(tickprof, program, tree, act):
+    phases = program("phases.c")
+    await_checkpoint = "touch ../now; until [ run.db -nt ../now ]; do sleep 0.01; done; sleep 0.05"
+    script = f"{phases} 100 0 0; {await_checkpoint}; {act}; sleep 0.6; {phases} 0 100 0"
+
+    # SQLite would try such an index for ten seconds.
+    result = tickprof.run("record", "-q", "-o", "run.db", "sh", "-c", script, cwd=tree, timeout=9)
+
+    assert result.stderr == "" and files_below(tree) == ["run.db"]
+    check_whole(tickprof, tree / "run.db")
+
+
 def test_quiet_speaks_only_of_another_place(tickprof, tree):
     assert tickprof.run("record", "-q", "-o", "out/a.db", "rm", "-r", "out", cwd=tree).stderr == ""
     moved = tickprof.run("record", "-q", "-o", "b.db", "mv", "b.db", "c.db", cwd=tree)
