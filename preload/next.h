@@ -21,7 +21,7 @@
     X(ppoll) X(__ppoll_chk) X(pselect) X(epoll_pwait) X(epoll_pwait2) X(signalfd) X(pthread_kill) X(tgkill)  \
     X(monstartup) X(moncontrol) X(profil) X(sprofil) X(readlink) X(getenv) X(dlclose)                        \
     X(mmap) X(munmap) X(mremap) X(mprotect) X(pkey_mprotect) X(madvise) X(mlockall)                          \
-    X(setuid) X(setreuid) X(setresuid) X(setrlimit) X(prlimit) X(prctl) X(setns)
+    X(setuid) X(setreuid) X(setresuid) X(setrlimit) X(prlimit) X(prctl) X(setns) X(raise)
 
 // Those of jump_x86_64.S, named jump_NAME.
 #define NEXT_JUMP_HOOKS(X)                                                                                   \

@@ -21,8 +21,19 @@ HOOK int signalfd(int descriptor, const sigset_t *mask, int flags) {
 
 static bool may_be_held_back(int number) { return number == SIGPROF && self.settings.shields_calls; }
 
+// A tick that falls into the call would swallow a signal that the thread sends to itself.
+static void before_sending_to_self(int number) {
+    if (may_be_held_back(number) && self.owns_signals && thread.has_timer) spare_enter(NULL);
+}
+
+HOOK int raise(int number) {
+    before_sending_to_self(number);
+    return NEXT(raise)(number);
+}
+
 HOOK int pthread_kill(pthread_t handle, int number) {
     int tid = may_be_held_back(number) ? thread_life_tid_of(handle) : 0;
+    if (tid > 0 && tid == thread.tid) before_sending_to_self(number);
     if (tid > 0 && spare_carry_sigprof(tid)) return 0;
     int error = NEXT(pthread_kill)(handle, number);
     if (!error && tid > 0) spare_nudge(tid);
@@ -31,6 +42,7 @@ HOOK int pthread_kill(pthread_t handle, int number) {
 
 HOOK int tgkill(pid_t pid, pid_t tid, int number) {
     bool concerns_shield = pid == self.pid && may_be_held_back(number);
+    if (concerns_shield && tid == thread.tid) before_sending_to_self(number);
     if (concerns_shield && spare_carry_sigprof(tid)) return 0;
     int result = NEXT(tgkill)(pid, tid, number);
     if (result == 0 && concerns_shield) spare_nudge(tid);
