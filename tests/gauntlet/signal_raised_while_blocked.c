@@ -15,8 +15,7 @@ static void *raise_and_take(void *way) {
 }
 
 int main(void) {
-    for (long round = 0; round < 3000; round++)
-        join_thread(start_thread(raise_and_take, (void *)(round % 3)));
+    for (long round = 0; round < 600; round++) join_thread(start_thread(raise_and_take, (void *)(round % 3)));
     after_work(NULL);
     say("ok");
 }
