@@ -4,7 +4,7 @@
 #define TICKPROF_ANNOTATION_HOST_H
 
 #include "waits_host.h"
-#include "wire_pool.h"
+#include "wire/pool.h"
 
 #include <stdbool.h>
 

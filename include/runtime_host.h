@@ -3,7 +3,7 @@
 #ifndef TICKPROF_RUNTIME_HOST_H
 #define TICKPROF_RUNTIME_HOST_H
 
-#include "wire.h"
+#include "wire/records.h"
 
 #include <ucontext.h>
 
@@ -18,10 +18,10 @@ struct runtime_host {
     uint32_t version; // WIRE_VERSION
 
     // NULL turns it off.
-    void (*set_sampler)(enum wire_runtime_id runtime, runtime_sampler *sampler);
+    void (*set_sampler)(enum runtime_id runtime, runtime_sampler *sampler);
 
     // Room for the payload of a WIRE_RUNTIME event, or NULL. Publish what you claim.
-    void *(*claim)(enum wire_runtime_id runtime, uint32_t kind, size_t size);
+    void *(*claim)(enum runtime_id runtime, uint32_t kind, size_t size);
     void (*publish)(void *payload);
 
     // Changes in the child of a fork, of whose runtime the runner knows nothing yet.

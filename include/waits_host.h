@@ -3,7 +3,7 @@
 #ifndef TICKPROF_WAITS_HOST_H
 #define TICKPROF_WAITS_HOST_H
 
-#include "wire_waits.h"
+#include "wire/waits.h"
 
 #include <stdbool.h>
 

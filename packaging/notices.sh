@@ -8,13 +8,13 @@ declare -rA LICENCES=(
     [elfutils]="LGPL-3.0-or-later"
     [gcc]="GPL-3.0-or-later with the GCC Runtime Library Exception"
     [glibc]="LGPL-2.1-or-later with a linking exception"
+    [json-c]="MIT"
     [libiberty]="LGPL-2.0-or-later; cp-demangle.o: GPL-2.0-or-later with a linking exception"
     [libzstd]="BSD-3-Clause"
     [protobuf-c]="BSD-2-Clause"
     [sqlite3]="public domain"
     [xxhash]="BSD-2-Clause"
     [xz-utils]="public domain or 0BSD"
-    [yajl]="ISC"
     [zlib]="Zlib"
 )
 # Other parts of libiberty are under the GPL with no exception.

@@ -15,10 +15,10 @@ $(RUNNER_OBJECT): $(RUNNER_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(if $(filter -flto%,$(CFLAGS)),-flinker-output=nolto-rel) -r -nostdlib -Wl,-S -o $@ $^
 
-# libdw.a needs bzip2 and, from elfutils 0.189, zstd. The name of yajl's archive differs from its library's.
+# libdw.a needs bzip2 and, from elfutils 0.189, zstd.
 GLIBC_LIBS := -pthread -lm
 ZSTD_LIB = $(if $(filter /%,$(shell $(CC) -print-file-name=libzstd.a)),-lzstd)
-BUNDLED_LIBS = $(patsubst -lyajl,-lyajl_s,$(filter-out $(GLIBC_LIBS),$(RUNNER_LIBS))) -lbz2 $(ZSTD_LIB)
+BUNDLED_LIBS = $(filter-out $(GLIBC_LIBS),$(RUNNER_LIBS)) -lbz2 $(ZSTD_LIB)
 
 # Values reach the scripts through the environment, where a space or a quote does no harm.
 .PHONY: install uninstall deb dist

@@ -1,7 +1,7 @@
 #include "attach.h"
 
+#include "common/launch/inspect.h"
 #include "handler/pool.h"
-#include "launch/inspect.h"
 #include "wait_table.h"
 
 #include <fcntl.h>

@@ -2,10 +2,10 @@
 
 #include "actions.h"
 #include "attach.h"
+#include "common/launch/inject.h"
 #include "handler/mask.h"
 #include "handler/pool.h"
 #include "handler/timer.h"
-#include "launch/inject.h"
 #include "modules.h"
 #include "process.h"
 #include "spawn_directory.h"

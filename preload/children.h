@@ -2,7 +2,7 @@
 #ifndef TICKPROF_CHILDREN_H
 #define TICKPROF_CHILDREN_H
 
-#include "launch/inspect.h"
+#include "common/launch/inspect.h"
 
 #include <spawn.h>
 

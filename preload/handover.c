@@ -1,8 +1,8 @@
 #include "handover.h"
 
 #include "attach.h"
+#include "common/launch/inspect.h"
 #include "handler/pool.h"
-#include "launch/inspect.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>

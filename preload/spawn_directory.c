@@ -1,6 +1,6 @@
 #include "spawn_directory.h"
 
-#include "handler/sys.h"
+#include "common/bare/sys.h"
 
 #include <fcntl.h>
 

@@ -2,9 +2,9 @@
 // its own `environment` argument, and nothing that a sanitizer or an allocator could have replaced.
 #include "actions.h"
 #include "attach.h"
+#include "common/launch/inject.h"
 #include "filter.h"
 #include "handler/pool.h"
-#include "launch/inject.h"
 #include "modules.h"
 #include "next.h"
 #include "process.h"

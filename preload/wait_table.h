@@ -1,4 +1,4 @@
-// The mapping of the table of waits (wire_waits.h), which follows the pool's. Threads write there at any time
+// The mapping of the table of waits (wire/waits.h), which follows the pool's. Threads write there at any time
 // and unannounced, so only a process with one thread can give up its addresses.
 #ifndef TICKPROF_WAIT_TABLE_H
 #define TICKPROF_WAIT_TABLE_H

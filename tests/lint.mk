@@ -1,5 +1,5 @@
 # `make -j lint` checks all sources. Each C file has a stamp, so only what changed is checked again.
-find_sources = $(sort $(shell find $(wildcard bench include preload runner scripts tests) -name node_modules -prune -o -name '$(1)' -print))
+find_sources = $(sort $(shell find $(wildcard bench common include preload runner runtimes scripts tests) -name node_modules -prune -o -name '$(1)' -print))
 
 LINT_COMPILED := $(call find_sources,*.c) $(call find_sources,*.cc)
 # scripts/test fetches the headers of those.
@@ -50,7 +50,7 @@ lint-python:
 
 # A Node.js that is not Debian's does not find Debian's modules by itself.
 lint-page:
-	NODE_PATH=/usr/share/nodejs eslint --format unix runner/html/page tests/consumers/*.js
-	tsc --project runner/html/page/jsconfig.json
+	NODE_PATH=/usr/share/nodejs eslint --format unix runner/output/html/page tests/consumers/*.js
+	tsc --project runner/output/html/page/jsconfig.json
 
 -include $(LINT_STAMPS:.ok=.d)

@@ -1,7 +1,7 @@
 // flood SAMPLES STACKS: sends itself that many of tickprof's ticks, 100,000 a second, on so many different
 // stacks of 32 frames. To the runner that is what 400 busy cores are. Only under tickprof.
 #include "usage.h"
-#include "wire.h"
+#include "wire/records.h"
 
 #include <signal.h>
 #include <sys/syscall.h>

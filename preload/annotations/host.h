@@ -3,7 +3,7 @@
 #define TICKPROF_ANNOTATIONS_HOST_H
 
 #include "annotation_host.h"
-#include "handler/bytes.h"
+#include "common/bare/bytes.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

@@ -1,4 +1,4 @@
-// The pool's table of tasks (wire_tasks.h). Nothing is counted during a pause, though a counter keeps its
+// The pool's table of tasks (wire/tasks.h). Nothing is counted during a pause, though a counter keeps its
 // value.
 #ifndef TICKPROF_ANNOTATIONS_TOTALS_H
 #define TICKPROF_ANNOTATIONS_TOTALS_H

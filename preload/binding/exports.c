@@ -1,6 +1,6 @@
 #include "binding/exports.h"
 
-#include "handler/bytes.h"
+#include "common/bare/bytes.h"
 
 enum { VERSION_HIDDEN = 0x8000, CHAIN_END = 1 };
 

@@ -1,4 +1,4 @@
-// The writer's side of the pool (wire_pool.h). Safe on any thread, in handlers, and before the library has
+// The writer's side of the pool (wire/pool.h). Safe on any thread, in handlers, and before the library has
 // started.
 #ifndef TICKPROF_HANDLER_POOL_H
 #define TICKPROF_HANDLER_POOL_H

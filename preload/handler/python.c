@@ -67,8 +67,7 @@ static bool can_be_read(void) {
 static bool greet(bool is_supported) {
     uint64_t greeting = runtime_host.process_id() ^ is_supported;
     if (last_greeting == greeting) return true;
-    struct wire_python_hello *hello =
-        runtime_host.claim(WIRE_RUNTIME_PYTHON, WIRE_PYTHON_HELLO, sizeof *hello);
+    struct wire_python_hello *hello = runtime_host.claim(RUNTIME_python, WIRE_PYTHON_HELLO, sizeof *hello);
     if (!hello) return false;
     *hello = (struct wire_python_hello){python.evaluator, is_supported ? python.layout->minor : 0};
     runtime_host.publish(hello);
@@ -96,7 +95,7 @@ void python_attach(const struct python *found) {
     bytes_copy(&python, found, sizeof python);
     last_greeting = 0;
     is_attached = true;
-    runtime_host.set_sampler(WIRE_RUNTIME_PYTHON, sample);
+    runtime_host.set_sampler(RUNTIME_python, sample);
 }
 
 void python_pause(void) {

@@ -49,7 +49,7 @@ static uint64_t hash_of(uint64_t seed, struct span span) {
 
 static bool send(const struct wire_python_code *head, const struct span *parts) {
     size_t size = sizeof *head + parts[NAME].size + parts[FILE_NAME].size + parts[LINE_TABLE].size;
-    void *payload = runtime_host.claim(WIRE_RUNTIME_PYTHON, WIRE_PYTHON_CODE, size);
+    void *payload = runtime_host.claim(RUNTIME_python, WIRE_PYTHON_CODE, size);
     if (!payload) return false;
     void *end = bytes_copy(payload, head, sizeof *head);
     for (size_t part = 0; part < PART_COUNT; part++)

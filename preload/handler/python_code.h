@@ -3,7 +3,7 @@
 #define TICKPROF_HANDLER_PYTHON_CODE_H
 
 #include "handler/python_objects.h"
-#include "wire_python.h"
+#include "runtimes/python/wire.h"
 
 enum python_code_verdict {
     PYTHON_CODE_SHOWN,

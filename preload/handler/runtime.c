@@ -6,13 +6,11 @@
 // The far end of the thread's signal stack serves as the buffer.
 enum { BUFFER_SIZE = 128 * 1024 };
 
-static runtime_sampler *_Atomic samplers[WIRE_RUNTIME_COUNT];
+static runtime_sampler *_Atomic samplers[RUNTIME_COUNT];
 
-static void set_sampler(enum wire_runtime_id runtime, runtime_sampler *sampler) {
-    samplers[runtime] = sampler;
-}
+static void set_sampler(enum runtime_id runtime, runtime_sampler *sampler) { samplers[runtime] = sampler; }
 
-static void *claim(enum wire_runtime_id runtime, uint32_t kind, size_t size) {
+static void *claim(enum runtime_id runtime, uint32_t kind, size_t size) {
     struct wire_runtime *event =
         size <= WIRE_MAX_RUNTIME_PAYLOAD ? pool_claim(WIRE_RUNTIME, sizeof *event + size) : NULL;
     if (!event) return NULL;
@@ -41,7 +39,7 @@ static size_t run(runtime_sampler *sampler, const ucontext_t *context) {
 }
 
 struct runtime_frames runtime_capture(const ucontext_t *context) {
-    for (enum wire_runtime_id runtime = 0; thread.signal_stack && runtime < WIRE_RUNTIME_COUNT; runtime++) {
+    for (enum runtime_id runtime = 0; thread.signal_stack && runtime < RUNTIME_COUNT; runtime++) {
         runtime_sampler *sampler = samplers[runtime];
         size_t size = sampler ? run(sampler, context) : 0;
         if (size) return (struct runtime_frames){thread.signal_stack, (uint32_t)size, runtime};

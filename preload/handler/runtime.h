@@ -10,7 +10,7 @@ extern const struct runtime_host runtime_host;
 struct runtime_frames {
     const void *bytes;
     uint32_t size; // Zero where no runtime has frames on this thread.
-    enum wire_runtime_id runtime;
+    enum runtime_id runtime;
 };
 
 // For the signal handler. The bytes last until the thread's next sample.

@@ -29,7 +29,8 @@ struct plan {
     uint64_t tasks[WIRE_MAX_OPEN_TASKS];
     uint32_t tasks_size;
     const struct wire_wait_sum *wait; // Or NULL.
-    uint32_t periods;
+    const struct wire_fault *fault;   // Or NULL.
+    int64_t value;
     size_t whole_size; // Of the record, where the pool has room.
 };
 
@@ -141,6 +142,7 @@ static size_t record_size(const struct plan *plan) {
     if (plan->runtime.size) size += sizeof(struct wire_section) + wire_padded(plan->runtime.size);
     if (plan->tasks_size) size += sizeof(struct wire_section) + plan->tasks_size;
     if (plan->wait) size += sizeof(struct wire_section) + sizeof *plan->wait;
+    if (plan->fault) size += sizeof(struct wire_section) + sizeof *plan->fault;
     return size;
 }
 
@@ -163,8 +165,7 @@ static struct wire_sample *claim(enum wire_type type, struct plan *plan, const u
     return crash ? crash : pool_claim(type, size);
 }
 
-static bool fill_and_send(enum wire_type type, const siginfo_t *info, struct plan *plan,
-                          const ucontext_t *context) {
+static bool fill_and_send(enum wire_type type, struct plan *plan, const ucontext_t *context) {
     const struct wire_wait_sum *wait = plan->wait;
     plan->runtime = type == WIRE_SAMPLE ? runtime_capture(context) : (struct runtime_frames){0};
     task_lister *lister = list_tasks;
@@ -174,13 +175,10 @@ static bool fill_and_send(enum wire_type type, const siginfo_t *info, struct pla
     if (!sample) sample = claim(type, plan, context, true);
     if (!sample) return false;
 
-    bool crashed = type == WIRE_CRASH;
-    sample->periods = plan->periods;
-    sample->section_count =
-        1 + (uint32_t)plan->count + (plan->runtime.size > 0) + (plan->tasks_size > 0) + (wait != NULL);
-    sample->signal = info->si_signo;
-    sample->signal_code = info->si_code;
-    sample->fault_address = crashed ? (uintptr_t)info->si_addr : 0;
+    sample->metric = wait ? WIRE_METRIC_wait : WIRE_METRIC_cpu;
+    sample->value = plan->value;
+    sample->section_count = 1 + (uint32_t)plan->count + (plan->runtime.size > 0) + (plan->tasks_size > 0) +
+                            (wait != NULL) + (plan->fault != NULL);
 
     struct wire_section *section = (struct wire_section *)(sample + 1);
     *section = (struct wire_section){WIRE_SECTION_REGISTERS, REGISTERS_SIZE, 0};
@@ -194,8 +192,12 @@ static bool fill_and_send(enum wire_type type, const siginfo_t *info, struct pla
         section = bytes_copy(section + 1, plan->tasks, plan->tasks_size);
     }
     if (wait) {
-        *section = (struct wire_section){WIRE_SECTION_WAIT, sizeof *wait, 0};
+        *section = (struct wire_section){WIRE_SECTION_DETAIL, sizeof *wait, 0};
         section = bytes_copy(section + 1, wait, sizeof *wait);
+    }
+    if (plan->fault) {
+        *section = (struct wire_section){WIRE_SECTION_FAULT, sizeof *plan->fault, 0};
+        section = bytes_copy(section + 1, plan->fault, sizeof *plan->fault);
     }
     if (plan->runtime.size) {
         *section = (struct wire_section){WIRE_SECTION_RUNTIME, plan->runtime.size, plan->runtime.runtime};
@@ -205,12 +207,16 @@ static bool fill_and_send(enum wire_type type, const siginfo_t *info, struct pla
     return true;
 }
 
-// The caller sets the plan's `wait` and `periods`.
-static bool send(enum wire_type type, const siginfo_t *info, struct plan *plan, const ucontext_t *context) {
+// The caller sets the plan's `wait`, `fault` and `value`.
+static bool send(enum wire_type type, struct plan *plan, const ucontext_t *context) {
     stack_copy_begin();
-    bool sent = fill_and_send(type, info, plan, context);
+    bool sent = fill_and_send(type, plan, context);
     stack_copy_end();
     return sent;
+}
+
+static int64_t cpu_ns_of(uint32_t periods) {
+    return (int64_t)periods * self.settings.tick_ns * self.settings.interval_ticks;
 }
 
 void sample_send_tick(const siginfo_t *info, const ucontext_t *context) {
@@ -218,32 +224,34 @@ void sample_send_tick(const siginfo_t *info, const ucontext_t *context) {
     if (!turn.periods) return;
     struct plan plan;
     plan.wait = NULL;
-    plan.periods = turn.periods;
-    send(WIRE_SAMPLE, info, &plan, context);
+    plan.fault = NULL;
+    plan.value = cpu_ns_of(turn.periods);
+    send(WIRE_SAMPLE, &plan, context);
     pace_end(turn, plan.whole_size, plan.runtime.size);
 }
 
-static bool send_weightless(enum wire_type type, const siginfo_t *info, const struct wire_wait_sum *wait,
-                            const ucontext_t *context) {
+static bool send_other(enum wire_type type, const struct wire_fault *fault, const struct wire_wait_sum *wait,
+                       const ucontext_t *context) {
     struct plan plan;
     plan.wait = wait;
-    plan.periods = 0;
-    return send(type, info, &plan, context);
+    plan.fault = fault;
+    plan.value = wait ? (int64_t)wait->off_cpu_ns : 0;
+    return send(type, &plan, context);
 }
 
 void sample_send_crash(const siginfo_t *info, const ucontext_t *context) {
-    send_weightless(WIRE_CRASH, info, NULL, context);
+    send_other(WIRE_CRASH, &(struct wire_fault){info->si_signo, info->si_code, (uintptr_t)info->si_addr},
+               NULL, context);
 }
 
 bool sample_send_wait(const struct wire_wait_sum *sum, const ucontext_t *context) {
-    static const siginfo_t as_a_tick = {.si_signo = SIGPROF};
-    return send_weightless(WIRE_SAMPLE, &as_a_tick, sum, context);
+    return send_other(WIRE_SAMPLE, NULL, sum, context);
 }
 
 void sample_skip(const siginfo_t *info) {
     pace_drop_deferred();
     struct wire_skipped *skipped = pool_claim(WIRE_SKIPPED, sizeof *skipped);
     if (!skipped) return;
-    skipped->periods = 1 + (uint32_t)info->si_overrun;
+    skipped->cpu_ns = (uint64_t)cpu_ns_of(1 + (uint32_t)info->si_overrun);
     pool_publish(&skipped->record);
 }

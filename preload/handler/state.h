@@ -5,8 +5,8 @@
 #ifndef TICKPROF_HANDLER_STATE_H
 #define TICKPROF_HANDLER_STATE_H
 
-#include "handler/bytes.h"
-#include "handler/sys.h"
+#include "common/bare/bytes.h"
+#include "common/bare/sys.h"
 
 #include <signal.h>
 #include <time.h>

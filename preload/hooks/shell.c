@@ -1,10 +1,10 @@
 // system and popen, which spawn their shell from inside libc.
 #include "actions.h"
 #include "children.h"
+#include "common/launch/inject.h"
 #include "handler/mask.h"
 #include "handler/pool.h"
 #include "hooks/hooks.h"
-#include "launch/inject.h"
 #include "process.h"
 
 #include <fcntl.h>

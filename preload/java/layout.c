@@ -1,6 +1,6 @@
 #include "java/layout.h"
 
-#include "handler/bytes.h"
+#include "common/bare/bytes.h"
 
 #include <dlfcn.h>
 

@@ -101,6 +101,6 @@ enum java_start_result tickprof_java_start(const struct java_host *given, void *
     if (!layout_read(jvm)) return JAVA_UNKNOWN_VM;
     turn_on_flag("DebugNonSafepoints");
     host = given;
-    host->runtime->set_sampler(WIRE_RUNTIME_JAVA, sample);
+    host->runtime->set_sampler(RUNTIME_java, sample);
     return JAVA_STARTED;
 }

@@ -3,10 +3,10 @@
 #ifndef TICKPROF_JAVA_VISIT_H
 #define TICKPROF_JAVA_VISIT_H
 
-#include "handler/bytes.h"
+#include "common/bare/bytes.h"
 #include "java/code_cache.h"
 #include "java/start.h"
-#include "wire_java.h"
+#include "runtimes/java/wire.h"
 
 struct visit {
     const struct java_host *host;
@@ -39,7 +39,7 @@ static inline uintptr_t visit_pointer(struct visit *visit, uintptr_t from) {
 }
 
 static inline void visit_send(struct visit *visit, enum wire_java_kind kind, const void *bytes, size_t size) {
-    void *payload = visit->gave_up ? NULL : visit->host->runtime->claim(WIRE_RUNTIME_JAVA, kind, size);
+    void *payload = visit->gave_up ? NULL : visit->host->runtime->claim(RUNTIME_java, kind, size);
     if (!payload) {
         visit->gave_up = true;
         return;

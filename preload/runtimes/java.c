@@ -4,8 +4,8 @@
 #include "handler/stack_copy.h"
 #include "java/start.h"
 #include "next.h"
+#include "runtimes/java/wire.h"
 #include "runtimes/runtimes.h"
-#include "wire_java.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -14,7 +14,7 @@
 #define LIBRARY_NAME "libtickprof-java.so"
 
 static void report(enum wire_java_kind problem) {
-    void *payload = runtime_host.claim(WIRE_RUNTIME_JAVA, problem, 0);
+    void *payload = runtime_host.claim(RUNTIME_java, problem, 0);
     if (payload) runtime_host.publish(payload);
 }
 

@@ -107,7 +107,7 @@ static bool start(const struct dl_phdr_info *module) {
     struct wire_node_layout layout = {*slot, *header};
     node_send(WIRE_NODE_LAYOUT, &layout, sizeof layout);
     v8.process_id = runtime_host.process_id();
-    runtime_host.set_sampler(WIRE_RUNTIME_NODE, node_batch_send_before_sample);
+    runtime_host.set_sampler(RUNTIME_node, node_batch_send_before_sample);
     return true;
 }
 

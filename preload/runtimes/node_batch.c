@@ -17,7 +17,7 @@ static void lock(atomic_flag *flag) {
 }
 
 bool node_send(enum wire_node_kind kind, const void *payload, size_t size) {
-    void *room = runtime_host.claim(WIRE_RUNTIME_NODE, kind, size);
+    void *room = runtime_host.claim(RUNTIME_node, kind, size);
     if (!room) return false;
     bytes_copy(room, payload, size);
     runtime_host.publish(room);

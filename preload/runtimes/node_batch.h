@@ -3,7 +3,7 @@
 #define TICKPROF_RUNTIMES_NODE_BATCH_H
 
 #include "runtime_host.h"
-#include "wire_node.h"
+#include "runtimes/node/wire.h"
 
 #include <stdbool.h>
 

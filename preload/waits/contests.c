@@ -1,6 +1,6 @@
 #include "waits/contests.h"
 
-#include "handler/bytes.h"
+#include "common/bare/bytes.h"
 
 struct contest contests[1 << CONTEST_BITS];
 

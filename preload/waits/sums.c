@@ -2,7 +2,7 @@
 // pointer.
 #include "waits/sums.h"
 
-#include "handler/bytes.h"
+#include "common/bare/bytes.h"
 
 enum {
     OVERFLOW_SUM = WIRE_WAIT_SUMS - 1,

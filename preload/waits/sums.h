@@ -1,4 +1,4 @@
-// The calling thread's slot in the table of waits (wire_waits.h), and when its sums are sent.
+// The calling thread's slot in the table of waits (wire/waits.h), and when its sums are sent.
 #ifndef TICKPROF_WAITS_SUMS_H
 #define TICKPROF_WAITS_SUMS_H
 

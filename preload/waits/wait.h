@@ -2,7 +2,7 @@
 #ifndef TICKPROF_WAITS_WAIT_H
 #define TICKPROF_WAITS_WAIT_H
 
-#include "wire_waits.h"
+#include "wire/waits.h"
 
 #include <stdbool.h>
 

@@ -20,9 +20,6 @@ int cli_merge(int argc, char **argv);
 int cli_symbolize(int argc, char **argv);
 int cli_doctor(int argc, char **argv);
 
-// A value of --collect, in our spelling or VTune's.
-bool cli_parse_analysis(const char *word, enum analysis *analysis);
-
 // Turns VTune's arguments into ours, from the subcommand to a final NULL. False after an error message.
 bool cli_translate_vtune(char **words, string_list *line);
 bool cli_is_vtune_option(const char *word);

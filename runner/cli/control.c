@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/output.h"
-#include "collect/control.h"
-#include "collect/patience.h"
+#include "session/control.h"
+#include "session/patience.h"
 #include "store/names.h"
 #include "store/source.h"
 

@@ -3,8 +3,8 @@
 
 #include "cli/output.h"
 #include "cli/viewing.h"
-#include "diff/changes.h"
-#include "html/html.h"
+#include "output/diff/changes.h"
+#include "output/html/html.h"
 
 #include <math.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "doctor/checkup.h"
 #include "doctor/optional.h"
-#include "record/session.h"
+#include "session/session.h"
 
 #include <getopt.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 
 #include "cli/viewing.h"
-#include "export/formats.h"
+#include "output/export/formats.h"
 
 static int print_help(void) {
     return viewing_help(

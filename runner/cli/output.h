@@ -2,7 +2,7 @@
 #ifndef TICKPROF_CLI_OUTPUT_H
 #define TICKPROF_CLI_OUTPUT_H
 
-#include "report/page.h"
+#include "output/page.h"
 
 // The width of the terminal behind `out`, or 0 if it is none.
 size_t output_columns(FILE *out);

@@ -6,8 +6,8 @@
 #include "base/vector.h"
 #include "cli/output.h"
 #include "cli/symbols.h"
-#include "record/rank.h"
-#include "record/session.h"
+#include "session/rank.h"
+#include "session/session.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -102,20 +102,6 @@ static int take_sampler(enum sampler *sampler) {
     return cli_fail("--sampler takes auto, preload or ptrace, not '%s'", optarg);
 }
 
-bool cli_parse_analysis(const char *word, enum analysis *analysis) {
-    static const struct {
-        const char *name;
-        enum analysis analysis;
-    } names[] = {{"hotspots", ANALYSIS_HOTSPOTS},     {"threading", ANALYSIS_THREADING},
-                 {"concurrency", ANALYSIS_THREADING}, {"locksandwaits", ANALYSIS_THREADING},
-                 {"snapshot", ANALYSIS_SNAPSHOT},     {"performance-snapshot", ANALYSIS_SNAPSHOT}};
-    for (size_t index = 0; index < COUNT_OF(names); index++) {
-        *analysis = names[index].analysis;
-        if (strcasecmp(word, names[index].name) == 0) return true;
-    }
-    return false;
-}
-
 static int take_pid(int *pid) {
     char *end;
     long number = strtol(optarg, &end, 10);
@@ -133,7 +119,7 @@ static int check_combination(const struct session_options *session, bool has_com
     if (session->target_pid && (session->wait_for_all || session->sampler == SAMPLER_PRELOAD))
         return cli_fail("%s needs a command, not --target-pid",
                         session->wait_for_all ? "--wait-all" : "--sampler preload");
-    if (session->analysis == ANALYSIS_THREADING &&
+    if ((session->analyses & ANALYSIS_THREADING) &&
         (session->target_pid || session->sampler == SAMPLER_PTRACE))
         return cli_fail("--collect threading needs its hooks in the program, so it cannot go with %s",
                         session->target_pid ? "--target-pid" : "--sampler ptrace");
@@ -165,7 +151,7 @@ static int take_option(struct request *request, int option, char **argv) {
     case DURATION: return take_seconds("--duration", &request->session.duration_ns);
     case TARGET_PID: return take_pid(&request->session.target_pid);
     case COLLECT:
-        if (cli_parse_analysis(optarg, &request->session.analysis)) break;
+        if (analysis_parse(optarg, &request->session.analyses)) break;
         return cli_fail("--collect takes hotspots, threading or snapshot, not '%s'", optarg);
     case SAMPLER: return take_sampler(&request->session.sampler);
     case EXCLUDE:

@@ -2,8 +2,8 @@
 #include "cli/cli.h"
 
 #include "cli/viewing.h"
+#include "output/views/views.h"
 #include "store/source.h"
-#include "views/views.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "cli/symbols.h"
 #include "store/names.h"
-#include "symbols/pass.h"
+#include "symbolize/pass.h"
 
 #include <getopt.h>
 #include <signal.h>

@@ -3,10 +3,10 @@
 #include "base/memory.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "report/waits.h"
+#include "output/views/views.h"
+#include "query/waits.h"
 #include "store/names.h"
 #include "store/source.h"
-#include "views/views.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -53,7 +53,7 @@ static int check_options(const struct viewing *viewing, const struct view *view)
     return VIEWING_CONTINUE;
 }
 
-static enum metric metric_for(const struct view *view, enum metric given) {
+static enum metric_choice metric_for(const struct view *view, enum metric_choice given) {
     if (view->traits & (VIEW_OF_LOCKS | VIEW_OF_CPU))
         return view->traits & VIEW_OF_CPU ? METRIC_CPU : METRIC_LOCKS;
     return view->traits & VIEW_OF_WAITS && given == METRIC_CPU ? METRIC_WAIT : given;

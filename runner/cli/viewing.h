@@ -2,7 +2,7 @@
 #ifndef TICKPROF_CLI_VIEWING_H
 #define TICKPROF_CLI_VIEWING_H
 
-#include "report/request.h"
+#include "output/request.h"
 
 #include <getopt.h>
 

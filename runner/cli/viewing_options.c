@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "report/nearest.h"
+#include "output/nearest.h"
 
 #include <math.h>
 #include <string.h>
@@ -48,7 +48,7 @@ static int take_period(struct report_options *options, const char *text) {
 static int take_metric(struct viewing *viewing, const char *text) {
     static const char *const names[] = {[METRIC_CPU] = "cpu", [METRIC_WAIT] = "wait", [METRIC_WALL] = "wall"};
     viewing->has_metric = true;
-    enum metric *metric = &viewing->options.metric;
+    enum metric_choice *metric = &viewing->options.metric;
     for (*metric = METRIC_CPU; *metric < COUNT_OF(names); ++*metric)
         if (strcasecmp(text, names[*metric]) == 0) return VIEWING_CONTINUE;
     return cli_fail("--metric takes cpu, wait or wall, not '%s'", text);

@@ -1,5 +1,6 @@
 // VTune's command lines, turned into ours. docs/from-vtune.md is the table.
 #include "cli/cli.h"
+#include "domain/analysis.h"
 
 #include "base/memory.h"
 
@@ -180,7 +181,7 @@ static bool begin_collect(const struct translation *translation, string_list *li
     char *word = memory_format(" %s ", translation->subject);
     bool needs_counters = strstr(counted, word);
     free(word);
-    if (!cli_parse_analysis(translation->subject, &(enum analysis){0}))
+    if (!analysis_parse(translation->subject, &(analysis_set){0}))
         return !cli_fail("the analysis '%s' %s" TRY_HOTSPOTS, translation->subject,
                          needs_counters ? NEEDS_COUNTERS : "is not one of tickprof's");
     if (translation->results.count > 1) return !cli_fail("-collect takes one -r");

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "collect/tick_probe.h"
+#include "os/tick_probe.h"
 #include "store/profile.h"
 
 #include <errno.h>
@@ -68,7 +68,7 @@ static void count_sample(void *context, const struct sample_row *sample) {
     const char *thread = PROFILE_ROW(&reading->profile, threads, sample->thread_id)->name;
     for (size_t part = 0; part < WORKLOAD_PART_COUNT; part++)
         if (strcmp(thread, workload_parts[part].name) == 0)
-            reading->checkup->part_sampled_ns[part] += sample->weight_ns;
+            reading->checkup->part_sampled_ns[part] += sample->value;
 }
 
 static char *list_trouble(const struct profile *profile) {
@@ -83,8 +83,7 @@ static char *list_trouble(const struct profile *profile) {
 static bool read_profile(const char *path, struct checkup *checkup, struct error *error) {
     struct reading reading = {.checkup = checkup};
     const struct profile *profile = &reading.profile;
-    bool read =
-        profile_read(&reading.profile, path, (struct profile_visitor){count_sample, NULL, &reading}, error);
+    bool read = profile_read(&reading.profile, path, (struct profile_visitor){count_sample, &reading}, error);
     if (read) {
         checkup->tick_ns = profile->runs.items[0].tick_ns;
         checkup->interval_ns = profile->runs.items[0].interval_ns;

@@ -1,7 +1,7 @@
 #include "doctor/optional.h"
 
 #include "base/memory.h"
-#include "image/process_maps.h"
+#include "os/process_maps.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
-#include "collect/proc.h"
+#include "os/proc.h"
 #include "store/files.h"
 
 #include <errno.h>

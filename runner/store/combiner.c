@@ -9,7 +9,8 @@ struct part {
     struct combiner *combiner;
     const char *path;
     struct profile rows;
-    uint32_t runs_before, processes_before, programs_before, threads_before, scopes_before, locks_before;
+    uint32_t runs_before, metrics_before, processes_before, programs_before, threads_before, scopes_before,
+        locks_before;
     uint32_t *module_ids, *file_ids, *function_ids, *location_ids, *stack_ids;
     struct profile_visitor visitor;
 };
@@ -54,6 +55,12 @@ static void add_runs(struct part *part, struct profile *whole) {
         keep(part, &run->command);
         keep(part, &run->host);
         VECTOR_PUSH(&whole->runs, *run);
+    }
+    part->metrics_before = (uint32_t)whole->metrics.count;
+    VECTOR_EACH (metric, &part->rows.metrics) {
+        metric->id += part->metrics_before;
+        metric->run_id += part->runs_before;
+        VECTOR_PUSH(&whole->metrics, *metric);
     }
     VECTOR_EACH (figure, &part->rows.figures) {
         figure->run_id += part->runs_before;
@@ -234,26 +241,21 @@ static void add_sample(void *context, const struct sample_row *sample) {
     row.thread_id += part->threads_before;
     row.stack_id = part->stack_ids[row.stack_id];
     if (row.scope_id) row.scope_id += part->scopes_before;
+    row.metric_id += part->metrics_before;
+    struct wait_row wait;
+    if (row.wait) {
+        wait = *row.wait;
+        if (wait.lock_id) wait.lock_id += part->locks_before;
+        row.wait = &wait;
+    }
     if (fits(part)) part->visitor.on_sample(part->visitor.context, &row);
-}
-
-static void add_wait(void *context, const struct wait_row *wait) {
-    struct part *part = context;
-    add_tables_once(part);
-    struct wait_row row = *wait;
-    row.thread_id += part->threads_before;
-    row.stack_id = part->stack_ids[row.stack_id];
-    if (row.scope_id) row.scope_id += part->scopes_before;
-    if (row.lock_id) row.lock_id += part->locks_before;
-    if (fits(part) && part->visitor.on_wait) part->visitor.on_wait(part->visitor.context, &row);
 }
 
 bool combiner_read(struct combiner *combiner, const char *path, struct profile_visitor visitor,
                    struct error *error) {
     struct part part = {.combiner = combiner, .path = path, .visitor = visitor};
-    bool was_read =
-        profile_read(&part.rows, path, (struct profile_visitor){add_sample, add_wait, &part}, error) &&
-        (fits(&part) || error_set(error, "%s takes the total CPU time out of range", path));
+    bool was_read = profile_read(&part.rows, path, (struct profile_visitor){add_sample, &part}, error) &&
+                    (fits(&part) || error_set(error, "%s takes the total CPU time out of range", path));
     if (was_read) {
         add_tables_once(&part);
         combiner->profile->total_weight_ns += part.rows.total_weight_ns;

@@ -7,12 +7,6 @@ __asm__(".pushsection .rodata\n"
         ".byte 0\n"
         ".popsection");
 
-const char *const format_analyses[] = {
-    [ANALYSIS_HOTSPOTS] = "hotspots",
-    [ANALYSIS_THREADING] = "threading",
-    [ANALYSIS_SNAPSHOT] = "snapshot",
-};
-
 const char *const format_process_states[] = {
     [PROCESS_RUNNING] = "running",
     [PROCESS_EXITED] = "exited",

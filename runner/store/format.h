@@ -12,7 +12,6 @@
 extern const char format_schema[];
 
 // The words that stand for these enumerations in the file.
-extern const char *const format_analyses[ANALYSIS_COUNT];
 extern const char *const format_process_states[PROCESS_ENDED + 1];
 extern const char *const format_function_kinds[FUNCTION_LABEL + 1];
 extern const char *const format_task_kinds[TASK_PAUSE + 1];

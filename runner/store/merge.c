@@ -1,11 +1,9 @@
 // The writer numbers rows in the order in which it gets them, as the combiner does, so ids carry over.
 #include "store/merge.h"
 
-static void write_sample(void *writer, const struct sample_row *sample) { writer_add_sample(writer, sample); }
-
-static void write_wait(void *writer, const struct wait_row *wait) {
-    struct wait_row row = *wait;
-    writer_put_wait(writer, &row);
+static void write_sample(void *writer, const struct sample_row *sample) {
+    struct sample_row row = *sample;
+    writer_put_sample(writer, &row);
 }
 
 static struct frame_description describe(const struct profile *profile, const struct profile_frame *frame) {
@@ -55,8 +53,7 @@ static void write_runs(struct profile *profile, struct writer *writer) {
 bool merge_files(struct combiner *combiner, char *const *paths, size_t count, struct writer *writer,
                  struct error *error) {
     for (size_t index = 0; index < count && !writer_has_failed(writer); index++)
-        if (!combiner_read(combiner, paths[index], (struct profile_visitor){write_sample, write_wait, writer},
-                           error))
+        if (!combiner_read(combiner, paths[index], (struct profile_visitor){write_sample, writer}, error))
             return false;
     write_code(combiner->profile, writer);
     write_runs(combiner->profile, writer);

@@ -32,6 +32,7 @@ struct reader {
     struct profile *profile;
     struct cursor cursor;
     struct map ids[ID_SPACE_COUNT];
+    struct map metrics; // By thread and initial.
     uint64_t stack_frames;
     struct profile_visitor visitor;
 };
@@ -97,10 +98,18 @@ static void read_run(struct reader *reader) {
         .cpu_ns = optional(duration, reader, 9),
         .cpu_is_lower_bound = number(reader, 10) != 0,
         .rank = is_null(reader, 11) ? ROW_UNKNOWN : cursor_number(&reader->cursor, 11, 0, INT32_MAX),
-        .analysis = cursor_word(&reader->cursor, 12, format_analyses, COUNT_OF(format_analyses)),
+        .architecture = "x86_64",
     };
+    if (!analysis_parse(cursor_text(&reader->cursor, 12), &row.analyses))
+        cursor_reject(&reader->cursor, 12, "has an unknown value");
     row.id = define_id(reader, RUNS, reader->profile->runs.count + 1);
     VECTOR_PUSH(&reader->profile->runs, row);
+    uint32_t id = (uint32_t)reader->profile->metrics.count + 1;
+    VECTOR_PUSH(&reader->profile->metrics,
+                {id, row.id, {METRIC_NAME_CPU, "CPU", METRIC_NANOSECONDS, METRIC_SUM}});
+    if (row.analyses & ANALYSIS_THREADING)
+        VECTOR_PUSH(&reader->profile->metrics,
+                    {id + 1, row.id, {METRIC_NAME_WAIT, "Wait", METRIC_NANOSECONDS, METRIC_SUM}});
 }
 
 static void read_process(struct reader *reader) {
@@ -146,6 +155,13 @@ static void read_thread(struct reader *reader) {
         .unobserved_ns = optional(duration, reader, 10),
     };
     VECTOR_PUSH(&reader->profile->threads, row);
+    if (reader->cursor.failed) return;
+    const struct profile *profile = reader->profile;
+    uint32_t run_id =
+        PROFILE_ROW(profile, processes, PROFILE_ROW(profile, programs, row.program_id)->process_id)->run_id;
+    PROFILE_EACH (metric, profile, metrics)
+        if (metric->run_id == run_id)
+            map_put(&reader->metrics, MAP_KEY(row.id, *metric->metric.name), metric->id);
 }
 
 static void read_module(struct reader *reader) {
@@ -285,41 +301,50 @@ static void read_note(struct reader *reader) {
     VECTOR_PUSH(&reader->profile->notes, row);
 }
 
+static void visit(struct reader *reader, struct sample_row *row, const char *name) {
+    row->metric_id = (uint32_t)map_get(&reader->metrics, MAP_KEY(row->thread_id, *name));
+    if (!reader->cursor.failed && row->metric_id) reader->visitor.on_sample(reader->visitor.context, row);
+}
+
 static void read_sample(struct reader *reader) {
     struct sample_row row = {
         .time_ns = instant(reader, 0),
         .thread_id = reference(reader, 1, THREADS),
         .stack_id = reference(reader, 2, STACKS),
-        .weight_ns = duration(reader, 3),
-        .kind = (enum sample_kind)cursor_number(&reader->cursor, 4, SAMPLE_TIMER, SAMPLE_CLOCK),
+        .value = duration(reader, 3),
+        .kind = (enum sample_kind)cursor_number(&reader->cursor, 4, SAMPLE_PERIODIC, SAMPLE_CLOCK),
         .scope_id = optional_reference(reader, 5, SCOPES),
     };
-    reader->profile->total_weight_ns += row.weight_ns;
+    reader->profile->total_weight_ns += row.value;
     if (reader->profile->total_weight_ns > PROFILE_MAX_NS)
         cursor_reject(&reader->cursor, 3, "takes the total out of range");
-    if (!reader->cursor.failed) reader->visitor.on_sample(reader->visitor.context, &row);
+    visit(reader, &row, METRIC_NAME_CPU);
 }
 
 static void read_wait(struct reader *reader) {
-    struct wait_row row = {
-        .start_ns = duration(reader, 0),
-        .end_ns = duration(reader, 1),
+    int64_t start_ns = duration(reader, 0);
+    struct sample_row sample = {
+        .time_ns = duration(reader, 1),
         .thread_id = reference(reader, 2, THREADS),
         .stack_id = reference(reader, 3, STACKS),
         .scope_id = optional_reference(reader, 4, SCOPES),
+    };
+    struct wait_row row = {
         .kind = (enum wait_kind)cursor_number(&reader->cursor, 5, 0, WAIT_HOLD),
         .lock_id = optional_reference(reader, 6, LOCKS),
         .count = duration(reader, 7),
         .elapsed_ns = duration(reader, 9),
         .longest_ns = duration(reader, 10),
     };
-    row.weight_ns = cursor_number(&reader->cursor, 8, 0, row.elapsed_ns);
-    if (row.end_ns < row.start_ns) cursor_reject(&reader->cursor, 1, "is before the start");
+    sample.wait = &row;
+    sample.duration_ns = sample.time_ns - start_ns;
+    sample.kind = row.kind == WAIT_READY || row.kind == WAIT_UNOBSERVED ? SAMPLE_CLOCK : SAMPLE_MEASURED;
+    sample.value = cursor_number(&reader->cursor, 8, 0, row.elapsed_ns);
+    if (sample.duration_ns < 0) cursor_reject(&reader->cursor, 1, "is before the start");
     reader->profile->total_waits += row.elapsed_ns + row.count;
     if (reader->profile->total_waits > PROFILE_MAX_NS)
         cursor_reject(&reader->cursor, 9, "takes the total out of range");
-    if (!reader->cursor.failed && reader->visitor.on_wait)
-        reader->visitor.on_wait(reader->visitor.context, &row);
+    visit(reader, &sample, METRIC_NAME_WAIT);
 }
 
 static const struct table_reader {
@@ -368,6 +393,7 @@ bool profile_read(struct profile *profile, const char *path, struct profile_visi
     }
     cursor_end(&reader.cursor);
     source_close(&source);
+    map_free(&reader.metrics);
     bool has_run = reader.ids[RUNS].count > 0;
     for (size_t space = 0; space < ID_SPACE_COUNT; space++) map_free(&reader.ids[space]);
 
@@ -387,6 +413,7 @@ const struct figure_row *profile_figure(const struct profile *profile, uint32_t 
 void profile_free(struct profile *profile) {
     string_list_free(&profile->strings);
     VECTOR_FREE(&profile->runs);
+    VECTOR_FREE(&profile->metrics);
     VECTOR_FREE(&profile->processes);
     VECTOR_FREE(&profile->programs);
     VECTOR_FREE(&profile->threads);

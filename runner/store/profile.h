@@ -1,4 +1,4 @@
-// A profile in memory: all its tables but the samples and waits, which are streamed.
+// A profile in memory: all its tables but the samples, which are streamed.
 //
 // Everything here has been checked. Rows are numbered afresh from 1, so that an id is a place in its vector
 // (see PROFILE_ROW). Every id is valid, or 0 where schema.sql allows NULL; a parent's id is less than its
@@ -52,6 +52,7 @@ struct profile_scope {
 struct profile {
     bool is_recording;           // A tickprof is still writing it.
     VECTOR(struct run_row) runs; // Never empty.
+    VECTOR(struct metric_row) metrics;
     VECTOR(struct process_row) processes;
     VECTOR(struct program_row) programs; // Those of one process are in the order of its execs.
     VECTOR(struct thread_row) threads;
@@ -75,11 +76,10 @@ struct profile {
 
 struct profile_visitor {
     void (*on_sample)(void *context, const struct sample_row *sample);
-    void (*on_wait)(void *context, const struct wait_row *wait); // May be NULL.
     void *context;
 };
 
-// Fills a zeroed profile from a file, and then visits the file's samples and waits. After a failure the
+// Fills a zeroed profile from a file, and then visits the file's samples. After a failure the
 // profile is good for nothing but profile_free. For several files, see combiner.h.
 bool profile_read(struct profile *profile, const char *path, struct profile_visitor visitor,
                   struct error *error);

@@ -38,7 +38,8 @@ void writer_put_program(struct writer *writer, struct program_row *row);
 void writer_put_thread(struct writer *writer, struct thread_row *row);
 void writer_put_task(struct writer *writer, struct task_row *row);
 void writer_put_lock(struct writer *writer, struct lock_row *row);
-void writer_put_wait(struct writer *writer, struct wait_row *row);
+void writer_put_metric(struct writer *writer, struct metric_row *row);
+void writer_put_sample(struct writer *writer, struct sample_row *row);
 
 // These always add a row, and return its id.
 uint32_t writer_add_module(struct writer *writer, const struct module_row *row);
@@ -83,12 +84,11 @@ void stored_code_free(struct stored_code *code);
 // Returns the id of an equal stack where there is one.
 uint32_t writer_intern_stack(struct writer *writer, uint32_t parent_id, uint32_t location_id);
 
-void writer_add_sample(struct writer *writer, const struct sample_row *row);
 void writer_add_span(struct writer *writer, const struct span_row *row);
 void writer_add_crash(struct writer *writer, const struct crash_row *row);
 void writer_put_note(struct writer *writer, const struct note_row *row);     // Replaces a note of that name.
 void writer_put_figure(struct writer *writer, const struct figure_row *row); // Likewise.
-void writer_drop_wait(struct writer *writer, uint32_t id);
+void writer_drop_sample(struct writer *writer, uint32_t id);
 void writer_drop_note(struct writer *writer, const char *name);
 
 // Multiplies the weight of every SAMPLE_FIRST.

@@ -1,10 +1,12 @@
 // Turns the structures of rows.h into rows of schema.sql.
 #include "store/writer_internal.h"
 
+#include <string.h>
+
 #include "base/memory.h"
+#include "os/files/source_hash.h"
 #include "store/format.h"
 #include "store/profile.h"
-#include "store/source_hash.h"
 
 #include <errno.h>
 
@@ -118,10 +120,12 @@ static bool identify(struct writer *writer, enum statement table, uint32_t *id) 
 void writer_put_run(struct writer *writer, struct run_row *row) {
     // A run refers to nothing, so it can be written again even if the very first commit failed.
     if (!identify(writer, PUT_RUN, &row->id)) writer->last_ids.of[PUT_RUN] = row->id;
+    char *analyses = analysis_format(row->analyses);
     RUN(writer, PUT_RUN, number(row->id), text(row->tool_version), text(row->command), text(row->host),
         number(row->start_unix_ns), number(row->interval_ns), number(row->tick_ns), number(row->finished),
         number(row->elapsed_ns), cpu_time(row->cpu_ns), number(row->cpu_is_lower_bound),
-        unless_unknown(row->rank), text(format_analyses[row->analysis]));
+        unless_unknown(row->rank), text(analyses));
+    free(analyses);
     writer->run_unix_ns = (uint64_t)row->start_unix_ns;
 }
 
@@ -251,27 +255,34 @@ void writer_add_span(struct writer *writer, const struct span_row *row) {
         number(row->duration_ns), number(row->weight), real(row->value));
 }
 
-void writer_add_sample(struct writer *writer, const struct sample_row *row) {
-    int64_t weight_ns = at_most(row->weight_ns, PROFILE_MAX_NS / 2 - writer->total_weight_ns);
-    writer->total_weight_ns += weight_ns;
-    RUN(writer, PUT_SAMPLE, number(row->time_ns), unless_zero(row->thread_id), unless_zero(row->stack_id),
-        number(weight_ns), number(row->kind), unless_zero(row->scope_id));
-}
-
 void writer_put_lock(struct writer *writer, struct lock_row *row) {
     if (!identify(writer, PUT_LOCK, &row->id)) return;
     RUN(writer, PUT_LOCK, number(row->id), number(row->program_id), number((int64_t)row->address),
         text_or_null(row->name), unless_zero(row->stack_id), number(row->is_initialiser));
 }
 
-void writer_put_wait(struct writer *writer, struct wait_row *row) {
-    if (!identify(writer, PUT_WAIT, &row->id)) return;
-    RUN(writer, PUT_WAIT, number(row->id), number(row->start_ns), number(row->end_ns), number(row->thread_id),
-        number(row->stack_id), unless_zero(row->scope_id), number(row->kind), unless_zero(row->lock_id),
-        number(row->count), number(row->weight_ns), number(row->elapsed_ns), number(row->longest_ns));
+void writer_put_metric(struct writer *writer, struct metric_row *row) {
+    (void)writer;
+    row->id = strcmp(row->metric.name, METRIC_NAME_CPU) == 0 ? 1 : 2;
 }
 
-void writer_drop_wait(struct writer *writer, uint32_t id) { RUN(writer, DROP_WAIT, number(id)); }
+void writer_put_sample(struct writer *writer, struct sample_row *row) {
+    const struct wait_row *wait = row->wait;
+    if (wait) {
+        if (!identify(writer, PUT_WAIT, &row->id)) return;
+        RUN(writer, PUT_WAIT, number(row->id), number(row->time_ns - row->duration_ns), number(row->time_ns),
+            number(row->thread_id), number(row->stack_id), unless_zero(row->scope_id), number(wait->kind),
+            unless_zero(wait->lock_id), number(wait->count), number(row->value), number(wait->elapsed_ns),
+            number(wait->longest_ns));
+        return;
+    }
+    int64_t weight_ns = at_most(row->value, PROFILE_MAX_NS / 2 - writer->total_weight_ns);
+    writer->total_weight_ns += weight_ns;
+    RUN(writer, PUT_SAMPLE, number(row->time_ns), unless_zero(row->thread_id), unless_zero(row->stack_id),
+        number(weight_ns), number(row->kind), unless_zero(row->scope_id));
+}
+
+void writer_drop_sample(struct writer *writer, uint32_t id) { RUN(writer, DROP_WAIT, number(id)); }
 
 void writer_put_figure(struct writer *writer, const struct figure_row *row) {
     RUN(writer, PUT_FIGURE, number(row->run_id), text(row->name), real(row->value),

@@ -130,7 +130,7 @@ def test_tarball(make, tree, shell, workdir, program):
     assert_profiles(root / "bin/tickprof", shell, program)
 
     notices = (documents / "NOTICES").read_text()
-    for library in "bzip2 capstone elfutils libiberty protobuf-c sqlite3 xxhash xz-utils yajl zlib".split():
+    for library in "bzip2 capstone elfutils json-c libiberty protobuf-c sqlite3 xxhash xz-utils zlib".split():
         assert f"\n    {library} " in notices
         assert "copyright" in (documents / f"licences/{library}.txt").read_text().lower()
     assert {"GPL-3.txt", "LGPL-2.txt", "LGPL-3.txt"} <= set(os.listdir(documents / "licences"))

@@ -45,8 +45,8 @@ def test_the_page_has_all_that_the_help_lists(tickprof, words_by_heading):
 
 
 def test_the_page_has_each_variable_that_the_runner_reads(words_by_heading):
-    code = "".join(path.read_text() for path in REPOSITORY.glob("runner/*/*.c"))
+    code = "".join(path.read_text() for path in REPOSITORY.glob("runner/**/*.c"))
     variables = set(re.findall(r'getenv\("(\w+)"\)', code))
-    variables |= set(re.findall(r'"([A-Z0-9]+_\w+)"', (REPOSITORY / "runner/record/rank.c").read_text()))
+    variables |= set(re.findall(r'"([A-Z0-9]+_\w+)"', (REPOSITORY / "runner/session/rank.c").read_text()))
 
     assert {"NO_COLOR", "PMI_RANK"} <= variables <= words_by_heading["ENVIRONMENT"]

@@ -2,10 +2,10 @@
 #ifndef TICKPROF_TESTS_DECODING_H
 #define TICKPROF_TESTS_DECODING_H
 
+#include "base/command_line.h"
 #include "base/memory.h"
-#include "collect/event.h"
 #include "fuzz.h"
-#include "record/command_line.h"
+#include "sources/event.h"
 
 static inline void decoding_read_sample(const struct wire_sample *sample) {
     struct event_sample parts;

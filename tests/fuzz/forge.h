@@ -3,8 +3,8 @@
 #define TICKPROF_TESTS_FORGE_H
 
 #include "fuzz.h"
-#include "wire_tasks.h"
-#include "wire_waits.h"
+#include "wire/tasks.h"
+#include "wire/waits.h"
 
 enum {
     FORGE_IDS = 5,
@@ -21,8 +21,11 @@ union forged {
         uint64_t registers[WIRE_REGISTER_COUNT];
         struct wire_section stack_section;
         uint64_t stack[FORGE_STACK_WORDS];
-        struct wire_section wait_section;
-        struct wire_wait_sum wait;
+        struct wire_section last_section;
+        union {
+            struct wire_wait_sum wait;
+            struct wire_fault fault;
+        };
     } sample;
     struct wire_child child;
     struct {
@@ -92,13 +95,18 @@ static inline size_t forge_wait_state(struct fuzz_input *input, union forged *ev
 }
 
 static inline size_t forge_sample(struct fuzz_input *input, union forged *event) {
-    event->sample.head.periods = (uint32_t)fuzz_number(input);
-    event->sample.head.signal = 1 + (int)fuzz_below(input, 64);
-    event->sample.head.signal_code = (int)fuzz_below(input, 3);
-    event->sample.head.fault_address = fuzz_number(input);
-    event->sample.head.section_count = 2 + fuzz_below(input, 2);
-    event->sample.wait_section = (struct wire_section){WIRE_SECTION_WAIT, sizeof event->sample.wait, 0};
-    event->sample.wait = forge_sum(input, event->record.time_ns);
+    bool is_crash = event->record.type == WIRE_CRASH;
+    event->sample.head.metric = fuzz_below(input, WIRE_METRIC_COUNT);
+    event->sample.head.value = (int64_t)fuzz_number(input);
+    event->sample.head.section_count = 2 + (is_crash || event->sample.head.metric == WIRE_METRIC_wait);
+    if (is_crash) {
+        event->sample.last_section = (struct wire_section){WIRE_SECTION_FAULT, sizeof event->sample.fault, 0};
+        event->sample.fault = (struct wire_fault){1 + (int)fuzz_below(input, 64), (int)fuzz_below(input, 3),
+                                                  fuzz_number(input)};
+    } else {
+        event->sample.last_section = (struct wire_section){WIRE_SECTION_DETAIL, sizeof event->sample.wait, 0};
+        event->sample.wait = forge_sum(input, event->record.time_ns);
+    }
     event->sample.registers_section =
         (struct wire_section){WIRE_SECTION_REGISTERS, sizeof event->sample.registers, 0};
     event->sample.stack_section =
@@ -162,7 +170,7 @@ static inline size_t forge_body(struct fuzz_input *input, union forged *event) {
     case WIRE_THREAD_END: event->thread_end.cpu_ns = fuzz_number(input); return sizeof event->thread_end;
     case WIRE_THREAD_NAME: fuzz_take(input, event->thread_name.name, 3); return sizeof event->thread_name;
     case WIRE_GAP: event->gap.cause = fuzz_below(input, WIRE_GAP_COUNT); return sizeof event->gap;
-    case WIRE_SKIPPED: event->skipped.periods = fuzz_below(input, 4); return sizeof event->skipped;
+    case WIRE_SKIPPED: event->skipped.cpu_ns = fuzz_number(input); return sizeof event->skipped;
     case WIRE_CONTROL:
         event->control.order = fuzz_below(input, WIRE_ORDER_COUNT);
         return sizeof event->control;

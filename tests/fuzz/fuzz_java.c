@@ -1,8 +1,8 @@
 // The Java reader: events that are nearly right or any bytes, and stacks whose words refer to them.
 #include "base/memory.h"
+#include "code/reader.h"
 #include "fuzz.h"
-#include "runtimes/reader.h"
-#include "wire_java.h"
+#include "runtimes/java/wire.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 // The parsers of perf maps and jitdump files. The first byte picks one, and the size of the pieces it is fed.
 #include "base/memory.h"
+#include "code/jit/names.h"
+#include "code/jit/parser.h"
 #include "fuzz.h"
-#include "jit/names.h"
-#include "jit/parser.h"
 
 static void check_code(const struct code_map *map, uint64_t address) {
     const struct generated_code *code = code_map_find(map, address, 5);

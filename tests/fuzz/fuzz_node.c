@@ -1,8 +1,8 @@
 // The reader of Node.js. The input is a stack, then reports of code; samples fall in that code.
+#include "code/reader.h"
 #include "fuzz.h"
-#include "runtimes/node_code.h"
-#include "runtimes/reader.h"
-#include "wire_node.h"
+#include "runtimes/node/reader/code.h"
+#include "runtimes/node/wire.h"
 
 #include <stdio.h>
 #include <string.h>

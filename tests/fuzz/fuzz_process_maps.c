@@ -1,7 +1,7 @@
 // The parser of /proc/PID/maps, whose paths the program chooses.
 #include "base/memory.h"
 #include "fuzz.h"
-#include "image/process_maps.h"
+#include "os/process_maps.h"
 
 static void check_map(const struct process_map *map, void *context) {
     REQUIRE(map->start < map->end);

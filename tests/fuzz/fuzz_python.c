@@ -1,8 +1,8 @@
 // The reader of CPython's events and samples. Whatever they hold, a stack keeps at least one frame.
 #include "base/memory.h"
+#include "code/reader.h"
 #include "fuzz.h"
-#include "runtimes/reader.h"
-#include "wire_python.h"
+#include "runtimes/python/wire.h"
 
 #include <unistd.h>
 

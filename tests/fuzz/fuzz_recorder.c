@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "forge.h"
-#include "record/recorder.h"
+#include "recorder/recorder.h"
 #include "store/profile.h"
 
 #include <unistd.h>
@@ -40,14 +40,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!writer) fuzz_fail(error.text);
 
     uint64_t now_ns = clock_now_ns();
-    struct recorder *recorder = recorder_create(
-        writer, &(struct recorder_options){.command = (char *[]){"main", NULL},
-                                           .tick_ns = INTERVAL_NS,
-                                           .interval_ns = INTERVAL_NS,
-                                           .start_ns = now_ns,
-                                           .analysis = size % 2 ? ANALYSIS_THREADING : ANALYSIS_HOTSPOTS,
-                                           .main_id = 1,
-                                           .main_pid = FORGE_FIRST_PID});
+    struct recorder *recorder =
+        recorder_create(writer, &(struct recorder_options){.command = (char *[]){"main", NULL},
+                                                           .tick_ns = INTERVAL_NS,
+                                                           .interval_ns = INTERVAL_NS,
+                                                           .start_ns = now_ns,
+                                                           .analyses = size % 2 ? ANALYSIS_THREADING : 0,
+                                                           .main_id = 1,
+                                                           .main_pid = FORGE_FIRST_PID});
     while (input.size) now_ns = take_batch(&input, recorder, now_ns);
     if (!recorder_finish(recorder, now_ns, 0, &error)) fuzz_fail(error.text);
     recorder_free(recorder);

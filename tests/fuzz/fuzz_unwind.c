@@ -1,9 +1,9 @@
 // The unwinder on garbage: DWARF expressions, and stacks of words that point into real code and at each
 // other.
 #include "base/memory.h"
+#include "code/unwind/expression.h"
 #include "fuzz.h"
-#include "image/process_maps.h"
-#include "unwind/expression.h"
+#include "os/process_maps.h"
 
 #include <unistd.h>
 

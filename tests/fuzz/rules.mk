@@ -5,15 +5,13 @@ FUZZ_SECONDS ?= 3
 FUZZ_SEED ?= 1
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
-UNFUZZED_SOURCES := $(foreach folder,cli diff export html report views,$(wildcard runner/$(folder)/*.c))
+UNFUZZED_SOURCES := $(call sources_in,$(addprefix runner/,cli doctor output query))
 FUZZED_OBJECTS := $(patsubst %,$(BUILD)/fuzz/%.o,$(filter-out $(UNFUZZED_SOURCES),$(RUNNER_SOURCES)))
 FUZZ_PROGRAMS := $(FUZZ_NAMES:%=$(BUILD)/fuzz/fuzz_%)
 
 $(BUILD)/fuzz/%.o: %
 	@mkdir -p $(@D)
 	clang $(CPPFLAGS) $(FUZZ_FLAGS) $(RUNNER_FLAGS) -c -o $@ $<
-
-$(BUILD)/fuzz/runner/store/format.c.o: runner/store/schema.sql
 
 $(FUZZ_PROGRAMS): $(BUILD)/fuzz/%: $(BUILD)/fuzz/tests/fuzz/%.c.o $(FUZZED_OBJECTS)
 	clang $(FUZZ_FLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(RUNNER_LIBS)

@@ -3,9 +3,9 @@
 #define TICKPROF_TESTS_PROCESS_CODE_H
 
 #include "base/memory.h"
-#include "image/address_space.h"
-#include "image/process_maps.h"
-#include "symbols/symbols.h"
+#include "code/image/address_space.h"
+#include "code/symbols/symbols.h"
+#include "os/process_maps.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

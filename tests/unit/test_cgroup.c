@@ -1,6 +1,6 @@
 // The reader of cgroups, on stand-in files in a temporary folder.
 #include "base/memory.h"
-#include "usage/cgroup.h"
+#include "os/usage/cgroup.h"
 
 #include <ftw.h>
 #include <setjmp.h>

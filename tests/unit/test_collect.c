@@ -1,6 +1,6 @@
 // Seeded properties of the event decoder and of the runner's side of a pool.
 #include "base/clock.h"
-#include "collect/shared_pool.h"
+#include "sources/preload/shared_pool.h"
 #include "tests/fuzz/decoding.h"
 #include "tests/fuzz/forge.h"
 

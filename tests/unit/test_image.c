@@ -1,6 +1,6 @@
-#include "image/contents.h"
+#include "code/image/contents.h"
+#include "code/unwind/rule.h"
 #include "process_code.h"
-#include "unwind/rule.h"
 
 #include <fcntl.h>
 #include <glob.h>

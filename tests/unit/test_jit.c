@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "jit/names.h"
-#include "jit/parser.h"
+#include "code/jit/names.h"
+#include "code/jit/parser.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

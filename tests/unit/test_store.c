@@ -69,7 +69,7 @@ static void add_run(struct writer *writer, const char *command) {
     struct thread_row thread = {.program_id = program.id};
     writer_put_thread(writer, &thread);
     sample = (struct sample_row){
-        .weight_ns = WEIGHT_NS, .thread_id = thread.id, .stack_id = add_stack(writer, "main")};
+        .metric_id = 1, .value = WEIGHT_NS, .thread_id = thread.id, .stack_id = add_stack(writer, "main")};
 }
 
 static struct writer *start(const char *path, bool replace, const char *command) {
@@ -77,6 +77,11 @@ static struct writer *start(const char *path, bool replace, const char *command)
     assert_non_null(writer);
     add_run(writer, command);
     return writer;
+}
+
+static void add_sample(struct writer *writer) {
+    struct sample_row row = sample;
+    writer_put_sample(writer, &row);
 }
 
 static void count_sample(void *count, const struct sample_row *row) {
@@ -89,7 +94,7 @@ static int load(const char *path) {
     profile_free(&profile);
     profile = (struct profile){0};
     int count = 0;
-    if (!profile_read(&profile, path, (struct profile_visitor){count_sample, NULL, &count}, &error))
+    if (!profile_read(&profile, path, (struct profile_visitor){count_sample, &count}, &error))
         fail_msg("%s", error.text);
     return count;
 }
@@ -98,9 +103,9 @@ static void record_and_die(const char *path) {
     pid_t child = fork();
     if (child == 0) {
         struct writer *writer = start(path, false, "killed");
-        writer_add_sample(writer, &sample);
+        add_sample(writer);
         writer_commit(writer, &error);
-        writer_add_sample(writer, &sample);
+        add_sample(writer);
         raise(SIGKILL);
     }
     assert_int_equal(waitpid(child, NULL, 0), child);
@@ -116,9 +121,9 @@ static void rows_come_back_from_one_private_file(void **state) {
     writer_add_location(writer, module, 16, frames, 2);
     uint32_t stack = writer_intern_stack(writer, sample.stack_id, location);
     assert_int_equal(writer_intern_stack(writer, sample.stack_id, location), stack);
-    writer_add_sample(writer, &sample);
+    add_sample(writer);
     sample.kind = SAMPLE_FIRST;
-    writer_add_sample(writer, &sample);
+    add_sample(writer);
     writer_scale_first_samples(writer, 0.25);
     writer_put_note(writer, &(struct note_row){run.id, "lost", "One.", 1});
     writer_put_note(writer, &(struct note_row){run.id, "lost", "Two.", 2});
@@ -189,7 +194,7 @@ static void an_old_profile_lasts_until_the_first_commit(void **state) {
     assert_true(profile.is_recording);
     assert_null(writer_create("a.db", true, &error));
     assert_non_null(strstr(error.text, "is recording"));
-    writer_add_sample(writer, &sample);
+    add_sample(writer);
     assert_true(finish(writer));
     assert_int_equal(load("a.db"), 1);
     assert_string_equal(profile.runs.items[0].command, "new");
@@ -217,7 +222,7 @@ static void a_run_can_be_closed_after_a_failed_write(void **state) {
     struct writer *writer = start("a.db", false, "large");
     int committed = 0;
     for (; writer_commit(writer, &error); committed += 1000)
-        for (int index = 0; index < 1000; index++) writer_add_sample(writer, &sample);
+        for (int index = 0; index < 1000; index++) add_sample(writer);
     struct error first_error = error;
     add_stack(writer, "lost");
     writer_recover(writer);
@@ -260,7 +265,7 @@ static void damage_after_any_commit_loses_no_row(void **state) {
         writer_protect(writer);
         add_run(writer, "damaged");
         for (size_t commit = 0; commit < COMMITS; commit++) {
-            writer_add_sample(writer, &sample);
+            add_sample(writer);
             // Its page is written by this commit alone.
             if (commit == trial % COMMITS)
                 writer_put_note(writer, &(struct note_row){run.id, "once", "Once.", 1});

@@ -1,6 +1,6 @@
 // Unwinds snapshots that this process takes of itself.
+#include "code/unwind/unwind.h"
 #include "process_code.h"
-#include "unwind/unwind.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

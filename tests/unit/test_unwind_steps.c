@@ -1,7 +1,7 @@
 // Single-steps a child from its first instruction to its last. The true stack is kept from the calls and
 // returns that it executes, without any unwind data.
+#include "code/unwind/unwind.h"
 #include "process_code.h"
-#include "unwind/unwind.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 // A library for ctypes that runs the preload's Python sampler after every instruction of the calling thread.
 #include "handler/runtime.h"
+#include "runtimes/python/wire.h"
 #include "runtimes/runtimes.h"
-#include "wire_python.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -12,12 +12,12 @@ static runtime_sampler *sampler;
 static volatile bool is_stepping;
 long steps, whole_steps;
 
-static void set_sampler(enum wire_runtime_id runtime, runtime_sampler *chosen) {
+static void set_sampler(enum runtime_id runtime, runtime_sampler *chosen) {
     (void)runtime;
     sampler = chosen;
 }
 
-static void *claim(enum wire_runtime_id runtime, uint32_t kind, size_t size) {
+static void *claim(enum runtime_id runtime, uint32_t kind, size_t size) {
     static uint64_t payload[WIRE_MAX_RUNTIME_PAYLOAD / 8];
     (void)runtime, (void)kind, (void)size;
     return payload;

@@ -1,0 +1,13 @@
+// Compilers call these two for large structs. Being hidden, they serve this library alone.
+#include "common/bare/bytes.h"
+
+void *memcpy(void *to, const void *from, size_t size) {
+    bytes_copy(to, from, size);
+    return to;
+}
+
+void *memset(void *to, int value, size_t size) {
+    void *next = to;
+    __asm__ volatile("rep stosb" : "+D"(next), "+c"(size) : "a"(value) : "memory");
+    return to;
+}

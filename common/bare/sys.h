@@ -1,0 +1,74 @@
+// Raw system calls: no other library can intercept them, and they leave errno alone.
+// The result is the kernel's, so a failure is a negative errno.
+#ifndef TICKPROF_COMMON_BARE_SYS_H
+#define TICKPROF_COMMON_BARE_SYS_H
+
+#include "wire/pool.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <sys/syscall.h>
+
+enum { PAGE_BYTES = 4096 };
+
+// Calls that the program's seccomp filters would refuse or punish. They fail here, and never reach the
+// kernel.
+__attribute__((weak, visibility("hidden"))) uint64_t sys_refused[WIRE_SYSCALL_WORDS];
+
+static inline bool sys_is_refused(long number) {
+    return (__atomic_load_n(&sys_refused[number / 64], __ATOMIC_RELAXED) >> (number % 64)) & 1;
+}
+
+// For a call that the program itself asked for. gVisor rewrites a call whose number is loaded just before it.
+// That makes it several times as fast, but the first time copies a page of code: hence the nop.
+static inline long sys_unchecked(long number, long a, long b, long c, long d, long e, long f) {
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    __asm__ volatile("nop; syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+static inline long sys_checked(long number, long a, long b, long c, long d, long e, long f) {
+    return sys_is_refused(number) ? -EPERM : sys_unchecked(number, a, b, c, d, e, f);
+}
+
+#define SYS_PADDED(number, a, b, c, d, e, f, ...)                                                            \
+    sys_checked(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define SYS(name, ...) SYS_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+// For the calls that each thread makes, with a form that gVisor rewrites once there is a second thread.
+__attribute__((weak, visibility("hidden"))) bool sys_has_threads;
+
+static inline __attribute__((always_inline)) long sys_often(long number, long a, long b, long c, long d) {
+    if (!__atomic_load_n(&sys_has_threads, __ATOMIC_RELAXED) || sys_is_refused(number))
+        return sys_checked(number, a, b, c, d, 0, 0);
+    register long r10 __asm__("r10") = d;
+    long result;
+    __asm__ volatile("mov %k1, %%eax; syscall"
+                     : "=a"(result)
+                     : "ri"(number), "D"(a), "S"(b), "d"(c), "r"(r10)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+#define SYS_OFTEN_PADDED(number, a, b, c, d, ...)                                                            \
+    sys_often(number, (long)(a), (long)(b), (long)(c), (long)(d))
+#define SYS_OFTEN(name, ...) SYS_OFTEN_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0)
+
+// -EINVAL where the address is readable, -EFAULT where not: rt_sigprocmask reads the set before it looks at
+// `how`.
+static inline long sys_probe(const void *address) {
+    uintptr_t page = (uintptr_t)address & -(uintptr_t)PAGE_BYTES;
+    return page ? SYS(rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) : -EFAULT;
+}
+
+// Where libc hands a pointer to the kernel unread, a bad one must still give EFAULT rather than a crash.
+static inline bool sys_is_bad_pointer(const void *address) {
+    return address && sys_probe(address) == -EFAULT;
+}
+
+#endif

@@ -1,0 +1,10 @@
+// The metrics that samples can carry. Each NAME is defined in runner/metrics/.
+#ifndef TICKPROF_WIRE_METRICS_H
+#define TICKPROF_WIRE_METRICS_H
+
+#define WIRE_METRICS(X) X(cpu) X(wait)
+
+#define WIRE_METRIC_ENUMERATOR(name) WIRE_METRIC_##name,
+enum wire_metric { WIRE_METRICS(WIRE_METRIC_ENUMERATOR) WIRE_METRIC_COUNT };
+
+#endif

@@ -1,0 +1,82 @@
+#include "code/image/contents.h"
+
+#include "base/memory.h"
+#include "code/image/elf_file.h"
+
+#include <string.h>
+
+bool image_section_is_plt(const char *name) {
+    return strncmp(name, ".plt", strlen(".plt")) == 0 || strcmp(name, ".iplt") == 0;
+}
+
+// libelf keeps the data of each section that has been asked for.
+static void read_symbol_sections(Elf *elf) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header)) continue;
+        bool is_symbols = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
+        bool is_relocations = header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC);
+        if (is_symbols) elf_strptr(elf, header.sh_link, 0);
+        if (image_section_is_plt(elf_file_section_name(elf, &header)) || is_symbols || is_relocations)
+            elf_getdata(section, NULL);
+    }
+}
+
+static const Elf_Data *read_section(Elf *elf, const char *name) {
+    GElf_Shdr header;
+    const Elf_Data *data = elf_getdata(elf_file_find_section(elf, name, &header), NULL);
+    return data && data->d_buf ? data : NULL;
+}
+
+static void read_remains_of_symbols(struct image_contents *contents) {
+    read_section(contents->elf, ".gnu_debuglink");
+    if (elf_file_has_symbols(contents->elf)) return;
+    contents->packed_symbols = read_section(contents->elf, ".gnu_debugdata");
+    contents->go_table = read_section(contents->elf, ".gopclntab");
+    if (!contents->go_table) contents->go_table = read_section(contents->elf, ".data.rel.ro.gopclntab");
+}
+
+// libdw would read and inflate all debug sections, which can be gigabytes. It skips those marked as empty.
+// Returns whether one is left.
+static bool hide_all_but_debug_frame(Elf *elf) {
+    bool found = false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header)) continue;
+        const char *name = strstr(elf_file_section_name(elf, &header), "debug_");
+        if (name && strcmp(name, "debug_frame") == 0) {
+            found = true;
+        } else if (name) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+    return found;
+}
+
+struct image_contents *image_contents_read(Elf *elf) {
+    struct image_contents *contents = memory_zeroed(1, sizeof *contents);
+    contents->elf = elf;
+    read_symbol_sections(elf);
+    read_remains_of_symbols(contents);
+    frame_ranges_read(&contents->ranges, elf);
+    // Otherwise libdw would read the whole file, and libelf would lose the sections that it has read so far.
+    GElf_Shdr header;
+    if (!elf_nextscn(elf, NULL) || elf_file_find_section(elf, ".eh_frame", &header))
+        contents->eh_frame = dwarf_getcfi_elf(elf);
+    if (hide_all_but_debug_frame(elf)) {
+        contents->debug_frame_owner = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+        contents->debug_frame = dwarf_getcfi(contents->debug_frame_owner);
+    }
+    elf_cntl(elf, ELF_C_FDDONE);
+    return contents;
+}
+
+void image_contents_free(struct image_contents *contents) {
+    if (!contents) return;
+    VECTOR_FREE(&contents->ranges.sorted);
+    dwarf_cfi_end(contents->eh_frame);
+    dwarf_end(contents->debug_frame_owner);
+    elf_end(contents->elf);
+    free(contents);
+}

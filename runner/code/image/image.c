@@ -1,0 +1,137 @@
+#include "base/memory.h"
+#include "code/image/elf_fetch.h"
+#include "code/image/image_private.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { PAGE_BYTES = 4096 };
+
+static void close_file(struct image *image) {
+    if (image->location >= 0) close(image->location);
+    image->location = -1;
+    image->is_of_system = false;
+}
+
+struct image *image_create(const char *path) {
+    struct image *image = memory_zeroed(1, sizeof *image);
+    image->path = memory_copy_string(path);
+    image->location = -1;
+    return image;
+}
+
+void image_free(struct image *image) {
+    close_file(image);
+    image_contents_free(image->contents);
+    kept_file_free(image->kept);
+    elf_headers_free(&image->headers);
+    free(image->problem);
+    free(image->path);
+    free(image);
+}
+
+void image_set_problem(struct image *image, const char *problem) {
+    free(image->problem);
+    image->problem = problem ? memory_copy_string(problem) : NULL;
+}
+
+void image_retain(struct image *image) {
+    if (image) image->references++;
+}
+
+void image_release(struct image *image) {
+    if (image && --image->references == 0 && !image->is_of_system) close_file(image);
+}
+
+const char *image_path(const struct image *image) { return image->path; }
+const char *image_build_id(const struct image *image) { return image->headers.build_id; }
+const char *image_problem(const struct image *image) { return image->problem; }
+const struct file_identity *image_identity(const struct image *image) { return &image->identity; }
+bool image_has_dwarf(const struct image *image) { return image->has_dwarf; }
+Elf *image_begin_kept(const struct image *image) { return image->kept ? kept_file_begin(image->kept) : NULL; }
+bool image_is_vdso(const struct image *image) { return strcmp(image->path, "[vdso]") == 0; }
+
+int image_held_descriptor(const struct image *image) {
+    return image->kept ? kept_file_descriptor(image->kept) : image->location;
+}
+
+bool image_bias_of(struct image *image, uint64_t start, uint64_t file_offset, uint64_t *bias) {
+    VECTOR_EACH (segment, &image->headers.code_segments) {
+        uint64_t first_page = segment->p_offset - segment->p_offset % PAGE_BYTES;
+        if (file_offset < first_page || file_offset >= segment->p_offset + segment->p_filesz) continue;
+        *bias = start - (segment->p_vaddr - segment->p_offset + file_offset);
+        return true;
+    }
+    return false;
+}
+
+// A file that was touched, or copied over with itself, is still good if its build id says so.
+static bool read_contents(struct image *image, struct file *file, struct error *error) {
+    const struct file_identity *identity = &file->status.identity;
+    struct elf_headers headers;
+    Elf *elf = elf_file_begin(file, &headers, error);
+    elf_headers_free(&headers);
+    bool is_read = elf && elf_fetch_tables(file, elf);
+    bool has_dwarf = is_read && elf_file_has_dwarf(elf);
+    struct image_contents *contents = is_read ? image_contents_read(elf) : NULL;
+    if (!contents || !file_has_identity(file, headers.build_id[0] ? identity : &image->identity) ||
+        strcmp(headers.build_id, image->headers.build_id) != 0) {
+        error_set(error, errno == FILE_STALLED ? FILE_STALLED_TEXT
+                                               : "the file changed after the program had loaded it");
+        if (!contents) elf_end(elf);
+        image_contents_free(contents);
+        return false;
+    }
+    if (has_dwarf) image->kept = kept_file_create(file);
+    image->contents = contents;
+    image->identity = *identity;
+    image->has_dwarf = has_dwarf;
+    return true;
+}
+
+static bool read_file(struct image *image, struct error *error) {
+    struct file file;
+    if (!(image->location >= 0 ? file_open_location(&file, image->location) : file_open(&file, image->path)))
+        return elf_file_fail(error);
+    bool is_read = read_contents(image, &file, error);
+    file_close(&file);
+    return is_read;
+}
+
+static bool read_vdso(struct image *image, struct error *error) {
+    struct elf_headers headers;
+    Elf *elf = elf_file_begin_vdso(&headers, error);
+    elf_headers_free(&headers);
+    if (elf) image->contents = image_contents_read(elf);
+    return elf != NULL;
+}
+
+const struct image_contents *image_contents(struct image *image) {
+    if (image->contents || image->problem) return image->contents;
+    struct error error;
+    if (!(image_is_vdso(image) ? read_vdso : read_file)(image, &error)) image_set_problem(image, error.text);
+    close_file(image);
+    return image->contents;
+}
+
+static bool read_bytes(struct image *image, uint64_t offset, void *bytes, size_t size) {
+    if (image_is_vdso(image)) {
+        const struct image_contents *contents = image_contents(image);
+        if (contents) memcpy(bytes, elf_rawfile(contents->elf, NULL) + offset, size);
+        return contents != NULL;
+    }
+    struct file file;
+    bool done = file_open(&file, image->path) && file_read(&file, bytes, size, offset) == (ssize_t)size &&
+                file_has_identity(&file, &image->identity);
+    file_close(&file);
+    return done;
+}
+
+bool image_read_code(struct image *image, uint64_t address, void *bytes, size_t size) {
+    VECTOR_EACH (segment, &image->headers.code_segments) {
+        uint64_t skip = address - segment->p_vaddr;
+        if (skip < segment->p_filesz && size <= segment->p_filesz - skip)
+            return read_bytes(image, segment->p_offset + skip, bytes, size);
+    }
+    return false;
+}

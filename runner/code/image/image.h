@@ -1,0 +1,43 @@
+// An ELF file whose code a profiled process has mapped. One image serves every process that maps that file.
+// Addresses in an image are the file's own virtual addresses. Not thread-safe.
+#ifndef TICKPROF_CODE_IMAGE_IMAGE_H
+#define TICKPROF_CODE_IMAGE_IMAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct image;
+struct image_cache;
+
+// What a process said of a file. None of it is trusted.
+struct image_request {
+    const char *path; // As the process saw it; "[vdso]" for the vDSO, which the runner's own stands in for.
+    const uint8_t *build_id; // As loaded in the process. A file with another one is never used.
+    size_t build_id_size;    // Zero where unknown: then the file that was opened is taken as it is.
+    int descriptor;          // The file opened earlier with O_PATH, or -1. Always closed by the cache.
+    int pid;          // Of a process that may still have it mapped, or 0: leads to a file that is gone.
+    uint64_t address; // Some address in that process's mapping of it.
+    const struct process_map *map; // That mapping, where the caller has just read it; or NULL.
+};
+
+struct image_cache *image_cache_create(void);
+void image_cache_free(struct image_cache *cache);
+
+// Returns a new reference, never NULL: a file that cannot be read gives an image with a problem.
+// Cheap, since nothing but headers is read before the contents are needed. An image keeps its file open only
+// while it is referenced and not yet read, or for its DWARF (kept_file.h). The object itself, and its
+// address, last as long as the cache.
+struct image *image_cache_get(struct image_cache *cache, const struct image_request *request);
+void image_retain(struct image *image);
+void image_release(struct image *image);
+
+const char *image_path(const struct image *image);
+const char *image_build_id(const struct image *image); // Lower-case hex; empty where there is none.
+const char *image_problem(const struct image *image);  // Why the contents are unavailable, or NULL.
+
+// What to subtract from a process's addresses to get the image's, where `file_offset` is mapped at `start`
+// as code. False where the file is unreadable or has no such segment.
+bool image_bias_of(struct image *image, uint64_t start, uint64_t file_offset, uint64_t *bias);
+
+#endif

@@ -1,0 +1,27 @@
+// The image itself, for the two files that manage it: image.c reads it, image_cache.c finds its file.
+#ifndef TICKPROF_CODE_IMAGE_IMAGE_PRIVATE_H
+#define TICKPROF_CODE_IMAGE_IMAGE_PRIVATE_H
+
+#include "code/image/contents.h"
+#include "code/image/elf_file.h"
+#include "code/image/kept_file.h"
+
+struct image {
+    char *path;
+    char *problem;
+    struct elf_headers headers;
+    struct file_identity identity; // Of the file whose headers were last checked.
+    int location;                  // Of that file, as in files/file.h; or -1.
+    bool is_of_system;             // Its location is kept between processes, to save finding it for each.
+    size_t references;
+    struct image_contents *contents; // NULL until needed.
+    bool has_dwarf;
+    struct kept_file *kept; // Only with DWARF, which is read after the run.
+};
+
+struct image *image_create(const char *path);
+void image_free(struct image *image);
+void image_set_problem(struct image *image, const char *problem); // NULL clears it.
+bool image_is_vdso(const struct image *image);
+
+#endif

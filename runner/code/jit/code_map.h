@@ -1,0 +1,51 @@
+// Named pieces of generated code, with the time from which each holds its address. Code that is replaced or
+// moved is simply added again.
+#ifndef TICKPROF_CODE_JIT_CODE_MAP_H
+#define TICKPROF_CODE_JIT_CODE_MAP_H
+
+#include "base/map.h"
+#include "base/vector.h"
+
+#include <stdbool.h>
+
+enum { CODE_MAP_MAX_SIZE = 64 << 20, CODE_MAP_MAX_NAME = 4096 };
+
+// Holds from `offset` to the next one's.
+struct code_line {
+    uint32_t offset, line;
+    const char *file;
+};
+
+struct generated_code {
+    uint64_t start, size, time_ns;
+    const char *name;
+    const struct code_line *lines; // By offset.
+    size_t line_count;
+    uint32_t flags; // The caller's own.
+};
+
+// A zeroed one is empty.
+struct code_map {
+    struct map blocks; // Lists of what touches each block of addresses, newest first.
+    struct map texts;
+    VECTOR(const struct generated_code *) pieces; // Oldest first.
+    VECTOR(void *) owned;
+    size_t bytes_used;
+};
+
+void code_map_free(struct code_map *map);
+
+// Copies all of it. NULL if the range is absurd, or the map is full. What is added stays at its address.
+const struct generated_code *code_map_add(struct code_map *map, const struct generated_code *code);
+
+// The code that came last before `time_ns`. If none had come by then, the first to come: it was announced
+// late.
+const struct generated_code *code_map_find(const struct code_map *map, uint64_t address, uint64_t time_ns);
+
+// Frees the code that newer code has overwritten. Ends the life of all that the map has returned.
+void code_map_drop_replaced(struct code_map *map);
+
+// NULL where unknown.
+const struct code_line *code_map_line(const struct generated_code *code, uint64_t address);
+
+#endif

@@ -1,0 +1,107 @@
+#include "code/jit/names.h"
+
+#include "base/map.h"
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_DIGITS = 9 };
+
+static const char *after(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static const char *after_any(const char *text, const char *const *prefixes, size_t count) {
+    const char *rest = NULL;
+    for (size_t index = 0; index < count && !rest; index++) rest = after(text, prefixes[index]);
+    return rest;
+}
+
+// CPython's trampolines: "py::function:file".
+static struct jit_name split_python(const char *text) {
+    int length = (int)strcspn(text, ":");
+    return (struct jit_name){.function = memory_format("%.*s", length, text),
+                             .file = text[length] ? memory_copy_string(text + length + 1) : NULL,
+                             .module = "[python]"};
+}
+
+// Cuts ":NUMBER" off the end. Zero where there is none.
+static uint32_t cut_number(char *text) {
+    char *colon = strrchr(text, ':');
+    size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+    if (!digits || digits > MAX_DIGITS || colon[1 + digits]) return 0;
+    *colon = '\0';
+    return (uint32_t)strtoul(colon + 1, NULL, 10);
+}
+
+// The space between a function and its script. Either may hold spaces too.
+static char *find_script(char *text) {
+    static const char *const starts[] = {"/", "file:", "data:", "[worker eval]"};
+    for (char *space = strchr(text, ' '); space; space = strchr(space + 1, ' '))
+        if (after_any(space + 1, starts, COUNT_OF(starts))) return space;
+    return strrchr(text, ' ');
+}
+
+// "*function script:line:column", where the first sign tells the compiler's tier and may be missing.
+static struct jit_name split_javascript(const char *text) {
+    if (*text && strchr("~^+*", *text)) text += text[1] == '\'' ? 2 : 1;
+    struct jit_name name = {.module = JAVASCRIPT_MODULE};
+    char *function = memory_copy_string(text), *space = find_script(function);
+    uint32_t last = space ? cut_number(space) : 0, before_last = last ? cut_number(space) : 0;
+    name.line = before_last ? before_last : last;
+    if (name.line) {
+        *space = '\0';
+        const char *path = after(space + 1, "file://") ? after(space + 1, "file://") : space + 1;
+        name.file = memory_copy_string(*path ? path : "[eval]");
+        // Without the column, which V8 leaves out in some reports.
+        name.identity = map_key_of_string(name.line, name.file).first >> 16;
+    }
+    const char *slash = name.file ? strrchr(name.file, '/') : NULL;
+    name.function = *function   ? memory_copy_string(function)
+                    : name.file ? memory_format("(anonymous %s:%u)", slash ? slash + 1 : name.file, name.line)
+                                : memory_copy_string("(anonymous)");
+    free(function);
+    return name;
+}
+
+// "pattern' flags: 'gi'" gets the name that older versions give it.
+static struct jit_name split_pattern(const char *text) {
+    const char *end = strstr(text, "' flags: '");
+    int length = (int)(end ? (size_t)(end - text) : strlen(text));
+    return (struct jit_name){.function = memory_format("RegExp:%.*s", length, text),
+                             .module = JAVASCRIPT_MODULE};
+}
+
+// V8 starts each name with the kind of code.
+static bool split_v8(const char *text, struct jit_name *name) {
+    static const char *const functions[] = {
+        "JS:", "Function:", "LazyCompile:", "InterpretedFunction:", "Script:", "Eval:"};
+    static const char *const others[] = {"Builtin:", "BytecodeHandler:", "RegExp:"};
+    static const char *const patterns[] = {"RegExp.< src: '", "RegExp.> src: '"};
+    const char *pattern = after_any(text, patterns, COUNT_OF(patterns));
+    const char *function = after_any(text, functions, COUNT_OF(functions));
+    if (function && *function != ':') // Not C++'s "Function::call".
+        *name = split_javascript(function);
+    else if (pattern)
+        *name = split_pattern(pattern);
+    else if (after_any(text, others, COUNT_OF(others)))
+        *name = (struct jit_name){.function = memory_copy_string(text), .module = JAVASCRIPT_MODULE};
+    else
+        return false;
+    return true;
+}
+
+struct jit_name jit_name_split(const char *name) {
+    struct jit_name split;
+    if (split_v8(name, &split)) return split;
+    const char *python = after(name, "py::");
+    if (python && *python != ':' && *python) return split_python(python);
+    return (struct jit_name){.function = memory_copy_string(name)};
+}
+
+void jit_name_free(struct jit_name *name) {
+    free(name->function);
+    free(name->file);
+}

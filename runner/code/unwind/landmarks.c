@@ -1,0 +1,121 @@
+#include "code/unwind/landmarks.h"
+
+#include "base/memory.h"
+#include "code/image/elf_file.h"
+
+enum {
+    CONTEXT_START_MAX_BYTES = 128,
+    ENTRY_MAX_BYTES = 128,
+    STUBS_MAX_BYTES = 256, // The four functions of crtbegin.o together.
+    CALL_MAX_BYTES = 7,    // Without prefixes.
+};
+
+// libc is usually stripped, but nothing else begins with `mov %rbx, %rsp`.
+bool landmark_is_context_start(struct image *image, uint64_t address) {
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa}, switch_stack[] = {0x48, 0x89, 0xdc};
+    const struct frame_range *range = frame_ranges_find(&image_contents(image)->ranges, address);
+    uint8_t code[sizeof endbr64 + sizeof switch_stack];
+    if (!range || range->end - range->start > CONTEXT_START_MAX_BYTES ||
+        !image_read_code(image, range->start, code, sizeof code))
+        return false;
+    size_t skip = memcmp(code, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0;
+    return memcmp(code + skip, switch_stack, sizeof switch_stack) == 0;
+}
+
+static bool has_section(const struct image_contents *contents, const char *name) {
+    GElf_Shdr header;
+    return elf_file_find_section(contents->elf, name, &header) != NULL;
+}
+
+static bool is_go(const struct image_contents *contents) { return has_section(contents, ".go.buildinfo"); }
+
+// Besides the true entry points, those that call on the thread's own stack after leaving a goroutine's.
+static bool is_go_root_name(const char *name) {
+    static const char *const roots[] = {"runtime.goexit",    "runtime.mstart",    "runtime.rt0_go",
+                                        "runtime.mcall",     "runtime.morestack", "runtime.systemstack",
+                                        "runtime.asmcgocall"};
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        size_t length = strlen(roots[i]);
+        if (strncmp(name, roots[i], length) == 0 && (!name[length] || strcmp(name + length, ".abi0") == 0))
+            return true;
+    }
+    return false;
+}
+
+void landmark_read_go_roots(struct frame_ranges *roots, const struct image_contents *contents) {
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_find_section(contents->elf, ".symtab", &header);
+    if (!section || !is_go(contents)) return;
+    Elf_Data *symbols = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(contents->elf, header.sh_link, symbol.st_name);
+        if (name && is_go_root_name(name))
+            VECTOR_PUSH(&roots->sorted, {.start = symbol.st_value, .end = symbol.st_value + symbol.st_size});
+    }
+    frame_ranges_sort(roots);
+}
+
+bool landmark_is_python(const struct image_contents *contents) {
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_find_section(contents->elf, ".dynsym", &header);
+    Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Sym symbol;
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(contents->elf, header.sh_link, symbol.st_name);
+        if (name && symbol.st_shndx != SHN_UNDEF && strcmp(name, "_PyEval_EvalFrameDefault") == 0)
+            return true;
+    }
+    return false;
+}
+
+// The loader's entry code has no unwind data. Ordinary libraries, told by their .init section, may have an
+// entry address that merely points at the start of their code.
+static bool is_entry_code(const struct image_contents *contents, struct frame_range gap, uint64_t address) {
+    GElf_Ehdr file;
+    return gelf_getehdr(contents->elf, &file) && file.e_entry && file.e_entry >= gap.start &&
+           address - file.e_entry < ENTRY_MAX_BYTES && !has_section(contents, ".init");
+}
+
+static bool is_stub(const struct image_contents *contents, struct frame_range gap, uint64_t address) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(contents->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            address - header.sh_addr >= header.sh_size)
+            continue;
+        if (image_section_is_plt(elf_file_section_name(contents->elf, &header))) return true;
+        if (gap.start < header.sh_addr) gap.start = header.sh_addr;
+        if (gap.end > header.sh_addr + header.sh_size) gap.end = header.sh_addr + header.sh_size;
+    }
+    return gap.end - gap.start <= STUBS_MAX_BYTES;
+}
+
+enum rule_kind landmark_kind_without_unwind_data(const struct image_contents *contents, uint64_t address) {
+    struct frame_range gap = frame_ranges_gap(&contents->ranges, address);
+    if (is_stub(contents, gap, address) && !is_entry_code(contents, gap, address)) return RULE_STUB;
+    if (is_go(contents)) return RULE_GO;
+    return is_entry_code(contents, gap, address) ? RULE_ROOT : RULE_NONE;
+}
+
+// The length of `call *operand`, from the two bytes after its opcode; zero for another instruction.
+static size_t indirect_call_size(uint8_t modrm, uint8_t sib) {
+    unsigned mode = modrm >> 6, operand = modrm & 7;
+    if ((modrm >> 3 & 7) != 2) return 0;
+    if (mode == 3) return 2;
+    bool has_sib = operand == 4, has_no_base = mode == 0 && (has_sib ? sib & 7U : operand) == 5;
+    return 2 + has_sib + (mode == 2 || has_no_base ? 4 : mode);
+}
+
+bool landmark_follows_call(struct image *image, uint64_t address) {
+    enum { DIRECT_CALL = 0xe8, DIRECT_CALL_BYTES = 5, INDIRECT_CALL = 0xff };
+    uint8_t code[CALL_MAX_BYTES + 1] = {0};
+    if (!image_read_code(image, address - CALL_MAX_BYTES, code, CALL_MAX_BYTES)) {
+        const struct frame_range *range = frame_ranges_find(&image_contents(image)->ranges, address);
+        return range && range->start != address;
+    }
+    for (size_t size = 2; size <= CALL_MAX_BYTES; size++) {
+        const uint8_t *start = code + CALL_MAX_BYTES - size;
+        if (start[0] == INDIRECT_CALL && indirect_call_size(start[1], start[2]) == size) return true;
+    }
+    return code[CALL_MAX_BYTES - DIRECT_CALL_BYTES] == DIRECT_CALL;
+}

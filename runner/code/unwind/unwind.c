@@ -1,0 +1,138 @@
+#include "code/unwind/unwind.h"
+
+#include "base/memory.h"
+#include "code/image/contents.h"
+#include "code/unwind/guess.h"
+#include "code/unwind/rule.h"
+
+enum {
+    MAX_FRAMES = 65536,
+    SITE_COUNT = 64,
+    MAX_STACK_SWITCHES = 16, // Steps that do not move up the stack. More than this is a cycle.
+};
+
+// What a walk has learnt of a return address. A recursion meets the same few again and again.
+struct site {
+    uint64_t walk, address;
+    const struct mapping *mapping;
+    const struct rule *rule;
+};
+
+struct unwinder {
+    uint64_t walk;
+    struct site sites[SITE_COUNT];
+    struct rule_cache rules;
+    struct guesser guesser;
+    struct unwound_stack stack;
+};
+
+struct unwinder *unwinder_create(void) {
+    return memory_zeroed(1, sizeof(struct unwinder));
+}
+
+void unwinder_free(struct unwinder *unwinder) {
+    if (!unwinder) return;
+    rule_cache_free(&unwinder->rules);
+    map_free(&unwinder->guesser.follows_call);
+    map_free(&unwinder->guesser.is_python);
+    VECTOR_FREE(&unwinder->stack.frames);
+    free(unwinder);
+}
+
+static struct site find_site(struct unwinder *unwinder, const struct address_space *space, uint64_t time_ns,
+                             uint64_t pc, bool exact) {
+    uint64_t address = exact ? pc : pc - 1;
+    struct site *known = &unwinder->sites[address % SITE_COUNT];
+    if (!exact && known->walk == unwinder->walk && known->address == address) return *known;
+    const struct mapping *mapping = address_space_find(space, address, time_ns);
+    struct site site = {unwinder->walk, address, mapping,
+                        rule_find(&unwinder->rules, mapping ? mapping->image : NULL,
+                                  mapping ? pc - mapping->bias : 0, exact)};
+    if (!exact) *known = site;
+    return site;
+}
+
+// Adds the frame that the machine is in, and returns the way out of it.
+static const struct rule *add_frame(struct unwinder *unwinder, const struct address_space *space,
+                                    struct machine *machine, bool exact) {
+    uint64_t pc = machine->registers[REGISTER_PC];
+    struct site site = find_site(unwinder, space, machine->snapshot->time_ns, pc, exact);
+    const struct mapping *mapping = site.mapping;
+    const struct rule *rule = site.rule;
+    if (!mapping) unwinder->stack.met_unknown_code = true;
+    uint64_t frame_pointer = 0;
+    if (!mapping || !mapping->image) machine_get(machine, REGISTER_RBP, &frame_pointer);
+    // Built in place: a copy of what was just written field by field stalls the CPU.
+    VECTOR_RESERVE(&unwinder->stack.frames, unwinder->stack.frames.count + 1);
+    unwinder->stack.frames.items[unwinder->stack.frames.count++] =
+        (struct unwound_frame){mapping, rule->never_called ? pc : site.address,
+                               machine->registers[REGISTER_RSP], rule->kind == RULE_SIGNAL, frame_pointer};
+    return rule;
+}
+
+static enum unwind_end cause_of_stop(const struct unwound_stack *stack, const struct machine *machine) {
+    if (!stack->frames.items[stack->frames.count - 1].mapping) return UNWIND_UNKNOWN_CODE;
+    return machine->missed ? UNWIND_STACK_CUT : UNWIND_NO_RULE;
+}
+
+static bool frame_pointers_end(struct machine *machine) {
+    uint64_t frame;
+    return machine_get(machine, REGISTER_RBP, &frame) && frame == 0;
+}
+
+static enum unwind_end walk(struct unwinder *unwinder, const struct address_space *space,
+                            struct machine *machine) {
+    unsigned switches = 0;
+    for (bool exact = true;;) {
+        uint64_t pc = machine->registers[REGISTER_PC], stack_pointer = machine->registers[REGISTER_RSP];
+        const struct rule *rule = add_frame(unwinder, space, machine, exact);
+        if (rule->kind == RULE_ROOT || (rule->kind == RULE_GO && !exact && frame_pointers_end(machine)))
+            return UNWIND_COMPLETE;
+        if (unwinder->stack.frames.count == MAX_FRAMES) return UNWIND_TOO_DEEP;
+
+        machine->missed = false;
+        bool has_data = rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL;
+        if (!(has_data ? rule_apply(rule, machine)
+                       : guess_caller(&unwinder->guesser, machine, rule->kind, exact)))
+            return cause_of_stop(&unwinder->stack, machine);
+        exact = rule->kind == RULE_SIGNAL;
+
+        // Coroutine libraries mark the bottom of a stack with a return address of zero.
+        if (!exact && machine->registers[REGISTER_PC] == 0) return UNWIND_COMPLETE;
+        if (machine->registers[REGISTER_RSP] > stack_pointer) continue;
+        bool stuck =
+            machine->registers[REGISTER_RSP] == stack_pointer && machine->registers[REGISTER_PC] == pc;
+        if (stuck || ++switches > MAX_STACK_SWITCHES) return UNWIND_NO_RULE;
+    }
+}
+
+// Of two pending signals the kernel sets up both frames at once, so ours finds the other's handler at its
+// first instruction, with the context that follows the return address as its third argument.
+static void drop_handler_not_yet_run(struct unwound_stack *stack, const uint64_t *registers) {
+    const struct unwound_frame *leaf = stack->frames.items;
+    uint64_t context = registers[REGISTER_RSP] + sizeof(uint64_t);
+    if (stack->frames.count < 3 || registers[REGISTER_RDX] != context || registers[REGISTER_RAX] != 0 ||
+        !stack->frames.items[1].is_signal_frame || !leaf->mapping || !leaf->mapping->image)
+        return;
+    const struct image_contents *contents = image_contents(leaf->mapping->image);
+    uint64_t address = leaf->address - leaf->mapping->bias;
+    const struct frame_range *function = contents ? frame_ranges_find(&contents->ranges, address) : NULL;
+    if (function && function->start != address) return;
+    stack->frames.count -= 2;
+    memmove(stack->frames.items, leaf + 2, stack->frames.count * sizeof *leaf);
+}
+
+const struct unwound_stack *unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
+                                          const struct snapshot *snapshot) {
+    struct unwound_stack *stack = &unwinder->stack;
+    struct machine machine = {.snapshot = snapshot};
+    memcpy(machine.registers, snapshot->registers, sizeof machine.registers);
+    unwinder->guesser.space = space;
+    unwinder->walk++;
+    stack->frames.count = 0;
+    stack->met_unknown_code = false;
+    stack->end = walk(unwinder, space, &machine);
+    stack->missing_address = stack->end == UNWIND_STACK_CUT ? machine.missed_address : 0;
+    if (snapshot->is_timed) drop_handler_not_yet_run(stack, snapshot->registers);
+    return stack;
+}

@@ -1,0 +1,57 @@
+// From a thread's registers and copied stack to the code addresses of its callers. Trusts none of its input.
+#ifndef TICKPROF_CODE_UNWIND_UNWIND_H
+#define TICKPROF_CODE_UNWIND_UNWIND_H
+
+#include "base/vector.h"
+#include "code/image/address_space.h"
+
+// In DWARF's order: rax rdx rcx rbx rsi rdi rbp rsp r8 to r15, then the instruction pointer.
+enum { UNWIND_REGISTER_COUNT = 17 };
+
+struct stack_window {
+    uint64_t address, size;
+    const uint8_t *bytes;
+};
+
+struct snapshot {
+    uint64_t time_ns;
+    const uint64_t *registers;
+    const struct stack_window *windows;
+    size_t window_count;
+    bool is_timed; // Then a signal handler that has not run yet is left out: it used none of the time.
+};
+
+struct unwound_frame {
+    const struct mapping *mapping; // NULL where the address is in no known code.
+    uint64_t
+        address; // In the process, and inside the instruction: the exact pc, or a return address less one.
+    uint64_t stack_pointer;
+    bool is_signal_frame;
+    uint64_t frame_pointer; // Only in code that no file backs; zero where unknown.
+};
+
+enum unwind_end {
+    UNWIND_COMPLETE,     // Reached the entry point of the thread or coroutine.
+    UNWIND_STACK_CUT,    // Needed stack bytes that were not copied.
+    UNWIND_UNKNOWN_CODE, // Stopped at an address in no known mapping.
+    UNWIND_NO_RULE,      // Stopped in code with neither unwind data nor a usable frame pointer.
+    UNWIND_TOO_DEEP,
+};
+
+struct unwound_stack {
+    VECTOR(struct unwound_frame) frames; // Leaf first; at least the leaf.
+    enum unwind_end end;
+    uint64_t missing_address; // For UNWIND_STACK_CUT: the first stack address that was needed.
+    bool met_unknown_code;    // Anywhere, even if frame pointers led past it.
+};
+
+struct unwinder;
+
+struct unwinder *unwinder_create(void);
+void unwinder_free(struct unwinder *unwinder);
+
+// The result lasts until the next call, or until the space changes.
+const struct unwound_stack *unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
+                                          const struct snapshot *snapshot);
+
+#endif

@@ -1,0 +1,25 @@
+// What the value of a sample measures. A profile describes its own metrics, so reading one needs no list of
+// them.
+#ifndef TICKPROF_DOMAIN_METRIC_H
+#define TICKPROF_DOMAIN_METRIC_H
+
+enum metric_unit { METRIC_NANOSECONDS, METRIC_BYTES, METRIC_EVENTS };
+
+enum metric_kind {
+    METRIC_SUM,   // Accrues, like CPU time. A period has the sum of its own samples, and none is negative.
+    METRIC_LEVEL, // Rises and falls, like live memory. A sample is a change, and a period has the sum of all
+                  // changes up to its end.
+};
+
+struct metric {
+    const char *name;  // For --metric, and the start of its CSV and JSON fields: "cpu".
+    const char *title; // Of its column: "CPU".
+    enum metric_unit unit;
+    enum metric_kind kind;
+};
+
+// For the views that are about these two in particular.
+#define METRIC_NAME_CPU "cpu"
+#define METRIC_NAME_WAIT "wait"
+
+#endif

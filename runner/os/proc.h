@@ -1,0 +1,46 @@
+// The files in /proc that describe a process or a thread. A `tid` of zero means the whole process. Each call
+// fails where that is gone or hidden.
+#ifndef TICKPROF_OS_PROC_H
+#define TICKPROF_OS_PROC_H
+
+#include "base/vector.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct proc_stat {
+    char name[64];
+    char letter; // The state, as ps shows it.
+    pid_t parent;
+    uint64_t cpu_ns, children_cpu_ns; // To 10 ms.
+    uint64_t start_ns;                // On CLOCK_BOOTTIME.
+    uint64_t code_start, stack_start; // Where the last exec put them.
+};
+
+// Returns the size, or -1. The text gets a NUL.
+ssize_t proc_read(pid_t pid, pid_t tid, const char *name, char *text, size_t room);
+
+bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *status);
+
+// Without the kernel's schedstat, the clock is coarse and there are no turns and no delay.
+struct proc_schedule {
+    uint64_t cpu_ns;
+    uint64_t delay_ns; // Ready to run, but not running.
+    uint64_t turns;    // How often the thread was given a CPU.
+};
+
+bool proc_read_schedule(pid_t pid, pid_t tid, struct proc_schedule *schedule);
+
+// The first number in a line of `status`, such as "TracerPid"; or -1.
+long proc_read_status_number(pid_t pid, const char *field);
+
+typedef VECTOR(pid_t) pid_list;
+
+// Replaces the list with the threads of a process or, for a pid of zero, with all processes.
+void proc_list(pid_t pid, pid_list *list);
+
+// The pid that was given out last, or a constant where the kernel does not say.
+long proc_last_pid(void);
+
+#endif

@@ -1,0 +1,29 @@
+// What a program's tree has used, by the kernel's counts. The whole is what the runner has reaped, plus what
+// /proc shows of the processes that live, less what those had used before the run.
+#ifndef TICKPROF_OS_USAGE_USAGE_H
+#define TICKPROF_OS_USAGE_USAGE_H
+
+#include "domain/figure_names.h"
+#include "os/proc.h"
+
+#include <sys/resource.h>
+
+struct usage;
+
+// Call it right after the launch, while the runner is still as large as when it forked and has one thread.
+struct usage *usage_create(pid_t main_pid, bool is_attached);
+void usage_free(struct usage *usage);
+
+// The main thread calls these: for each process of the tree that it has waited for, and after the last.
+void usage_on_reaped(struct usage *usage, const struct rusage *reaped);
+void usage_end_reaping(struct usage *usage);
+
+// The rest is for one other thread at a time. `pids` are processes of the tree, each after its parent; those
+// of earlier looks are remembered.
+void usage_look(struct usage *usage, const pid_list *pids, bool is_last);
+
+// Sets the figures that are known. Until the last look, those that grow are lower bounds. So they are if they
+// fall short of `cpu_seconds`, by the clocks: then a process ended without anyone in the tree waiting for it.
+void usage_measure(const struct usage *usage, double cpu_seconds, struct measure figures[FIGURE_COUNT]);
+
+#endif

@@ -1,0 +1,172 @@
+// pprof's format: a gzipped protocol buffer, with the thread, process, command and rank as labels.
+#include "output/export/formats.h"
+
+#include "base/text.h"
+#include "pprof.pb-c.h"
+#include "query/waits.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+#include <zlib.h>
+
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+#define ZLIB_MEMORY_LEVEL 8
+
+struct output {
+    ProtobufCBuffer buffer; // First, since `append` gets its address.
+    z_stream zlib;
+    FILE *out;
+    const struct report *report;
+    struct map strings, functions; // To their indexes plus one, and to their ids.
+};
+
+static void compress_input(struct output *output, int flush) {
+    uint8_t bytes[BUFSIZ];
+    do {
+        output->zlib.next_out = bytes;
+        output->zlib.avail_out = sizeof bytes;
+        deflate(&output->zlib, flush);
+        fwrite(bytes, 1, sizeof bytes - output->zlib.avail_out, output->out);
+    } while (output->zlib.avail_out == 0);
+}
+
+static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
+    struct output *output = (struct output *)buffer;
+    output->zlib.next_in = (uint8_t *)bytes;
+    output->zlib.avail_in = (uInt)size;
+    compress_input(output, Z_NO_FLUSH);
+}
+
+#define MESSAGE(type, lower, ...)                                                                            \
+    ((Pprof__##type){PROTOBUF_C_MESSAGE_INIT(&pprof__##lower##__descriptor), __VA_ARGS__})
+#define WRITE_PIECE(output, ...)                                                                             \
+    pprof__profile__pack_to_buffer(&MESSAGE(Profile, profile, __VA_ARGS__), &(output)->buffer)
+
+static int64_t string(struct output *output, const char *text) {
+    struct map_key key = map_key_of_string(0, text);
+    uint64_t number = map_get(&output->strings, key);
+    if (!number) {
+        char *safe = text_escape(text);
+        WRITE_PIECE(output, .n_strings = 1, .strings = &safe);
+        free(safe);
+        map_put(&output->strings, key, number = output->strings.count + 1);
+    }
+    return (int64_t)number - 1;
+}
+
+static int64_t owned_string(struct output *output, char *text) {
+    int64_t index = string(output, text);
+    free(text);
+    return index;
+}
+
+static void write_head(struct output *output) {
+    const struct run_row *first = &output->report->profile.runs.items[0];
+    int64_t elapsed_ns = 0;
+    PROFILE_EACH (run, &output->report->profile, runs) elapsed_ns = MAX(elapsed_ns, run->elapsed_ns);
+    string(output, "");
+    int64_t comment = string(output, first->command);
+    Pprof__Unit count = MESSAGE(Unit, unit, string(output, "samples"), string(output, "count"));
+    Pprof__Unit time =
+        MESSAGE(Unit, unit, string(output, METRIC_FIELD(output->report, "")), string(output, "nanoseconds"));
+    WRITE_PIECE(output, .n_units = 2, .units = (Pprof__Unit *[]){&count, &time},
+                .start_unix_ns = first->start_unix_ns, .duration_ns = elapsed_ns, .period_unit = &time,
+                .period = first->interval_ns, .n_comments = 1, .comments = &comment);
+}
+
+static void write_mapping(struct output *output, uint32_t id) {
+    const struct module_row *module = PROFILE_ROW(&output->report->profile, modules, id);
+    Pprof__Mapping mapping = MESSAGE(Mapping, mapping, id, INT64_MAX, string(output, module->path),
+                                     string(output, module->build_id), true, true, true, true);
+    WRITE_PIECE(output, .n_mappings = 1, .mappings = (Pprof__Mapping *[]){&mapping});
+}
+
+// pprof takes the first mapping for the program.
+static void write_mappings(struct output *output) {
+    const struct profile *profile = &output->report->profile;
+    uint32_t main_id = 0;
+    for (uint32_t id = 1; !main_id && id <= profile->modules.count && profile->processes.count; id++)
+        if (strcmp(basename(PROFILE_ROW(profile, modules, id)->path),
+                   report_process_name(output->report, 1)) == 0)
+            main_id = id;
+    if (main_id) write_mapping(output, main_id);
+    for (uint32_t id = 1; id <= profile->modules.count; id++)
+        if (id != main_id) write_mapping(output, id);
+}
+
+// In pprof a line's file is its function's, so a function is written once for each file that it has code in.
+static uint64_t function_of(struct output *output, const struct profile_frame *frame) {
+    const struct report *report = output->report;
+    uint32_t file_id = key_file_id(report, frame);
+    uint64_t id = map_get(&output->functions, MAP_KEY(frame->function_id, file_id));
+    if (id) return id;
+    map_put(&output->functions, MAP_KEY(frame->function_id, file_id), id = output->functions.count + 1);
+    Pprof__Function function = MESSAGE(
+        Function, function, id, owned_string(output, report_function_label(report, frame->function_id)),
+        string(output, report_file_path(report, file_id)),
+        PROFILE_ROW(&report->profile, functions, frame->function_id)->line);
+    WRITE_PIECE(output, .n_functions = 1, .functions = (Pprof__Function *[]){&function});
+    return id;
+}
+
+static void write_location(struct output *output, uint32_t id) {
+    const struct profile *profile = &output->report->profile;
+    const struct profile_location *row = PROFILE_ROW(profile, locations, id);
+    Pprof__Line *lines = memory_zeroed(row->frame_count, sizeof *lines);
+    Pprof__Line **order = (Pprof__Line **)memory_zeroed(row->frame_count, sizeof(void *));
+    for (size_t depth = 0; depth < row->frame_count; depth++) {
+        const struct profile_frame *frame = &profile->frames.items[row->first_frame + depth];
+        lines[depth] = MESSAGE(Line, line, function_of(output, frame), frame->line);
+        order[row->frame_count - 1 - depth] = &lines[depth];
+    }
+    Pprof__Location location =
+        MESSAGE(Location, location, id, row->module_id, row->address, row->frame_count, order);
+    WRITE_PIECE(output, .n_locations = 1, .locations = (Pprof__Location *[]){&location});
+    free((void *)order);
+    free(lines);
+}
+
+static Pprof__Label label(struct output *output, const char *key, char *text) {
+    return MESSAGE(Label, label, string(output, key), owned_string(output, text));
+}
+
+static void write_sample(struct output *output, const struct tally *tally) {
+    const struct report *report = output->report;
+    VECTOR(uint64_t) ids = {0};
+    for (uint32_t id = tally->stack_id; id; id = PROFILE_ROW(&report->profile, stacks, id)->parent_id)
+        VECTOR_PUSH(&ids, PROFILE_ROW(&report->profile, stacks, id)->location_id);
+    const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, tally->thread_id);
+    int64_t rank = report_run_of(report, thread->id)->rank;
+    Pprof__Label labels[] = {
+        label(output, "thread", memory_copy_string(thread->name)),
+        label(output, "tid", memory_format("%" PRId64, thread->tid)),
+        label(output, "pid", memory_format("%" PRId64, report_process_of(report, thread->id)->pid)),
+        label(output, "command", memory_copy_string(report_program_of(report, thread->id)->name)),
+        label(output, "rank", memory_format("%" PRId64, rank))};
+    Pprof__Label *order[COUNT_OF(labels)];
+    for (size_t index = 0; index < COUNT_OF(labels); index++) order[index] = &labels[index];
+    int64_t values[] = {tally->amount.samples, tally->amount.ns};
+    Pprof__Sample sample = MESSAGE(Sample, sample, ids.count, ids.items, COUNT_OF(values), values,
+                                   COUNT_OF(labels) - (rank == ROW_UNKNOWN), order);
+    WRITE_PIECE(output, .n_samples = 1, .samples = (Pprof__Sample *[]){&sample});
+    VECTOR_FREE(&ids);
+}
+
+bool pprof_print(const struct request *request) {
+    const struct report *report = request->report;
+    struct output output = {.buffer = {append}, .out = request->page.out, .report = report};
+    if (deflateInit2(&output.zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, ZLIB_MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        abort();
+    write_head(&output);
+    write_mappings(&output);
+    for (uint32_t id = 1; id <= report->profile.locations.count; id++) write_location(&output, id);
+    for (size_t index = 0; index < report->tallies.count && !ferror(output.out); index++)
+        write_sample(&output, &report->tallies.items[index]);
+    compress_input(&output, Z_FINISH);
+    deflateEnd(&output.zlib);
+    map_free(&output.strings);
+    map_free(&output.functions);
+    return true;
+}

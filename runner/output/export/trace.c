@@ -1,0 +1,208 @@
+// Chrome's trace events. A process has a track of the programs that it ran, and each of its threads has one
+// of the function that was running at each sample. Tasks may overlap, so they are asynchronous events.
+#include "output/export/formats.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "output/json.h"
+#include "store/format.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#define TRACK_OF_PROGRAMS 0
+
+struct output {
+    const struct report *report;
+    struct json *json;
+    int64_t *pids;      // By process id; 0 for one that is left out.
+    uint32_t *main_ids; // By run id: the process that shows what belongs to the whole run.
+    struct map ends;    // By track: the end of its last slice, plus one.
+};
+
+// A pid that another host or an earlier process has used is replaced by one beyond the kernel's range.
+static int64_t *choose_pids(const struct report *report) {
+    enum { BEYOND_KERNEL = 1 << 22 };
+    int64_t *pids = memory_zeroed(report->profile.processes.count + 1, sizeof *pids);
+    VECTOR_EACH (tally, &report->tallies) pids[report_process_of(report, tally->thread_id)->id] = true;
+    struct map used = {0};
+    PROFILE_EACH (process, &report->profile, processes) {
+        if (report->is_narrowed && !pids[process->id]) continue;
+        bool is_free =
+            process->pid > 0 && process->pid <= BEYOND_KERNEL && !map_get(&used, MAP_KEY(process->pid, 0));
+        pids[process->id] = is_free ? process->pid : BEYOND_KERNEL + (int64_t)process->id;
+        map_put(&used, MAP_KEY(process->pid, 0), true);
+    }
+    map_free(&used);
+    return pids;
+}
+
+static void open_event(const struct output *output, const char *phase, const char *name, uint32_t process_id,
+                       int64_t tid) {
+    json_open_object(output->json, NULL);
+    json_text(output->json, "ph", phase);
+    json_text(output->json, "name", name);
+    json_integer(output->json, "pid", output->pids[process_id]);
+    json_integer(output->json, "tid", tid);
+}
+
+static void close_event(const struct output *output, const char *argument, const char *value) {
+    json_open_object(output->json, "args");
+    json_text(output->json, argument, value);
+    json_close_object(output->json);
+    json_close_object(output->json);
+}
+
+// The slices of a track must come in order; each is cut so that it overlaps no earlier one.
+static bool open_slice(struct output *output, const char *category, const char *name, uint32_t process_id,
+                       int64_t tid, int64_t start_ns, int64_t end_ns) {
+    const struct report_options *options = &output->report->options;
+    if (options->has_period) start_ns = MAX(start_ns, options->from_ns), end_ns = MIN(end_ns, options->to_ns);
+    int64_t earliest_us = MAX((int64_t)map_get(&output->ends, MAP_KEY(process_id, tid)) - 1, 0);
+    int64_t start_us = MAX(start_ns / NS_PER_US, earliest_us), end_us = end_ns / NS_PER_US;
+    if (end_us <= start_us) return false;
+    map_put(&output->ends, MAP_KEY(process_id, tid), (uint64_t)end_us + 1);
+    open_event(output, "X", name, process_id, tid);
+    json_text(output->json, "cat", category);
+    json_integer(output->json, "ts", start_us);
+    json_integer(output->json, "dur", end_us - start_us);
+    return true;
+}
+
+static void write_process(const struct output *output, const struct process_row *process) {
+    int64_t rank = PROFILE_ROW(&output->report->profile, runs, process->run_id)->rank;
+    const char *command = report_command(output->report, process->id);
+    char *name = rank == ROW_UNKNOWN ? memory_copy_string(command)
+                                     : memory_format("rank %" PRId64 ": %s", rank, command);
+    open_event(output, "M", "process_name", process->id, TRACK_OF_PROGRAMS);
+    close_event(output, "name", name);
+    open_event(output, "M", "thread_name", process->id, TRACK_OF_PROGRAMS);
+    close_event(output, "name", "programs");
+    free(name);
+}
+
+static void write_programs(struct output *output) {
+    const struct profile *profile = &output->report->profile;
+    int64_t *process_ends_ns = memory_zeroed(profile->processes.count + 1, sizeof *process_ends_ns);
+    int64_t *ends_ns = memory_zeroed(profile->programs.count + 1, sizeof *ends_ns);
+    PROFILE_EACH (process, profile, processes)
+        process_ends_ns[process->id] =
+            MAX(report_end_of(output->report, process),
+                process->start_ns + MAX(process->cpu_ns, 0) * (process->end_ns == ROW_UNKNOWN));
+    for (size_t id = profile->programs.count; id > 0; id--) {
+        const struct program_row *program = PROFILE_ROW(profile, programs, id);
+        ends_ns[id] = process_ends_ns[program->process_id];
+        process_ends_ns[program->process_id] = program->start_ns;
+    }
+    PROFILE_EACH (program, profile, programs)
+        if (output->pids[program->process_id] &&
+            open_slice(output, "program", program->name, program->process_id, TRACK_OF_PROGRAMS,
+                       program->start_ns, ends_ns[program->id]))
+            close_event(output, "command", program->command);
+    free(ends_ns);
+    free(process_ends_ns);
+}
+
+static uint32_t function_at(const struct report *report, const struct moment *moment) {
+    return report_leaf(report, report->tallies.items[moment->tally].stack_id)->function_id;
+}
+
+// Time that a clock measured has none.
+static bool has_place(const struct report *report, const struct moment *moment) {
+    return report->tallies.items[moment->tally].amount.samples;
+}
+
+// A sample stands for the time before it.
+static void write_thread(struct output *output, uint32_t thread_id, const struct moment *next,
+                         const struct moment *end) {
+    const struct report *report = output->report;
+    const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, thread_id);
+    uint32_t process_id = report_process_of(report, thread_id)->id;
+    open_event(output, "M", "thread_name", process_id, thread->tid);
+    close_event(output, "name", thread->name);
+    while (next < end) {
+        const struct moment *first = next++, *last = first;
+        if (!has_place(report, first)) continue;
+        uint32_t function_id = function_at(report, first);
+        for (; next < end; next++) {
+            if (!has_place(report, next)) continue;
+            if (function_at(report, next) != function_id ||
+                next->time_ns - last->time_ns > next->weight_ns * 3 / 2)
+                break;
+            last = next;
+        }
+        char *label = report_function_label(report, function_id);
+        if (open_slice(output, "function", label, process_id, thread->tid,
+                       MAX(first->time_ns - first->weight_ns, thread->start_ns), last->time_ns))
+            close_event(output, "module", report_module_name(report, function_id));
+        free(label);
+    }
+}
+
+static void open_point(const struct output *output, const char *phase, const struct span_row *span,
+                       int64_t time_ns) {
+    const struct report *report = output->report;
+    const struct task_row *task = PROFILE_ROW(&report->profile, tasks, span->task_id);
+    uint32_t process_id =
+        span->thread_id ? report_process_of(report, span->thread_id)->id : output->main_ids[task->run_id];
+    open_event(output, phase, task->name, process_id,
+               span->thread_id ? PROFILE_ROW(&report->profile, threads, span->thread_id)->tid
+                               : TRACK_OF_PROGRAMS);
+    json_text(output->json, "cat", format_task_kinds[task->kind]);
+    json_decimal(output->json, "ts", text_real((double)time_ns / NS_PER_US).text);
+}
+
+static void write_span(const struct output *output, const struct span_row *span) {
+    const struct task_row *task = PROFILE_ROW(&output->report->profile, tasks, span->task_id);
+    if (task->kind == TASK_COUNTER) {
+        open_point(output, "C", span, span->start_ns);
+        json_open_object(output->json, "args");
+        json_decimal(output->json, "value", text_real(span->value).text);
+        json_close_object(output->json);
+        json_close_object(output->json);
+    } else if (task->kind == TASK_MARK) {
+        open_point(output, "i", span, span->start_ns);
+        json_text(output->json, "s", span->thread_id ? "t" : "g");
+        close_event(output, "domain", task->domain);
+    } else {
+        for (int is_end = 0; is_end <= 1; is_end++) {
+            open_point(output, is_end ? "e" : "b", span, span->start_ns + is_end * span->duration_ns);
+            json_owned_text(output->json, "id",
+                            memory_format("0x%tx", span - output->report->profile.spans.items + 1));
+            close_event(output, "domain", task->domain);
+        }
+    }
+}
+
+static void write_spans(struct output *output, const filter_list *filters) {
+    const struct profile *profile = &output->report->profile;
+    output->main_ids = memory_zeroed(profile->runs.count + 1, sizeof *output->main_ids);
+    PROFILE_EACH (process, profile, processes)
+        if (!output->main_ids[process->run_id] && output->pids[process->id])
+            output->main_ids[process->run_id] = process->id;
+    PROFILE_EACH (span, profile, spans)
+        if (filter_admits_span(output->report, filters, span)) write_span(output, span);
+    free(output->main_ids);
+}
+
+bool trace_print(const struct request *request) {
+    const struct report *report = request->report;
+    struct output output = {
+        .report = report, .json = json_start(request->page.out, JSON_COMPACT), .pids = choose_pids(report)};
+    json_open_array(output.json, "traceEvents");
+    PROFILE_EACH (process, &report->profile, processes)
+        if (output.pids[process->id]) write_process(&output, process);
+    write_programs(&output);
+    write_spans(&output, &request->filters);
+    for (size_t first = 0, end; first < report->moments.count && !ferror(request->page.out); first = end) {
+        end = report_end_of_thread(report, first);
+        write_thread(&output, report_thread_at(report, first), &report->moments.items[first],
+                     &report->moments.items[end]);
+    }
+    json_close_array(output.json);
+    json_text(output.json, "displayTimeUnit", "ms");
+    json_finish(output.json);
+    map_free(&output.ends);
+    free(output.pids);
+    return true;
+}

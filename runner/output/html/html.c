@@ -1,0 +1,38 @@
+#include "output/html/html.h"
+
+#include <string.h>
+
+#define FILE_OF_PAGE(name) ".incbin \"runner/output/html/page/" name "\"\n"
+#define EMBED(symbol, files)                                                                                 \
+    __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection");                            \
+    extern const char symbol[] // NOLINT(bugprone-macro-parentheses)
+
+EMBED(html_frame, FILE_OF_PAGE("page.html"));
+EMBED(html_style, FILE_OF_PAGE("page.css"));
+EMBED(html_script,
+      FILE_OF_PAGE("text.js") FILE_OF_PAGE("model.js") FILE_OF_PAGE("surface.js") FILE_OF_PAGE("boxes.js")
+          FILE_OF_PAGE("flame.js") FILE_OF_PAGE("lanes.js") FILE_OF_PAGE("timeline.js")
+              FILE_OF_PAGE("functions.js") FILE_OF_PAGE("details.js") FILE_OF_PAGE("main.js"));
+
+// Prints the frame up to a placeholder, and returns what follows that.
+static const char *print_until(const char *frame, const char *placeholder, FILE *out) {
+    const char *place = strstr(frame, placeholder);
+    fwrite(frame, 1, (size_t)(place - frame), out);
+    return place + strlen(placeholder);
+}
+
+void html_print_comparison(const struct request *request, const struct comparison *comparison) {
+    FILE *out = request->page.out;
+    const char *rest = print_until(html_frame, "/* style */", out);
+    fputs(html_style, out);
+    rest = print_until(rest, "/* data */", out);
+    html_write_data(request, comparison);
+    rest = print_until(rest, "/* script */", out);
+    fputs(html_script, out);
+    fputs(rest, out);
+}
+
+bool html_print(const struct request *request) {
+    html_print_comparison(request, NULL);
+    return true;
+}

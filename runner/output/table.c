@@ -1,0 +1,73 @@
+#include "output/table.h"
+
+#include "base/text.h"
+
+struct cell cell_if_known(int64_t number) {
+    return number == ROW_UNKNOWN ? BLANK_CELL : NUMBER_CELL(number);
+}
+struct cell cell_unless_zero(int64_t number) {
+    return number ? NUMBER_CELL(number) : BLANK_CELL;
+}
+
+void table_add_columns(struct table *table, const struct column *columns, size_t count) {
+    for (size_t index = 0; index < count; index++) VECTOR_PUSH(&table->columns, columns[index]);
+}
+
+void table_add_cells(struct table *table, const struct cell *cells, size_t count) {
+    for (size_t index = 0; index < count; index++) VECTOR_PUSH(&table->cells, cells[index]);
+}
+
+void table_add_amount(struct table *table, struct amount amount, int64_t whole_ns) {
+    struct cell share = SHARE_CELL(amount.ns, whole_ns);
+    share.is_rough = amount.samples > 0 && amount.samples < TABLE_FEW_SAMPLES;
+    TABLE_ADD_CELLS(table, NUMBER_CELL(amount.ns), share, NUMBER_CELL(amount.samples));
+}
+
+const char *table_keep(struct table *table, char *text) {
+    VECTOR_PUSH(&table->kept_texts, text);
+    return text;
+}
+
+void table_add_heading(struct table *table, char *text) {
+    VECTOR_PUSH(&table->asides, {table_row_count(table), table_keep(table, text), 0, true});
+}
+
+void table_add_remark(struct table *table, char *text, uint32_t depth) {
+    VECTOR_PUSH(&table->asides, {table_row_count(table), table_keep(table, text), depth, false});
+}
+
+void table_add_note(struct table *table, char *text) { VECTOR_PUSH(&table->notes, text); }
+
+void table_add_fact(struct table *table, const char *field, enum column_type type, struct cell cell) {
+    VECTOR_PUSH(&table->facts, {{.field = field, .type = type}, cell});
+}
+
+size_t table_row_count(const struct table *table) { return table->cells.count / table->columns.count; }
+
+static void apply_limit(struct table *table, size_t limit) {
+    int64_t surplus = (int64_t)table_row_count(table) - (int64_t)limit;
+    if (!limit || surplus <= 0) return;
+    table->cells.count = limit * table->columns.count;
+    while (table->asides.count && table->asides.items[table->asides.count - 1].before_row >= limit)
+        table->asides.count--;
+    table_add_note(
+        table, memory_format("Not shown: %s more row%s.", text_count(surplus).text, text_plural(surplus)));
+}
+
+void table_print(struct table *table, const struct page *page) {
+    apply_limit(table, page->row_limit);
+    switch (page->format) {
+    case PAGE_TEXT: table_print_text(table, page); break;
+    case PAGE_CSV: table_print_csv(table, page); break;
+    case PAGE_JSON: table_print_json(table, page); break;
+    }
+}
+
+void table_free(struct table *table) {
+    string_list_free(&table->kept_texts);
+    string_list_free(&table->notes);
+    VECTOR_FREE(&table->columns);
+    VECTOR_FREE(&table->cells);
+    VECTOR_FREE(&table->asides);
+    VECTOR_FREE(&table->facts);
+}

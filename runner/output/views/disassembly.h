@@ -1,0 +1,30 @@
+// The instructions of functions, read from the binaries that were profiled.
+#ifndef TICKPROF_OUTPUT_VIEWS_DISASSEMBLY_H
+#define TICKPROF_OUTPUT_VIEWS_DISASSEMBLY_H
+
+#include "base/error.h"
+#include "base/map.h"
+#include "base/vector.h"
+#include "store/rows.h"
+
+struct instruction {
+    uint64_t address, end;
+    char *text;
+};
+
+struct listing {
+    char *owner; // The symbol's name.
+    VECTOR(struct instruction) instructions;
+};
+
+struct disassembler;
+
+// Borrows the list of folders in which to look for binaries, which is ended by NULL.
+struct disassembler *disassembler_create(char *const *search_folders);
+void disassembler_free(struct disassembler *disassembler);
+
+// The function that holds `address`, which lasts as long as the disassembler; or NULL.
+const struct listing *disassembler_list(struct disassembler *disassembler, const struct module_row *module,
+                                        uint64_t address, struct error *error);
+
+#endif

@@ -1,0 +1,290 @@
+#include "output/views/findings.h"
+
+#include "base/clock.h"
+#include "base/command_line.h"
+#include "base/text.h"
+#include "output/request.h"
+
+#include <math.h>
+#include <string.h>
+
+// In a shorter run, ticks and the runner's looks are too coarse for any ratio.
+#define MIN_SECONDS 0.3
+#define MIN_SECONDS_OF_START_UP 0.1 // That is read from clocks.
+
+#define THROTTLED_SHARE 0.1
+#define OVERSUBSCRIBED_THREADS_PER_CORE 1.75
+#define SERIAL_MAX_CORES 1.25
+#define SERIAL_MAX_SHARE_OF_BUSIEST 0.8
+#define WAITING_MAX_CORES 0.5
+#define KERNEL_SHARE 0.5
+#define ALLOCATOR_SHARE 0.3
+#define START_UP_SHARE 0.4
+#define UNOPTIMISED_SHARE 0.4
+
+enum { MAX_PATHS_IN_COMMAND = 4, MAX_COMMAND_COLUMNS = 120 };
+
+struct evidence {
+    const struct report *report;
+    const struct run_totals *runs;
+    const struct time_use *use;
+    const struct measure *figures;
+    double cpu_seconds;
+    double cores_wanted; // The mean number of threads that ran, or were seen ready to.
+    bool is_long_enough, has_enough_samples;
+};
+
+// Fills in the finding's texts if it applies.
+typedef bool rule(const struct evidence *evidence, struct finding *finding);
+
+static double seconds_of(int64_t ns) { return (double)ns / NS_PER_SECOND; }
+static struct short_text text_seconds(double seconds) {
+    return text_duration((int64_t)(seconds * NS_PER_SECOND));
+}
+static double percent(double part, double whole) { return fmin(100, 100 * part / whole); }
+
+static char *report_again(const struct evidence *evidence, const char *view, const char *function) {
+    const struct report_options *options = &evidence->report->options;
+    const char *words[MAX_PATHS_IN_COMMAND + 5] = {"tickprof", "report", view, function};
+    size_t count = function ? 4 : 3;
+    bool has_room = options->path_count <= MAX_PATHS_IN_COMMAND;
+    for (size_t index = 0; has_room && index < options->path_count; index++)
+        words[count++] = options->paths[index];
+    if (!has_room) words[count] = "FILE...";
+    return command_line_join((char *const *)words);
+}
+
+static bool has_waits(const struct evidence *evidence) {
+    return evidence->report->profile.runs.items[0].analyses & ANALYSIS_THREADING;
+}
+
+// A command that is cut off or escaped would no longer be the one to run.
+static char *record_again(const struct evidence *evidence, const char *options) {
+    const char *command = evidence->report->profile.runs.items[0].command;
+    char *shown = text_fit(command, MAX_COMMAND_COLUMNS);
+    char *line = memory_format("tickprof record %s%s-- %s", has_waits(evidence) ? "--collect threading " : "",
+                               options, strcmp(shown, command) == 0 ? command : "COMMAND");
+    free(shown);
+    return line;
+}
+
+static char *look_at_threading(const struct evidence *evidence, const char *view) {
+    return has_waits(evidence) ? report_again(evidence, view, NULL)
+                               : record_again(evidence, "--collect threading ");
+}
+
+// The count is the whole cgroup's, so it matters only to a program that itself wanted the CPU.
+static bool is_throttled(const struct evidence *evidence) {
+    struct measure available = evidence->figures[FIGURE_CORES_AVAILABLE];
+    return evidence->is_long_enough &&
+           evidence->figures[FIGURE_THROTTLED].value >=
+               THROTTLED_SHARE * seconds_of(evidence->runs->elapsed_ns) &&
+           evidence->cores_wanted >= THROTTLED_SHARE * (available.is_known ? fmin(available.value, 1) : 1);
+}
+
+// Whether a low use of cores is the program's own doing. On a busy machine it may rather be delay in the run
+// queue that nobody saw.
+static bool is_unhindered(const struct evidence *evidence) {
+    const struct time_use *use = evidence->use;
+    bool delay_was_seen = evidence->figures[FIGURE_RUN_QUEUE].is_known && use->is_of_whole_runs &&
+                          use->brief_threads_ns <= evidence->runs->cpu_ns / 4;
+    return !is_throttled(evidence) && (delay_was_seen || evidence->figures[FIGURE_IDLE_CORES].value >= 0.5 ||
+                                       evidence->cores_wanted < 0.05);
+}
+
+// Where the clocks missed a process, what the kernel counted may still show that the tree was busy.
+static bool knows_its_cpu_time(const struct evidence *evidence) {
+    double counted_seconds = evidence->figures[FIGURE_USER].value + evidence->figures[FIGURE_SYSTEM].value;
+    return !evidence->runs->cpu_is_lower_bound || (evidence->figures[FIGURE_USER].is_known &&
+                                                   counted_seconds <= 1.25 * evidence->cpu_seconds + 0.05);
+}
+
+static bool is_mostly_waiting(const struct evidence *evidence) {
+    return evidence->is_long_enough && evidence->cores_wanted < WAITING_MAX_CORES &&
+           knows_its_cpu_time(evidence) && is_unhindered(evidence);
+}
+
+static bool find_throttled(const struct evidence *evidence, struct finding *finding) {
+    if (!is_throttled(evidence)) return false;
+    struct measure quota = evidence->figures[FIGURE_QUOTA_CORES];
+    struct short_text limit = {"CPU quota"};
+    if (quota.is_known)
+        snprintf(limit.text, sizeof limit.text, "quota of %.3g core%s", quota.value,
+                 quota.value == 1 ? "" : "s");
+    finding->evidence =
+        memory_format("the cgroup's %s held its processes back for %s, summed over CPUs, in a run of %s. "
+                      "Raise the quota, or use less CPU.",
+                      limit.text, text_seconds(evidence->figures[FIGURE_THROTTLED].value).text,
+                      text_duration(evidence->runs->elapsed_ns).text);
+    finding->next_command = report_again(evidence, "hotspots", NULL);
+    return true;
+}
+
+// Only the program's own threads count, so that other work on the machine raises no alarm. The ranks of a job
+// share their hosts.
+static bool find_oversubscribed(const struct evidence *evidence, struct finding *finding) {
+    struct measure available = evidence->figures[FIGURE_CORES_AVAILABLE];
+    double delay_seconds = evidence->figures[FIGURE_RUN_QUEUE].value, wanted = evidence->cores_wanted;
+    if (report_has_ranks(evidence->report))
+        wanted *= (double)evidence->report->profile.runs.count / (double)evidence->runs->host_count;
+    if (!evidence->is_long_enough || !available.is_known || delay_seconds < evidence->cpu_seconds / 2 ||
+        wanted < OVERSUBSCRIBED_THREADS_PER_CORE * fmax(ceil(available.value), 1))
+        return false;
+    finding->evidence = memory_format("on average %.1f threads wanted to run on %.3g core%s, and they queued "
+                                      "for %s. Use fewer threads or processes.",
+                                      wanted, available.value, available.value == 1 ? "" : "s",
+                                      text_seconds(delay_seconds).text);
+    finding->next_command = report_again(evidence, "threads", NULL);
+    return true;
+}
+
+static bool find_mostly_waiting(const struct evidence *evidence, struct finding *finding) {
+    if (!is_mostly_waiting(evidence)) return false;
+    finding->evidence = memory_format(
+        "it used %s of CPU time in %s, and a CPU profile does not show the rest.",
+        text_duration(evidence->runs->cpu_ns).text, text_seconds(evidence->runs->collected_seconds).text);
+    finding->next_command = look_at_threading(evidence, "waits");
+    return true;
+}
+
+static bool find_serial(const struct evidence *evidence, struct finding *finding) {
+    const struct time_use *use = evidence->use;
+    double available = evidence->figures[FIGURE_CORES_AVAILABLE].value;
+    if (!evidence->has_enough_samples || available < 2 || evidence->cores_wanted < WAITING_MAX_CORES ||
+        evidence->cores_wanted > SERIAL_MAX_CORES || !knows_its_cpu_time(evidence) ||
+        !is_unhindered(evidence) ||
+        (double)use->busiest_ns > SERIAL_MAX_SHARE_OF_BUSIEST * (double)use->sampled_ns)
+        return false;
+    finding->evidence =
+        memory_format("%s threads or processes did the work, but used only %.2f of %.3g cores.",
+                      text_count(use->working_threads).text, evidence->runs->cores_used.value, available);
+    finding->next_command = look_at_threading(evidence, "concurrency");
+    return true;
+}
+
+static double start_up_seconds(const struct evidence *evidence) {
+    const struct time_use *use = evidence->use;
+    return seconds_of(use->start_up_ns + use->teardown_ns + use->launching_ns);
+}
+
+static bool is_mostly_start_up(const struct evidence *evidence) {
+    return evidence->use->is_of_whole_runs && start_up_seconds(evidence) >= MIN_SECONDS_OF_START_UP &&
+           evidence->use->start_up_ns >= evidence->use->teardown_ns / 2 &&
+           start_up_seconds(evidence) >= START_UP_SHARE * evidence->cpu_seconds;
+}
+
+static bool find_start_up(const struct evidence *evidence, struct finding *finding) {
+    if (!is_mostly_start_up(evidence)) return false;
+    int64_t count = (int64_t)evidence->report->profile.processes.count;
+    finding->evidence =
+        memory_format("starting and ending %s process%s took %.0f%% of the CPU time.", text_count(count).text,
+                      count == 1 ? "" : "es", percent(start_up_seconds(evidence), evidence->cpu_seconds));
+    finding->next_command = report_again(evidence, "processes", NULL);
+    return true;
+}
+
+// The module is named only where the sums leave no doubt that it has such code.
+static bool find_unoptimised(const struct evidence *evidence, struct finding *finding) {
+    const struct time_use *use = evidence->use;
+    double seconds = evidence->figures[FIGURE_UNOPTIMISED].value;
+    if (!evidence->has_enough_samples || seconds < UNOPTIMISED_SHARE * evidence->cpu_seconds) return false;
+    bool is_in_top =
+        use->top_module_id && seconds + seconds_of(use->top_module_ns) > 1.1 * seconds_of(use->sampled_ns);
+    finding->evidence = memory_format(
+        "%.0f%% of the CPU time is in code that keeps every variable on the stack%s%s. Rebuild with -O2 or "
+        "its like.",
+        percent(seconds, evidence->cpu_seconds), is_in_top ? ", as in " : "",
+        is_in_top ? basename(PROFILE_ROW(&evidence->report->profile, modules, use->top_module_id)->path)
+                  : "");
+    finding->next_command = is_in_top ? record_again(evidence, "") : report_again(evidence, "modules", NULL);
+    return true;
+}
+
+static bool find_allocator_heavy(const struct evidence *evidence, struct finding *finding) {
+    const struct time_use *use = evidence->use;
+    double seconds = seconds_of(use->allocating_ns);
+    if (!evidence->has_enough_samples || !use->allocator_function_id ||
+        seconds < ALLOCATOR_SHARE * evidence->cpu_seconds)
+        return false;
+    finding->evidence = memory_format("allocating and freeing memory took %.0f%% of the CPU time.",
+                                      percent(seconds, evidence->cpu_seconds));
+    finding->next_command =
+        report_again(evidence, "callers",
+                     PROFILE_ROW(&evidence->report->profile, functions, use->allocator_function_id)->name);
+    return true;
+}
+
+// Start-up is the kernel's work too, and says more. The kernel's counts run on through pauses, so they must
+// be mostly of what was collected.
+static bool find_kernel_heavy(const struct evidence *evidence, struct finding *finding) {
+    double system = evidence->figures[FIGURE_SYSTEM].value,
+           both = system + evidence->figures[FIGURE_USER].value;
+    if (both < MIN_SECONDS || system < KERNEL_SHARE * both || is_mostly_start_up(evidence) ||
+        (evidence->runs->paused_ns && both > 1.25 * evidence->cpu_seconds))
+        return false;
+    finding->evidence = memory_format("%.0f%% of the CPU time was system time. It is shown at the system "
+                                      "calls and page faults that caused it.",
+                                      percent(system, both));
+    finding->next_command = report_again(evidence, "bottom-up", NULL);
+    return true;
+}
+
+// A program that waits, or only starts others, would have few samples however long it ran.
+static bool find_too_short(const struct evidence *evidence, struct finding *finding) {
+    const struct run_row *run = &evidence->report->profile.runs.items[0];
+    double needed_seconds = ENOUGH_SAMPLES * seconds_of(run->interval_ns);
+    if (evidence->cpu_seconds >= needed_seconds || evidence->has_enough_samples ||
+        is_mostly_waiting(evidence) || is_mostly_start_up(evidence) || !knows_its_cpu_time(evidence))
+        return false;
+    bool can_be_finer = run->interval_ns > run->tick_ns;
+    finding->evidence = memory_format("it used %s of CPU time, and %d samples take %s. Give it more work%s.",
+                                      text_duration(evidence->runs->cpu_ns).text, ENOUGH_SAMPLES,
+                                      text_seconds(fmin(needed_seconds, INT32_MAX)).text,
+                                      can_be_finer ? ", or lower --interval" : "");
+    struct short_text option = {""};
+    if (can_be_finer)
+        snprintf(option.text, sizeof option.text, "--interval %.3g ", (double)run->tick_ns / NS_PER_MS);
+    finding->next_command = record_again(evidence, option.text);
+    return true;
+}
+
+// What withholds the CPU comes before how it was used.
+static const struct {
+    const char *name, *title;
+    rule *applies;
+} rules[] = {
+    {"throttled", "Throttled", find_throttled},
+    {"oversubscribed", "Oversubscribed", find_oversubscribed},
+    {"mostly_waiting", "Mostly waiting", find_mostly_waiting},
+    {"unoptimised", "Built without optimisation", find_unoptimised},
+    {"start_up", "Dominated by process start-up", find_start_up},
+    {"serial", "Serial", find_serial},
+    {"allocator_heavy", "Allocator-heavy", find_allocator_heavy},
+    {"kernel_heavy", "Kernel-heavy", find_kernel_heavy},
+    {FINDING_TOO_SHORT, "Too short to judge", find_too_short},
+};
+
+finding_list findings_of(const struct report *report, const struct run_totals *runs,
+                         const struct time_use *use) {
+    struct evidence evidence = {report, runs, use, runs->figures, .cpu_seconds = seconds_of(runs->cpu_ns)};
+    evidence.is_long_enough = runs->collected_seconds >= MIN_SECONDS * (double)report->profile.runs.count;
+    evidence.has_enough_samples = use->is_of_whole_runs && use->sample_count >= ENOUGH_SAMPLES;
+    if (evidence.is_long_enough)
+        evidence.cores_wanted =
+            (evidence.cpu_seconds + runs->figures[FIGURE_RUN_QUEUE].value) / runs->collected_seconds;
+
+    finding_list findings = {0};
+    for (size_t index = 0; index < COUNT_OF(rules) && findings.count < MAX_FINDINGS; index++) {
+        struct finding finding = {.name = rules[index].name, .title = rules[index].title};
+        if (rules[index].applies(&evidence, &finding)) VECTOR_PUSH(&findings, finding);
+    }
+    return findings;
+}
+
+void findings_free(finding_list *findings) {
+    VECTOR_EACH (finding, findings) {
+        free(finding->evidence);
+        free(finding->next_command);
+    }
+    VECTOR_FREE(findings);
+}

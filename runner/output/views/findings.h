@@ -1,0 +1,24 @@
+// Where to look first: the few plain things that a profile's totals show. docs/reports.md has the thresholds.
+#ifndef TICKPROF_OUTPUT_VIEWS_FINDINGS_H
+#define TICKPROF_OUTPUT_VIEWS_FINDINGS_H
+
+#include "output/views/run_totals.h"
+#include "output/views/time_use.h"
+
+#define FINDING_TOO_SHORT "too_short"
+
+enum { MAX_FINDINGS = 3 };
+
+struct finding {
+    const char *name; // Scripts rely on it.
+    const char *title;
+    char *evidence, *next_command;
+};
+typedef VECTOR(struct finding) finding_list;
+
+// The weightiest first.
+finding_list findings_of(const struct report *report, const struct run_totals *runs,
+                         const struct time_use *use);
+void findings_free(finding_list *findings);
+
+#endif

@@ -1,0 +1,82 @@
+// Threads by their time, each with the function that it spent most in.
+#include "output/views/views.h"
+
+#include "output/key_columns.h"
+#include "query/waits.h"
+
+struct row {
+    uint32_t thread_id, hottest_function;
+    struct amount amount;
+};
+
+static int compare_busiest_first(const void *left_item, const void *right_item) {
+    const struct row *left = left_item, *right = right_item;
+    return left->amount.ns != right->amount.ns ? COMPARE(right->amount.ns, left->amount.ns)
+                                               : COMPARE(left->thread_id, right->thread_id);
+}
+
+// One for each thread. Only leaves matter, so no tree is needed.
+static struct row *sum_threads(const struct report *report) {
+    struct row *rows = memory_zeroed(report->profile.threads.count, sizeof *rows);
+    struct map own_ns = {0};
+    VECTOR_EACH (tally, &report->tallies) {
+        if (!tally->amount.ns) continue;
+        struct row *row = &rows[tally->thread_id - 1];
+        uint32_t function_id = report_leaf(report, tally->stack_id)->function_id;
+        row->thread_id = tally->thread_id;
+        amount_add(&row->amount, tally->amount);
+        uint64_t sum_ns = map_get(&own_ns, MAP_KEY(row->thread_id, function_id)) + (uint64_t)tally->amount.ns;
+        if (sum_ns > map_get(&own_ns, MAP_KEY(row->thread_id, row->hottest_function)))
+            row->hottest_function = function_id;
+        map_put(&own_ns, MAP_KEY(row->thread_id, function_id), sum_ns);
+    }
+    PROFILE_EACH (thread, &report->profile, threads)
+        if (thread->has_states && !report->is_narrowed) rows[thread->id - 1].thread_id = thread->id;
+    map_free(&own_ns);
+    qsort(rows, report->profile.threads.count, sizeof *rows, compare_busiest_first);
+    return rows;
+}
+
+// Of its whole life, whatever is selected.
+static void add_states(struct table *table, const struct thread_row *thread) {
+    TABLE_ADD_CELLS(table, cell_if_known(thread->running_ns), cell_if_known(thread->waiting_ns),
+                    cell_if_known(thread->ready_ns), cell_if_known(thread->unobserved_ns));
+}
+
+bool threads_print(const struct request *request) {
+    const struct report *report = request->report;
+    unsigned keys = KEY_THREAD | (report_has_ranks(report) ? KEY_RANK : 0);
+    bool has_states = waits_are_known(report);
+    struct table table = {0};
+    TABLE_ADD_COLUMNS(&table, METRIC_COLUMNS(report), OPTIONAL_COLUMN(has_states ? NULL : "", NULL, BAR),
+                      OPTIONAL_COLUMN(has_states ? NULL : "Start", "start_seconds", DURATION),
+                      OPTIONAL_COLUMN("Duration", "duration_seconds", DURATION));
+    if (has_states)
+        TABLE_ADD_COLUMNS(&table, OPTIONAL_COLUMN("Running", "running_seconds", DURATION),
+                          OPTIONAL_COLUMN("Waiting", "waiting_seconds", DURATION),
+                          OPTIONAL_COLUMN("Ready", "ready_seconds", DURATION),
+                          OPTIONAL_COLUMN("Unobserved", "unobserved_seconds", DURATION));
+    key_columns_add(&table, keys);
+    TABLE_ADD_COLUMNS(&table, OPTIONAL_COLUMN("Command", "command", TEXT),
+                      COLUMN("Hottest function", "hottest_function", NAME));
+    struct row *rows = sum_threads(report);
+    for (const struct row *row = rows; row < rows + report->profile.threads.count; row++) {
+        if (!row->thread_id) continue;
+        const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, row->thread_id);
+        int64_t end_ns = thread->end_ns != ROW_UNKNOWN
+                             ? thread->end_ns
+                             : report_end_of(report, report_process_of(report, thread->id));
+        table_add_amount(&table, row->amount, report->total.ns);
+        TABLE_ADD_CELLS(&table, SHARE_CELL(row->amount.ns, report->total.ns), NUMBER_CELL(thread->start_ns),
+                        end_ns >= thread->start_ns ? NUMBER_CELL(end_ns - thread->start_ns) : BLANK_CELL);
+        if (has_states) add_states(&table, thread);
+        key_columns_add_cells(&table, report, keys, (struct subject){.thread_id = thread->id}, "");
+        TABLE_ADD_CELLS(
+            &table, TEXT_CELL(report_program_of(report, thread->id)->name),
+            row->hottest_function
+                ? TEXT_CELL(table_keep(&table, report_function_label(report, row->hottest_function)))
+                : BLANK_CELL);
+    }
+    free(rows);
+    return request_finish_table(request, &table);
+}

@@ -1,0 +1,26 @@
+// What the selected CPU time went to, in the broad classes that the summary and its findings speak of. They
+// read the report's tallies only through this.
+#ifndef TICKPROF_OUTPUT_VIEWS_TIME_USE_H
+#define TICKPROF_OUTPUT_VIEWS_TIME_USE_H
+
+#include "query/report.h"
+
+struct time_use {
+    bool is_of_whole_runs; // So that it can be set against the runs' totals.
+    int64_t sampled_ns, start_up_ns, teardown_ns, unsampled_ns;
+    int64_t sample_count, whole_stack_count;
+
+    int64_t launching_ns; // In the calls that start a process or a program.
+    int64_t allocating_ns;
+    uint32_t allocator_function_id; // The one through which most of that went.
+    uint32_t top_module_id;
+    int64_t top_module_ns;
+
+    int64_t working_threads;  // With samples.
+    int64_t busiest_ns;       // Sampled, in the busiest thread of each run.
+    int64_t brief_threads_ns; // In threads too short-lived for their run-queue delay to be seen.
+};
+
+struct time_use time_use_of(const struct report *report);
+
+#endif

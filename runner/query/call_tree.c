@@ -1,0 +1,191 @@
+#include "query/call_tree.h"
+
+#include "base/map.h"
+#include "base/memory.h"
+
+// A stack in one context. As with nodes, 0 is none, and a parent comes first.
+struct path {
+    uint32_t parent, node, inlined_count;
+    int64_t total_ns;
+};
+
+struct builder {
+    struct call_tree tree;
+    struct map children, path_indexes;
+    VECTOR(struct path) paths;
+    VECTOR(uint32_t) unknown_stacks;
+};
+
+static uint32_t child_for(struct builder *builder, uint32_t parent, uint32_t group, uint32_t context) {
+    struct call_tree *tree = &builder->tree;
+    uint32_t child = (uint32_t)map_get(&builder->children, MAP_KEY(parent, group));
+    if (child) return child;
+    child = (uint32_t)tree->nodes.count;
+    map_put(&builder->children, MAP_KEY(parent, group), child);
+    VECTOR_PUSH(
+        &tree->nodes,
+        {.group = group, .context = context, .parent = parent, .depth = tree->nodes.items[parent].depth + 1});
+    return child;
+}
+
+static uint32_t top_of(struct builder *builder, uint32_t context) {
+    return context ? child_for(builder, 0, context, context) : 0;
+}
+
+static uint32_t add_path(struct builder *builder, const struct groups *groups, uint32_t context,
+                         uint32_t parent, uint32_t stack_id) {
+    bool are_calls = groups->keys & KEYS_OF_FUNCTIONS;
+    uint32_t node = parent ? builder->paths.items[parent].node : top_of(builder, context);
+    size_t count;
+    const struct profile_frame *frames = report_frames(groups->report, stack_id, &count);
+    for (size_t depth = 0; depth < count; depth++) {
+        uint32_t group = groups_of_frame(groups, &frames[depth]);
+        if (are_calls || group != builder->tree.nodes.items[node].group)
+            node = child_for(builder, node, group, context);
+    }
+    map_put(&builder->path_indexes, MAP_KEY(context, stack_id), builder->paths.count);
+    VECTOR_PUSH(&builder->paths, {parent, node, are_calls ? (uint32_t)count - 1 : 0, 0});
+    return (uint32_t)builder->paths.count - 1;
+}
+
+static uint32_t add_tally(struct builder *builder, const struct groups *groups, const struct tally *tally) {
+    uint32_t context = groups->of_tallies[tally - groups->report->tallies.items], path = 0;
+    if (!groups->of_frames) return top_of(builder, context);
+    for (uint32_t id = tally->stack_id;
+         id && !(path = (uint32_t)map_get(&builder->path_indexes, MAP_KEY(context, id)));
+         id = PROFILE_ROW(&groups->report->profile, stacks, id)->parent_id)
+        VECTOR_PUSH(&builder->unknown_stacks, id);
+    while (builder->unknown_stacks.count)
+        path = add_path(builder, groups, context, path,
+                        builder->unknown_stacks.items[--builder->unknown_stacks.count]);
+    builder->paths.items[path].total_ns += tally->amount.ns;
+    return builder->paths.items[path].node;
+}
+
+static void sum_up(struct builder *builder) {
+    struct call_node *nodes = builder->tree.nodes.items;
+    for (size_t index = builder->paths.count - 1; index > 0; index--) {
+        const struct path *path = &builder->paths.items[index];
+        builder->paths.items[path->parent].total_ns += path->total_ns;
+        for (uint32_t node = path->node, left = path->inlined_count; left; left--, node = nodes[node].parent)
+            nodes[node].inlined_ns += path->total_ns;
+    }
+    for (size_t node = builder->tree.nodes.count - 1; node > 0; node--) {
+        amount_add(&nodes[node].total, nodes[node].self);
+        amount_add(&nodes[nodes[node].parent].total, nodes[node].total);
+    }
+}
+
+struct ranked_node {
+    int64_t total_ns;
+    uint32_t node;
+};
+
+static int compare_lightest_first(const void *left_item, const void *right_item) {
+    const struct ranked_node *left = left_item, *right = right_item;
+    return left->total_ns != right->total_ns ? COMPARE(left->total_ns, right->total_ns)
+                                             : COMPARE(right->node, left->node);
+}
+
+static struct call_tree finish(struct builder *builder) {
+    struct call_node *nodes = builder->tree.nodes.items;
+    VECTOR(struct ranked_node) ranking = {0};
+    for (uint32_t node = 1; node < builder->tree.nodes.count; node++)
+        if (nodes[node].total.ns) VECTOR_PUSH(&ranking, {nodes[node].total.ns, node});
+    VECTOR_SORT(&ranking, compare_lightest_first);
+    VECTOR_EACH (ranked, &ranking) {
+        struct call_node *parent = &nodes[nodes[ranked->node].parent];
+        nodes[ranked->node].next_sibling = parent->first_child;
+        parent->first_child = ranked->node;
+    }
+    VECTOR_FREE(&ranking);
+    map_free(&builder->children);
+    map_free(&builder->path_indexes);
+    VECTOR_FREE(&builder->paths);
+    VECTOR_FREE(&builder->unknown_stacks);
+    return builder->tree;
+}
+
+struct call_tree call_tree_build(const struct groups *groups) {
+    const struct report *report = groups->report;
+    struct builder builder = {.tree.leaves = memory_zeroed(report->tallies.count, sizeof(uint32_t))};
+    VECTOR_PUSH(&builder.tree.nodes, {0});
+    VECTOR_PUSH(&builder.paths, {0});
+    for (size_t index = 0; index < report->tallies.count; index++) {
+        uint32_t leaf = builder.tree.leaves[index] =
+            add_tally(&builder, groups, &report->tallies.items[index]);
+        amount_add(&builder.tree.nodes.items[leaf].self, report->tallies.items[index].amount);
+    }
+    sum_up(&builder);
+    return finish(&builder);
+}
+
+// The time of one node on its way up the tree, and so down the inverted one.
+struct climber {
+    uint32_t from, to;
+    struct amount amount;
+};
+
+struct call_tree call_tree_invert(const struct call_tree *tree, int64_t min_ns) {
+    const struct call_node *nodes = tree->nodes.items;
+    struct builder builder = {0};
+    VECTOR_PUSH(&builder.tree.nodes, {.total = nodes[0].total});
+    VECTOR(struct climber) climbers = {0};
+    for (uint32_t node = 1; node < tree->nodes.count; node++) {
+        if (!nodes[node].self.ns) continue;
+        uint32_t top = top_of(&builder, nodes[node].context);
+        if (top) amount_add(&builder.tree.nodes.items[top].total, nodes[node].self);
+        VECTOR_PUSH(&climbers, {node, top, nodes[node].self});
+    }
+    while (climbers.count) {
+        VECTOR_EACH (climber, &climbers) {
+            const struct call_node *from = &nodes[climber->from];
+            climber->to = child_for(&builder, climber->to, from->group, from->context);
+            climber->from = from->parent;
+            struct call_node *to = &builder.tree.nodes.items[climber->to];
+            amount_add(&to->total, climber->amount);
+            to->inlined_ns +=
+                (int64_t)((double)climber->amount.ns * ((double)from->inlined_ns / (double)from->total.ns));
+        }
+        size_t left = 0;
+        VECTOR_EACH (climber, &climbers)
+            if (nodes[climber->from].group != nodes[climber->from].context &&
+                builder.tree.nodes.items[climber->to].total.ns >= min_ns)
+                climbers.items[left++] = *climber;
+        climbers.count = left;
+    }
+    VECTOR_FREE(&climbers);
+    return finish(&builder);
+}
+
+void call_tree_free(struct call_tree *tree) {
+    VECTOR_FREE(&tree->nodes);
+    free(tree->leaves);
+}
+
+bool *call_tree_find_outermost(const struct call_tree *tree, const uint32_t *ids, size_t id_count) {
+    const struct call_node *nodes = tree->nodes.items;
+    bool *is_outermost = memory_zeroed(tree->nodes.count, sizeof *is_outermost);
+    uint32_t *counts_on_path = memory_zeroed(id_count, sizeof *counts_on_path);
+    for (uint32_t node = 0, next; (next = call_tree_next(tree, node)); node = next) {
+        for (; node != nodes[next].parent; node = nodes[node].parent) counts_on_path[ids[node]]--;
+        is_outermost[next] = counts_on_path[ids[next]]++ == 0;
+    }
+    free(counts_on_path);
+    return is_outermost;
+}
+
+const char *call_tree_mark(int64_t inlined_ns, int64_t total_ns) {
+    return !inlined_ns ? "" : inlined_ns < total_ns ? MARK_PARTLY_INLINED : MARK_INLINED;
+}
+
+uint32_t call_tree_next(const struct call_tree *tree, uint32_t node) {
+    uint32_t child = tree->nodes.items[node].first_child;
+    return child ? child : call_tree_skip(tree, node);
+}
+
+uint32_t call_tree_skip(const struct call_tree *tree, uint32_t node) {
+    const struct call_node *nodes = tree->nodes.items;
+    while (node && !nodes[node].next_sibling) node = nodes[node].parent;
+    return nodes[node].next_sibling;
+}

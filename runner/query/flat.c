@@ -1,0 +1,44 @@
+#include "query/flat.h"
+
+#include "base/memory.h"
+#include "query/call_tree.h"
+
+static int compare_hottest_first(const void *left_item, const void *right_item) {
+    const struct flat_row *left = left_item, *right = right_item;
+    if (left->self.ns != right->self.ns) return COMPARE(right->self.ns, left->self.ns);
+    if (left->total.ns != right->total.ns) return COMPARE(right->total.ns, left->total.ns);
+    return left->code != right->code ? COMPARE(left->code, right->code)
+                                     : COMPARE(left->context, right->context);
+}
+
+flat_list flat_build(const struct groups *groups) {
+    struct call_tree tree = call_tree_build(groups);
+    flat_list rows = {0};
+    struct map known = {0};
+    uint32_t *numbers =
+        memory_zeroed(tree.nodes.count, sizeof *numbers); // By node: its row's index plus one.
+    for (size_t index = 1; index < tree.nodes.count; index++) {
+        const struct call_node *node = &tree.nodes.items[index];
+        uint32_t code = node->group == node->context ? 0 : node->group;
+        if (!node->total.ns || (groups->of_frames && !code)) continue;
+        if ((numbers[index] = (uint32_t)map_get(&known, MAP_KEY(node->context, code)))) continue;
+        VECTOR_PUSH(&rows, {.context = node->context, .code = code});
+        map_put(&known, MAP_KEY(node->context, code), numbers[index] = (uint32_t)rows.count);
+    }
+    bool *is_outermost = call_tree_find_outermost(&tree, numbers, rows.count + 1);
+    for (size_t index = 1; rows.count && index < tree.nodes.count; index++) {
+        if (!numbers[index]) continue;
+        const struct call_node *node = &tree.nodes.items[index];
+        struct flat_row *row = &rows.items[numbers[index] - 1];
+        amount_add(&row->self, node->self);
+        if (!is_outermost[index]) continue;
+        amount_add(&row->total, node->total);
+        row->inlined_ns += node->inlined_ns;
+    }
+    VECTOR_SORT(&rows, compare_hottest_first);
+    free(is_outermost);
+    free(numbers);
+    map_free(&known);
+    call_tree_free(&tree);
+    return rows;
+}

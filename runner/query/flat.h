@@ -1,0 +1,19 @@
+// The time of each group, wherever it was called from.
+#ifndef TICKPROF_QUERY_FLAT_H
+#define TICKPROF_QUERY_FLAT_H
+
+#include "query/groups.h"
+
+// Either group is 0 where there are no such keys.
+struct flat_row {
+    uint32_t context, code;
+    struct amount self, total; // The total counts recursion once.
+    int64_t inlined_ns;
+};
+
+typedef VECTOR(struct flat_row) flat_list;
+
+// Those with time, by falling self time and then total time.
+flat_list flat_build(const struct groups *groups);
+
+#endif

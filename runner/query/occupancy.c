@@ -1,0 +1,97 @@
+#include "query/occupancy.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum {
+    MAX_TICKS = 1 << 23, // In a longer run, several count as one.
+    REACH_OF_SURPLUS = 4,
+    MAX_REACH = 4096,
+};
+
+static bool is_sample_of(const struct report *report, const struct moment *moment,
+                         const struct run_row *run) {
+    const struct tally *tally = &report->tallies.items[moment->tally];
+    return tally->amount.samples && report_run_of(report, tally->thread_id) == run;
+}
+
+// Where in a tick's length the samples gather.
+static int64_t find_phase_ns(const struct report *report, const struct run_row *run, int64_t tick_ns) {
+    double across = 0, up = 0;
+    VECTOR_EACH (moment, &report->moments) {
+        if (!is_sample_of(report, moment, run)) continue;
+        double angle = 2 * M_PI * (double)(moment->time_ns % tick_ns) / (double)tick_ns;
+        across += cos(angle);
+        up += sin(angle);
+    }
+    return (int64_t)((atan2(up, across) / (2 * M_PI) + 1) * (double)tick_ns) % tick_ns;
+}
+
+static int64_t tick_at(const struct occupancy *occupancy, int64_t time_ns) {
+    return MIN(MAX((time_ns - occupancy->first_tick_ns + occupancy->tick_ns / 2) / occupancy->tick_ns, 0),
+               (int64_t)occupancy->count - 1);
+}
+
+static void occupy(struct occupancy *occupancy, int64_t tick, size_t tally) {
+    occupancy->threads[tick]++;
+    occupancy->tallies[tick] = tally;
+}
+
+// Takes `count` of the ticks from `first` to before `end`: the emptiest, and of those the latest.
+static void spread(struct occupancy *occupancy, int64_t first, int64_t end, int64_t count, size_t tally) {
+    bool is_taken[MAX_REACH];
+    for (int64_t tick = first; tick < end; tick++) is_taken[tick - first] = false;
+    for (count = MIN(count, end - first); count > 0;) {
+        uint32_t least = UINT32_MAX;
+        for (int64_t tick = first; tick < end; tick++)
+            if (!is_taken[tick - first]) least = MIN(least, occupancy->threads[tick]);
+        for (int64_t tick = end - 1; tick >= first && count > 0; tick--) {
+            if (is_taken[tick - first] || occupancy->threads[tick] != least) continue;
+            is_taken[tick - first] = true;
+            occupy(occupancy, tick, tally);
+            count--;
+        }
+    }
+}
+
+static void place_samples(struct occupancy *occupancy, const struct report *report, const struct run_row *run,
+                          bool surplus_only) {
+    int64_t usual = MAX(run->interval_ns / occupancy->tick_ns, 1), free_from = 0;
+    uint32_t thread_id = 0;
+    VECTOR_EACH (moment, &report->moments) {
+        if (!is_sample_of(report, moment, run)) continue;
+        if (report->tallies.items[moment->tally].thread_id != thread_id) free_from = 0;
+        thread_id = report->tallies.items[moment->tally].thread_id;
+        int64_t end = tick_at(occupancy, moment->time_ns) + 1, first = MAX(end - usual, free_from);
+        int64_t surplus = MIN(moment->weight_ns / occupancy->tick_ns - usual, MAX_REACH / REACH_OF_SURPLUS);
+        for (int64_t tick = first; !surplus_only && tick < end; tick++)
+            occupy(occupancy, tick, moment->tally);
+        if (surplus_only && surplus > 0)
+            spread(occupancy, MAX(first - surplus * REACH_OF_SURPLUS, free_from), first, surplus,
+                   moment->tally);
+        free_from = end;
+    }
+}
+
+struct occupancy occupancy_build(const struct report *report, const struct run_row *run) {
+    const struct report_options *options = &report->options;
+    int64_t from_ns = options->has_period ? MAX(options->from_ns, 0) : 0;
+    int64_t to_ns = options->has_period ? MIN(options->to_ns, run->elapsed_ns) : run->elapsed_ns;
+    int64_t tick_ns = MAX(run->tick_ns, 1);
+    tick_ns *= 1 + MAX(to_ns - from_ns, 0) / tick_ns / MAX_TICKS;
+    int64_t first_ns =
+        from_ns + (find_phase_ns(report, run, tick_ns) + tick_ns - from_ns % tick_ns) % tick_ns;
+    size_t count = first_ns < to_ns ? (size_t)((to_ns - first_ns - 1) / tick_ns) + 1 : 0;
+    struct occupancy occupancy = {tick_ns, first_ns, count, memory_zeroed(count, sizeof(uint32_t)),
+                                  memory_zeroed(count, sizeof(size_t))};
+    if (count) place_samples(&occupancy, report, run, false);
+    if (count) place_samples(&occupancy, report, run, true);
+    return occupancy;
+}
+
+void occupancy_free(struct occupancy *occupancy) {
+    free(occupancy->threads);
+    free(occupancy->tallies);
+}

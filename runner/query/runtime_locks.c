@@ -1,0 +1,29 @@
+#include "query/runtime_locks.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum { MAX_LOCATIONS = 12 };
+
+static bool matches(const char *glob, const char *text) { return fnmatch(glob, text, 0) == 0; }
+
+// Python's events, queues and joins are made of its lock too, in threading.py.
+bool runtime_locks_is_wanted_at(const struct report *report, uint32_t stack_id) {
+    bool is_in_python_lock = false;
+    for (int left = MAX_LOCATIONS; stack_id && left--;
+         stack_id = PROFILE_ROW(&report->profile, stacks, stack_id)->parent_id) {
+        size_t count;
+        const struct profile_frame *frames = report_frames(report, stack_id, &count);
+        while (count--) {
+            const char *name = PROFILE_ROW(&report->profile, functions, frames[count].function_id)->name;
+            const char *file = basename(report_file_path(report, frames[count].file_id));
+            if (matches("ObjectMonitor::[eE]nter*", name) ||
+                matches("java.util.concurrent.locks.Reentrant*Lock.lock*", name))
+                return true;
+            if (matches("*.py", file) || matches("<*>", file))
+                return is_in_python_lock && strcmp(file, "threading.py") != 0;
+            is_in_python_lock |= matches("*PyThread_acquire_lock*", name);
+        }
+    }
+    return false;
+}

@@ -1,0 +1,45 @@
+// The runner's side of a pool (wire/pool.h). Any byte of it may change at any moment, so nothing in it is
+// trusted.
+#ifndef TICKPROF_SOURCES_PRELOAD_SHARED_POOL_H
+#define TICKPROF_SOURCES_PRELOAD_SHARED_POOL_H
+
+#include "base/error.h"
+#include "sources/batch.h"
+#include "wire/pool.h"
+
+struct shared_pool;
+
+// Enough for every CPU that the program may use.
+uint64_t shared_pool_suggested_size(void);
+
+// Create and free all pools on one thread that lives as long as the run: its death tells the processes to
+// stop.
+struct shared_pool *shared_pool_create(const struct wire_settings *settings, struct error *error);
+void shared_pool_free(struct shared_pool *pool);
+
+// -1 for a pool that cannot be handed over a socket.
+int shared_pool_descriptor(const struct shared_pool *pool);
+void shared_pool_describe(const struct shared_pool *pool, struct wire_ticket *ticket);
+
+// Tells the processes to stop, for good. Any thread.
+void shared_pool_detach(struct shared_pool *pool);
+
+// Any thread. For a batch that the recorder has finished.
+void shared_pool_take_answers(struct shared_pool *pool, const struct batch *batch);
+
+// Whether a process has paused or resumed since the last of these two calls, which need one lock.
+bool shared_pool_was_switched(struct shared_pool *pool, bool *is_paused);
+
+// Without `overrides`, a switch that a process has made meanwhile stands.
+void shared_pool_set_paused(struct shared_pool *pool, bool is_paused, bool overrides);
+
+struct drain_limits {
+    uint64_t now_ns; // Later records wait one round, since their causes may have been missed.
+    bool drop_samples, drop_events;
+};
+
+// Moves the finished records into the batch. Returns the share of the fuller zone that was in use, 0 to 1.
+// One thread at a time.
+double shared_pool_drain(struct shared_pool *pool, const struct drain_limits *limits, struct batch *batch);
+
+#endif

@@ -1,0 +1,49 @@
+#include "sources/preload/task_totals.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MAX_STEP (UINT64_C(1) << 55)
+
+static bool is_sound(const struct event_task_totals *event) {
+    const struct wire_task_name *name = &event->name;
+    return name->kind < WIRE_TASK_KIND_COUNT && memchr(name->domain, '\0', sizeof name->domain) &&
+           memchr(name->name, '\0', sizeof name->name) &&
+           event->key == wire_task_key(name->kind, name->domain, name->name) && event->count < MAX_STEP &&
+           event->elapsed_ns < MAX_STEP;
+}
+
+static void drain_slot(struct task_totals *totals, struct wire_pool *memory, size_t index, uint64_t now_ns,
+                       struct batch *batch) {
+    struct wire_task_slot *slot = &wire_task_slots(memory)[index];
+    __typeof__(&totals->seen[0]) seen = &totals->seen[index];
+    // The count is the last to be written, so it is the first to be read.
+    uint64_t key = slot->key, count = slot->count, elapsed_ns = slot->elapsed_ns;
+    if (key && key == seen->key && count == seen->count && elapsed_ns == seen->elapsed_ns) return;
+    struct event_task_totals event = {{.size = sizeof event, .type = EVENT_TASK_TOTALS, .time_ns = now_ns},
+                                      key,
+                                      count - seen->count,
+                                      elapsed_ns - seen->elapsed_ns,
+                                      ~slot->min_complement,
+                                      slot->max_ns,
+                                      slot->value,
+                                      slot->name};
+    if (!isfinite(event.value)) event.value = 0;
+    if (is_sound(&event)) {
+        *seen = (__typeof__(*seen)){key, count, elapsed_ns};
+        memcpy(batch_reserve(batch, sizeof event), &event, sizeof event);
+        batch_keep(batch);
+        return;
+    }
+    memory->named_tasks[index / 64] &= ~(UINT64_C(1) << index % 64);
+    memset((void *)slot, 0, sizeof *slot);
+    memset(seen, 0, sizeof *seen);
+    batch->losses.damaged++;
+}
+
+void task_totals_drain(struct task_totals *totals, struct wire_pool *memory, uint64_t now_ns,
+                       struct batch *batch) {
+    for (size_t word = 0; word < WIRE_TASK_SLOTS / 64; word++)
+        for (uint64_t bits = memory->named_tasks[word]; bits; bits &= bits - 1)
+            drain_slot(totals, memory, word * 64 + (size_t)__builtin_ctzll(bits), now_ns, batch);
+}

@@ -1,0 +1,122 @@
+#include "sources/ptrace/permission.h"
+
+#include "os/proc.h"
+#include "os/process_status.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define YAMA_SETTING "/proc/sys/kernel/yama/ptrace_scope"
+#define LAUNCH_INSTEAD "start it with `tickprof record -- COMMAND`"
+
+enum { YAMA_DESCENDANTS = 1, YAMA_ADMINISTRATORS, YAMA_NOBODY };
+
+static int yama_scope(void) {
+    FILE *setting = fopen(YAMA_SETTING, "re");
+    int digit = setting ? fgetc(setting) : '0';
+    if (setting) fclose(setting);
+    return digit - '0';
+}
+
+// A filter may kill for the call, so a child makes it.
+static bool succeeds_in_child(bool (*attempt)(void)) {
+    pid_t child = fork();
+    if (child == 0) _exit(!attempt());
+    int status;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+static bool reaches_kernel(void) {
+    prctl(PR_SET_DUMPABLE, 0);
+    return ptrace(PTRACE_SEIZE, 0, NULL, NULL) != 0 && errno == ESRCH;
+}
+
+static bool can_seize_child(void) {
+    int ends[2];
+    if (pipe(ends) != 0) return false;
+    pid_t child = fork();
+    if (child == 0) {
+        close(ends[1]);
+        _exit(read(ends[0], &(char){0}, 1) != 0);
+    }
+    bool seized = child > 0 && ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0;
+    close(ends[1]);
+    return waitpid(child, NULL, 0) == child && seized;
+}
+
+static bool check_seccomp(struct error *error) {
+    return succeeds_in_child(reaches_kernel) ||
+           error_set(
+               error,
+               "a seccomp filter forbids ptrace here. Allow that call in the container's profile (in Docker, "
+               "--cap-add SYS_PTRACE), or " LAUNCH_INSTEAD ", which needs no ptrace");
+}
+
+static bool fail_for_yama(struct error *error) {
+    int scope = yama_scope();
+    return error_set(
+        error, "Yama allows ptrace %s (" YAMA_SETTING " is %d). %s" LAUNCH_INSTEAD,
+        scope == YAMA_DESCENDANTS ? "only of a process's own descendants"
+        : scope == YAMA_NOBODY    ? "to nobody"
+                                  : "only to root",
+        scope,
+        scope == YAMA_DESCENDANTS
+            ? "Run tickprof as root, have the program call prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY), or "
+        : scope == YAMA_NOBODY ? "Instead, "
+                               : "Run tickprof as root, or ");
+}
+
+bool permission_for_children(struct error *error) {
+    if (!check_seccomp(error)) return false;
+    if (succeeds_in_child(can_seize_child)) return true;
+    if (yama_scope() >= YAMA_ADMINISTRATORS) return fail_for_yama(error);
+    return error_set(
+        error, "ptrace is refused: a debugger follows tickprof's children, or a security module forbids it");
+}
+
+static bool explain_refusal(pid_t pid, const char *memory_path, struct error *error) {
+    long user = proc_read_status_number(pid, "Uid");
+    struct stat file;
+    if (geteuid() == 0)
+        return error_set(
+            error,
+            "root lacks the capability CAP_SYS_PTRACE here, or a security module forbids it. Add that "
+            "capability (in Docker, --cap-add SYS_PTRACE), or run tickprof as user %ld",
+            user);
+    if (user != (long)getuid())
+        return error_set(error, "it belongs to another user (uid %ld). Run tickprof as that user, or as root",
+                         user);
+    if (stat(memory_path, &file) == 0 && file.st_uid != getuid())
+        return error_set(error, "it has changed user, gained privileges or made itself undumpable. Run "
+                                "tickprof as root, or " LAUNCH_INSTEAD);
+    if (yama_scope() >= YAMA_DESCENDANTS) return fail_for_yama(error);
+    return error_set(error, "it has another group or more capabilities, or a security module forbids it. Run "
+                            "tickprof as root, or " LAUNCH_INSTEAD);
+}
+
+// Opening a process's memory takes the same permission as ptrace.
+bool permission_for_process(pid_t pid, struct error *error) {
+    struct proc_stat status;
+    if (pid == getpid()) return error_set(error, "that is this tickprof");
+    if (!process_status_is_running(pid)) return error_set(error, "there is no such process, or it has ended");
+    if (!proc_read_stat(pid, 0, &status))
+        return error_set(error, "it belongs to another user, and /proc hides it. Run tickprof as that user");
+    long tracer = proc_read_status_number(pid, "TracerPid");
+    if (tracer > 0)
+        return error_set(error, "it is already traced by pid %ld (%s). Detach that first", tracer,
+                         proc_read_stat((pid_t)tracer, 0, &status) ? status.name : "?");
+    if (!check_seccomp(error)) return false;
+
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/mem", pid);
+    int memory = open(path, O_RDONLY | O_CLOEXEC);
+    if (memory >= 0) close(memory);
+    return memory >= 0 || (errno != EACCES && errno != EPERM) || explain_refusal(pid, path, error);
+}

@@ -1,0 +1,30 @@
+// From a frame of HotSpot's generated code on x86-64 to its caller's.
+#ifndef TICKPROF_RUNTIMES_JAVA_READER_FRAMES_H
+#define TICKPROF_RUNTIMES_JAVA_READER_FRAMES_H
+
+#include "code/unwind/machine.h"
+#include "runtimes/java/reader/catalog.h"
+
+struct java_frame {
+    struct java_site *site; // NULL in native code.
+    uint64_t address;       // As in unwound_frame.
+    uint64_t stack_pointer, frame_pointer;
+    bool is_interrupted; // At any instruction, rather than in a call.
+};
+
+struct java_walk {
+    struct java_catalog *catalog;
+    const struct address_space *space;
+    struct machine machine; // For its stack; the registers are the snapshot's.
+};
+
+// False where the native unwinder's frame is not in the JVM's code.
+bool java_frame_of_native(struct java_walk *walk, const struct unwound_frame *native, bool is_interrupted,
+                          struct java_frame *frame);
+
+uint32_t java_frame_location(struct java_walk *walk, const struct java_frame *frame);
+
+// False where no caller fits. A caller's stack pointer is always higher.
+bool java_frame_caller(struct java_walk *walk, const struct java_frame *frame, struct java_frame *caller);
+
+#endif

@@ -1,0 +1,89 @@
+// The events of RUNTIME_java. Each describes something that a sample is about to refer to, and replaces
+// what was said of that address before.
+#ifndef TICKPROF_RUNTIMES_JAVA_WIRE_H
+#define TICKPROF_RUNTIMES_JAVA_WIRE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum wire_java_kind {
+    WIRE_JAVA_SITE,   // wire_java_site
+    WIRE_JAVA_METHOD, // wire_java_method
+
+    // Why a JVM goes without names. No payload.
+    WIRE_JAVA_NO_LIBRARY,
+    WIRE_JAVA_UNKNOWN_VM,
+    WIRE_JAVA_UNREADABLE,
+};
+
+// The slots of an interpreter frame, in bytes from its frame pointer.
+enum {
+    JAVA_FRAME_RETURN = 8,
+    JAVA_FRAME_SENDER_SP = -8,
+    JAVA_FRAME_METHOD = -24,
+    JAVA_FRAME_BYTECODE = -64,
+};
+
+enum wire_java_code {
+    WIRE_JAVA_COMPILED,    // A compiled method, or the wrapper of a native one.
+    WIRE_JAVA_INTERPRETER, //
+    WIRE_JAVA_STUB,        // Any other generated code.
+    WIRE_JAVA_ENTRY,       // A stub by which native code calls Java.
+    WIRE_JAVA_DEOPTIMIZED, // What a call returns to once its compiled method has been thrown away.
+};
+
+enum wire_java_stage {
+    WIRE_JAVA_BEFORE_FRAME, // In the check of the receiver's class.
+    WIRE_JAVA_IN_PROLOGUE,
+    WIRE_JAVA_IN_BODY,
+};
+
+enum { WIRE_JAVA_MAX_SCOPES = 128, WIRE_JAVA_MAX_TEXT = 1024, WIRE_JAVA_MAX_LINES = 16 * 1024 };
+
+struct wire_java_scope {
+    uint64_t method;
+    int64_t bytecode_index; // Negative where unknown.
+};
+
+// An address in the JVM's code cache. Followed by `scope_count` scopes, the innermost first.
+struct wire_java_site {
+    uint64_t address;            // An exact pc, or a return address less one.
+    uint32_t frame_size;         // In bytes, with the return address. Zero where it is not fixed.
+    uint32_t original_pc_offset; // Where in a deoptimized frame its true return address is.
+    uint16_t code, stage;
+    uint32_t scope_count;
+    uint8_t instructions[8]; // From `address` on.
+    char name[48];           // Of a stub.
+};
+
+// Followed by the class's name, the method's name and the source file's, each with a NUL, and then by
+// `lines_size` bytes that start with HotSpot's compressed line table.
+struct wire_java_method {
+    uint64_t address; // Of HotSpot's Method.
+    uint64_t bytecodes;
+    uint32_t bytecode_count, lines_size;
+    uint32_t lowest_byte; // See java_stream.
+    uint32_t unused;
+};
+
+_Static_assert(sizeof(struct wire_java_site) == 80 && sizeof(struct wire_java_method) == 32, "wire layout");
+
+// HotSpot's numbers of one to five bytes. Since JDK 20 they avoid the byte zero.
+struct java_stream {
+    const uint8_t *next, *end;
+    uint32_t lowest_byte;
+};
+
+// Zero at the end of the stream.
+static inline uint32_t java_stream_number(struct java_stream *stream) {
+    uint32_t number = 0;
+    for (unsigned shift = 0; shift <= 24 && stream->next < stream->end; shift += 6) {
+        uint32_t byte = *stream->next++;
+        number += (byte - stream->lowest_byte) << shift;
+        if (byte < 192) break;
+    }
+    return number;
+}
+
+#endif

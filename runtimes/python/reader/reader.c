@@ -1,0 +1,196 @@
+// Puts Python frames in the place of the native frames that run them, and charges the interpreter's plumbing
+// to the function that it serves.
+#include "base/memory.h"
+#include "runtimes/python/reader/codes.h"
+#include "runtimes/python/reader/roles.h"
+
+#include <string.h>
+
+enum { TRAMPOLINE_FRAME_BYTES = 16 };
+
+struct python_frame {
+    uint32_t location_id;
+    size_t host; // The index of the native frame that runs it; past the last where that is missing.
+};
+
+struct interpreter {
+    struct wire_python_hello hello;
+    struct python_codes codes;
+    struct map known_roles; // By image and address.
+
+    // Of the sample at hand, leaf first.
+    VECTOR(enum python_role) roles;
+    VECTOR(struct python_frame) frames;
+    VECTOR(struct woven_frame) natives;
+};
+
+static void *create(const struct runtime_output *output) {
+    struct interpreter *python = memory_zeroed(1, sizeof *python);
+    python->codes.output = output;
+    return python;
+}
+
+static void destroy(void *state) {
+    struct interpreter *python = state;
+    python_codes_free(&python->codes);
+    map_free(&python->known_roles);
+    VECTOR_FREE(&python->roles);
+    VECTOR_FREE(&python->frames);
+    VECTOR_FREE(&python->natives);
+    free(python);
+}
+
+static void on_event(void *state, uint32_t kind, const void *payload, size_t size, uint64_t time_ns) {
+    (void)time_ns;
+    struct interpreter *python = state;
+    const struct runtime_output *output = python->codes.output;
+    if (kind == WIRE_PYTHON_CODE) python_codes_add(&python->codes, payload, size);
+    if (kind != WIRE_PYTHON_HELLO || size < sizeof python->hello) return;
+    memcpy(&python->hello, payload, sizeof python->hello);
+    if (!python->hello.minor)
+        output->note(output, "python_unsupported",
+                     "A Python interpreter has only native frames: Python functions are named in releases of "
+                     "CPython 3.9 to 3.13, other than debug and free-threaded builds, where no seccomp "
+                     "filter forbids futex.");
+}
+
+static const struct image *image_of(const struct unwound_frame *frame) {
+    return frame && frame->mapping ? frame->mapping->image : NULL;
+}
+
+static enum python_role role_in_interpreter(struct interpreter *python, const struct unwound_frame *frame) {
+    const struct runtime_output *output = python->codes.output;
+    struct map_key key = MAP_KEY((uintptr_t)frame->mapping->image, frame->address - frame->mapping->bias);
+    if (!map_get(&python->known_roles, key))
+        map_put(&python->known_roles, key, python_role_of(output->function_name(output, frame)));
+    return map_get(&python->known_roles, key);
+}
+
+static void find_roles(struct interpreter *python, const struct image *image) {
+    python->roles.count = 0;
+    for (size_t index = 0; index < python->natives.count; index++) {
+        const struct unwound_frame *frame = python->natives.items[index].native;
+        const struct unwound_frame *caller =
+            index + 1 < python->natives.count ? python->natives.items[index + 1].native : NULL;
+        enum python_role role = PYTHON_ROLE_OTHER;
+        if (image_of(frame) == image)
+            role = role_in_interpreter(python, frame);
+        else if (python->hello.minor >= 12 && frame && !image_of(frame) && image_of(caller) == image &&
+                 caller->stack_pointer - frame->stack_pointer <= TRAMPOLINE_FRAME_BYTES)
+            role = PYTHON_ROLE_TRAMPOLINE;
+        VECTOR_PUSH(&python->roles, role);
+    }
+}
+
+// The native frame, from `index` outward, whose part of the stack holds the address.
+static size_t holder_of(const struct interpreter *python, size_t index, uint64_t address) {
+    for (; index + 1 < python->natives.count; index++) {
+        const struct unwound_frame *caller = python->natives.items[index + 1].native;
+        if (caller && address < caller->stack_pointer) return index;
+    }
+    return python->natives.count;
+}
+
+static size_t next_evaluator(const struct interpreter *python, size_t index) {
+    while (index < python->roles.count && python->roles.items[index] != PYTHON_ROLE_EVALUATOR) index++;
+    return index;
+}
+
+// Up to 3.10 each frame has a call of the evaluator to itself.
+static void host_one_each(struct interpreter *python, bool has_all) {
+    size_t evaluators = 0, count = python->frames.count;
+    VECTOR_EACH (role, &python->roles) evaluators += *role == PYTHON_ROLE_EVALUATOR;
+    // The leaf may not have linked its frame yet. Or it is in the evaluator's cold part, which has no name in
+    // a stripped file.
+    size_t host = next_evaluator(python, has_all && evaluators > count ? 1 : 0);
+    size_t surplus = has_all && count > evaluators ? count - evaluators : 0;
+    for (size_t index = 0; index < count; index++) {
+        python->frames.items[index].host = host;
+        if (index >= surplus && host < python->roles.count) host = next_evaluator(python, host + 1);
+    }
+}
+
+static void place(struct interpreter *python, size_t *placed, size_t host) {
+    for (; *placed < python->frames.count; ++*placed) python->frames.items[*placed].host = host;
+}
+
+// Returns whether outer frames are missing.
+static bool read_frames(struct interpreter *python, const struct runtime_sample *sample,
+                        bool has_all_natives) {
+    const struct wire_python_entry *entries = sample->bytes;
+    size_t placed = 0, host = 0;
+    bool is_cut = false;
+    python->frames.count = 0;
+    for (size_t index = 0; index < sample->size / sizeof *entries; index++) {
+        const struct wire_python_entry *entry = &entries[index];
+        if (entry->type == WIRE_PYTHON_FRAME) {
+            VECTOR_PUSH(&python->frames, {python_codes_location(&python->codes, entry), 0});
+        } else if (entry->type == WIRE_PYTHON_ANCHOR) {
+            host = holder_of(python, host, entry->address);
+            place(python, &placed, host);
+        } else {
+            is_cut = true;
+        }
+    }
+    if (python->hello.minor <= 10)
+        host_one_each(python, has_all_natives && !is_cut);
+    else
+        place(python, &placed, next_evaluator(python, placed ? host + 1 : host));
+    return is_cut;
+}
+
+static bool is_folded(enum python_role role, bool has_python_frames, bool is_inside_python) {
+    if (role == PYTHON_ROLE_NAMELESS) return is_inside_python;
+    if (role == PYTHON_ROLE_CALL || role == PYTHON_ROLE_EVALUATOR) return has_python_frames;
+    return role == PYTHON_ROLE_TRAMPOLINE;
+}
+
+// Goes from the root to the leaf, starting inside the native frame `end`.
+static void merge(const struct interpreter *python, size_t end, struct woven_stack *stack) {
+    size_t left = python->frames.count;
+    bool is_inside_python = false;
+    for (size_t index = end + 1; index-- > 0;) {
+        bool is_host = false;
+        for (; left && python->frames.items[left - 1].host >= index; left--) {
+            VECTOR_PUSH(&stack->frames, {python->frames.items[left - 1].location_id, NULL});
+            is_host = is_inside_python = true;
+        }
+        if (index == end) continue;
+        enum python_role role = python->roles.items[index];
+        if (!is_folded(role, python->frames.count > 0, is_inside_python) ||
+            (!is_host && !stack->frames.count))
+            VECTOR_PUSH(&stack->frames, python->natives.items[index]);
+        is_inside_python |= role != PYTHON_ROLE_OTHER && role != PYTHON_ROLE_NAMELESS;
+    }
+}
+
+static void reverse(struct woven_frame *frames, size_t count) {
+    for (size_t index = 0; index < count / 2; index++) {
+        struct woven_frame frame = frames[index];
+        frames[index] = frames[count - 1 - index];
+        frames[count - 1 - index] = frame;
+    }
+}
+
+static void weave(void *state, const struct runtime_sample *sample, struct woven_stack *stack) {
+    struct interpreter *python = state;
+    const struct mapping *code =
+        address_space_find(sample->space, python->hello.evaluator, sample->snapshot->time_ns);
+    if (!python->hello.minor || !code || !code->image) return;
+    python->natives.count = 0;
+    VECTOR_EACH (frame, &stack->frames) VECTOR_PUSH(&python->natives, *frame);
+    find_roles(python, code->image);
+
+    size_t end = python->natives.count;
+    if (read_frames(python, sample, stack->end == UNWIND_COMPLETE) && python->frames.count) {
+        // The native frames further out did not call what is left.
+        size_t outermost = python->frames.items[python->frames.count - 1].host;
+        if (outermost < end) end = outermost;
+        stack->end = UNWIND_TOO_DEEP;
+    }
+    stack->frames.count = 0;
+    merge(python, end, stack);
+    reverse(stack->frames.items, stack->frames.count);
+}
+
+const struct runtime_reader python_reader = {"[python]", create, destroy, on_event, weave};

@@ -1,0 +1,35 @@
+#include "runtimes/python/reader/roles.h"
+
+#include "base/memory.h"
+
+#include <fnmatch.h>
+
+// The first match counts. Compilers add endings such as ".cold" and ".lto_priv.0".
+static const struct {
+    const char *pattern;
+    enum python_role role;
+} roles[] = {
+    {"_PyEval_EvalFrameDefault*", PYTHON_ROLE_EVALUATOR},
+    {"*PyEval_Eval*", PYTHON_ROLE_CALL},
+    {"_PyEval_Vector*", PYTHON_ROLE_CALL},
+    {"_PyEvalFrame*", PYTHON_ROLE_CALL},
+    {"_PyEval_Frame*", PYTHON_ROLE_CALL},
+    {"*[vV]ectorcall*", PYTHON_ROLE_CALL},
+    {"*PyObject_Call*", PYTHON_ROLE_CALL},
+    {"_PyObject_FastCall*", PYTHON_ROLE_CALL},
+    {"_PyObject_MakeTpCall*", PYTHON_ROLE_CALL},
+    {"call_function*", PYTHON_ROLE_CALL},
+    {"cfunction_call*", PYTHON_ROLE_CALL},
+    {"do_call_core*", PYTHON_ROLE_CALL},
+    {"function_code_fastcall*", PYTHON_ROLE_CALL},
+    {"py_trampoline_evaluator*", PYTHON_ROLE_CALL},
+    {"Py*", PYTHON_ROLE_API},
+    {"_Py*", PYTHON_ROLE_API},
+};
+
+enum python_role python_role_of(const char *name) {
+    if (!name) return PYTHON_ROLE_NAMELESS;
+    for (size_t index = 0; index < COUNT_OF(roles); index++)
+        if (fnmatch(roles[index].pattern, name, 0) == 0) return roles[index].role;
+    return PYTHON_ROLE_OTHER;
+}
