@@ -3,6 +3,7 @@
 #ifndef TICKPROF_WIRE_RECORDS_H
 #define TICKPROF_WIRE_RECORDS_H
 
+#include "common/arch/cpu.h"
 #include "runtimes/list.h"
 #include "wire/metrics.h"
 
@@ -18,7 +19,7 @@ enum { WIRE_VERSION = 3 };
 enum wire_type {
     WIRE_SAMPLE = 1,   // wire_sample
     WIRE_CRASH,        // wire_sample
-    WIRE_FORK,         // wire_child, before the fork: the child's code is the sender's at this moment
+    WIRE_FORK,         // wire_child, before the fork: the child's code is the sender's at this time
     WIRE_CHILD,        // wire_child, after a fork or spawn
     WIRE_EXEC,         // wire_program, before an exec or spawn
     WIRE_EXEC_FAILED,  // wire_record
@@ -66,7 +67,7 @@ struct wire_fault {
 };
 
 enum wire_section_type {
-    WIRE_SECTION_REGISTERS = 1, // WIRE_REGISTER_COUNT words in DWARF's order, the instruction pointer last
+    WIRE_SECTION_REGISTERS = 1, // WIRE_REGISTER_COUNT words, as common/arch/cpu.h numbers them
     WIRE_SECTION_STACK,         // The bytes at `address`
     WIRE_SECTION_RUNTIME,       // Frames in a form of the runtime's own; `address` is a runtime_id
     WIRE_SECTION_TASKS,         // The keys of the open tasks, the innermost first
@@ -74,7 +75,7 @@ enum wire_section_type {
     WIRE_SECTION_FAULT,         // A wire_fault, in a crash
 };
 
-enum { WIRE_REGISTER_COUNT = 17, WIRE_MAX_WINDOWS = 16 };
+enum { WIRE_REGISTER_COUNT = ARCH_REGISTER_COUNT, WIRE_MAX_WINDOWS = 16 };
 
 struct wire_section {
     uint32_t type;

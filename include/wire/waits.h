@@ -1,6 +1,6 @@
 // Time off the CPU, for --collect threading.
 //
-// A thread sums its short waits by place and object, and sends a sum with its stack once that is worth an
+// A thread sums its short waits by call site and object, and sends a sum with its stack once that is worth an
 // interval. What it has not sent yet, and the wait that it is in, lie in a table behind the pool, where the
 // runner finds them after any death.
 #ifndef TICKPROF_WIRE_WAITS_H
@@ -66,13 +66,13 @@
 #define WIRE_CALL_ENUMERATOR(name, kind) WIRE_CALL_##name,
 enum wire_call { WIRE_CALLS(WIRE_CALL_ENUMERATOR) WIRE_CALL_COUNT };
 
-// A place is a call in its low byte, and above it a hash of the return address and the stack pointer. A sum
-// without a stack gets the last one that its thread sent from that place. Never zero.
-static inline enum wire_call wire_call_of(uint32_t place) { return (enum wire_call)(place & 0xff); }
+// A call site is a call in its low byte, and above it a hash of the return address and the stack pointer. A
+// sum without a stack gets the last one that its thread sent from that call site. Never zero.
+static inline enum wire_call wire_call_of(uint32_t call_site) { return (enum wire_call)(call_site & 0xff); }
 
-// As a section of a sample. With a count of zero it only announces the stack of its place.
+// As a section of a sample. With a count of zero it only announces the stack of its call site.
 struct wire_wait_sum {
-    uint32_t place, count;
+    uint32_t call_site, count;
     uint64_t object; // The address of the lock or the like, or zero.
     union {
         uint64_t origin;   // The return address of the call that initialised it, or zero.
@@ -94,8 +94,8 @@ struct wire_wait_head {
     uint32_t version;    // Raised after each change...
     uint64_t changed_ns; // ...which had this time.
 
-    // The wait that the thread is in; `place` is zero for none.
-    uint32_t place;
+    // The wait that the thread is in; `call_site` is zero for none.
+    uint32_t call_site;
     int32_t holder_tid; // Where the lock tells.
     uint64_t since_ns, object, origin;
 };

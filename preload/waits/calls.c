@@ -20,7 +20,7 @@ enum { USUAL_LINE_SIZE = 256 };
 #define TIMED_HOOK(name, kind, waited_on, cannot_wait)                                                       \
     HOOK_AS(name, ANY_PARAMETERS) {                                                                          \
         if (cannot_wait) return NEXT(name)(ANY_ARGUMENTS);                                                   \
-        struct wait wait = {.place = WAIT_PLACE(WIRE_CALL_##name),                                           \
+        struct wait wait = {.call_site = WAIT_CALL_SITE(WIRE_CALL_##name),                                           \
                             .traits = TRAITS_OF_##kind,                                                      \
                             .object = (uintptr_t)(waited_on)};                                               \
         wait_begin(&wait);                                                                                   \

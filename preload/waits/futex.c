@@ -25,7 +25,7 @@ static long on_futex(long number, ANY_PARAMETERS) {
     if (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET || operation == FUTEX_LOCK_PI) {
         last_waited = (int)c == CONTENDED ? (uintptr_t)a : 0;
         bool is_lock = operation == FUTEX_LOCK_PI || ((int)c == CONTENDED && *known_lock(a) == (uintptr_t)a);
-        struct wait wait = {.place = WAIT_PLACE(is_lock ? WIRE_CALL_futex_lock : WIRE_CALL_futex_wait),
+        struct wait wait = {.call_site = WAIT_CALL_SITE(is_lock ? WIRE_CALL_futex_lock : WIRE_CALL_futex_wait),
                             .traits = WAIT_HAS_HOLDER,
                             .object = (uintptr_t)a};
         wait_begin(&wait);
@@ -36,7 +36,7 @@ static long on_futex(long number, ANY_PARAMETERS) {
     bool wakes = operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET || operation == FUTEX_UNLOCK_PI;
     if (wakes && last_waited == (uintptr_t)a && *known_lock(a) != (uintptr_t)a) *known_lock(a) = (uintptr_t)a;
     if (!wakes || !contest_has_waiters((uintptr_t)a)) return next(number, ANY_ARGUMENTS);
-    struct wire_wait_sum blame = wait_take_blame(WAIT_PLACE(WIRE_CALL_futex_wake), (uintptr_t)a, 0);
+    struct wire_wait_sum blame = wait_take_blame(WAIT_CALL_SITE(WIRE_CALL_futex_wake), (uintptr_t)a, 0);
     long result = next(number, ANY_ARGUMENTS);
     wait_record_blame(&blame);
     return result;

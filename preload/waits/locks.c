@@ -28,7 +28,7 @@ static struct taking *taking_of(long lock) { return &takings[(uintptr_t)lock * 0
 
 static int take_timed(struct wait *wait, long b, long c) {
     wait_begin(wait);
-    any_function *next = (any_function *)forward_functions[wire_call_of(wait->place)];
+    any_function *next = (any_function *)forward_functions[wire_call_of(wait->call_site)];
     int result = (int)next((long)wait->object, b, c, 0, 0, 0);
     wait_end(wait);
     return result;
@@ -52,17 +52,17 @@ static bool is_surely_free(long mutex) {
     return __libc_single_threaded && !data->__lock && !(data->__kind & MUTEX_SHARED);
 }
 
-__attribute__((noinline)) static int take_mutex(long mutex, long b, long c, uint32_t place) {
+__attribute__((noinline)) static int take_mutex(long mutex, long b, long c, uint32_t call_site) {
     bool is_busy = !is_special(mutex) || looks_taken(mutex);
-    return take_timed(&(struct wait){.place = place,
+    return take_timed(&(struct wait){.call_site = call_site,
                                      .traits = WAIT_HAS_HOLDER | (is_busy ? WAIT_IS_BUSY : WAIT_MAY_WORK),
                                      .object = (uintptr_t)mutex,
                                      .holder_tid = ((pthread_mutex_t *)mutex)->__data.__owner},
                       b, c);
 }
 
-__attribute__((noinline)) static int take_other(long lock, long b, long c, uint32_t place, unsigned traits) {
-    return take_timed(&(struct wait){.place = place,
+__attribute__((noinline)) static int take_other(long lock, long b, long c, uint32_t call_site, unsigned traits) {
+    return take_timed(&(struct wait){.call_site = call_site,
                                      .traits = traits | WAIT_HAS_HOLDER | WAIT_IS_BUSY,
                                      .object = (uintptr_t)lock},
                       b, c);
@@ -73,7 +73,7 @@ __attribute__((noinline)) static int take_other(long lock, long b, long c, uint3
     __attribute__((noinline)) static long try_##name(long mutex) {                                           \
         NOTE_TAKING(mutex);                                                                                  \
         if (!is_special(mutex) && NEXT_OF_LOCK(try)(mutex) == 0) return 0;                                   \
-        return take_mutex(mutex, 0, 0, WAIT_PLACE(WIRE_CALL_##name));                                        \
+        return take_mutex(mutex, 0, 0, WAIT_CALL_SITE(WIRE_CALL_##name));                                        \
     }                                                                                                        \
     HOOK_AS(name, long mutex) { return is_surely_free(mutex) ? TAIL_NEXT(name)(mutex) : try_##name(mutex); }
 
@@ -94,7 +94,7 @@ static bool is_valid_time(long time) {
         if (!(is_valid)) return NEXT(name)(mutex, b, c, 0, 0, 0);                                            \
         NOTE_TAKING(mutex);                                                                                  \
         if (!is_special(mutex) && NEXT_OF_LOCK(try)(mutex) == 0) return 0;                                   \
-        return take_mutex(mutex, b, c, WAIT_PLACE(WIRE_CALL_##name));                                        \
+        return take_mutex(mutex, b, c, WAIT_CALL_SITE(WIRE_CALL_##name));                                        \
     }
 
 TIMED_MUTEX_HOOK(pthread_mutex_timedlock, pthread_mutex_trylock, true)
@@ -106,7 +106,7 @@ TIMED_MUTEX_HOOK(mtx_timedlock, mtx_trylock, true)
         if (!(is_valid)) return NEXT(name)(lock, b, c, 0, 0, 0);                                             \
         NOTE_TAKING(lock);                                                                                   \
         return NEXT_OF_LOCK(try)(lock) == 0 ? 0                                                              \
-                                            : take_other(lock, b, c, WAIT_PLACE(WIRE_CALL_##name), traits);  \
+                                            : take_other(lock, b, c, WAIT_CALL_SITE(WIRE_CALL_##name), traits);  \
     }
 
 LOCK_HOOK(pthread_spin_lock, pthread_spin_trylock, true, WAIT_SPINS)
@@ -124,7 +124,7 @@ __attribute__((noinline)) static long release(long lock, enum wire_call call) {
     const struct taking *taking = taking_of(lock);
     bool has_left = taking->lock == (uintptr_t)lock && taking->frame < (uintptr_t)__builtin_dwarf_cfa();
     struct wire_wait_sum blame =
-        wait_take_blame(WAIT_PLACE(call), (uintptr_t)lock, has_left ? taking->caller : 0);
+        wait_take_blame(WAIT_CALL_SITE(call), (uintptr_t)lock, has_left ? taking->caller : 0);
     int result = next(lock);
     if (result == 0) wait_record_blame(&blame);
     return result;
@@ -142,14 +142,14 @@ UNLOCK_HOOK(pthread_rwlock_unlock)
 UNLOCK_HOOK(pthread_spin_unlock)
 
 // It releases its mutex too.
-static long wait_for_condition(enum forward next, uint32_t place, long condition, long mutex, long c,
+static long wait_for_condition(enum forward next, uint32_t call_site, long condition, long mutex, long c,
                                long d) {
     if (contest_has_waiters((uintptr_t)mutex)) {
         struct wire_wait_sum blame =
-            wait_take_blame((place & ~0xffU) | WIRE_CALL_condition_wait, (uintptr_t)mutex, 0);
+            wait_take_blame((call_site & ~0xffU) | WIRE_CALL_condition_wait, (uintptr_t)mutex, 0);
         wait_record_blame(&blame);
     }
-    struct wait wait = {.place = place, .object = (uintptr_t)condition};
+    struct wait wait = {.call_site = call_site, .object = (uintptr_t)condition};
     wait_begin(&wait);
     long result = ((any_function *)forward_functions[next])(condition, mutex, c, d, 0, 0);
     wait_end(&wait);
@@ -158,7 +158,7 @@ static long wait_for_condition(enum forward next, uint32_t place, long condition
 
 #define CONDITION_HOOK(name, call)                                                                           \
     HOOK_AS(name, long a, long b, long c, long d) {                                                          \
-        return wait_for_condition(FORWARD_##name, WAIT_PLACE(WIRE_CALL_##call), a, b, c, d);                 \
+        return wait_for_condition(FORWARD_##name, WAIT_CALL_SITE(WIRE_CALL_##call), a, b, c, d);                 \
     }
 
 CONDITION_HOOK(pthread_cond_wait, pthread_cond_wait)

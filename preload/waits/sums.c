@@ -74,24 +74,24 @@ void sums_commit(struct wire_wait_slot *slot, uint64_t now_ns) {
 
 static uint64_t quantum_ns(void) { return host->interval_ns * (1 + thread_count / THREADS_PER_INTERVAL); }
 
-static uint16_t *known_place(uint32_t place) {
-    return &own.known_places[(place >> 8) % COUNT_OF(own.known_places)];
+static uint16_t *known_call_site(uint32_t call_site) {
+    return &own.known_places[(call_site >> 8) % COUNT_OF(own.known_places)];
 }
 
 static bool send_with_stack(const struct wire_wait_sum *sum) {
     if (!host->send_stack(sum)) return false;
-    *known_place(sum->place) = (uint16_t)(sum->place >> 16);
+    *known_call_site(sum->call_site) = (uint16_t)(sum->call_site >> 16);
     return true;
 }
 
-// Different stacks can share a place, so a known one is announced again while half of the burst is left.
-void sums_announce(uint32_t place, uint64_t taken_at, uint64_t now_ns) {
-    uint64_t burst = *known_place(place) == place >> 16 ? ANNOUNCEMENT_BURST / 2 : ANNOUNCEMENT_BURST,
+// Different stacks can share a call site, so a known one is announced again while half of the burst is left.
+void sums_announce(uint32_t call_site, uint64_t taken_at, uint64_t now_ns) {
+    uint64_t burst = *known_call_site(call_site) == call_site >> 16 ? ANNOUNCEMENT_BURST / 2 : ANNOUNCEMENT_BURST,
              quantum = quantum_ns();
     if (own.burst_spent_until_ns > now_ns + burst * quantum) return;
     own.burst_spent_until_ns =
         (own.burst_spent_until_ns > now_ns ? own.burst_spent_until_ns : now_ns) + quantum;
-    send_with_stack(&(struct wire_wait_sum){.place = place, .taken_at = taken_at});
+    send_with_stack(&(struct wire_wait_sum){.call_site = call_site, .taken_at = taken_at});
 }
 
 bool sums_send_bare(const struct wire_wait_sum *sum) {
@@ -106,7 +106,7 @@ bool sums_send_bare(const struct wire_wait_sum *sum) {
 static struct wire_wait_sum *sum_for(struct wire_wait_slot *slot, const struct wire_wait_sum *wait) {
     struct wire_wait_sum *spare = slot->sums;
     for (struct wire_wait_sum *sum = slot->sums; sum < slot->sums + OVERFLOW_SUM; sum++) {
-        if (sum->count && sum->place == wait->place && sum->object == wait->object) return sum;
+        if (sum->count && sum->call_site == wait->call_site && sum->object == wait->object) return sum;
         if (spare->count && (!sum->count || sum->last_ns < spare->last_ns)) spare = sum;
     }
     if (spare->count && !sums_send_bare(spare)) return NULL;
@@ -142,9 +142,9 @@ void sums_add(struct wire_wait_slot *slot, const struct wire_wait_sum *wait) {
         add_to(sum, wait);
         uint64_t mark_ns = quantum / 2 + wire_hash(0, &sum->first_ns, sizeof sum->first_ns) % quantum;
         if (sum->elapsed_ns >= mark_ns && send_with_stack(sum)) sum->count = 0;
-    } else if (!is_hold(wire_call_of(wait->place))) {
+    } else if (!is_hold(wire_call_of(wait->call_site))) {
         struct wire_wait_sum mixed = *wait;
-        mixed.place = WIRE_CALL_other_waits;
+        mixed.call_site = WIRE_CALL_other_waits;
         mixed.object = mixed.origin = 0;
         add_to(&slot->sums[OVERFLOW_SUM], &mixed);
     }

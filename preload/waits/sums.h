@@ -14,7 +14,7 @@ struct wire_wait_slot *sums_slot(void);
 void sums_commit(struct wire_wait_slot *slot, uint64_t now_ns);
 
 // Sends the stack, as often as a budget allows, in case the wait never ends.
-void sums_announce(uint32_t place, uint64_t taken_at, uint64_t now_ns);
+void sums_announce(uint32_t call_site, uint64_t taken_at, uint64_t now_ns);
 
 void sums_add(struct wire_wait_slot *slot, const struct wire_wait_sum *wait);
 

@@ -49,7 +49,7 @@ static bool has_blocked(void) {
 
 static uint64_t off_cpu_ns(const struct wait *wait, uint64_t elapsed_ns) {
     if (elapsed_ns < SHORTEST_BLOCK_NS || wait->traits & WAIT_SPINS) return 0;
-    uint8_t *calm_calls = &own.calm_calls[wire_call_of(wait->place)];
+    uint8_t *calm_calls = &own.calm_calls[wire_call_of(wait->call_site)];
     if (*calm_calls >= PATIENCE && elapsed_ns < LONG_CALL_NS && ++*calm_calls < PATIENCE + CALLS_PER_CHECK)
         return 0;
     uint64_t lost = lost_ns(wait->since_ns + elapsed_ns);
@@ -75,15 +75,15 @@ static void drop_itt_wait(void) {
 // stack.
 __attribute__((noinline)) static void interrupt_open_wait(const struct wire_wait_head *head,
                                                           struct wait *inner, uint64_t now_ns) {
-    if (wire_call_of(head->place) == WIRE_CALL___itt_sync_prepare) return;
+    if (wire_call_of(head->call_site) == WIRE_CALL___itt_sync_prepare) return;
     if ((uintptr_t)inner - own.frame > NEARBY_FRAMES)
         inner->outer =
-            (struct open_wait){head->place, head->holder_tid, head->object, head->origin, own.frame};
-    uint64_t off_ns = off_cpu_ns(&(struct wait){.place = head->place, .since_ns = head->since_ns},
+            (struct open_wait){head->call_site, head->holder_tid, head->object, head->origin, own.frame};
+    uint64_t off_ns = off_cpu_ns(&(struct wait){.call_site = head->call_site, .since_ns = head->since_ns},
                                  excess(now_ns, head->since_ns));
     if (off_ns)
         sums_send_bare(&(struct wire_wait_sum){
-            head->place, 1, head->object, {head->origin}, head->since_ns, now_ns, off_ns, off_ns, off_ns});
+            head->call_site, 1, head->object, {head->origin}, head->since_ns, now_ns, off_ns, off_ns, off_ns});
 }
 
 static void open_wait(struct wire_wait_slot *slot, const struct open_wait *open, uint64_t now_ns) {
@@ -91,7 +91,7 @@ static void open_wait(struct wire_wait_slot *slot, const struct open_wait *open,
     slot->head.object = open->object;
     slot->head.origin = open->origin;
     slot->head.holder_tid = open->holder_tid;
-    slot->head.place = open->place;
+    slot->head.call_site = open->call_site;
     own.frame = open->frame;
 }
 
@@ -104,17 +104,17 @@ void wait_begin(struct wait *wait) {
     if (!slot) return;
     if (wait->object && wait->object == own.of_itt.object && wait != &own.of_itt) drop_itt_wait();
     uint64_t now_ns = wait->since_ns = host->now_ns();
-    if (slot->head.place) interrupt_open_wait(&slot->head, wait, now_ns);
+    if (slot->head.call_site) interrupt_open_wait(&slot->head, wait, now_ns);
     if (!own.read_ns || (wait->traits & WAIT_MAY_WORK && now_ns - own.read_ns > FRESH_READING_NS)) {
         lost_ns(now_ns);
         has_blocked();
     }
     wait->forks = own.forks;
     if (wait->traits & WAIT_HAS_HOLDER) wait->is_in_contest = contest_enter(wait->object, now_ns);
-    sums_announce(wait->place, 0, now_ns);
+    sums_announce(wait->call_site, 0, now_ns);
     open_wait(
         slot,
-        &(struct open_wait){wait->place, wait->holder_tid, wait->object, origin_for(wait), (uintptr_t)wait},
+        &(struct open_wait){wait->call_site, wait->holder_tid, wait->object, origin_for(wait), (uintptr_t)wait},
         now_ns);
     sums_commit(slot, now_ns);
 }
@@ -126,13 +126,13 @@ void wait_end(const struct wait *wait) {
     struct wire_wait_slot *slot = sums_slot();
     if (!slot) return;
     struct wait rest = *wait;
-    if (own.ended_ns > rest.since_ns && wire_call_of(wait->place) != WIRE_CALL___itt_sync_prepare)
+    if (own.ended_ns > rest.since_ns && wire_call_of(wait->call_site) != WIRE_CALL___itt_sync_prepare)
         rest.since_ns = own.ended_ns;
     own.ended_ns = now_ns;
     open_wait(slot, &wait->outer, now_ns);
     uint64_t elapsed_ns = excess(now_ns, rest.since_ns), off_ns = off_cpu_ns(&rest, elapsed_ns);
     if (off_ns || wait->traits & WAIT_IS_BUSY)
-        sums_add(slot, &(struct wire_wait_sum){wait->place,
+        sums_add(slot, &(struct wire_wait_sum){wait->call_site,
                                                1,
                                                wait->object,
                                                {origin_for(wait)},
@@ -144,16 +144,16 @@ void wait_end(const struct wait *wait) {
     sums_commit(slot, now_ns);
 }
 
-struct wire_wait_sum wait_take_blame(uint32_t place, uintptr_t object, uintptr_t taken_at) {
+struct wire_wait_sum wait_take_blame(uint32_t call_site, uintptr_t object, uintptr_t taken_at) {
     uint64_t now_ns = host->now_ns(), blame_ns = contest_take_blame(object, now_ns);
     return (struct wire_wait_sum){
-        place ^ ((uint32_t)taken_at << 8 & INT32_MAX), 1, object, {taken_at}, now_ns, now_ns, blame_ns, 0, 0};
+        call_site ^ ((uint32_t)taken_at << 8 & INT32_MAX), 1, object, {taken_at}, now_ns, now_ns, blame_ns, 0, 0};
 }
 
 void wait_record_blame(const struct wire_wait_sum *blame) {
     struct wire_wait_slot *slot = blame->elapsed_ns ? sums_slot() : NULL;
     if (!slot) return;
-    sums_announce(blame->place, blame->taken_at, blame->last_ns);
+    sums_announce(blame->call_site, blame->taken_at, blame->last_ns);
     sums_add(slot, blame);
     sums_commit(slot, blame->last_ns);
 }
@@ -162,7 +162,7 @@ void wait_on_itt_prepare(const void *object, const void *caller) {
     if (!object) return;
     drop_itt_wait();
     own.of_itt =
-        (struct wait){.place = wait_place(WIRE_CALL___itt_sync_prepare, caller, __builtin_dwarf_cfa()),
+        (struct wait){.call_site = wait_call_site(WIRE_CALL___itt_sync_prepare, caller, __builtin_dwarf_cfa()),
                       .traits = WAIT_MAY_WORK | WAIT_HAS_HOLDER,
                       .object = (uintptr_t)object};
     wait_begin(&own.of_itt);
@@ -180,7 +180,7 @@ void wait_on_itt_finish(const void *object) {
 void wait_on_itt_release(const void *object, const void *caller) {
     if (!contest_has_waiters((uintptr_t)object)) return;
     struct wire_wait_sum blame = wait_take_blame(
-        wait_place(WIRE_CALL___itt_sync_releasing, caller, __builtin_dwarf_cfa()), (uintptr_t)object, 0);
+        wait_call_site(WIRE_CALL___itt_sync_releasing, caller, __builtin_dwarf_cfa()), (uintptr_t)object, 0);
     wait_record_blame(&blame);
 }
 

@@ -14,14 +14,14 @@ enum wait_trait {
 };
 
 struct open_wait {
-    uint32_t place; // Zero for none.
+    uint32_t call_site; // Zero for none.
     int holder_tid;
     uintptr_t object, origin, frame;
 };
 
 // The caller fills in the first four, and zeroes the rest.
 struct wait {
-    uint32_t place;
+    uint32_t call_site;
     unsigned traits;
     uintptr_t object;
     int holder_tid;
@@ -31,20 +31,20 @@ struct wait {
     struct open_wait outer;
 };
 
-static inline uint32_t wait_place(enum wire_call call, const void *caller, const void *frame) {
+static inline uint32_t wait_call_site(enum wire_call call, const void *caller, const void *frame) {
     uint64_t hash = ((uintptr_t)caller ^ (uintptr_t)frame << 20) * 0x9e3779b97f4a7c15U;
     return ((uint32_t)(hash >> 32) & ~0xffU) | 1U << 31 | call;
 }
 
 // In a hook, or in a function to which it jumps.
-#define WAIT_PLACE(call) wait_place(call, __builtin_return_address(0), __builtin_dwarf_cfa())
+#define WAIT_CALL_SITE(call) wait_call_site(call, __builtin_return_address(0), __builtin_dwarf_cfa())
 
 // A wait that never ends, for a cancellation or a longjmp, needs no clean-up.
 void wait_begin(struct wait *wait);
 void wait_end(const struct wait *wait);
 
 // Around a release, where contest_has_waiters. The second part comes after it, so as not to prolong the hold.
-struct wire_wait_sum wait_take_blame(uint32_t place, uintptr_t object, uintptr_t taken_at);
+struct wire_wait_sum wait_take_blame(uint32_t call_site, uintptr_t object, uintptr_t taken_at);
 void wait_record_blame(const struct wire_wait_sum *blame);
 
 // For ITT, whose calls need not be paired, and may surround a wait for the same lock.

@@ -37,9 +37,9 @@ void thread_states_on_slot(struct recorder *recorder, struct process *process,
 static bool read_unfinished(const struct recorder *recorder, const struct thread *thread, uint64_t end_ns,
                             struct wire_wait_sum *sum) {
     const struct wire_wait_head *head = thread->waiter ? &thread->waiter->slot.head : NULL;
-    if (!head || !head->place || head->since_ns < recorder->start_ns) return false;
+    if (!head || !head->call_site || head->since_ns < recorder->start_ns) return false;
     uint64_t since_ns = MAX(head->since_ns, thread->active_ns), elapsed_ns = model_excess(end_ns, since_ns);
-    *sum = (struct wire_wait_sum){head->place, 1,          head->object, {head->origin}, since_ns,
+    *sum = (struct wire_wait_sum){head->call_site, 1,          head->object, {head->origin}, since_ns,
                                   end_ns,      elapsed_ns, elapsed_ns,   elapsed_ns};
     return elapsed_ns > 0;
 }

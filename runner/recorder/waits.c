@@ -61,7 +61,7 @@ static struct place place_of(struct recorder *recorder, struct waiter *waiter, u
 
 static struct lock *lock_of(struct recorder *recorder, struct program *program,
                             const struct wire_wait_sum *sum) {
-    bool is_hold = wait_kinds_of(wire_call_of(sum->place)) == WAIT_HOLD;
+    bool is_hold = wait_kinds_of(wire_call_of(sum->call_site)) == WAIT_HOLD;
     return locks_get(recorder, program, sum->object, is_hold ? 0 : sum->origin);
 }
 
@@ -77,9 +77,9 @@ struct wait waits_row_of(struct recorder *recorder, struct program *program, str
     uint64_t end_ns = is_plausible ? sum->last_ns : recorder->now_ns;
     uint64_t start_ns = model_excess(end_ns, model_excess(sum->last_ns, sum->first_ns));
     double share = 1 - pauses_share_between(recorder, start_ns, end_ns);
-    struct place place = place_of(recorder, waits_of(thread), sum->place);
+    struct place place = place_of(recorder, waits_of(thread), sum->call_site);
     struct lock *lock = share > 0 ? lock_of(recorder, program, sum) : NULL;
-    if (lock && place.kind != WAIT_HOLD && map_get_pointer(&thread->waiter->places, MAP_KEY(sum->place, 0)))
+    if (lock && place.kind != WAIT_HOLD && map_get_pointer(&thread->waiter->places, MAP_KEY(sum->call_site, 0)))
         locks_note_use(recorder, lock, place.stack_id);
     int64_t elapsed_ns = part_of(sum->elapsed_ns, share);
     return (struct wait){.thread_id = threads_row_id(recorder, program, thread),
@@ -101,7 +101,7 @@ struct lock *waits_note_turn(struct recorder *recorder, struct program *program,
     struct lock *lock = lock_of(recorder, program, sum);
     if (!lock || !sum->count || sum->last_ns < lock->turn_ns) return lock;
     lock->turn_ns = sum->last_ns;
-    lock->turn_tid = wait_kinds_of(wire_call_of(sum->place)) == WAIT_HOLD ? 0 : (int)thread->row.tid;
+    lock->turn_tid = wait_kinds_of(wire_call_of(sum->call_site)) == WAIT_HOLD ? 0 : (int)thread->row.tid;
     return lock;
 }
 
@@ -134,7 +134,7 @@ static enum wait_kind kind_of(struct recorder *recorder, enum wire_call call,
 
 static uint32_t with_taker(struct recorder *recorder, struct program *program,
                            const struct wire_wait_sum *sum, uint32_t stack_id) {
-    bool has_taker = wait_kinds_of(wire_call_of(sum->place)) == WAIT_HOLD && sum->taken_at;
+    bool has_taker = wait_kinds_of(wire_call_of(sum->call_site)) == WAIT_HOLD && sum->taken_at;
     uint32_t location_id =
         has_taker ? stacks_location_of_call(recorder->stacks, program->space, sum->taken_at) : 0;
     return location_id ? writer_intern_stack(recorder->writer, stack_id, location_id) : stack_id;
@@ -144,10 +144,10 @@ void waits_on_sample(struct recorder *recorder, struct program *program, struct 
                      const struct wire_wait_sum *sum, const struct woven_stack *stack,
                      const struct sample_row *row) {
     struct waiter *waiter = waits_of(thread);
-    enum wire_call call = wire_call_of(sum->place);
-    struct place *place = map_get_pointer(&waiter->places, MAP_KEY(sum->place, 0));
+    enum wire_call call = wire_call_of(sum->call_site);
+    struct place *place = map_get_pointer(&waiter->places, MAP_KEY(sum->call_site, 0));
     if (!place)
-        map_put_pointer(&waiter->places, MAP_KEY(sum->place, 0), place = memory_zeroed(1, sizeof *place));
+        map_put_pointer(&waiter->places, MAP_KEY(sum->call_site, 0), place = memory_zeroed(1, sizeof *place));
     *place = (struct place){stack_of_call(recorder, with_taker(recorder, program, sum, row->stack_id), call),
                             row->scope_id, kind_of(recorder, call, stack)};
     if (!sum->count) return;
@@ -160,7 +160,7 @@ void waits_on_sum(struct recorder *recorder, struct program *program, struct thr
     struct waiter *waiter = waits_of(thread);
     thread->active_ns = MAX(thread->active_ns, MIN(sum->last_ns, recorder->now_ns));
     if (waiter->pending.count == MAX_PENDING) waits_flush(recorder, program, thread);
-    struct map_key key = MAP_KEY(sum->place ^ sum->origin << 16, sum->object);
+    struct map_key key = MAP_KEY(sum->call_site ^ sum->origin << 16, sum->object);
     struct wire_wait_sum *pending = map_get_pointer(&waiter->pending, key);
     if (!pending) {
         map_put_pointer(&waiter->pending, key, pending = memory_copy(sum, sizeof *sum));

@@ -10,7 +10,7 @@
 #define MAX_ADDRESS (UINT64_C(1) << 57)
 
 static bool sum_is_valid(const struct wire_wait_sum *sum) {
-    return wire_call_of(sum->place) < WIRE_CALL_COUNT && sum->elapsed_ns < MAX_CPU_NS &&
+    return wire_call_of(sum->call_site) < WIRE_CALL_COUNT && sum->elapsed_ns < MAX_CPU_NS &&
            sum->off_cpu_ns <= sum->elapsed_ns && sum->longest_ns <= sum->elapsed_ns;
 }
 
@@ -161,7 +161,7 @@ static bool wait_state_is_valid(const void *record) {
     if (state->record.size > sizeof *state) return false;
     for (size_t index = 0; index < event_count_sums(state); index++)
         if (state->slot.sums[index].count && !sum_is_valid(&state->slot.sums[index])) return false;
-    return wire_call_of(state->slot.head.place) < WIRE_CALL_COUNT;
+    return wire_call_of(state->slot.head.call_site) < WIRE_CALL_COUNT;
 }
 
 static bool lock_name_is_valid(const void *record) {

@@ -84,7 +84,7 @@ static inline struct wire_wait_sum forge_sum(struct fuzz_input *input, uint64_t 
 static inline size_t forge_wait_state(struct fuzz_input *input, union forged *event) {
     struct wire_wait_slot *slot = &event->wait_state.slot;
     slot->head = (struct wire_wait_head){.owner = forge_id(input),
-                                         .place = forge_place(input),
+                                         .call_site = forge_place(input),
                                          .holder_tid = forge_pid(input),
                                          .since_ns = event->record.time_ns - fuzz_number(input),
                                          .object = fuzz_below(input, 3)};
