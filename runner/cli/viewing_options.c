@@ -2,9 +2,9 @@
 #include "cli/viewing.h"
 
 #include "base/clock.h"
+#include "base/nearest.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "output/nearest.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "output/stack_text.h"
 
 #include "base/memory.h"
-#include "output/short_name.h"
+#include "query/short_name.h"
 
 #include <inttypes.h>
 #include <string.h>

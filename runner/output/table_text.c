@@ -2,7 +2,7 @@
 #include "output/table.h"
 
 #include "base/text.h"
-#include "output/short_name.h"
+#include "query/short_name.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "query/filter.h"
 
 #include "base/memory.h"
-#include "output/nearest.h"
+#include "base/nearest.h"
 
 #include <fnmatch.h>
 #include <string.h>

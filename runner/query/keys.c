@@ -1,8 +1,8 @@
 #include "query/keys.h"
 
 #include "base/memory.h"
-#include "output/nearest.h"
-#include "output/short_name.h"
+#include "base/nearest.h"
+#include "query/short_name.h"
 
 #include <inttypes.h>
 #include <string.h>

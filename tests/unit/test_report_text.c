@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "output/short_name.h"
+#include "query/short_name.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "output/diff/changes.h"
 #include "output/json.h"
-#include "output/short_name.h"
 #include "output/source_text.h"
 #include "output/views/views.h"
 #include "query/call_tree.h"
+#include "query/short_name.h"
 #include "query/waits.h"
 #include "store/format.h"
 

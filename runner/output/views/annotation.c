@@ -1,6 +1,6 @@
 #include "output/views/annotation.h"
 
-#include "output/short_name.h"
+#include "query/short_name.h"
 
 #define MAX_HEADING_COLUMNS 78
 

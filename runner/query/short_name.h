@@ -1,6 +1,6 @@
 // Shorter forms of the long function names of C++ and Rust. The caller frees each result.
-#ifndef TICKPROF_OUTPUT_SHORT_NAME_H
-#define TICKPROF_OUTPUT_SHORT_NAME_H
+#ifndef TICKPROF_QUERY_SHORT_NAME_H
+#define TICKPROF_QUERY_SHORT_NAME_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 // Suggestions for a word that matched nothing.
-#ifndef TICKPROF_OUTPUT_NEAREST_H
-#define TICKPROF_OUTPUT_NEAREST_H
+#ifndef TICKPROF_BASE_NEAREST_H
+#define TICKPROF_BASE_NEAREST_H
 
 #include "base/vector.h"
 

@@ -1,4 +1,4 @@
-#include "output/nearest.h"
+#include "base/nearest.h"
 
 #include "base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "output/short_name.h"
+#include "query/short_name.h"
 
 #include "base/memory.h"
 #include "base/text.h"
