@@ -41,7 +41,7 @@ static struct run_row describe_run(const struct recorder_options *options) {
                             .rank = options->rank,
                             .analyses = options->analyses,
                             .architecture = "x86_64",
-                            .source = options->is_traced ? "ptrace" : "preload"};
+                            .source = options->capabilities.source_name};
 }
 
 uint32_t recorder_announce(struct writer *writer, const struct recorder_options *options,
@@ -58,8 +58,8 @@ struct recorder *recorder_create(struct writer *writer, const struct recorder_op
     recorder->writer = writer;
     recorder->start_ns = recorder->now_ns = options->start_ns;
     recorder->main_id = options->main_id;
-    recorder->is_traced = options->is_traced;
-    recorder->is_attached = options->is_attached;
+    recorder->is_traced = !options->capabilities.sees_every_process;
+    recorder->is_attached = options->capabilities.has_older_processes;
     recorder->data_limit_bytes = options->data_limit_bytes;
     recorder->next_sweep_ns = options->start_ns + SWEEP_EVERY_NS;
     recorder->images = image_cache_create();

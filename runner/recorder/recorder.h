@@ -3,6 +3,7 @@
 #define TICKPROF_RECORDER_RECORDER_H
 
 #include "sources/batch.h"
+#include "sources/capabilities.h"
 #include "store/writer.h"
 #include "symbolize/pass.h"
 
@@ -20,8 +21,7 @@ struct recorder_options {
     enum wire_verdict main_verdict;
     analysis_set analyses;
     bool starts_paused;
-    bool is_traced;   // The events come from the tracer...
-    bool is_attached; // ...and of a process that was running before.
+    struct capabilities capabilities;
 };
 
 // Commits the run's row alone, so that the profile is on disk and readable before the program starts. Returns

@@ -3,7 +3,7 @@
 #define TICKPROF_RECORDER_STACKS_H
 
 #include "code/unwind/unwind.h"
-#include "sources/event.h"
+#include "sources/raw_event.h"
 #include "store/writer.h"
 
 struct stacks;

@@ -175,8 +175,15 @@ static struct recorder_options describe_recording(const struct session *session,
         .main_pid = session->main.pid,
         .main_verdict = session->is_traced ? WIRE_SAMPLED : session->main.verdict,
         .starts_paused = options->starts_paused,
-        .is_traced = session->is_traced,
-        .is_attached = !options->command};
+        .capabilities = {.source_name = session->is_traced ? "ptrace" : "preload",
+                         .metrics =
+                             METRIC_BIT(WIRE_METRIC_cpu) |
+                             (options->analyses & ANALYSIS_THREADING ? METRIC_BIT(WIRE_METRIC_wait) : 0),
+                         .sees_every_process = !session->is_traced,
+                         .signals_program = !session->is_traced,
+                         .names_scripts = !session->is_traced,
+                         .has_older_processes = !options->command,
+                         .main_process = options->command ? MAIN_CHILD : MAIN_FOREIGN}};
 }
 
 static bool is_executable(const char *path) {

@@ -1,5 +1,7 @@
 #include "sources/batch.h"
 
+#include "base/memory.h"
+
 #include <unistd.h>
 
 struct wire_record *batch_reserve(struct batch *batch, size_t size) {
@@ -22,7 +24,17 @@ static int by_time(const void *left, const void *right) {
 
 void batch_sort(struct batch *batch) { VECTOR_SORT(&batch->entries, by_time); }
 
+void *batch_allocate(struct batch *batch, size_t size) {
+    void *room = memory_resize(NULL, size + 1, 1);
+    VECTOR_PUSH(&batch->payloads, room);
+    return room;
+}
+
 void batch_clear(struct batch *batch) {
+    for (size_t index = 0; index < batch->events.count; index++)
+        if (batch->events.items[index].descriptor < 0) batch->entries.items[index].descriptor = -1;
+    VECTOR_EACH (room, &batch->payloads) free(*room);
+    batch->events.count = batch->payloads.count = 0;
     VECTOR_EACH (entry, &batch->entries)
         if (entry->descriptor >= 0) close(entry->descriptor);
     batch->words.count = batch->entries.count = batch->hints.count = batch->ended_waiters.count =
@@ -34,6 +46,8 @@ void batch_clear(struct batch *batch) {
 void batch_free(struct batch *batch) {
     if (!batch) return;
     batch_clear(batch);
+    VECTOR_FREE(&batch->events);
+    VECTOR_FREE(&batch->payloads);
     VECTOR_FREE(&batch->words);
     VECTOR_FREE(&batch->entries);
     VECTOR_FREE(&batch->hints);

@@ -3,7 +3,7 @@
 #define TICKPROF_SOURCES_BATCH_H
 
 #include "base/vector.h"
-#include "sources/event.h"
+#include "sources/raw_event.h"
 #include "wire/pool.h"
 
 struct batch_entry {
@@ -23,6 +23,8 @@ struct batch_hint {
 };
 
 struct batch {
+    VECTOR(struct event) events; // In order of time.
+    VECTOR(void *) payloads;
     VECTOR(uint64_t) words;
     VECTOR(struct batch_entry) entries;
     uint64_t complete_until_ns; // An event that began by then, and is in no batch yet, caused none that is.
@@ -42,6 +44,8 @@ static inline struct wire_record *batch_record(const struct batch *batch, const 
     return (struct wire_record *)&batch->words.items[entry->offset];
 }
 
+void *batch_allocate(struct batch *batch, size_t size);
+void batch_decode(struct batch *batch);
 void batch_sort(struct batch *batch);
 void batch_clear(struct batch *batch); // Keeps its memory.
 void batch_free(struct batch *batch);

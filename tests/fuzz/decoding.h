@@ -5,7 +5,7 @@
 #include "base/command_line.h"
 #include "base/memory.h"
 #include "fuzz.h"
-#include "sources/event.h"
+#include "sources/raw_event.h"
 
 static inline void decoding_read_sample(const struct wire_sample *sample) {
     struct event_sample parts;

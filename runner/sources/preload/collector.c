@@ -226,6 +226,7 @@ static uint64_t drain_round_locked(struct collector *collector, struct batch *ba
     batch->pinned_files += pin_files(collector, batch, may_pin - batch->pinned_files);
     batch_sort(batch);
     run_queue_tend(&collector->run_queue, batch);
+    batch_decode(batch);
 
     uint64_t pause_ns = choose_pause_ns(collector, batch, fullness);
     pthread_mutex_lock(&collector->lock);

@@ -1,0 +1,41 @@
+// What the source of a run's events can do, and what holds for the processes that it reports. Later stages
+// ask this, and never which source it is.
+#ifndef TICKPROF_SOURCES_CAPABILITIES_H
+#define TICKPROF_SOURCES_CAPABILITIES_H
+
+#include "wire/metrics.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define METRIC_BIT(metric) (UINT32_C(1) << (metric))
+
+enum main_process {
+    MAIN_NONE,    // The run is about no process in particular.
+    MAIN_CHILD,   // The runner has started it, passes signals on to it, and reaps it.
+    MAIN_FOREIGN, // It gets no signals. No exit status comes, and its figures are gone once it ends.
+};
+
+struct capabilities {
+    const char *source_name; // For the profile: "preload".
+    uint32_t metrics;        // The METRIC_BIT of each wire_metric that it samples in this run.
+
+    // Every fork, exec and exit is reported as it happens. Otherwise the source polls, and misses what is
+    // brief.
+    bool sees_every_process;
+
+    // It samples with a signal, which may be why a program dies.
+    bool signals_program;
+
+    // An EVENT_BEGIN has the path that was run, which may be a script's. Otherwise it may be the
+    // interpreter's.
+    bool names_scripts;
+
+    // Processes ran before the run began: what the kernel has counted of them, and the files that they have
+    // written, reach back further.
+    bool has_older_processes;
+
+    enum main_process main_process;
+};
+
+#endif
