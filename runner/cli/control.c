@@ -6,8 +6,8 @@
 #include "cli/output.h"
 #include "session/control.h"
 #include "session/patience.h"
-#include "store/names.h"
-#include "store/source.h"
+#include "store/file/names.h"
+#include "store/read/source.h"
 
 #include <getopt.h>
 #include <glob.h>

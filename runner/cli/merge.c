@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/output.h"
-#include "store/merge.h"
+#include "store/write/merge.h"
 
 #include <getopt.h>
 #include <sys/stat.h>

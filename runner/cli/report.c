@@ -3,7 +3,7 @@
 
 #include "cli/viewing.h"
 #include "output/views/views.h"
-#include "store/source.h"
+#include "store/read/source.h"
 
 #include <string.h>
 #include <unistd.h>

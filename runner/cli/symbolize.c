@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/symbols.h"
-#include "store/names.h"
+#include "store/file/names.h"
 #include "symbolize/pass.h"
 
 #include <getopt.h>

@@ -5,8 +5,8 @@
 #include "cli/output.h"
 #include "output/views/views.h"
 #include "query/waits.h"
-#include "store/names.h"
-#include "store/source.h"
+#include "store/file/names.h"
+#include "store/read/source.h"
 
 #include <string.h>
 #include <unistd.h>

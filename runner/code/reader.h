@@ -4,7 +4,7 @@
 #define TICKPROF_CODE_READER_H
 
 #include "code/unwind/unwind.h"
-#include "store/writer.h"
+#include "store/write/writer.h"
 #include "wire/records.h"
 
 // Where a reader puts what it learns. Lasts as long as the reader's state.

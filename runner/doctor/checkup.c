@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/tick_probe.h"
-#include "store/profile.h"
+#include "store/read/profile_read.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,7 +87,7 @@ static bool read_profile(const char *path, struct checkup *checkup, struct error
     if (read) {
         checkup->tick_ns = profile->runs.items[0].tick_ns;
         checkup->interval_ns = profile->runs.items[0].interval_ns;
-        checkup->program_cpu_ns = profile->total_weight_ns;
+        checkup->program_cpu_ns = profile_total(profile, METRIC_NAME_CPU);
         checkup->trouble = list_trouble(profile);
     }
     profile_free(&reading.profile);

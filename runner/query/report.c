@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "query/frames_in_time.h"
 #include "query/waits.h"
-#include "store/combiner.h"
+#include "store/read/combiner.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 #include "base/vector.h"
 #include "recorder/suspects.h"
-#include "store/writer.h"
+#include "store/write/writer.h"
 #include "wire/records.h"
 
 enum note {

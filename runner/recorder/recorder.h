@@ -4,7 +4,7 @@
 
 #include "sources/batch.h"
 #include "sources/capabilities.h"
-#include "store/writer.h"
+#include "store/write/writer.h"
 #include "symbolize/pass.h"
 
 struct recorder;

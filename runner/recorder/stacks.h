@@ -4,7 +4,7 @@
 
 #include "code/unwind/unwind.h"
 #include "sources/raw_event.h"
-#include "store/writer.h"
+#include "store/write/writer.h"
 
 struct stacks;
 

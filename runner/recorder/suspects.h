@@ -3,7 +3,7 @@
 #ifndef TICKPROF_RECORDER_SUSPECTS_H
 #define TICKPROF_RECORDER_SUSPECTS_H
 
-#include "store/writer.h"
+#include "store/write/writer.h"
 
 struct suspects {
     int64_t count;

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "sources/preload/listener.h"
-#include "store/names.h"
+#include "store/file/names.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "store/names.h"
+#include "store/file/names.h"
 
 #include <ctype.h>
 #include <inttypes.h>

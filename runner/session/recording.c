@@ -62,7 +62,7 @@ int recording_descriptor(const struct recording *recording) { return writer_desc
 
 // The refuge is named so that the profile can be found if tickprof is killed.
 static void name_refuge(struct recording *recording) {
-    const char *refuge = writer_refuge(recording->writer);
+    const char *refuge = writer_fallback_path(recording->writer);
     if (refuge && !recording->has_named_refuge && recording->options->on_notice) {
         char *message = memory_format("%s was deleted, moved or replaced, so for now the profile is %s",
                                       writer_path(recording->writer), refuge);

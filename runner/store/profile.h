@@ -79,10 +79,8 @@ struct profile_visitor {
     void *context;
 };
 
-// Fills a zeroed profile from a file, and then visits the file's samples. After a failure the
-// profile is good for nothing but profile_free. For several files, see combiner.h.
-bool profile_read(struct profile *profile, const char *path, struct profile_visitor visitor,
-                  struct error *error);
+// The sum of a metric's samples in all runs, once they have been visited. Zero where no run has the metric.
+int64_t profile_total(const struct profile *profile, const char *metric_name);
 
 // NULL where that run has no such figure.
 const struct figure_row *profile_figure(const struct profile *profile, uint32_t run_id, const char *name);

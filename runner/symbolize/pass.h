@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "code/symbols/symbols.h"
-#include "store/writer.h"
+#include "store/write/writer.h"
 
 struct pass_outcome {
     const char *module, *source; // `source` is the file that was read.

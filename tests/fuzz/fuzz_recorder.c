@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "forge.h"
 #include "recorder/recorder.h"
-#include "store/profile.h"
+#include "store/read/profile_read.h"
 
 #include <unistd.h>
 

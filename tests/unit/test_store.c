@@ -1,8 +1,8 @@
 // Writes profiles and reads them back. Each test has an empty working directory.
 #include "base/memory.h"
-#include "store/connection.h"
-#include "store/profile.h"
-#include "store/writer.h"
+#include "store/file/connection.h"
+#include "store/read/profile_read.h"
+#include "store/write/writer.h"
 
 #include <dirent.h>
 #include <fcntl.h>

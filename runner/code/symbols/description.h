@@ -5,7 +5,7 @@
 #include "code/image/image.h"
 #include "code/symbols/isolated.h"
 #include "code/symbols/search.h"
-#include "store/writer.h"
+#include "store/write/writer.h"
 
 struct description_request {
     const struct stored_module *module;

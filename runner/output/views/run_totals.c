@@ -47,7 +47,7 @@ struct run_totals run_totals_of(const struct profile *profile) {
         if (task->kind == TASK_PAUSE)
             totals.paused_ns = MIN(totals.paused_ns + task->elapsed_ns, PROFILE_MAX_NS);
     if (!totals.cpu_is_known) {
-        totals.cpu_ns = profile->total_weight_ns;
+        totals.cpu_ns = profile_total(profile, METRIC_NAME_CPU);
         totals.cpu_is_lower_bound = true;
     }
 

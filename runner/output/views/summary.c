@@ -30,7 +30,7 @@ static void print_times(const struct report *report, const struct run_totals *ru
                         text_percent(report->total.ns, report->whole_ns).text);
     if (!runs->cpu_is_known || runs->cpu_ns == 0 || !use->is_of_whole_runs) return;
     page_print_line(page, "Accounted:  %s (%s sampled, %s start-up, %s teardown, %s unsampled)",
-                    text_percent(profile->total_weight_ns, runs->cpu_ns).text,
+                    text_percent(profile_total(profile, METRIC_NAME_CPU), runs->cpu_ns).text,
                     text_percent(use->sampled_ns, runs->cpu_ns).text,
                     text_percent(use->start_up_ns, runs->cpu_ns).text,
                     text_percent(use->teardown_ns, runs->cpu_ns).text,
