@@ -82,16 +82,17 @@ size_t inject_size(char *const *environment, const struct wire_settings *setting
     struct variables own = own_of(environment);
     const char *preload = value_of(own, PRELOAD, true);
     size_t size = (own.count + ADDED + 1) * sizeof(char *) + sizeof ASAN ":" ASAN_SETTING + sizeof TICKET +
-                  sizeof(struct wire_ticket) * 2 +
-                  sizeof PRELOAD "::" + text_length(settings->waits_library) +
-                  text_length(settings->library) + (preload ? text_length(preload) : 0);
+                  sizeof(struct wire_ticket) * 2 + sizeof PRELOAD ":" + text_length(settings->library) +
+                  (preload ? text_length(preload) : 0);
+    for (size_t index = 0; index < WIRE_COMPANION_COUNT; index++)
+        size += text_length(settings->companions[index]) + 1;
     for (size_t index = 0; index < own.count; index++)
         if (asan_value(own.first[index]))
             size += 2 * (text_length(own.first[index]) + 1); // Masked, and in ours.
     return size;
 }
 
-// Writes NAME=THEIRS:OURS, and returns the place after its NUL.
+// Writes NAME=THEIRS:OURS, and returns the address after its NUL.
 static char *write_list(char *to, const char *prefix, const char *theirs, const char *ours) {
     to = text_append(to, prefix);
     if (theirs && *theirs) to = text_append(text_append(to, theirs), ":");
@@ -117,10 +118,11 @@ char **inject_wrap(void *space, char *const *environment, const struct wire_sett
     for (size_t index = 0; index < TICKET_WORDS; index++) end = text_append_hex(end, written.words[index]);
 
     added[ADDED_PRELOAD] = end + 1;
-    bool has_waits = *settings->waits_library;
-    end = write_list(added[ADDED_PRELOAD], PRELOAD, value_of(own, PRELOAD, true),
-                     has_waits ? settings->waits_library : settings->library);
-    if (has_waits) text_append(text_append(end - 1, ":"), settings->library);
+    end = write_list(added[ADDED_PRELOAD], PRELOAD, value_of(own, PRELOAD, true), "") - 1;
+    for (size_t index = 0; index < WIRE_COMPANION_COUNT; index++)
+        if (*settings->companions[index])
+            end = text_append(text_append(end, settings->companions[index]), ":");
+    text_append(end, settings->library);
     added[ADDED_END] = END;
     added[ADDED] = NULL;
     return wrapped;

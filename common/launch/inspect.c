@@ -211,6 +211,13 @@ size_t inspect_pool_share(uint64_t pool_size) {
     return inspect_pool_fits(space.rlim_cur, least) ? least : 0;
 }
 
+static bool can_reach_libraries(const struct wire_settings *settings) {
+    if (SYS(access, settings->library, R_OK) != 0) return false;
+    for (size_t index = 0; index < WIRE_COMPANION_COUNT; index++)
+        if (*settings->companions[index] && SYS(access, settings->companions[index], R_OK) != 0) return false;
+    return true;
+}
+
 enum wire_verdict inspect_program(const struct inspect_target *target, const struct wire_settings *settings,
                                   bool *exists) {
     *exists = true;
@@ -220,8 +227,6 @@ enum wire_verdict inspect_program(const struct inspect_target *target, const str
     if (verdict != WIRE_SAMPLED) return verdict;
 
     if (inject_find(target->environment, "LD_TRACE_LOADED_OBJECTS=")) return WIRE_ONLY_LISTS_LIBRARIES;
-    if (SYS(access, settings->library, R_OK) != 0 ||
-        (*settings->waits_library && SYS(access, settings->waits_library, R_OK) != 0))
-        return WIRE_LIBRARY_UNREACHABLE;
+    if (!can_reach_libraries(settings)) return WIRE_LIBRARY_UNREACHABLE;
     return inspect_pool_share(settings->pool_size) ? WIRE_SAMPLED : WIRE_LOW_MEMORY_LIMIT;
 }

@@ -7,6 +7,7 @@
 #ifndef TICKPROF_WIRE_POOL_H
 #define TICKPROF_WIRE_POOL_H
 
+#include "wire/companions.h"
 #include "wire/tasks.h"
 #include "wire/waits.h"
 
@@ -65,8 +66,8 @@ struct wire_settings {
     uint64_t root;                    // The runner's, by inspect_root.
     struct wire_file_identity loader; // The dynamic loader that the library is known to work with.
     char library[512];
-    char waits_library[512]; // Empty unless waits are observed.
-    char excluded[1024];     // Globs, each ended by a NUL; an empty one ends the list.
+    char companions[WIRE_COMPANION_COUNT][512]; // Their paths. Empty for those that are not preloaded.
+    char excluded[1024];                        // Globs, each ended by a NUL; an empty one ends the list.
 };
 
 static inline uint64_t wire_settings_checksum(const struct wire_settings *settings) {
@@ -75,7 +76,7 @@ static inline uint64_t wire_settings_checksum(const struct wire_settings *settin
 
 // The table of waits follows the pool in the same file.
 static inline size_t wire_wait_table_size(const struct wire_settings *settings) {
-    return *settings->waits_library ? sizeof(struct wire_wait_table) : 0;
+    return *settings->companions[WIRE_COMPANION_waits] ? sizeof(struct wire_wait_table) : 0;
 }
 
 // Unlikely values, so that a stray write does not pass for an order.

@@ -163,7 +163,7 @@ static int pin_file(struct collector *collector, const char *path, uint64_t dead
 
 static bool stays(const struct collector *collector, const char *path) {
     return file_is_of_system(path) || strcmp(path, collector->settings.library) == 0 ||
-           strcmp(path, collector->settings.waits_library) == 0;
+           strcmp(path, collector->settings.companions[WIRE_COMPANION_waits]) == 0;
 }
 
 // The recorder may be busy for seconds, and a build deletes what it has just run.

@@ -92,7 +92,7 @@ bool launcher_prepare(const struct launcher_options *options, struct wire_settin
         !library_find("libtickprof.so", settings->library, sizeof settings->library, error))
         return false;
     if (options->observes_waits &&
-        !library_find("libtickprof-waits.so", settings->waits_library, sizeof settings->waits_library, error))
+        !library_find("libtickprof-waits.so", settings->companions[WIRE_COMPANION_waits], sizeof settings->companions[WIRE_COMPANION_waits], error))
         return false;
     settings->shields_calls = tick_probe_interrupts_calls(options->tick_ns);
     settings->least_expiry_ns = (uint64_t)tick_probe_least_expiry_ns(options->tick_ns);
