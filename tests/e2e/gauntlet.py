@@ -13,12 +13,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import IS_ROOT, PLAIN_ID, REPOSITORY, TIMEOUT_SECONDS, wait_until
+from profiles import Profile
 
 CASES = REPOSITORY / "tests" / "gauntlet"
 COMPILERS = {".c": "cc", ".cc": "c++"}
 SOURCES = sorted(path for path in CASES.iterdir() if path.suffix in COMPILERS)
 REPEAT = int(os.environ.get("GAUNTLET_REPEAT", "1"))
 RUN_SECONDS = 20
+WORK_MS = 60  # What WORK in burn.h takes.
+# Half would let a profile miss one of two calls. Besides, each end of a call falls between two samples, and a
+# busy machine delays the last.
+SHARE_TO_SEE = 0.75
+SAMPLES_TO_SPARE = 3
 
 
 class Forbidden(Exception):
@@ -38,7 +44,7 @@ class Outcome(NamedTuple):
 class Case:
     """A case and the folder of its build. Each run gets a fresh copy, since some cases change their files."""
 
-    def __init__(self, source, built):
+    def __init__(self, source, built=None):
         self.source = source
         self.built = built
 
@@ -49,6 +55,17 @@ class Case:
     def number(self, name):
         (text,) = self.directive(name) or ["0"]
         return int(text)
+
+    def assert_seen(self, profile, context=""):
+        """Each expected function must have its share of the time that the case spends there."""
+        assert self.directive("expect"), f"{self.source.name} has no line that starts with `// expect:`"
+        for expectation in self.directive("expect"):
+            name, _, milliseconds = expectation.partition("=")
+            spent = int(milliseconds or WORK_MS) / 1000
+            pattern = re.compile(rf"\b{name}\b")  # C++ adds parameters.
+            seen = sum(time for stack, time in profile.stacks.items() if any(map(pattern.search, stack)))
+            is_enough = seen > 0 and seen >= SHARE_TO_SEE * spent - SAMPLES_TO_SPARE * profile.interval
+            assert is_enough, f"{context}{name} has {seen:.3f} of its {spent:.3f} s"
 
     def build(self):
         self.built.mkdir()
@@ -62,7 +79,7 @@ class Case:
         subprocess.run(command, cwd=self.built, check=True, timeout=TIMEOUT_SECONDS)
 
     def run(self, tickprof, as_root, analysis):
-        """Returns the Outcome, and the functions in any profile. With no analysis, the case runs alone."""
+        """Returns the Outcome, and any Profile. With no analysis, the case runs alone."""
         folder = Path(tempfile.mkdtemp(dir=tickprof.shell.folder))
         shutil.copytree(self.built, folder, dirs_exist_ok=True)
         if IS_ROOT and not as_root:
@@ -80,12 +97,10 @@ class Case:
             (folder / "returned").touch()
             wait_until((folder / name).exists, name, RUN_SECONDS)
             stdout += (folder / name).read_text()
-        export = ["export", "--format", "folded", profile]
-        folded = tickprof.run(*export, **options).stdout if analysis else ""
         for link in folder.glob("perf-*.map"):
             Path("/tmp", link.name).unlink(missing_ok=True)
         status = result.status if result.status >= 0 else 128 - result.status
-        return Outcome(status, stdout, result.stderr), set(re.findall(r"\w+", folded))
+        return Outcome(status, stdout, result.stderr), Profile(profile, tickprof, **options)
 
     def _run_alone(self, tickprof, as_root, user):
         try:
@@ -110,8 +125,7 @@ class Case:
             is_only_run = as_root and REPEAT == 1
             for analysis in ["hotspots"] if is_only_run else ["hotspots", "threading"] * REPEAT:
                 announce(analysis, user)
-                profiled, functions = self.run(tickprof, as_root, analysis)
+                profiled, profile = self.run(tickprof, as_root, analysis)
 
                 assert profiled == native, f"harmed by {analysis} {user}: {profiled}\nalone: {native}"
-                unseen = sorted(set(self.directive("expect")) - functions)
-                assert not unseen, f"{analysis} is blind {user} to {' '.join(unseen)}"
+                self.assert_seen(profile, f"under {analysis} {user}, ")

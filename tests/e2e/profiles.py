@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, partial
 
 INCOMPLETE = "[incomplete stack]"
 CLOCK_LABELS = ("[start-up]", "[teardown]", "[unsampled]")
@@ -13,9 +13,10 @@ CLOCK_KIND = 2  # Of a row in `samples` that was read from a clock, and not take
 class Profile:
     """Times are in seconds of CPU time."""
 
-    def __init__(self, path, tickprof):
+    def __init__(self, path, tickprof, **options):
+        """The options are those of Shell.run."""
         self.path = path
-        self._tickprof = tickprof
+        self._run = partial(tickprof.run, **options)
 
     def rows(self, query, *parameters):
         """Each row's columns can be read by name or by position."""
@@ -32,13 +33,13 @@ class Profile:
         return only
 
     def report(self, view):
-        return self._tickprof.run("report", view, self.path).stdout
+        return self._run("report", view, self.path).stdout
 
     @cached_property
     def stacks(self):
         """Seconds by stack, which is a tuple of names with the root first."""
         stacks = Counter()
-        for line in self._tickprof.run("export", "--format", "folded", self.path).stdout.splitlines():
+        for line in self._run("export", "--format", "folded", self.path).stdout.splitlines():
             frames, microseconds = line.rsplit(" ", 1)
             stacks[tuple(frames.split(";"))] += int(microseconds) / 1e6
         return stacks

@@ -2,7 +2,9 @@
 
 A case prints "ok" last, or "skip: REASON" where the machine forbids what it needs. Its opening comment holds:
 
-    // expect: SYMBOL...  functions that the profile must name
+    // expect: NAME[=MS]...  functions, each with the least CPU time that the case spends in and below it, if
+                          that is not WORK's 60 ms. The profile must show three quarters of it, less three
+                          samples
     // exit: N            the exit status if not 0; 128 + signal for a death by signal
     // build: FLAGS       further flags for the executable
     // plugins: N         also build NAME.1.so to NAME.N.so, with -DPLUGIN=1 to N

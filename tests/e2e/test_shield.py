@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gauntlet import CASES
+from gauntlet import CASES, Case
 
 AS_OLD_KERNEL = ["setarch", "--uname-2.6"]
 NAMES = """call_busy_waits call_own_sigprof call_own_sigprof_behind_tick call_true_interruptions
@@ -22,8 +22,7 @@ def test_it_changes_nothing(tickprof, shell, program, name):
     result = tickprof.record(case, under=AS_OLD_KERNEL)
 
     assert result.stdout == shell.run(case).stdout
-    expected = re.search(r"^// expect: (.*)", source.read_text(), re.MULTILINE)[1].split()
-    assert set(expected) - result.profile.functions == set()
+    Case(source).assert_seen(result.profile)
 
 
 def test_time_in_a_shielded_call_counts_for_that_function(tickprof):

@@ -52,12 +52,14 @@ static inline long long thread_cpu_us(void) {
         }                                                                                                    \
     } while (0)
 
-// Uses `ms` milliseconds of this thread's CPU time, reading the clock about once a millisecond.
+// Uses `ms` milliseconds of this thread's CPU time. It spins for about half of what is left between readings
+// of the clock, since at each the scheduler may end the thread's turn, which on a shared core then misses
+// ticks. The wall clock would not do: some cases forbid the cycle counter.
 #define BURN(ms)                                                                                             \
     do {                                                                                                     \
-        long long end_ = thread_cpu_us() + (ms)*1000LL;                                                      \
-        do SPIN(500000);                                                                                     \
-        while (thread_cpu_us() < end_);                                                                      \
+        long long rest_ = (ms)*1000LL, end_ = thread_cpu_us() + rest_;                                       \
+        do SPIN(500000 + 400 * rest_);                                                                       \
+        while ((rest_ = end_ - thread_cpu_us()) > 0);                                                        \
     } while (0)
 
 // Defines `void *name(void *)`, which burns 60 ms. Call it with NULL or start a thread on it.

@@ -1,6 +1,6 @@
 // Spends its time entering and leaving waits: through libc, syscall() and inline assembly, with and without a
 // mask, and then with a handler for SIGPROF. No signal is sent, so none may end in EINTR.
-// expect: wait_once
+// expect: wait_once=120
 #include "burn.h"
 #include <linux/futex.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
 // Its own signal must end each wait, although ticks are about. The handler computes, and once jumps out.
-// expect: handler_work after_work
+// expect: handler_work=104 after_work
 #include "burn.h"
 #include <poll.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 // Large reads and writes spend their time in the kernel. The program has no handlers, so none may be short.
-// expect: transfer
+// expect: transfer=250
 #include "burn.h"
 #include <sys/random.h>
 #include <sys/socket.h>

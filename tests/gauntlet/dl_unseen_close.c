@@ -1,7 +1,7 @@
-// Closes plugins through a handle on libc, past any hook, and loads others that get their place and link_map.
+// Closes plugins through a handle on libc, past hooks, and loads others that reuse the address and link_map.
 // A second namespace meanwhile upsets the loader's count of removals.
 // plugins: 2
-// expect: plugin_one_work plugin_two_work
+// expect: plugin_one_work=120 plugin_two_work=120
 #include "burn.h"
 
 #if PLUGIN == 1

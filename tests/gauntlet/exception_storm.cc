@@ -1,5 +1,5 @@
 // Four threads throw and catch C++ exceptions through frames with destructors.
-// expect: catcher_work
+// expect: catcher_work=600
 #include "burn.h"
 #include <stdexcept>
 #include <thread>

@@ -1,6 +1,6 @@
 // Runs generated code in anonymous memory and names it in /tmp/perf-PID.map, as JITs do.
 // A link to the map is left in the working directory so that it can be removed later.
-// expect: generated_work
+// expect: generated_work=200
 #include "burn.h"
 #include <stdint.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SIGPROF's action keeps the meaning of SA_RESETHAND, SA_NODEFER and SA_SIGINFO.
-// expect: handler_work
+// expect: handler_work=120
 #include "burn.h"
 
 WORK(handler_work)

@@ -1,5 +1,5 @@
 // Each wait that takes a mask lets a pending SIGPROF in, and otherwise times out.
-// expect: between_work
+// expect: between_work=80
 #include "burn.h"
 #include <poll.h>
 #include <sys/epoll.h>

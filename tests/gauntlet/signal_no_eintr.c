@@ -1,6 +1,6 @@
 // Four threads mix short computations with nanosleep, poll, epoll_wait and select while the
 // main thread is busy. The program has no handlers, so no wait may end in EINTR.
-// expect: busy_work
+// expect: busy_work=300
 #include "burn.h"
 #include <poll.h>
 #include <sys/epoll.h>

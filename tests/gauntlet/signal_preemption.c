@@ -1,5 +1,5 @@
 // Its SIGPROF handler switches between two contexts, as libraries of user threads do.
-// expect: first_work second_work
+// expect: first_work=150 second_work=150
 #include "burn.h"
 #include <sys/time.h>
 #include <ucontext.h>

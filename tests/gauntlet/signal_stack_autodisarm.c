@@ -1,5 +1,6 @@
 // A signal stack with SS_AUTODISARM is off while its handler runs, and back afterwards. A tiny one is
-// refused. expect: handler_work
+// refused.
+// expect: handler_work=120
 #include "burn.h"
 
 enum { SIZE = 64 * 1024, AUTODISARM = -0x7fffffff - 1 };

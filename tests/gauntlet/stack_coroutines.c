@@ -1,5 +1,5 @@
 // Eight makecontext coroutines on guarded 16 KiB stacks take turns with swapcontext.
-// expect: coroutine_work
+// expect: coroutine_work=200
 #include "burn.h"
 #include <sys/mman.h>
 #include <ucontext.h>

@@ -1,5 +1,5 @@
 // One thread keeps putting guard pages into the live stacks of others, in every way, and taking them out.
-// expect: below_work guarded
+// expect: below_work=480 guarded=420
 #include "burn.h"
 
 enum { PAGE = 4096, WAYS = 6, GUARD_INSTALL = 102, GUARD_REMOVE = 103, OPEN = PROT_READ | PROT_WRITE };
@@ -18,14 +18,14 @@ NOINLINE void *guarded(void *unused) {
     return NULL;
 }
 
-static void guard(int way, char *place, int protection) {
+static void guard(int way, char *address, int protection) {
     const int fixed = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
-    if (way == 0) CHECK(mprotect(place, PAGE, protection) == 0);
-    if (way == 1) CHECK(syscall(SYS_mprotect, place, PAGE, protection) == 0);
-    if (way == 2) CHECK(mmap(place, PAGE, protection, fixed, -1, 0) == place);
-    if (way == 3) CHECK(syscall(SYS_mmap, place, PAGE, protection, fixed, -1, 0L) == (long)place);
-    if (way == 4) CHECK(pkey_mprotect(place, PAGE, protection, -1) == 0);
-    if (way == 5) madvise(place, PAGE, protection ? GUARD_REMOVE : GUARD_INSTALL); // Since Linux 6.13.
+    if (way == 0) CHECK(mprotect(address, PAGE, protection) == 0);
+    if (way == 1) CHECK(syscall(SYS_mprotect, address, PAGE, protection) == 0);
+    if (way == 2) CHECK(mmap(address, PAGE, protection, fixed, -1, 0) == address);
+    if (way == 3) CHECK(syscall(SYS_mmap, address, PAGE, protection, fixed, -1, 0L) == (long)address);
+    if (way == 4) CHECK(pkey_mprotect(address, PAGE, protection, -1) == 0);
+    if (way == 5) madvise(address, PAGE, protection ? GUARD_REMOVE : GUARD_INSTALL); // Since Linux 6.13.
 }
 
 static void *keep_guarding(void *way) {
@@ -51,11 +51,11 @@ static void *pass_over_guard(void *unused) {
 // The thread may not have begun yet. Its handle lies at the end of its stack.
 static void guard_new_thread(void) {
     pthread_t thread = start_thread(pass_over_guard, NULL);
-    char *place = (char *)((thread - 100000) & -(size_t)PAGE);
-    guard(0, place, PROT_NONE);
+    char *address = (char *)((thread - 100000) & -(size_t)PAGE);
+    guard(0, address, PROT_NONE);
     is_done = 1;
     join_thread(thread);
-    guard(0, place, OPEN);
+    guard(0, address, OPEN);
 }
 
 int main(void) {

@@ -1,5 +1,5 @@
 // Protects a page in the middle of its live stack, and computes below it.
-// expect: below_work
+// expect: below_work=120
 #include "burn.h"
 
 WORK(below_work)

@@ -1,5 +1,5 @@
 // Handlers with SA_ONSTACK need 2 MB and have no signal stack. After an overflow such a handler cannot run.
-// expect: handler_work
+// expect: handler_work=240
 #include "burn.h"
 
 WORK(handler_work)

@@ -1,5 +1,5 @@
 // Has a handler with SA_ONSTACK, and frees signal stacks of several sizes without disabling them.
-// expect: reused_work unmapped_work
+// expect: reused_work=120 unmapped_work
 #include "burn.h"
 
 WORK(reused_work)

@@ -1,5 +1,5 @@
 // Threads share one signal stack, which is meant for a crash.
-// expect: sharing_work
+// expect: sharing_work=180
 #include "burn.h"
 
 WORK(sharing_work)

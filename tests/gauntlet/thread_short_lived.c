@@ -1,5 +1,6 @@
 // Runs 2,000 threads, four at a time; each lives for about a tenth of a millisecond.
-// expect: brief_work
+// Chance decides which of them meet a tick, so it expects less than their 200 ms.
+// expect: brief_work=130
 #include "burn.h"
 
 NOINLINE void *brief_work(void *arg) {

@@ -1,6 +1,6 @@
 // Computes in a SIGEV_THREAD timer callback, on a thread that the C library creates itself.
 // build: -lrt
-// expect: callback_work
+// expect: callback_work=200
 #include "burn.h"
 #include <semaphore.h>
 
