@@ -7,7 +7,7 @@ declare -A PACKAGES=(
              libcapstone-dev libjson-c-dev libprotobuf-c-dev libunwind-dev protobuf-c-compiler protobuf-compiler zlib1g-dev"
     [demo]="sqlite3"
     [package]="binutils dpkg-dev libbz2-dev"
-    [test]="libcmocka-dev python3-pytest python3-pytest-xdist binutils g++ gcc-multilib musl-tools rustc
+    [test]="libcmocka-dev python3-pytest python3-pytest-xdist binutils g++ libc6-dev-i386 musl-tools rustc
             libpython3-dev sqlite3 xz-utils dwz libdebuginfod1 llvm gfortran
             clang default-jdk-headless gdb golang-go libclang-rt-dev libjemalloc2 nodejs redis-tools
             chromium chromium-driver libmpich-dev libomp-dev libtbb-dev mpich npm python3-jsonschema python3-setproctitle python3-selenium time valgrind

@@ -9,12 +9,15 @@ import pytest
 from accuracy import about
 from harness import IS_ROOT
 
+# Links without the 32-bit libgcc of gcc-multilib, which conflicts with Debian's cross compilers.
+FOR_32_BITS = ["-m32", "-nostdlib", "/usr/lib32/Scrt1.o", "/usr/lib32/crti.o", "-lc", "/usr/lib32/crtn.o"]
+
 
 @pytest.fixture(params=["static", "static-pie", "setuid", "32-bit", "musl"])
 def foreign(request, program, shell, workdir):
     """Makes ./foreign, and returns the word that must be in the reason."""
     kind = request.param
-    flags = {"static": ["-static"], "static-pie": ["-static-pie"], "32-bit": ["-m32"]}.get(kind, [])
+    flags = {"static": ["-static"], "static-pie": ["-static-pie"], "32-bit": FOR_32_BITS}.get(kind, [])
     path = workdir / "foreign"
     shutil.copy(program("surroundings.c", *flags, compiler="musl-gcc" if kind == "musl" else None), path)
     if kind == "setuid":
