@@ -141,7 +141,8 @@ def test_merges_and_diffs_with_a_fresh_recording(kept, tickprof, program, workdi
         sums = [old + new for old, new in zip(old_totals, fresh_totals)]
         assert totals(merged) == totals(*paths) == pytest.approx(sums, abs=1e-4)
         for view in ("tasks", "locks", "waits", "threads"):
-            assert tickprof.data("report", view, merged)["rows"] == tickprof.data("report", view, *paths)["rows"]
+            of_sum = tickprof.data("report", view, *paths)["rows"]
+            assert of_sum and tickprof.data("report", view, merged)["rows"] == of_sum
 
     for metric in metrics:
         fields = "function before_seconds after_seconds"

@@ -20,13 +20,13 @@ def library(program):
 
 @pytest.fixture
 def linked(program, library, workdir):
-    def place(build_id):
+    def build(build_id):
         shutil.copy(library(build_id), workdir)
         shutil.copy(
             program("vanishing_linked.c", library(build_id), "-Wl,-rpath,$ORIGIN"), workdir / "linked"
         )
 
-    return place
+    return build
 
 
 def check_names(profile, seconds, module):

@@ -12,8 +12,8 @@ static const uint8_t countdown[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x
 
 static char *code, map_path[64];
 
-NOINLINE void run_code(const char *place, long ms) {
-    void (*count_down)(long) = (void (*)(long))place;
+NOINLINE void run_code(const char *entry, long ms) {
+    void (*count_down)(long) = (void (*)(long))entry;
     FOR_CPU_MS(ms) count_down(1000000);
 }
 

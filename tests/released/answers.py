@@ -36,4 +36,5 @@ def of_query(query, path):
 
 
 def queries_in(manual):
-    return [" ".join(query.split()) for query in re.findall(r"```sql\n(.*?)```", manual.read_text(), re.DOTALL)]
+    queries = re.findall(r"```sql\n(.*?)```", manual.read_text(), re.DOTALL)
+    return [" ".join(query.split()) for query in queries]

@@ -66,7 +66,11 @@ FURTHER = {
 }
 OF_SEVERAL = {
     "rank0.db rank1.db": [*diffs(), *diffs("--fail-above 10"), *reports(["summary", "processes"])],
-    "tree.db crash.db": [*diffs("--group-by module"), *diffs("--filter stack=compute"), *diffs("--metric wait")],
+    "tree.db crash.db": [
+        *diffs("--group-by module"),
+        *diffs("--filter stack=compute"),
+        *diffs("--metric wait"),
+    ],
     "threading.db symbolized.db": [*diffs("--metric wait"), *diffs("--metric wall"), *reports(["locks"])],
     "tree.db threading.db python.db": everything("", ["text"]),
 }

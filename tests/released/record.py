@@ -103,8 +103,8 @@ def ask(checkout, folder):
     queries = {}
     for name in questions.FURTHER:
         profile = folder / f"{name}.db"
-        present = [path for (path,) in answers.of_query("SELECT path FROM files", profile) if Path(path).exists()]
-        if any(os.path.isabs(path) for path in present):
+        files = answers.of_query("SELECT path FROM files", profile)
+        if present := [path for (path,) in files if os.path.isabs(path) and os.path.exists(path)]:
             sys.exit(f"A sample of {name}.db fell in a source file of this machine: {present}. Try again.")
         documented = answers.queries_in(checkout / "docs/format.md")
         queries[name] = {query: answers.of_query(query, profile) for query in documented}
@@ -131,7 +131,8 @@ def main(checkout, folder):
     with tarfile.open(kept / "profiles.tar.xz", "w:xz") as archive:
         for path in sorted(folder.iterdir()):
             archive.add(path, path.name, filter=anonymous)
-    (kept / "answers.json.xz").write_bytes(lzma.compress(json.dumps(ask(checkout, folder), indent=1).encode()))
+    with lzma.open(kept / "answers.json.xz", "wt") as file:
+        json.dump(ask(checkout, folder), file, indent=1)
     shutil.copytree(kept, HERE / kept.name)
 
 

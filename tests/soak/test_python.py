@@ -12,7 +12,7 @@ RUNS = 20
 def test_churn(tickprof, workdir, python):
     command = [python.path, "-B", script("churn.py", workdir), 1]
     for run in range(RUNS):
-        # With malloc, freed objects go back to the kernel at other moments.
+        # With malloc, freed objects go back to the kernel at other times.
         allocator = {"PYTHONMALLOC": "malloc"} if run % 2 else {}
         result = python.record(tickprof, *command, env=allocator)
 

@@ -103,7 +103,7 @@ def test_crowd(tickprof, program, workdir, kind, count, ms):
     assert whole_share(profile) >= 0.99
 
     first, last = footprints[0], footprints[-1]
-    # Any one look may catch a descriptor that is open in passing.
+    # Any one reading may catch a descriptor that is open in passing.
     assert min(last.descriptors, footprints[-2].descriptors) <= first.descriptors
     pinned = MAX_PINNED_FILES if kind == "short" else 0
     assert most_descriptors <= first.descriptors + PASSING_DESCRIPTORS + pinned

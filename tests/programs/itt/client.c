@@ -121,14 +121,14 @@ static void control(void) {
 static void jit(void) {
     // push rbp; mov rbp, rsp; again: dec rdi; jnz again; pop rbp; ret
     static const unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5d, 0xc3};
-    void *place = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(place != MAP_FAILED && iJIT_IsProfilingActive() == iJIT_SAMPLING_ON);
-    memcpy(place, code, sizeof code);
+    void *memory = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED && iJIT_IsProfilingActive() == iJIT_SAMPLING_ON);
+    memcpy(memory, code, sizeof code);
     LineNumberInfo lines[] = {{4, 10}, {9, 11}, {11, 12}};
-    iJIT_Method_Load method = {iJIT_GetNewMethodID(), "count_down", place, sizeof code, 3, lines, 0, NULL,
+    iJIT_Method_Load method = {iJIT_GetNewMethodID(), "count_down", memory, sizeof code, 3, lines, 0, NULL,
                                "script.txt"};
     iJIT_NotifyEvent(iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED, &method);
-    while (thread_cpu_us() < 200000) ((void (*)(long))place)(1000000);
+    while (thread_cpu_us() < 200000) ((void (*)(long))memory)(1000000);
     iJIT_NotifyEvent(iJVM_EVENT_TYPE_SHUTDOWN, NULL);
 }
 

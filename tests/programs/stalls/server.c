@@ -94,13 +94,13 @@ static int matches(const struct fuse_in_header *request, const char *kind, const
     return own && fnmatch(kind, own, 0) == 0 && fnmatch(glob, name, 0) == 0;
 }
 
-static int mount_privately(const char *place) {
+static int mount_privately(const char *mount_point) {
     char options[128];
     device = open("/dev/fuse", O_RDWR);
     snprintf(options, sizeof options, "fd=%d,rootmode=40000,user_id=0,group_id=0,allow_other,max_read=%d",
              device, MAX_READ);
     return device >= 0 && unshare(CLONE_NEWNS) == 0 && mount("", "/", "", MS_REC | MS_PRIVATE, NULL) == 0 &&
-           mount("stalls", place, "fuse", 0, options) == 0;
+           mount("stalls", mount_point, "fuse", 0, options) == 0;
 }
 
 int main(int argc, char **argv) {
