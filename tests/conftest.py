@@ -1,5 +1,7 @@
 """Makes one temporary folder for all of pytest's workers, and lets no process outlive what started it.
 
+With $TICKPROF_STRICT_SKIPS set, a skip fails unless allowed_skips.py lists it.
+
 Only hooks at this level run before the workers start.
 """
 
@@ -13,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+import allowed_skips
 import descendants
 
 
@@ -42,6 +45,8 @@ def pytest_configure(config):
         config.shared_folder = Path(tempfile.mkdtemp(prefix="tickprof-tests-", dir="/tmp"))
         config.shared_folder.chmod(0o755)
         cleanup.callback(remove_tree, config.shared_folder)
+    # scripts/test names a folder that its passes share.
+    config.programs_folder = Path(os.environ.get("TICKPROF_PROGRAMS", config.shared_folder))
     # For what a session's fixtures leave, or a worker that crashed.
     cleanup.enter_context(descendants.ended_on_exit())
 
@@ -49,6 +54,21 @@ def pytest_configure(config):
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node):
     node.workerinput["shared_folder"] = str(node.config.shared_folder)
+
+
+def judge_skip(outcome):
+    if os.environ.get("TICKPROF_STRICT_SKIPS"):
+        allowed_skips.fail_unless_allowed(outcome.get_result())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    judge_skip((yield))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    judge_skip((yield))
 
 
 @pytest.fixture(scope="module", autouse=True)

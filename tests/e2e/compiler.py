@@ -28,7 +28,7 @@ def allow_old_rust(command):
 
 
 def compile_once(folder, source, flags, compiler=None, name=None):
-    """Returns the built file. `folder` is shared by all of pytest's workers."""
+    """Returns the built file. `folder` is shared by all of pytest's workers, and by all passes."""
     source = PROGRAMS / source
     usual_compiler, usual_flags = COMPILERS[source.suffix]
     command = [compiler or usual_compiler, *usual_flags, str(source), *map(str, flags)]

@@ -41,7 +41,7 @@ def program(pytestconfig):
     """program("burn.c", *flags, compiler=None, name=None) is the path of a built test program."""
 
     def build(source, *flags, **options):
-        return compile_once(pytestconfig.shared_folder, source, flags, **options)
+        return compile_once(pytestconfig.programs_folder, source, flags, **options)
 
     return build
 

@@ -16,6 +16,9 @@ from profiles import Profile
 REPOSITORY = Path(__file__).resolve().parents[2]
 IS_ROOT = os.geteuid() == 0
 PLAIN_ID = 65534  # The user and group that programs run as when the tests run as root.
+# That user cannot reach root's home.
+CACHE = Path("/var/cache" if IS_ROOT else os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+FETCHED_RUNTIMES = Path(os.environ.get("TICKPROF_RUNTIMES", CACHE / "tickprof/runtimes")).absolute()
 TIMEOUT_SECONDS = 60
 POLLS_BETWEEN_REAPING = 10
 NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}  # For a runner without ptrace, which that check needs.

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from compiler import PROGRAMS
+from harness import FETCHED_RUNTIMES
 
 KNOWN_VERSIONS = (17, 21, 25)
 
@@ -19,6 +20,7 @@ def version_of(home):
 
 def find_jdks():
     homes = [*Path("/usr/lib/jvm").glob("*"), Path(os.environ.get("JAVA_HOME", "/usr/lib/jvm/default-java"))]
+    homes += FETCHED_RUNTIMES.glob("openjdk-*/lib/jvm")
     homes = {home.resolve() for home in homes if (home / "bin/javac").exists()}
     known = [home for home in homes if version_of(home) in KNOWN_VERSIONS]
     return sorted(known, key=lambda home: (version_of(home), home))
@@ -27,9 +29,9 @@ def find_jdks():
 JDKS = find_jdks() or [Path("/usr/lib/jvm/default-java")]
 
 
-def compile_classes(shared_folder):
-    folder = shared_folder / "java-classes"
-    with open(shared_folder / "java-classes.lock", "w") as lock:
+def compile_classes(programs_folder):
+    folder = programs_folder / "java-classes"
+    with open(programs_folder / "java-classes.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
             sources = (PROGRAMS / "java").glob("*.java")

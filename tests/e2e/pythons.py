@@ -1,4 +1,4 @@
-"""Finds the CPython installations to test: the system's, those in PATH, and pyenv's."""
+"""Finds the CPython installations to test: the system's, pyenv's, those in PATH, and fetched ones."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compiler import PROGRAMS
-from harness import IS_ROOT, PLAIN_ID
+from harness import FETCHED_RUNTIMES, IS_ROOT, PLAIN_ID
 
 SCRIPTS = PROGRAMS / "python"
 DESCRIBE = """
@@ -56,6 +56,7 @@ def find_others():
     """One of each version and kind of build."""
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
     folders = [*sorted(pyenv.glob("versions/3.*/bin")), *map(Path, os.get_exec_path())]
+    folders += sorted(FETCHED_RUNTIMES.glob("python-*/bin"))
     paths = {
         path.resolve(): None
         for folder in folders

@@ -23,7 +23,6 @@ def verdicts(tickprof, *arguments):
 
 
 @pytest.mark.heavy
-@pytest.mark.soak
 def test_real_runs_differ_only_where_a_slowdown_was_planted(tickprof, program):
     first, second = (tickprof.record(program("phases.c"), 300, 2500, 200).profile.path for _ in range(2))
     rebuilt = program("phases.c", "-O1", name="phases-new")

@@ -1,4 +1,4 @@
-"""No test leaves a process behind."""
+"""No test leaves a process behind, or skips unnoticed."""
 
 import os
 import subprocess
@@ -71,20 +71,42 @@ def test_last():
 '''
 
 
-def test_processes_end_with_the_test_or_fixture_that_started_them(tmp_path):
-    (tmp_path / "test_untidy.py").write_text(UNTIDY_TESTS)
-    result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "conftest", "test_untidy.py"],
-        cwd=tmp_path,
-        env={"PATH": os.defpath, "PYTHONPATH": f"{REPOSITORY}/tests:{REPOSITORY}/tests/e2e"},
+def run_pytest(folder, file, **variables):
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-p", "conftest", file],
+        cwd=folder,
+        env={"PATH": os.defpath, "PYTHONPATH": f"{REPOSITORY}/tests:{REPOSITORY}/tests/e2e", **variables},
         capture_output=True,
         text=True,
         timeout=TIMEOUT_SECONDS,
     )
 
+
+def test_processes_end_with_the_test_or_fixture_that_started_them(tmp_path):
+    (tmp_path / "test_untidy.py").write_text(UNTIDY_TESTS)
+
+    result = run_pytest(tmp_path, "test_untidy.py")
+
     assert result.returncode == 0, result.stdout + result.stderr
     pids = (tmp_path / "pids").read_text().split()
     assert len(pids) == 8 and not [pid for pid in pids if Path("/proc", pid).exists()]
+
+
+SKIPS = {
+    "call": "def test(): pytest.skip('why')",
+    "mark": "@pytest.mark.skipif(True, reason='why')\ndef test(): pass",
+    "no versions": "@pytest.mark.parametrize('version', [])\ndef test(version): pass",
+    "module": "pytest.importorskip('no_such_module')",
+}
+
+
+@pytest.mark.parametrize("how", SKIPS)
+def test_a_skip_that_is_not_listed_fails_in_ci(tmp_path, how):
+    (tmp_path / "test_skip.py").write_text(f"import pytest\n{SKIPS[how]}\n")
+
+    result = run_pytest(tmp_path, "test_skip.py", TICKPROF_STRICT_SKIPS="1")
+
+    assert result.returncode != 0 and "does not allow this skip" in result.stdout
 
 
 @pytest.mark.parametrize("prefix", ["", "setsid"])

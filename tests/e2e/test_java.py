@@ -11,8 +11,8 @@ from compiler import PROGRAMS
 from harness import Tickprof
 from jdks import JDKS, compile_classes, version_of
 from profiles import CLOCK_LABELS, INCOMPLETE
+from versions import each_version
 
-each_jdk = pytest.mark.parametrize("jdk", JDKS, ids=lambda home: home.name)
 JAVA = JDKS[0] / "bin/java"
 JNI_FLAGS = [f"-I{JDKS[0]}/include", f"-I{JDKS[0]}/include/linux"]
 LIBRARY = "lib/tickprof/libtickprof-java.so"
@@ -35,9 +35,14 @@ TREES = {
 }
 
 
+def each_jdk(oldest=0, is_quick=False):
+    homes = [home for home in JDKS if version_of(home) >= oldest]
+    return each_version("jdk", homes, lambda home: str(version_of(home)), is_quick)
+
+
 @pytest.fixture(scope="session")
 def classes(pytestconfig):
-    return compile_classes(pytestconfig.shared_folder)
+    return compile_classes(pytestconfig.programs_folder)
 
 
 @pytest.fixture
@@ -83,29 +88,29 @@ def assert_leaves_are_named(profile):
     assert sum(seconds for _, seconds in unnamed) < limit, unnamed
 
 
-def places_of(profile, method):
+def lines_of(profile, method):
     query = """SELECT path, frames.line FROM frames JOIN functions ON functions.id = function_id
                JOIN files ON files.id = frames.file_id WHERE name = ?"""
     return {tuple(row) for row in profile.rows(query, method)}
 
 
-def place_with(file, text):
+def line_with(file, text):
     lines = (PROGRAMS / "java" / file).read_text().splitlines()
     (number,) = [number for number, line in enumerate(lines, 1) if text in line]
     return file, number
 
 
 @pytest.mark.heavy
-@each_jdk
+@each_jdk(is_quick=True)
 def test_binary_trees(record, jdk):
     # At the usual thresholds the compilers work for about four ticks, and may meet none.
     profile = record(jdk, "-XX:+UseG1GC", "-Xmx48m", "-XX:CompileThresholdScaling=0.01", "Trees", 1200)
 
     assert_right_callers(profile, TREES, "Trees.work")
     assert_leaves_are_named(profile)
-    calls = {place_with("Trees.java", "// builds"), place_with("Trees.java", "// checks")}
-    assert calls <= places_of(profile, "Trees.round")
-    assert {file for file, _ in places_of(profile, "java.lang.Thread.run")} == {"java/lang/Thread.java"}
+    calls = {line_with("Trees.java", "// builds"), line_with("Trees.java", "// checks")}
+    assert calls <= lines_of(profile, "Trees.round")
+    assert {file for file, _ in lines_of(profile, "java.lang.Thread.run")} == {"java/lang/Thread.java"}
     inlined = "SELECT name FROM frames JOIN functions ON functions.id = function_id WHERE depth > 0"
     assert "Trees$Node.<init>" in profile.column(inlined)
     threads = profile.column("SELECT name FROM threads WHERE id IN (SELECT thread_id FROM samples)")
@@ -114,7 +119,7 @@ def test_binary_trees(record, jdk):
 
 
 @pytest.mark.heavy
-@each_jdk
+@each_jdk()
 @pytest.mark.parametrize("mode", ["-Xmixed", "-Xint", "-XX:TieredStopAtLevel=1"])
 def test_interface_calls(record, jdk, mode):
     profile = record(jdk, mode, "Shapes", 800)
@@ -122,12 +127,12 @@ def test_interface_calls(record, jdk, mode):
     assert_right_callers(profile, SHAPES, "Shapes.main")
     assert_leaves_are_named(profile)
     assert profile.seconds("Shapes.plain") and profile.seconds("Shapes.pairs", "Shapes$Pair.area")
-    assert place_with("Shapes.java", "plain();") in places_of(profile, "Shapes.work")
-    assert place_with("Shapes.java", "first.area") in places_of(profile, "Shapes$Pair.area")
+    assert line_with("Shapes.java", "plain();") in lines_of(profile, "Shapes.work")
+    assert line_with("Shapes.java", "first.area") in lines_of(profile, "Shapes$Pair.area")
 
 
 @pytest.mark.heavy
-@each_jdk
+@each_jdk()
 def test_java_and_native_frames_interleave(record, jdk, native_library):
     profile = record(jdk, "--enable-native-access=ALL-UNNAMED", "Mixed", 700, native_library)
 
@@ -140,7 +145,7 @@ def test_java_and_native_frames_interleave(record, jdk, native_library):
 
 
 @pytest.mark.heavy
-@each_jdk
+@each_jdk()
 def test_code_that_is_deoptimised_and_unloaded(record, jdk):
     profile = record(jdk, "-Xss256k", "Churn", 600)
 
@@ -151,7 +156,7 @@ def test_code_that_is_deoptimised_and_unloaded(record, jdk):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("jdk", [home for home in JDKS if version_of(home) >= 21], ids=lambda home: home.name)
+@each_jdk(oldest=21)
 def test_virtual_threads_are_shown_on_their_carriers(record, jdk):
     profile = record(jdk, "Virtual", 400)
 
@@ -160,7 +165,7 @@ def test_virtual_threads_are_shown_on_their_carriers(record, jdk):
 
 
 @pytest.mark.heavy
-@each_jdk
+@each_jdk()
 def test_embedded_jvm(tickprof, program, classes, jdk):
     server = jdk / "lib/server"
     embed = program("java/embed.c", *JNI_FLAGS, f"-L{server}", "-ljvm", f"-Wl,-rpath,{server}")
@@ -171,7 +176,7 @@ def test_embedded_jvm(tickprof, program, classes, jdk):
     assert profile.seconds("main", "Shapes.work")
 
 
-@each_jdk
+@each_jdk()
 def test_options_and_agents_work_as_without_tickprof(tickprof, shell, native_library, jdk):
     command = [
         jdk / "bin/java",

@@ -1,10 +1,6 @@
-"""Node.js: JavaScript names with their callers, and nothing that the program could notice.
-
-TICKPROF_TEST_NODES lists further node programs to test, separated by colons.
-"""
+"""Node.js: JavaScript names with their callers, and nothing that the program could notice."""
 
 import json
-import os
 import re
 import shutil
 import signal
@@ -14,9 +10,12 @@ import pytest
 
 from accuracy import about, whole_share
 from compiler import PROGRAMS
+from nodes import NODE, NODES, major_of
+from versions import each_version
 
-NODE = shutil.which("node") or "node"
-ALL_NODES = [NODE, *filter(None, os.environ.get("TICKPROF_TEST_NODES", "").split(":"))]
+
+def each_node(is_quick=False):
+    return each_version("node", NODES, lambda node: str(major_of(node)), is_quick)
 
 
 @pytest.fixture
@@ -43,7 +42,7 @@ def files_of(profile, workdir):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("node", ALL_NODES)
+@each_node(is_quick=True)
 def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, workdir, node):
     result = tickprof.record(node, script("work.js"), 0.4)
 
@@ -55,17 +54,17 @@ def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, wo
     assert profile.seconds("outer", "parses") > 0.5 * seconds["parses"]  # The collector has threads too.
     assert not [name for name in profile.functions if name.startswith(("Builtins_", "BytecodeHandler:"))]
     assert whole_share(profile) >= 0.98 and unnamed_share(profile) < 0.01
-    places = profile.rows(
+    definitions = profile.rows(
         """SELECT DISTINCT functions.id, files.path, frames.line FROM functions
            JOIN frames ON function_id = functions.id JOIN files ON files.id = frames.file_id
            WHERE name = 'fibonacci'"""
     )
-    assert [tuple(place)[1:] for place in places] == [(str(workdir / "work.js"), 17)]
+    assert [tuple(definition)[1:] for definition in definitions] == [(str(workdir / "work.js"), 17)]
     assert files_of(profile, workdir) == []
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("node", ALL_NODES)
+@each_node()
 @pytest.mark.parametrize("tier", ["--no-sparkplug", "--always-sparkplug"], ids=["bytecode", "machine code"])
 def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier):
     flags = ["--expose-gc", "--stress-compaction", "--no-opt", tier]
@@ -82,7 +81,7 @@ def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("node", ALL_NODES)
+@each_node()
 def test_workers_and_children(tickprof, script, node):
     profile = tickprof.record(node, script("family.js")).profile
 

@@ -104,7 +104,8 @@ def test_usual_program_through_the_loader_is_sampled(tickprof, program):
     assert reason_of(result, "burn") is None and "inner" in result.profile.functions
 
 
-@pytest.mark.soak
+@pytest.mark.heavy
+@pytest.mark.slow
 def test_pure_go_built_as_pie(tickprof, shell, workdir):
     if not shutil.which("go"):
         pytest.skip("go is not installed")

@@ -11,13 +11,14 @@ from accuracy import about, whole_share
 from harness import NO_LEAK_CHECK, REPOSITORY
 from profiles import INCOMPLETE
 from pythons import SCRIPTS, SUPPORTED, SYSTEM, UNSUPPORTED, script
+from versions import each_version
 
 SECONDS = 0.08
 SOURCE = (SCRIPTS / "workload.py").read_text().splitlines()
 
 
-def each(pythons):
-    return pytest.mark.parametrize("python", pythons, ids=str)
+def each(pythons, is_quick=False):
+    return each_version("python", pythons, is_quick=is_quick)
 
 
 @pytest.fixture
@@ -94,7 +95,7 @@ def test_summary_is_led_by_the_python_function_and_its_file(record):
 
 
 @pytest.mark.heavy
-@each(SUPPORTED)
+@each(SUPPORTED, is_quick=True)
 def test_functions_lines_and_native_frames(record, python, workdir):
     method = "Shape.größe_面积" if python.minor >= 11 else "größe_面积"
     chains = {
@@ -219,7 +220,7 @@ def test_other_versions_have_native_frames_and_a_note(record, python):
 
 
 @pytest.mark.heavy
-@each(SUPPORTED)
+@each(SUPPORTED, is_quick=True)
 def test_offsets_agree_with_the_headers(python, tmp_path):
     if python is not SYSTEM and not Path(python.headers, "Python.h").exists():
         pytest.skip("its headers are not installed")

@@ -163,7 +163,8 @@ def test_merge_loses_nothing(tickprof, ranks, workdir):
 
 
 @pytest.mark.heavy
-@pytest.mark.soak
+@pytest.mark.heavy
+@pytest.mark.slow
 def test_a_thousand_ranks_cost_no_more_each_than_a_hundred(tickprof, shell, workdir):
     builder = two_threads(workdir / "model")
     for number in range(100):

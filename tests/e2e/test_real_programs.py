@@ -64,7 +64,7 @@ def test_sqlite3(record_confined):
     assert profile.seconds("__libc_start_main", "sqlite3_step") > 0.9 * profile.seconds()
 
 
-@pytest.mark.soak
+@pytest.mark.slow
 def test_parallel_make_of_this_project(record_confined, workdir):
     for folder in ("bench", "include", "packaging", "preload", "runner", "scripts", "tests", ".ci"):
         shutil.copytree(REPOSITORY / folder, workdir / folder, copy_function=shutil.copyfile)

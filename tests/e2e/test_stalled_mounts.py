@@ -85,6 +85,7 @@ def mocked(program, **variables):
     return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0", **variables}
 
 
+@pytest.mark.idle
 def test_library_on_a_mock(tickprof, app, program):
     result = tickprof.record(*app, under=THROUGH_PIPE, env=mocked(program, STALLS="1"))
     check_only_module_is_unnamed(tickprof, result, "libwork.so")
@@ -114,10 +115,12 @@ def test_files_that_need_the_proxy_lose_nothing(tickprof, shell, app, program, w
 
 
 @pytest.mark.parametrize("kind", ["open", "stat", "read", "close"])
+@pytest.mark.idle
 def test_library(tickprof, record, app, kind):
     check_only_module_is_unnamed(tickprof, record(app, kind), "libwork.so")
 
 
+@pytest.mark.idle
 def test_executables_cost_one_wait_together(tickprof, record, build, program, workdir):
     build("phases.c", "mount/first")
     for number in range(12):
@@ -129,12 +132,14 @@ def test_executables_cost_one_wait_together(tickprof, record, build, program, wo
     check_only_module_is_unnamed(tickprof, result, "first")
 
 
+@pytest.mark.idle
 def test_slow_server_gives_names(record, app):
     result = record(app, "open", "*.so", delay_ms=1200)
     assert result.profile.seconds("main", "public_work", "private_work") == about(0.2, result.profile)
     assert has_lines(result.profile, "private_work") and "answer" not in result.stderr
 
 
+@pytest.mark.idle
 def test_source(record, build, workdir):
     build(shutil.copy(PROGRAMS / "phases.c", workdir / "mount"), "app")
     result = record(["./app", 0, 200, 0], "lookup")
@@ -143,6 +148,7 @@ def test_source(record, build, workdir):
 
 
 @pytest.mark.parametrize("file", ["app.debug", "app.dwo"])
+@pytest.mark.idle
 def test_debug_file(record, build, shell, workdir, file):
     if file == "app.dwo":
         build("phases.c", "mount/app.o", "-c", "-gsplit-dwarf")
@@ -159,6 +165,7 @@ def test_debug_file(record, build, shell, workdir, file):
     assert "a file system that does not answer" in " ".join(result.stderr.split())
 
 
+@pytest.mark.idle
 def test_jitdump(record, build, program, workdir):
     (workdir / "mount/jit-1.dump").write_bytes(bytes(4096))
     os.chown(workdir / "mount/jit-1.dump", PLAIN_ID if IS_ROOT else -1, -1)

@@ -43,9 +43,15 @@ def scene(tickprof, program):
     return record
 
 
-@pytest.mark.parametrize("name", ["threading", "concurrency", "locksandwaits"])
-def test_a_hot_and_a_cold_lock(tickprof, program, name):
-    result = tickprof.record(program("threading/hot_and_cold.c"), flags=["--collect", name])
+@pytest.mark.parametrize("alias", ["concurrency", "locksandwaits"])
+def test_an_alias_collects_threading(tickprof, alias):
+    profile = tickprof.record("sleep", 0.05, flags=["--collect", alias]).profile
+
+    assert "sleep" in [row["kind"] for row in rows_of(tickprof, "waits", profile)]
+
+
+def test_a_hot_and_a_cold_lock(tickprof, program):
+    result = tickprof.record(program("threading/hot_and_cold.c"), flags=THREADING)
 
     rows, own = rows_of(tickprof, "locks", result.profile), measured(result)
     locks = locks_of(rows)

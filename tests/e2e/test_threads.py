@@ -11,7 +11,7 @@ TICK = time.clock_getres(CLOCK_MONOTONIC_COARSE)
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("interval_ms", [1, 4, 20])
+@pytest.mark.parametrize("interval_ms", [1, 4, pytest.param(20, marks=pytest.mark.slow)])
 def test_threads_get_their_shares(tickprof, program, interval_ms):
     # 3% of the lightest thread must cover a sample at each end, and a last one that is a few ticks late.
     unit_ms = round(max(100 * interval_ms, 200 * TICK * 1000))

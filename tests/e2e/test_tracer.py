@@ -105,7 +105,7 @@ class RedisClient(threading.Thread):
 
 
 @pytest.mark.heavy
-@pytest.mark.soak
+@pytest.mark.slow
 def test_a_live_redis_server(tickprof, target, workdir):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

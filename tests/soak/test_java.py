@@ -24,7 +24,7 @@ def test_jvm_survives(pytestconfig, tickprof, run):
     java = JDKS[run % len(JDKS)] / "bin/java"
     variant = run // len(JDKS)
     options = [COLLECTORS[variant % len(COLLECTORS)], *COMPILERS[variant % len(COMPILERS)], "-Xmx128m"]
-    classes = compile_classes(pytestconfig.shared_folder)
+    classes = compile_classes(pytestconfig.programs_folder)
 
     result = tickprof.record(
         java, *options, "-cp", classes, "Churn", 1500, flags=["-q", "--interval", TICK_MS]
