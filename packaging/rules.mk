@@ -2,12 +2,6 @@
 PREFIX ?= /usr/local
 MAINTAINER ?= The tickprof authors <maintainers@tickprof.invalid>
 
-COMPLETER := $(BUILD)/lib/tickprof/complete
-all: $(COMPLETER)
-
-$(COMPLETER): packaging/completion/complete
-	install -D $< $@
-
 # Packages ship this object and link their runner from it, so that it is sure to serve for relinking.
 RUNNER_OBJECT := $(BUILD)/package/runner.o
 

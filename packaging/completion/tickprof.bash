@@ -1,8 +1,8 @@
 # shellcheck shell=bash
-# bash completion for tickprof. lib/tickprof/complete, which belongs to the runner, knows the command line.
+# bash completion for tickprof. `tickprof __complete` knows the command line: see runner/cli/completion.h.
 
 # bash splits at = and : too. Fills `words` with whole words up to the cursor, and `starts` with their
-# places in COMP_WORDS.
+# indices in COMP_WORDS.
 _tickprof_join_words() {
     local rest=${COMP_LINE:0:COMP_POINT} index piece
     for ((index = 0; index <= COMP_CWORD; index++)); do
@@ -36,15 +36,16 @@ _tickprof() {
     # read takes away backslashes, as the shell would.
     # shellcheck disable=SC2162
     read runner <<<"${words[0]//[\"\']/}"
-    runner=$(type -P -- "${runner/#\~\//$HOME/}") && runner=$(realpath -- "$runner") || return
-    mapfile -t lines < <("${runner%/*/*}/lib/tickprof/complete" "${words[@]:1}" 2>/dev/null)
+    runner=$(type -P -- "${runner/#\~\//$HOME/}") || return
+    local word=${words[-1]#[\"\']}
+    mapfile -t lines < <("$runner" __complete "${words[@]:1:${#words[@]}-2}" "$word" 2>/dev/null)
 
     # bash replaces only $2, the end of the word.
-    local word=${words[-1]#[\"\']}
     local before=${word%"$2"}
     for line in "${lines[@]}"; do
         case $line in
         ":keep "*) kept=${line#* } ;;
+        ":command "*[!0-9]*) ;; # A subscript is evaluated, so it must be a number.
         ":command "*) _tickprof_command "${starts[${line#* }]}" "$2" ;;
         :files) compopt -o default ;;
         :folders) compopt -o dirnames ;;

@@ -1,14 +1,14 @@
 #compdef tickprof
-# zsh completion for tickprof. lib/tickprof/complete, which belongs to the runner, knows the command line.
+# zsh completion for tickprof. `tickprof __complete` knows the command line: see runner/cli/completion.h.
 
 local runner=${${(Q)words[1]}/#\~\//$HOME/} line result=1
 local -a candidates keys expl
 runner=$(whence -p -- "$runner") || return
 
-for line in ${(f)"$("${runner:A:h:h}/lib/tickprof/complete" "${(@Q)words[2,CURRENT-1]}" "$PREFIX" 2>/dev/null)"}; do
+for line in ${(f)"$("$runner" __complete "${(@Q)words[2,CURRENT-1]}" "$PREFIX" 2>/dev/null)"}; do
     case $line in
     (':keep '*) compset -P "${(b)line#* }" ;;
-    (':command '*)
+    (':command '<->) # Only a number, since it is evaluated.
         shift ${line#* } words
         (( CURRENT -= ${line#* } ))
         _normal

@@ -1,15 +1,14 @@
 // tickprof control
-#include "cli/cli.h"
-
+#include "session/control.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/messages.h"
 #include "cli/output.h"
-#include "session/control.h"
+#include "cli/subcommand.h"
 #include "session/patience.h"
 #include "store/file/names.h"
 #include "store/read/source.h"
 
-#include <getopt.h>
 #include <glob.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,33 +17,14 @@
 #define DEFAULT_MARK "mark"
 #define WAIT_STEP_US 10000
 
-static const char *const orders[] = {[WIRE_PAUSE] = "pause",
-                                     [WIRE_RESUME] = "resume",
-                                     [WIRE_STOP] = "stop",
-                                     [WIRE_SET_MARK] = "mark",
-                                     [CONTROL_STATUS] = "status"};
-
-static int print_help(void) {
-    fputs("Usage: tickprof control pause|resume|stop|status [FILE...]\n"
-          "       tickprof control mark [NAME] [FILE...]\n"
-          "\n"
-          "Acts on a running `tickprof record` of your own, for its whole process tree. FILE is its profile; "
-          "by\n"
-          "default the one that is being recorded in the working directory. Waits for one that is starting.\n"
-          "\n"
-          "Orders:\n"
-          "  pause   leave time out of the profile\n"
-          "  resume  collect again\n"
-          "  mark    name this moment on the timeline\n"
-          "  stop    finish the profile, and return when it is finished; the program runs on\n"
-          "  status  print running, paused or stopped\n"
-          "\n"
-          "Examples:\n"
-          "  tickprof record --start-paused -o server.db -- ./server &\n"
-          "  tickprof control resume server.db && ./load-test && tickprof control stop server.db\n",
-          stdout);
-    return output_finish(stdout, NULL);
-}
+static const struct choice orders[] = {
+    {"pause", "leave time out of the profile", .code = WIRE_PAUSE},
+    {"resume", "collect again", .code = WIRE_RESUME},
+    {"mark", "name this moment on the timeline", .code = WIRE_SET_MARK},
+    {"stop", "finish the profile, and return when it is finished; the program runs on", .code = WIRE_STOP},
+    {"status", "print running, paused or stopped", .code = CONTROL_STATUS},
+    {0},
+};
 
 // A profile has a log beside it while it is recorded.
 static void list_recordings(string_list *paths) {
@@ -108,7 +88,7 @@ static void await_finish(const char *path) {
     }
 }
 
-static int run(uint32_t code, char **words, string_list *paths) {
+static int give_order(uint32_t code, char **words, string_list *paths) {
     bool has_name = code == WIRE_SET_MARK && *words && !source_is_profile(*words);
     struct order order = {.code = code, .name = has_name ? *words++ : DEFAULT_MARK};
     if (strlen(order.name) >= WIRE_MAX_NAME)
@@ -127,16 +107,33 @@ static int run(uint32_t code, char **words, string_list *paths) {
     return output_finish(stdout, NULL);
 }
 
-int cli_control(int argc, char **argv) {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
-    int option = getopt_long(argc, argv, ":h", options, NULL);
-    if (option != -1) return option == 'h' ? print_help() : cli_bad_option(option, argv);
-    for (uint32_t order = 0; optind < argc && order < COUNT_OF(orders); order++) {
-        if (strcasecmp(argv[optind], orders[order]) != 0) continue;
-        string_list paths = {0};
-        int status = run(order, argv + optind + 1, &paths);
-        string_list_free(&paths);
-        return status;
+static int run(void *settings, char **operands) {
+    (void)settings;
+    const struct choices choices = {.table = orders};
+    struct choice order;
+    if (!choices_find(&choices, *operands, &order)) {
+        char *names = choices_join(&choices, " or ");
+        cli_message("control takes %s; see `tickprof control --help`", names);
+        free(names);
+        return EXIT_TICKPROF_FAILED;
     }
-    return cli_fail("control takes pause, resume, mark, stop or status; see `tickprof control --help`");
+    string_list paths = {0};
+    int status = give_order((uint32_t)order.code, operands + 1, &paths);
+    string_list_free(&paths);
+    return status;
 }
+
+const struct subcommand control_subcommand = {
+    .name = "control",
+    .purpose = "pause, resume, mark or stop a running collection",
+    .usage = "control pause|resume|stop|status [FILE...]\n"
+             "control mark [NAME] [FILE...]",
+    .description =
+        "Acts on a running `tickprof record` of your own, for its whole process tree. FILE is its profile; "
+        "by\n"
+        "default the one that is being recorded in the working directory. Waits for one that is starting.",
+    .examples = "tickprof record --start-paused -o server.db -- ./server &\n"
+                "tickprof control resume server.db && ./load-test && tickprof control stop server.db",
+    .operands = {VALUE_FILE, {.table = orders, .heading = "Orders"}},
+    .run = run,
+};

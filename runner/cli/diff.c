@@ -1,8 +1,7 @@
 // tickprof diff
-#include "cli/cli.h"
-
-#include "cli/output.h"
-#include "cli/viewing.h"
+#include "cli/messages.h"
+#include "cli/view_choices.h"
+#include "cli/viewing_options.h"
 #include "output/diff/changes.h"
 #include "output/html/html.h"
 
@@ -12,33 +11,18 @@
 #define EXIT_SLOWER 1
 #define USUAL_MIN_SHARE 0.05 // Even a quiet machine's speed varies.
 
-static int print_help(void) {
-    fputs("Usage: tickprof diff [OPTION...] BEFORE AFTER\n"
-          "\n"
-          "Compares each function's own CPU time in two profiles, and marks the changes that exceed sampling "
-          "noise.\n"
-          "\n"
-          "Options:\n"
-          "  -f, --format FORMAT    text, csv, json, or html for a page with a differential flame graph\n"
-          "      --fail-above PERCENT\n"
-          "                         exit with 1 if a function or the whole is slower by more than that\n"
-          "      --group-by KEY     function, file, module or command\n"
-          "      --limit N          show at most N rows\n" VIEWING_HELP
-          "      --no-source        put no source text into the page\n"
-          "\n"
-          "Examples:\n"
-          "  tickprof diff before.db after.db\n"
-          "  tickprof diff --fail-above 10 main.db branch.db\n"
-          "  tickprof diff --format html -o diff.html before.db after.db\n",
-          stdout);
-    return output_finish(stdout, NULL);
-}
+struct diff_settings {
+    struct viewing viewing; // First, for the shared options.
+    double fail_share;      // Infinite without --fail-above.
+};
 
-static int take_threshold(const char *text, double *share) {
+static bool take_threshold(void *settings, const char *text) {
     char *end;
-    *share = strtod(text, &end) / 100;
-    if (end != text && *share >= 0 && isfinite(*share) && !end[strspn(end, " %")]) return VIEWING_CONTINUE;
-    return cli_fail("--fail-above takes a percentage, such as 10, not '%s'", text);
+    double share = strtod(text, &end) / 100;
+    if (end == text || share < 0 || !isfinite(share) || end[strspn(end, " %")])
+        return cli_refuse("--fail-above takes a percentage, such as 10, not '%s'", text);
+    ((struct diff_settings *)settings)->fail_share = share;
+    return true;
 }
 
 static bool report_excess(const struct comparison *comparison, const struct change *change, double share) {
@@ -58,7 +42,6 @@ static int check_threshold(const struct comparison *comparison, double share) {
     return exceeds ? EXIT_SLOWER : EXIT_SUCCESS;
 }
 
-// `fail_share` is infinite without --fail-above.
 static int compare(struct viewing *viewing, char **files, double fail_share) {
     static const struct view table = {"diff", NULL, NULL, KEYS_OF_DIFF, 0};
     static const struct view page = {"diff's page", NULL, NULL, KEY_FUNCTION,
@@ -66,9 +49,8 @@ static int compare(struct viewing *viewing, char **files, double fail_share) {
     const struct view *view = viewing->format && strcasecmp(viewing->format, "html") == 0 ? &page : &table;
     unsigned keys = viewing->request.keys ? viewing->request.keys : KEY_FUNCTION;
     if (keys & (keys - 1)) return cli_fail("diff groups by one key at a time");
-    int status = view == &page ? VIEWING_CONTINUE : viewing_choose_table_format(viewing, ", html");
-    if (status == VIEWING_CONTINUE) status = viewing_begin(viewing, view, files);
-    if (status != VIEWING_CONTINUE) return status;
+    if (view == &table && !viewing_choose_table_format(viewing, ", html")) return EXIT_TICKPROF_FAILED;
+    if (!viewing_begin(viewing, view, files)) return EXIT_TICKPROF_FAILED;
 
     struct comparison comparison;
     comparison_build(&comparison, &viewing->report, keys, fmin(fail_share, USUAL_MIN_SHARE));
@@ -76,36 +58,52 @@ static int compare(struct viewing *viewing, char **files, double fail_share) {
         html_print_comparison(&viewing->request, &comparison);
     else
         changes_print(&comparison, &viewing->request.page);
-    status = viewing_end(viewing, view);
+    int status = viewing_end(viewing, view);
     if (status == EXIT_SUCCESS && isfinite(fail_share)) status = check_threshold(&comparison, fail_share);
     comparison_free(&comparison);
     return status;
 }
 
-static int run(struct viewing *viewing, int argc, char **argv) {
-    static const struct option options[] = {
-        VIEWING_OPTIONS,
-        VIEWING_OPTION("limit", required, OPTION_LIMIT),
-        VIEWING_OPTION("no-source", no, OPTION_NO_SOURCE),
-        VIEWING_OPTION("fail-above", required, OPTION_FAIL_ABOVE),
-        {0},
-    };
-    double fail_share = INFINITY;
-    for (int option; (option = getopt_long(argc, argv, VIEWING_SHORT_OPTIONS, options, NULL)) != -1;) {
-        int status = option == 'h'                 ? print_help()
-                     : option == OPTION_FAIL_ABOVE ? take_threshold(optarg, &fail_share)
-                                                   : viewing_take_option(viewing, option, argv);
-        if (status != VIEWING_CONTINUE) return status;
-    }
-    if (argc - optind != SIDE_COUNT)
+static int run(void *context, char **files) {
+    struct diff_settings *settings = context;
+    if (!files[0] || !files[1] || files[2])
         return cli_fail("diff takes two profiles, as in `tickprof diff before.db after.db`; `tickprof merge` "
                         "makes one of several");
-    return compare(viewing, argv + optind, fail_share);
+    return compare(&settings->viewing, files, settings->fail_share);
 }
 
-int cli_diff(int argc, char **argv) {
-    struct viewing viewing = {0};
-    int status = run(&viewing, argc, argv);
-    viewing_free(&viewing);
-    return status;
+static void list_formats(choice_list *list) {
+    view_choices_list_table_formats(list);
+    VECTOR_PUSH(list, {.name = "html"});
 }
+
+static void list_keys(choice_list *list) { view_choices_add_keys(list, KEYS_OF_DIFF); }
+
+static const struct cli_option options[] = {
+    {VIEWING_FORMAT_OPTION, .values.choices.list = list_formats,
+     .help = "text, csv, json, or html for a page with a differential flame graph"},
+    {"fail-above", .value_name = "PERCENT", .take = take_threshold,
+     .help = "exit with 1 if a function or the whole is slower by more than that"},
+    {VIEWING_GROUP_BY_OPTION, .value_name = "KEY", .values.choices.list = list_keys,
+     .help = "function, file, module or command"},
+    {.includes = viewing_options_of_tables},
+    {.includes = viewing_options},
+    {.includes = viewing_options_of_pages},
+    {0},
+};
+
+const struct subcommand diff_subcommand = {
+    .name = "diff",
+    .purpose = "compare two profiles, and tell real changes from noise",
+    .usage = "diff [OPTION...] BEFORE AFTER",
+    .description = "Compares each function's own CPU time in two profiles, and marks the changes that exceed "
+                   "sampling noise.",
+    .examples = "tickprof diff before.db after.db\n"
+                "tickprof diff --fail-above 10 main.db branch.db\n"
+                "tickprof diff --format html -o diff.html before.db after.db",
+    .options = options,
+    .operands.kind = VALUE_FILE,
+    SETTINGS(struct diff_settings, .fail_share = INFINITY),
+    .run = run,
+    .release = viewing_release,
+};

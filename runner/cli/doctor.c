@@ -1,13 +1,12 @@
 // tickprof doctor
-#include "cli/cli.h"
-
 #include "base/clock.h"
+#include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/subcommand.h"
 #include "doctor/checkup.h"
 #include "doctor/optional.h"
 #include "session/session.h"
 
-#include <getopt.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -17,20 +16,9 @@
 #define TOLERATED_SAMPLES 3 // Each end of a thread's work falls between two.
 #define LEAST_WHOLE_SHARE 0.99
 
-static int print_help(void) {
-    fputs(
-        "Usage: tickprof doctor\n"
-        "\n"
-        "Profiles a built-in workload of known cost, which takes about two seconds. Reports the kernel's\n"
-        "tick, whether ticks disturb system calls, the accuracy and overhead that it saw, and the optional\n"
-        "features that this machine allows. Exits with 1 if the profile was wrong or a call was disturbed.\n"
-        "\n"
-        "Examples:\n"
-        "  tickprof doctor\n"
-        "  docker run --rm my-image tickprof doctor\n",
-        stdout);
-    return output_finish(stdout, NULL);
-}
+struct doctor_settings {
+    bool is_workload;
+};
 
 static int run_workload(void) {
     if (!workload_run_parts()) return cli_fail("cannot start the workload's threads");
@@ -110,12 +98,28 @@ static int examine(void) {
     return status ? status : !(is_accurate && is_harmless);
 }
 
-int cli_doctor(int argc, char **argv) {
-    static const struct option options[] = {
-        {"help", no_argument, NULL, 'h'}, {CHECKUP_WORKLOAD_OPTION, no_argument, NULL, 'w'}, {0}};
-    int option = getopt_long(argc, argv, ":h", options, NULL);
-    if (option == 'h') return print_help();
-    if (option == 'w') return run_workload();
-    if (option != -1) return cli_bad_option(option, argv);
-    return optind < argc ? cli_fail("unexpected argument '%s'; doctor takes none", argv[optind]) : examine();
+static int run(void *context, char **operands) {
+    const struct doctor_settings *settings = context;
+    if (settings->is_workload) return run_workload();
+    return *operands ? cli_fail("unexpected argument '%s'; doctor takes none", *operands) : examine();
 }
+
+static const struct cli_option options[] = {
+    {CHECKUP_WORKLOAD_OPTION, SETS_TRUE(struct doctor_settings, is_workload)},
+    {0},
+};
+
+const struct subcommand doctor_subcommand = {
+    .name = "doctor",
+    .purpose = "check how well profiling works on this machine",
+    .usage = "doctor",
+    .description =
+        "Profiles a built-in workload of known cost, which takes about two seconds. Reports the kernel's\n"
+        "tick, whether ticks disturb system calls, the accuracy and overhead that it saw, and the optional\n"
+        "features that this machine allows. Exits with 1 if the profile was wrong or a call was disturbed.",
+    .examples = "tickprof doctor\n"
+                "docker run --rm my-image tickprof doctor",
+    .options = options,
+    SETTINGS(struct doctor_settings, 0),
+    .run = run,
+};

@@ -1,45 +1,41 @@
 // tickprof export
-#include "cli/cli.h"
-
-#include "cli/viewing.h"
+#include "cli/view_choices.h"
+#include "cli/viewing_options.h"
 #include "output/export/formats.h"
 
-static int print_help(void) {
-    return viewing_help(
-        "Usage: tickprof export --format FORMAT [OPTION...] [FILE...]\n"
-        "\n"
-        "Converts the sum of the FILEs, or the newest tickprof-NNN.db in the working directory.\n"
-        "\n"
-        "Options:\n"
-        "  -f, --format FORMAT    one of the formats below\n"
-        "      --group-by KEYS    function, line, file, module, thread, process, command, rank\n"
-        "                         or task; or several, with commas. Only for folded\n" VIEWING_HELP
-        "      --no-source        put no source text into the page\n"
-        "\n"
-        "Formats:\n",
-        formats_of_export,
-        "\n"
-        "Examples:\n"
-        "  tickprof export --format html -o profile.html\n"
-        "  tickprof export --format folded | flamegraph.pl > flames.svg\n"
-        "  tickprof export --format pprof -o build.pb.gz build.db\n");
+static void list_formats(choice_list *list) { view_choices_add_views(list, formats_of_export); }
+
+static int run(void *settings, char **files) {
+    struct viewing *viewing = settings;
+    const struct choices formats = {.list = list_formats};
+    struct choice format;
+    if (!choices_find(&formats, viewing->format, &format))
+        return view_choices_fail(&formats, "format", viewing->format);
+    return viewing_run(viewing, &formats_of_export[format.code], files);
 }
 
-static int run(struct viewing *viewing, int argc, char **argv) {
-    static const struct option options[] = {
-        VIEWING_OPTIONS, VIEWING_OPTION("no-source", no, OPTION_NO_SOURCE), {0}};
-    for (int option; (option = getopt_long(argc, argv, VIEWING_SHORT_OPTIONS, options, NULL)) != -1;) {
-        int status = option == 'h' ? print_help() : viewing_take_option(viewing, option, argv);
-        if (status != VIEWING_CONTINUE) return status;
-    }
-    const struct view *view = viewing_find(formats_of_export, viewing->format);
-    return view ? viewing_run(viewing, view, argv + optind)
-                : viewing_fail_unknown(formats_of_export, "format", viewing->format);
-}
+static const struct cli_option options[] = {
+    {VIEWING_FORMAT_OPTION, .values.choices = {.list = list_formats, .heading = "Formats"},
+     .help = "one of the formats below"},
+    {VIEWING_GROUP_BY_OPTION, .value_name = "KEYS",
+     .values = {VALUE_LIST, {.list = view_choices_list_group_keys}},
+     .help = VIEWING_HELP_OF_KEYS ". Only for folded"},
+    {.includes = viewing_options},
+    {.includes = viewing_options_of_pages},
+    {0},
+};
 
-int cli_export(int argc, char **argv) {
-    struct viewing viewing = {0};
-    int status = run(&viewing, argc, argv);
-    viewing_free(&viewing);
-    return status;
-}
+const struct subcommand export_subcommand = {
+    .name = "export",
+    .purpose = "write a profile as a web page, or in another tool's format",
+    .usage = "export --format FORMAT [OPTION...] [FILE...]",
+    .description = "Converts the sum of the FILEs, or the newest tickprof-NNN.db in the working directory.",
+    .examples = "tickprof export --format html -o profile.html\n"
+                "tickprof export --format folded | flamegraph.pl > flames.svg\n"
+                "tickprof export --format pprof -o build.pb.gz build.db",
+    .options = options,
+    .operands.kind = VALUE_FILE,
+    SETTINGS(struct viewing, 0),
+    .run = run,
+    .release = viewing_release,
+};

@@ -1,30 +1,16 @@
 // tickprof merge
-#include "cli/cli.h"
-
-#include "base/text.h"
-#include "cli/output.h"
 #include "store/write/merge.h"
+#include "base/text.h"
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "cli/subcommand.h"
 
-#include <getopt.h>
 #include <sys/stat.h>
 
-enum { FORCE = 256 };
-
-static int print_help(void) {
-    fputs("Usage: tickprof merge [OPTION...] FILE...\n"
-          "\n"
-          "Writes the FILEs as one profile, which keeps every run, rank and sample. The FILEs stay as they "
-          "are.\n"
-          "\n"
-          "Options:\n"
-          "  -o, --output OUT  the new profile; by default the next tickprof-NNN.db\n"
-          "      --force       replace OUT if it exists\n"
-          "\n"
-          "Examples:\n"
-          "  tickprof merge -o job.db tickprof-000.rank*.db\n",
-          stdout);
-    return output_finish(stdout, NULL);
-}
+struct merge_settings {
+    const char *output; // NULL for the next default name.
+    bool replaces;
+};
 
 static bool is_among(const char *path, char **files) {
     struct stat wanted, found;
@@ -47,34 +33,41 @@ static bool merge(struct combiner *combiner, char **files, size_t count, struct 
     return merged;
 }
 
-int cli_merge(int argc, char **argv) {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"force", no_argument, NULL, FORCE},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    const char *output = NULL;
-    bool replaces = false;
-    for (int option; (option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1;) {
-        switch (option) {
-        case 'o': output = optarg; break;
-        case FORCE: replaces = true; break;
-        case 'h': return print_help();
-        default: return cli_bad_option(option, argv);
-        }
-    }
-    if (optind == argc) return cli_fail("merge needs profiles, as in `tickprof merge -o job.db job.*.db`");
-    if (is_among(output, argv + optind))
-        return cli_fail("%s is one of the files to merge: give -o another name", output);
+static int run(void *context, char **files) {
+    const struct merge_settings *settings = context;
+    size_t count = 0;
+    while (files[count]) count++;
+    if (!count) return cli_fail("merge needs profiles, as in `tickprof merge -o job.db job.*.db`");
+    if (is_among(settings->output, files))
+        return cli_fail("%s is one of the files to merge: give -o another name", settings->output);
 
     output_survive_failed_writes();
     struct error error;
-    struct writer *writer = writer_create(output, replaces, &error);
+    struct writer *writer = writer_create(settings->output, settings->replaces, &error);
     struct profile profile = {0};
     struct combiner combiner = {.profile = &profile};
-    bool merged = writer && merge(&combiner, argv + optind, (size_t)(argc - optind), writer, &error);
+    bool merged = writer && merge(&combiner, files, count, writer, &error);
     combiner_free(&combiner);
     profile_free(&profile);
     return merged ? EXIT_SUCCESS : cli_fail("%s", error.text);
 }
+
+static const struct cli_option options[] = {
+    {"output", 'o', "OUT", .values.kind = VALUE_FILE, SETS_TEXT(struct merge_settings, output),
+     .help = "the new profile; by default the next tickprof-NNN.db"},
+    {"force", SETS_TRUE(struct merge_settings, replaces), .help = "replace OUT if it exists"},
+    {0},
+};
+
+const struct subcommand merge_subcommand = {
+    .name = "merge",
+    .purpose = "make one profile of several, such as the ranks of an MPI job",
+    .usage = "merge [OPTION...] FILE...",
+    .description = "Writes the FILEs as one profile, which keeps every run, rank and sample. The FILEs stay "
+                   "as they are.",
+    .examples = "tickprof merge -o job.db tickprof-000.rank*.db",
+    .options = options,
+    .operands.kind = VALUE_FILE,
+    SETTINGS(struct merge_settings, 0),
+    .run = run,
+};

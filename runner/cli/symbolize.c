@@ -1,49 +1,26 @@
 // tickprof symbolize
-#include "cli/cli.h"
-
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/output.h"
-#include "cli/symbols.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+#include "cli/subcommand.h"
 #include "store/file/names.h"
 #include "symbolize/pass.h"
 
-#include <getopt.h>
 #include <signal.h>
 
 #define STEP_LIMIT_NS (3600 * NS_PER_SECOND)
 #define DOWNLOAD_LIMIT_NS (600 * NS_PER_SECOND)
 
-enum { CONTINUE = -1, SEARCH_DIR = 256 };
-
-struct request {
-    VECTOR(char *) folders;
-    VECTOR(char *) improvements; // Told only once they are saved.
+struct symbolize_request {
+    string_list folders;
+    string_list improvements; // Told only once they are saved.
     bool has_refused;
 };
 
-static int print_help(void) {
-    fputs("Usage: tickprof symbolize [FILE] [--search-dir DIR]...\n"
-          "\n"
-          "Adds function names, source lines and inlined calls to a profile: FILE, or the newest\n"
-          "tickprof-NNN.db in the working directory. They come from unstripped binaries and debug files\n"
-          "with the build ids that were recorded. A file with another build id is refused.\n"
-          "\n"
-          "Options:\n"
-          "      --search-dir DIR  look in and below DIR too; may be repeated\n"
-          "\n"
-          "The servers in DEBUGINFOD_URLS are asked if it is set. The exit status is 125 after an error, or\n"
-          "if a file was refused and nothing was added. The profile is then as it was.\n"
-          "\n"
-          "Examples:\n"
-          "  tickprof symbolize server.db --search-dir build/\n",
-          stdout);
-    return output_finish(stdout, NULL);
-}
-
 static void take_outcome(const struct pass_outcome *outcome, void *context) {
-    struct request *request = context;
+    struct symbolize_request *request = context;
     request->has_refused |= outcome->is_refusal;
     if (outcome->problem)
         cli_message("%s%s%s", outcome->module ? outcome->module : "", outcome->module ? ": " : "",
@@ -55,7 +32,7 @@ static void take_outcome(const struct pass_outcome *outcome, void *context) {
                                   text_count(count).text, count == 1 ? "" : "es", outcome->source));
 }
 
-static int symbolize(struct request *request, const char *path) {
+static int symbolize(struct symbolize_request *request, const char *path) {
     signal(SIGCHLD, SIG_DFL);
     signal(SIGXFSZ, SIG_IGN);
     struct error error;
@@ -65,7 +42,7 @@ static int symbolize(struct request *request, const char *path) {
              &(struct pass_options){.search_folders = request->folders.items,
                                     .step_limit_ns = STEP_LIMIT_NS,
                                     .download_limit_ns = DOWNLOAD_LIMIT_NS,
-                                    .on_progress = symbols_show_progress,
+                                    .on_progress = progress_show,
                                     .on_outcome = take_outcome,
                                     .context = request});
     if (!request->improvements.count && !writer_has_failed(writer)) {
@@ -78,25 +55,7 @@ static int symbolize(struct request *request, const char *path) {
     return EXIT_SUCCESS;
 }
 
-static int parse(struct request *request, int argc, char **argv) {
-    static const struct option options[] = {
-        {"search-dir", required_argument, NULL, SEARCH_DIR},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option == 'h') return print_help();
-        if (option != SEARCH_DIR) return cli_bad_option(option, argv);
-        if (!cli_check_folder("--search-dir", optarg)) return EXIT_TICKPROF_FAILED;
-        VECTOR_PUSH(&request->folders, optarg);
-    }
-    VECTOR_PUSH(&request->folders, NULL);
-    if (argc - optind > 1)
-        return cli_fail("unexpected argument '%s'; symbolize takes one profile", argv[optind + 1]);
-    return CONTINUE;
-}
-
-static int symbolize_newest(struct request *request) {
+static int symbolize_newest(struct symbolize_request *request) {
     struct error error;
     string_list paths = {0};
     int status =
@@ -109,13 +68,41 @@ static int symbolize_newest(struct request *request) {
     return status;
 }
 
-int cli_symbolize(int argc, char **argv) {
-    struct request request = {0};
-    int status = parse(&request, argc, argv);
-    if (status == CONTINUE)
-        status = argv[optind] ? symbolize(&request, argv[optind]) : symbolize_newest(&request);
-    VECTOR_EACH (improvement, &request.improvements) free(*improvement);
-    VECTOR_FREE(&request.improvements);
-    VECTOR_FREE(&request.folders);
-    return status;
+static int run(void *settings, char **files) {
+    struct symbolize_request *request = settings;
+    if (files[0] && files[1])
+        return cli_fail("unexpected argument '%s'; symbolize takes one profile", files[1]);
+    VECTOR_PUSH(&request->folders, NULL);
+    return files[0] ? symbolize(request, files[0]) : symbolize_newest(request);
 }
+
+static void release(void *settings) {
+    struct symbolize_request *request = settings;
+    string_list_free(&request->improvements);
+    string_list_free(&request->folders);
+}
+
+static const struct cli_option options[] = {
+    {"search-dir", ADDS_FOLDER(struct symbolize_request, folders),
+     .help = "look in and below DIR too; may be repeated"},
+    {0},
+};
+
+const struct subcommand symbolize_subcommand = {
+    .name = "symbolize",
+    .purpose = "add names and source lines to a profile, from unstripped binaries",
+    .usage = "symbolize [FILE] [--search-dir DIR]...",
+    .description =
+        "Adds function names, source lines and inlined calls to a profile: FILE, or the newest\n"
+        "tickprof-NNN.db in the working directory. They come from unstripped binaries and debug files\n"
+        "with the build ids that were recorded. A file with another build id is refused.",
+    .remarks =
+        "The servers in DEBUGINFOD_URLS are asked if it is set. The exit status is 125 after an error, or\n"
+        "if a file was refused and nothing was added. The profile is then as it was.",
+    .examples = "tickprof symbolize server.db --search-dir build/",
+    .options = options,
+    .operands.kind = VALUE_FILE,
+    SETTINGS(struct symbolize_request, .has_refused = false),
+    .run = run,
+    .release = release,
+};

@@ -1,10 +1,9 @@
 #include "cli/viewing.h"
 
 #include "base/memory.h"
-#include "cli/cli.h"
+#include "cli/messages.h"
 #include "cli/output.h"
-#include "output/views/views.h"
-#include "query/waits.h"
+#include "cli/viewing_metric.h"
 #include "store/file/names.h"
 #include "store/read/source.h"
 
@@ -27,36 +26,26 @@ static bool holds_profile(const char *name) {
     return found;
 }
 
-static int check_options(const struct viewing *viewing, const struct view *view) {
+static bool check_options(struct viewing *viewing, const struct view *view) {
     const struct request *request = &viewing->request;
-    if (request->keys && !view->keys) return cli_fail("%s takes no --group-by", view->name);
+    if (request->keys && !view->keys) return cli_refuse("%s takes no --group-by", view->name);
     KEYS_EACH (key, request->keys & ~view->keys) {
         char *option = memory_format("--group-by on %s", view->name);
         key_parse(key_name(key), view->keys, option, request->error);
         free(option);
-        return cli_fail("%s", request->error->text);
+        return cli_refuse("%s", request->error->text);
     }
-    if (viewing->has_metric && view->traits & (viewing->options.metric == METRIC_CPU    ? VIEW_OF_WAITS
-                                               : viewing->options.metric == METRIC_WAIT ? VIEW_OF_CPU
-                                                                                        : 0))
-        return cli_fail("%s is about %s, so it cannot have that --metric", view->name,
-                        view->traits & VIEW_OF_CPU ? "running threads" : "waiting");
+    if (!viewing_metric_choose(viewing->metric, view, &viewing->options)) return false;
     if (request->source_folders.count && !(view->traits & VIEW_OF_SOURCE))
-        return cli_fail("%s takes no --source-dir", view->name);
+        return cli_refuse("%s takes no --source-dir", view->name);
     if (request->search_folders.count && !(view->traits & VIEW_OF_BINARY))
-        return cli_fail("%s takes no --search-dir", view->name);
+        return cli_refuse("%s takes no --search-dir", view->name);
     if (view->traits & VIEW_IS_BINARY && !viewing->output_path && isatty(STDOUT_FILENO))
-        return cli_fail("%s is a binary format: name a file with -o", view->name);
+        return cli_refuse("%s is a binary format: name a file with -o", view->name);
     if (viewing->output_path && holds_profile(viewing->output_path))
-        return cli_fail("%s is a profile, and will not be overwritten: give -o another name",
-                        viewing->output_path);
-    return VIEWING_CONTINUE;
-}
-
-static enum metric_choice metric_for(const struct view *view, enum metric_choice given) {
-    if (view->traits & (VIEW_OF_LOCKS | VIEW_OF_CPU))
-        return view->traits & VIEW_OF_CPU ? METRIC_CPU : METRIC_LOCKS;
-    return view->traits & VIEW_OF_WAITS && given == METRIC_CPU ? METRIC_WAIT : given;
+        return cli_refuse("%s is a profile, and will not be overwritten: give -o another name",
+                          viewing->output_path);
+    return true;
 }
 
 static bool load(struct viewing *viewing, const struct view *view, char **files) {
@@ -67,13 +56,9 @@ static bool load(struct viewing *viewing, const struct view *view, char **files)
     viewing->options.path_count = viewing->paths.count;
     viewing->options.keeps_moments = view->traits & VIEW_OF_MOMENTS;
     viewing->options.keeps_states = view->traits & VIEW_OF_STATES;
-    viewing->options.metric = metric_for(view, viewing->options.metric);
     if (!report_load(&viewing->report, &viewing->options, request->error)) return false;
     request->report = &viewing->report;
-    if (viewing->options.metric != METRIC_CPU && !waits_are_known(request->report))
-        return error_set(request->error,
-                         "%s holds no waits: they come from `tickprof record --collect threading`",
-                         viewing->paths.count == 1 ? viewing->paths.items[0] : "one of the profiles");
+    if (!viewing_metric_check(request->report, request->error)) return false;
     if (request->keys & KEY_RANK && !report_has_ranks(request->report))
         return error_set(request->error, "%s has no ranks: they come from a record under mpirun or srun",
                          viewing->paths.items[0]);
@@ -84,19 +69,18 @@ static bool load(struct viewing *viewing, const struct view *view, char **files)
 
 static void print_note(const char *text) { cli_message("%s", text); }
 
-int viewing_begin(struct viewing *viewing, const struct view *view, char **files) {
+bool viewing_begin(struct viewing *viewing, const struct view *view, char **files) {
     struct request *request = &viewing->request;
     request->error = &viewing->error;
     request->page.on_note = print_note;
     output_survive_failed_writes();
-    int status = check_options(viewing, view);
-    if (status != VIEWING_CONTINUE) return status;
+    if (!check_options(viewing, view)) return false;
     VECTOR_PUSH(&request->search_folders, NULL);
-    if (!load(viewing, view, files)) return cli_fail("%s", viewing->error.text);
+    if (!load(viewing, view, files)) return cli_refuse("%s", viewing->error.text);
     FILE *out = viewing->output_path ? fopen(viewing->output_path, "we") : stdout;
-    if (!out) return cli_fail("cannot write %s: %m", viewing->output_path);
+    if (!out) return cli_refuse("cannot write %s: %m", viewing->output_path);
     output_describe(out, &request->page);
-    return VIEWING_CONTINUE;
+    return true;
 }
 
 int viewing_end(struct viewing *viewing, const struct view *view) {
@@ -114,31 +98,16 @@ int viewing_end(struct viewing *viewing, const struct view *view) {
 }
 
 int viewing_run(struct viewing *viewing, const struct view *view, char **files) {
-    int status = viewing_begin(viewing, view, files);
-    if (status != VIEWING_CONTINUE) return status;
+    if (!viewing_begin(viewing, view, files)) return EXIT_TICKPROF_FAILED;
     return view->print(&viewing->request) ? viewing_end(viewing, view) : cli_fail("%s", viewing->error.text);
 }
 
-void viewing_free(struct viewing *viewing) {
+void viewing_release(void *settings) {
+    struct viewing *viewing = settings;
     if (viewing->request.report) report_free(&viewing->report);
     free((void *)viewing->request.is_chosen);
     VECTOR_FREE(&viewing->request.filters);
     string_list_free(&viewing->request.source_folders);
     string_list_free(&viewing->request.search_folders);
     string_list_free(&viewing->paths);
-}
-
-void cli_print_summary(char *path) {
-    output_survive_failed_writes();
-    struct error error;
-    struct report report;
-    if (!report_load(&report, &(struct report_options){.paths = &path, .path_count = 1}, &error)) {
-        cli_message("%s", error.text);
-        return;
-    }
-    struct request request = {.report = &report, .error = &error};
-    output_describe(stderr, &request.page);
-    page_print_blank_line(&request.page); // Sets it off from the program's own output.
-    summary_print(&request);
-    report_free(&report);
 }

@@ -1,8 +1,8 @@
-// VTune's command lines, turned into ours. docs/from-vtune.md is the table.
-#include "cli/cli.h"
-#include "domain/analysis.h"
+#include "cli/vtune.h"
 
 #include "base/memory.h"
+#include "cli/messages.h"
+#include "domain/analysis.h"
 
 #include <string.h>
 
@@ -51,7 +51,7 @@ static bool pass_unless_unlimited(struct translation *translation, const struct 
 }
 
 static bool take_action(struct translation *translation, const struct alias *alias, const char *value) {
-    if (translation->action) return !cli_fail("give only one of -collect, -report and -command");
+    if (translation->action) return cli_refuse("give only one of -collect, -report and -command");
     translation->action = alias->actions;
     translation->subject = value;
     return true;
@@ -99,19 +99,19 @@ static bool take_knob(struct translation *translation, const struct alias *alias
         strcmp(value, "enable-characterization-insights=false") == 0)
         return true;
     if (strcmp(value, "sampling-mode=hw") == 0)
-        return !cli_fail("%s " NEEDS_COUNTERS "; the nearest is -knob sampling-mode=sw", value);
-    return !cli_fail("unknown knob '%s'; the knobs are sampling-interval=MS and sampling-mode=sw", value);
+        return cli_refuse("%s " NEEDS_COUNTERS "; the nearest is -knob sampling-mode=sw", value);
+    return cli_refuse("unknown knob '%s'; the knobs are sampling-interval=MS and sampling-mode=sw", value);
 }
 
 static bool take_delimiter(struct translation *translation, const struct alias *alias, const char *value) {
     (void)translation, (void)alias;
     return strcmp(value, "comma") == 0 || strcmp(value, ",") == 0 ||
-           !cli_fail("CSV is always delimited by commas");
+           cli_refuse("CSV is always delimited by commas");
 }
 
 static bool refuse_system(struct translation *translation, const struct alias *alias, const char *value) {
     (void)translation, (void)alias, (void)value;
-    return !cli_fail(
+    return cli_refuse(
         "-analyze-system needs privileges, which tickprof does without; the nearest is -collect hotspots on "
         "the command that starts the processes, or -target-pid on their parent");
 }
@@ -150,7 +150,7 @@ static const struct alias *find_alias(const char *word) {
     return alias < aliases + COUNT_OF(aliases) ? alias : NULL;
 }
 
-bool cli_is_vtune_option(const char *word) { return find_alias(word); }
+bool vtune_is_option(const char *word) { return find_alias(word); }
 
 // Returns the words after the options, or NULL.
 static char **read_options(struct translation *translation, char **words) {
@@ -175,16 +175,25 @@ static char **read_options(struct translation *translation, char **words) {
 
 static void add(string_list *line, const char *word) { VECTOR_PUSH(line, memory_copy_string(word)); }
 
-static bool begin_collect(const struct translation *translation, string_list *line) {
+static bool check_analyses(const char *names) {
     static const char counted[] =
         " memory-access uarch-exploration general-exploration hpc-performance advanced-hotspots ";
-    char *word = memory_format(" %s ", translation->subject);
-    bool needs_counters = strstr(counted, word);
+    char *unknown = analysis_find_unknown(names);
+    if (!unknown) return true;
+    char *word = memory_format(" %s ", unknown);
+    if (!*unknown && strchr(names, ','))
+        cli_message("-collect has an empty name in '%s'; write it as in threading,snapshot", names);
+    else
+        cli_message("the analysis '%s' %s" TRY_HOTSPOTS, unknown,
+                    strcasestr(counted, word) ? NEEDS_COUNTERS : "is not one of tickprof's");
     free(word);
-    if (!analysis_parse(translation->subject, &(analysis_set){0}))
-        return !cli_fail("the analysis '%s' %s" TRY_HOTSPOTS, translation->subject,
-                         needs_counters ? NEEDS_COUNTERS : "is not one of tickprof's");
-    if (translation->results.count > 1) return !cli_fail("-collect takes one -r");
+    free(unknown);
+    return false;
+}
+
+static bool begin_collect(const struct translation *translation, string_list *line) {
+    if (!check_analyses(translation->subject)) return false;
+    if (translation->results.count > 1) return cli_refuse("-collect takes one -r");
     add(line, "record");
     VECTOR_PUSH(line, memory_format("--collect=%s", translation->subject));
     VECTOR_EACH (option, &translation->options) add(line, *option);
@@ -218,20 +227,20 @@ static bool begin_other(const struct translation *translation, string_list *line
 static bool translate(struct translation *translation, char **words, string_list *line) {
     if (!(words = read_options(translation, words))) return false;
     if (!translation->action)
-        return !cli_fail("give -collect, -report or -command, as in `tickprof -collect hotspots -- ./app`");
+        return cli_refuse("give -collect, -report or -command, as in `tickprof -collect hotspots -- ./app`");
     VECTOR_EACH (alias, &translation->used)
         if (!((*alias)->actions & translation->action))
-            return !cli_fail("-%.*s goes with %s", (int)strcspn((*alias)->names + 1, " "),
-                             (*alias)->names + 1, (*alias)->actions & COLLECT ? "-collect" : "-report");
+            return cli_refuse("-%.*s goes with %s", (int)strcspn((*alias)->names + 1, " "),
+                              (*alias)->names + 1, (*alias)->actions & COLLECT ? "-collect" : "-report");
     if (*words && translation->action != COLLECT)
-        return !cli_fail("unexpected argument '%s'; name a profile with -r", *words);
+        return cli_refuse("unexpected argument '%s'; name a profile with -r", *words);
     if (!(translation->action == COLLECT ? begin_collect : begin_other)(translation, line)) return false;
     for (; *words; words++) add(line, *words);
     VECTOR_PUSH(line, NULL);
     return true;
 }
 
-bool cli_translate_vtune(char **words, string_list *line) {
+bool vtune_translate(char **words, string_list *line) {
     struct translation translation = {0};
     bool translated = translate(&translation, words, line);
     string_list_free(&translation.options);

@@ -62,7 +62,8 @@ static bool is_whole(const struct profile *profile, uint32_t stack_id) {
 
 static void count_sample(void *context, const struct sample_row *sample) {
     struct reading *reading = context;
-    if (sample->kind == SAMPLE_CLOCK) return;
+    const char *metric = PROFILE_ROW(&reading->profile, metrics, sample->metric_id)->metric.name;
+    if (strcmp(metric, METRIC_NAME_CPU) != 0 || sample->kind == SAMPLE_CLOCK) return;
     reading->checkup->sample_count++;
     reading->checkup->whole_count += is_whole(&reading->profile, sample->stack_id);
     const char *thread = PROFILE_ROW(&reading->profile, threads, sample->thread_id)->name;

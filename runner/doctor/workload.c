@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum { PAUSE_INTERVALS = 101, STEPS_BETWEEN_LOOKS = 50000, CALLS_BETWEEN_LOOKS = 200 };
+enum { PAUSE_INTERVALS = 101, STEPS_PER_CLOCK_READ = 50000, CALLS_PER_CLOCK_READ = 200 };
 enum { CALL_INTERVALS = 40, POLLS_PER_READ = 20, POLLED = 200, READ_SIZE = 2 << 20 };
 
 const struct workload_part workload_parts[WORKLOAD_PART_COUNT] = {
@@ -23,9 +23,9 @@ static void *run_part(void *argument) {
     pthread_setname_np(pthread_self(), part->name);
     while ((int64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < part->cpu_ns) {
         if (part->in_system_calls)
-            for (int call = 0; call < CALLS_BETWEEN_LOOKS; call++) getppid();
+            for (int call = 0; call < CALLS_PER_CLOCK_READ; call++) getppid();
         else
-            for (volatile int step = 0; step < STEPS_BETWEEN_LOOKS;) step++;
+            for (volatile int step = 0; step < STEPS_PER_CLOCK_READ;) step++;
     }
     return NULL;
 }

@@ -2,9 +2,10 @@
 
 #include "base/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-// Of the names for one analysis, the first is its own.
+// Of the names for one analysis, which stand together, the first is its own.
 static const struct {
     const char *name;
     analysis_set set;
@@ -18,7 +19,6 @@ static const struct {
 };
 
 static bool add_named(const char *name, size_t length, analysis_set *set) {
-    while (length && name[length - 1] == ' ') length--;
     for (size_t index = 0; index < COUNT_OF(known); index++) {
         if (strlen(known[index].name) != length || strncasecmp(name, known[index].name, length) != 0)
             continue;
@@ -28,16 +28,37 @@ static bool add_named(const char *name, size_t length, analysis_set *set) {
     return false;
 }
 
+// Adds the names to `set`, up to the first that is unknown. Returns a copy of that one, or NULL.
+static char *add_names(const char *names, analysis_set *set) {
+    do {
+        const char *name = names + strspn(names, " ");
+        size_t length = strcspn(name, ",");
+        names = name + length;
+        while (length && name[length - 1] == ' ') length--;
+        if (!add_named(name, length, set)) return memory_format("%.*s", (int)length, name);
+    } while (*names++);
+    return NULL;
+}
+
 bool analysis_parse(const char *names, analysis_set *set) {
     analysis_set found = 0;
-    do {
-        names += strspn(names, " ");
-        size_t length = strcspn(names, ",");
-        if (!add_named(names, length, &found)) return false;
-        names += length;
-    } while (*names++);
+    char *unknown = add_names(names, &found);
+    if (unknown) {
+        free(unknown);
+        return false;
+    }
     *set = found;
     return true;
+}
+
+char *analysis_find_unknown(const char *names) { return add_names(names, &(analysis_set){0}); }
+
+const char *analysis_name(size_t index) {
+    for (size_t row = 0; row < COUNT_OF(known); row++) {
+        bool is_alias = row > 0 && known[row].set == known[row - 1].set;
+        if (!is_alias && index-- == 0) return known[row].name;
+    }
+    return NULL;
 }
 
 char *analysis_format(analysis_set set) {

@@ -3,6 +3,7 @@
 #define TICKPROF_DOMAIN_ANALYSIS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum analysis { ANALYSIS_THREADING = 1 << 0, ANALYSIS_SNAPSHOT = 1 << 1 };
 
@@ -11,6 +12,12 @@ typedef unsigned analysis_set;
 // Reads names with commas between them, in any case and order. VTune's names count too. False, with `set`
 // unchanged, if one is unknown.
 bool analysis_parse(const char *names, analysis_set *set);
+
+// The first of the names that analysis_parse refuses, without its spaces; or NULL. The caller frees it.
+char *analysis_find_unknown(const char *names);
+
+// The analyses' own names in turn, from index 0, and then NULL.
+const char *analysis_name(size_t index);
 
 // The one spelling of a set: "hotspots", "threading" or "threading,snapshot". The caller frees it.
 char *analysis_format(analysis_set set);

@@ -1,4 +1,4 @@
-"""What `tickprof --help` and each subcommand's help list."""
+"""What `tickprof --help` and each subcommand's help list, and what completion offers."""
 
 import re
 
@@ -12,6 +12,16 @@ def names_in(text, heading):
 def options_in(text):
     lines = re.findall(r"^ {2,6}(?:(-\w), )?(--[\w-]+)", text, re.MULTILINE)
     return {name for names in lines for name in names if name}
+
+
+def descriptions_in(text):
+    """All that follows each long option, from the name of its value on."""
+    return dict(re.findall(r"^ {2,6}(?:-\w, )?(--[\w-]+)(.*\n(?: {8}.*\n)*)", text, re.MULTILINE))
+
+
+def candidates_after(tickprof, *words):
+    lines = tickprof.run("__complete", *words).stdout.splitlines()
+    return {line.split("\t")[0] for line in lines if not line.startswith(":")}
 
 
 def help_of_subcommands(tickprof):

@@ -1,11 +1,12 @@
 """Completion: its candidates against the help, and the Tab key in bash and zsh."""
 
+import functools
 import re
 
 import pytest
 
 from harness import REPOSITORY
-from help_text import help_of_subcommands, names_in, options_in
+from help_text import candidates_after, descriptions_in, help_of_subcommands, names_in, options_in
 from terminal import PROMPT, Terminal
 
 pytestmark = pytest.mark.heavy
@@ -13,12 +14,8 @@ SCRIPTS = REPOSITORY / "packaging/completion"
 
 
 @pytest.fixture
-def candidates(installation, shell):
-    def after(*words):
-        lines = shell.run(installation / "lib/tickprof/complete", *words).stdout.splitlines()
-        return {line.split("\t")[0] for line in lines if not line.startswith(":")}
-
-    return after
+def candidates(tickprof):
+    return functools.partial(candidates_after, tickprof)
 
 
 def test_all_that_the_help_lists_is_offered(tickprof, candidates):
@@ -36,7 +33,6 @@ def test_all_that_the_help_lists_is_offered(tickprof, candidates):
         "record --collect",
         "record --sampler",
         "report --format",
-        "report --metric",
         "report --group-by",
         "report --filter",
         "export --format",
@@ -53,6 +49,29 @@ def test_the_values_are_those_that_the_option_takes(tickprof, candidates, words)
     assert {name.rstrip("=") for name in candidates(*words.split(), "")} == set(re.split(", | or ", listed))
 
 
+def test_the_help_of_an_option_names_each_of_its_values(tickprof, candidates):
+    named = set()
+    for subcommand, text in help_of_subcommands(tickprof).items():
+        for option, description in descriptions_in(text).items():
+            values = {name.rstrip("=") for name in candidates(subcommand, option, "")}
+            if (subcommand, option) == ("export", "--format"):
+                assert values == names_in(text, "Formats")
+            elif re.match(r" [A-Z]", description):  # It takes a value.
+                assert values <= set(re.findall(r"\w+", description)), (subcommand, option)
+                named |= values
+    assert {"snapshot", "ptrace", "wall", "stack", "html"} <= named
+
+
+@pytest.mark.parametrize("value", ["x\n:command 1\nx,", "x\ty,"])
+def test_what_was_typed_cannot_pose_as_an_answer(tickprof, value):
+    assert tickprof.run("__complete", "report", "--group-by", value).stdout == ""
+
+
+@pytest.mark.parametrize("words", [[], ["frobnicate", ""], ["help", "record", ""], ["record", "--no-=", "-x="]])
+def test_odd_lines_complete_without_a_message(tickprof, words):
+    assert tickprof.run("__complete", *words).stderr == ""
+
+
 # What is typed before Tab, and what Tab adds.
 KEYSTROKES = [
     ("sym", "bolize "),
@@ -60,6 +79,9 @@ KEYSTROKES = [
     ("record --no-f", "ollow-child "),
     ("record --collect th", "reading "),
     ("record --collect=sn", "apshot "),
+    ("record --collect threading,sn", "apshot "),
+    ("record --collect=snapshot,th", "reading "),
+    ("record --samp pt", "race "),
     ("record -qo be", "fore.db "),
     ("record --output=be", "fore.db "),
     ("record --search-dir bin", "aries/"),
@@ -127,6 +149,9 @@ def test_tab(installation, shell, workdir, name):
     lines = {f"tickprof {typed}": added for typed, added in KEYSTROKES}
     lines |= {"~/my\\ tools/tickprof rep": "ort ", f"tickprof record --target-pid {pid}": " "}
     found = {typed: line_after_tab(typed) for typed in lines}
+    for text in "$(touch ran)", "`touch ran`", "a[$(touch ran)]":
+        assert text in line_after_tab(f"tickprof report --group-by '{text},mo").replace("\\", "")
     terminal.hang_up()
 
     assert found == {typed: typed + added for typed, added in lines.items()}
+    assert not (workdir / "ran").exists()

@@ -21,7 +21,6 @@ LIBRARIES = {f"lib/tickprof/libtickprof{kind}.so" for kind in ("", "-annotations
 ESSENTIALS = LIBRARIES | {
     "bin/tickprof",
     "include/tickprof.h",
-    "lib/tickprof/complete",
     "share/bash-completion/completions/tickprof",
     "share/doc/tickprof/LICENSE",
     "share/doc/tickprof/README.md",

@@ -6,17 +6,33 @@ import subprocess
 import pytest
 
 from harness import REPOSITORY
-from help_text import help_of_subcommands, names_in, options_in
+from help_text import candidates_after, descriptions_in, help_of_subcommands, names_in, options_in
 
 pytestmark = pytest.mark.heavy
 MANUAL = REPOSITORY / "docs/tickprof.1"
 
 
 @pytest.fixture(scope="module")
-def words_by_heading():
+def sections():
+    """The page's source by heading, without changes of font."""
     source = re.sub(r"\\f[BIR]", "", MANUAL.read_text()).replace("\\-", "-")
     parts = re.split(r"^\.S[HS] (.*)\n", source, flags=re.MULTILINE)
-    return {heading: set(re.findall(r"[\w-]+", text)) for heading, text in zip(parts[1::2], parts[2::2])}
+    return dict(zip(parts[1::2], parts[2::2]))
+
+
+def words_in(text):
+    return set(re.findall(r"[\w-]+", text))
+
+
+def entries_in(section):
+    """For each option, view, format or order that has a tagged paragraph, the tag and the text below it."""
+    found = re.findall(r"^\.TP.*\n\.\w+ (.*)\n((?:(?!\.[TP]P).*\n)*)", section, re.MULTILINE)
+    return {name: (tag, text) for tag, text in found for name in re.findall(r"(?<!\S)-[\w-]+|\b[a-z][a-z-]+", tag)}
+
+
+def entries_of(subcommand, sections):
+    shared = sections["VIEWING OPTIONS"] if "VIEWING OPTIONS" in sections[subcommand] else ""
+    return entries_in(sections[subcommand]) | entries_in(shared)
 
 
 def test_version(tickprof):
@@ -35,18 +51,37 @@ def test_the_page_renders_without_warnings(device):
     assert groff.stdout and groff.stderr == b""
 
 
-def test_the_page_has_all_that_the_help_lists(tickprof, words_by_heading):
-    assert options_in(tickprof.run("--help").stdout) <= words_by_heading["OPTIONS"]
+def test_the_page_has_the_subcommands_and_no_others(tickprof, sections):
+    subcommands = candidates_after(tickprof, "")
+
+    assert {heading for heading in sections if heading.islower()} == subcommands
+    assert set(re.findall(r"^tickprof (\w+)", sections["SYNOPSIS"], re.MULTILINE)) == subcommands
+    assert set(entries_in(sections["OPTIONS"])) == candidates_after(tickprof, "-")
+
+
+def test_the_page_has_an_entry_for_all_that_the_help_lists_and_no_others(tickprof, sections):
     for subcommand, text in help_of_subcommands(tickprof).items():
-        described = words_by_heading[subcommand]
-        if "VIEWING" in described:
-            described = described | words_by_heading["VIEWING OPTIONS"]
-        assert (options_in(text) | names_in(text, "Views|Formats|Orders")) - described == set(), subcommand
+        listed = options_in(text) | names_in(text, "Views|Formats|Orders")
+        assert set(entries_of(subcommand, sections)) == listed, subcommand
 
 
-def test_the_page_has_each_variable_that_the_runner_reads(words_by_heading):
+def test_the_page_agrees_on_the_values_of_options(tickprof, sections):
+    for subcommand, text in help_of_subcommands(tickprof).items():
+        entries = entries_of(subcommand, sections)
+        for option, description in descriptions_in(text).items():
+            tag, paragraph = entries[option]
+            takes_value = bool(re.match(r" [A-Z]", description))
+            assert takes_value == bool(re.search(r"\b[A-Z]+\b", tag.partition(option)[2])), (subcommand, option)
+            if option == "--filter":  # It refers to these keys.
+                paragraph += entries["--group-by"][1]
+            if takes_value:
+                values = {name.rstrip("=") for name in candidates_after(tickprof, subcommand, option, "")}
+                assert values <= words_in(paragraph) | set(entries), (subcommand, option)
+
+
+def test_the_page_has_each_variable_that_the_runner_reads(sections):
     code = "".join(path.read_text() for path in REPOSITORY.glob("runner/**/*.c"))
     variables = set(re.findall(r'getenv\("(\w+)"\)', code))
     variables |= set(re.findall(r'"([A-Z0-9]+_\w+)"', (REPOSITORY / "runner/session/rank.c").read_text()))
 
-    assert {"NO_COLOR", "PMI_RANK"} <= variables <= words_by_heading["ENVIRONMENT"]
+    assert {"NO_COLOR", "PMI_RANK"} <= variables <= words_in(sections["ENVIRONMENT"])

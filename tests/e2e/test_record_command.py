@@ -56,6 +56,13 @@ def test_command_that_cannot_start(tickprof, workdir, command, status, cause):
         (["--frobnicate"], "--frobnicate"),
         (["-Z"], "-Z"),
         *((["--interval", bad], "interval") for bad in ["fast", "0", "-4", "4x", "nan", "1e30", ""]),
+        (["--start-paused=1", "-q"], "option '--start-paused' takes no value"),
+        (["--quiet=1", "-q"], "option '--quiet' takes no value"),
+        (["--collect", "heap"], "takes hotspots, threading or snapshot, not 'heap'"),
+        (["--collect", "threading, heap ,snapshot"], "not 'heap'"),
+        (["--collect", ""], "not ''"),
+        *((["--collect", bad], f"empty name in '{bad}'") for bad in ["threading,", ",snapshot", "hotspots, ,"]),
+        (["--collect", "snapshot,threading", "--sampler", "ptrace"], "cannot go with --sampler ptrace"),
         (["-o", "missing/run.db"], "missing/run.db"),
         (["-o", "/usr/run.db"], "/usr/run.db"),
         (["--force", "-o", "/usr"], "/usr"),
@@ -74,6 +81,40 @@ def test_own_failure_is_125_before_the_program_starts(tickprof, workdir, flags, 
 def test_command_is_required(tickprof, workdir, arguments):
     assert tickprof.run("record", *arguments, status=125).stderr
     assert names_in(workdir) == []
+
+
+@pytest.mark.parametrize(
+    "flags, analyses",
+    [
+        (["--collect", "threading,snapshot"], "threading,snapshot"),
+        (["--collect", " Snapshot , hotspots,THREADING,concurrency"], "threading,snapshot"),
+        (["--collect", "hotspots,snapshot"], "snapshot"),
+        (["--collect", "threading,snapshot", "--collect", "hotspots"], "hotspots"),
+        (["--coll=threading", "--coll=snapshot"], "snapshot"),
+    ],
+    ids=str,
+)
+def test_the_last_collect_is_the_set_of_analyses(tickprof, flags, analyses):
+    assert tickprof.record("true", flags=flags).profile.value("SELECT analysis FROM runs") == analyses
+
+
+def test_one_run_has_both_the_waits_and_the_snapshot(tickprof):
+    def labels_of_summary(analyses):
+        summary = tickprof.run("record", "--collect", analyses, "sleep", 0.2).stderr
+        return set(re.findall(r"^([A-Z][\w/ ]+):", summary, re.MULTILINE))
+
+    figures = labels_of_summary("snapshot") - labels_of_summary("threading")
+
+    assert figures and figures <= labels_of_summary("threading,snapshot")
+    assert "sleep" in tickprof.run("report", "waits").stdout
+
+
+def test_no_set_with_threading_can_attach(tickprof, shell):
+    target = shell.start("sleep", 60)
+
+    result = tickprof.run("record", "--collect=snapshot,threading", "--target-pid", target.pid, status=125)
+
+    assert "cannot go with --target-pid" in result.stderr
 
 
 def test_options_after_the_command_are_the_programs(tickprof):
@@ -173,15 +214,15 @@ def test_folded_export_goes_to_stdout_or_a_file(tickprof, program, workdir):
     assert re.search(r"^_start;.*;main;outer;middle;inner \d+$", printed, re.MULTILINE)
 
 
-@pytest.mark.parametrize("place", ["moved", "with space", "with:colon", "link"])
-def test_libraries_are_found_relative_to_the_binary(tickprof, shell, installation, program, workdir, place):
-    if place == "link":
+@pytest.mark.parametrize("folder", ["moved", "with space", "with:colon", "link"])
+def test_libraries_are_found_relative_to_the_binary(tickprof, shell, installation, program, workdir, folder):
+    if folder == "link":
         (workdir / "link/bin").mkdir(parents=True)
         os.symlink(tickprof.path, workdir / "link/bin/tickprof")
     else:
-        shell.run("cp", "-r", installation, place)
+        shell.run("cp", "-r", installation, folder)
 
-    shell.run(f"{place}/bin/tickprof", "record", "-o", "run.db", "env", "-C", "/", program("burn.c"), 100)
+    shell.run(f"{folder}/bin/tickprof", "record", "-o", "run.db", "env", "-C", "/", program("burn.c"), 100)
 
     profile = tickprof.profile("run.db")
     assert profile.seconds("inner") == about(0.1, profile)

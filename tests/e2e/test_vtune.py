@@ -32,6 +32,12 @@ def test_collect(tickprof, program, workdir):
     assert "Elapsed" in tickprof.run("-R", "summary", "-r", "r%p").stdout
 
 
+def test_collect_takes_a_set(tickprof):
+    tickprof.run("-collect", "Performance-Snapshot, locksandwaits", "-r", "run", "--", "true")
+
+    assert tickprof.profile("run").value("SELECT analysis FROM runs") == "threading,snapshot"
+
+
 def test_command_and_attach(tickprof, shell):
     runner = tickprof.start(*"-result-dir=run -c hotspots -start-paused -follow-child sleep 60".split())
     status = "-command status -r run".split()
@@ -82,6 +88,8 @@ def test_report(tickprof, workdir, theirs, ours):
         ("-collect hotspots -knob sampling-mode=hw", "the nearest is -knob sampling-mode=sw"),
         ("-collect hotspots -analyze-system", "-target-pid"),
         ("-collect gpu-offload", "is not one of tickprof's"),
+        ("-collect threading,memory-access", "the analysis 'memory-access' needs hardware counters"),
+        ("-collect threading,", "empty name in 'threading,'"),
         ("-collect hotspots -knob stack-size=0", "unknown knob"),
         ("-collect hotspots -mrte-mode auto", "is no VTune option"),
         ("-collect hotspots -limit 3", "-limit goes with -report"),

@@ -1,9 +1,8 @@
-#include "cli/symbols.h"
+#include "cli/progress.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/cli.h"
 #include "cli/output.h"
 
 #include <stdlib.h>
@@ -13,7 +12,7 @@
 #define REDRAW_NS (100 * NS_PER_MS)
 enum { MIN_COLUMNS = 8, USUAL_COLUMNS = 80 };
 
-void symbols_show_progress(const char *activity) {
+void progress_show(const char *activity) {
     static uint64_t drawn_ns; // Zero while there is no line.
     if (!activity) {
         if (drawn_ns) fputs(ERASE_LINE, stderr);

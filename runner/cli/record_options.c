@@ -1,0 +1,159 @@
+#include "cli/record_options.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cli/messages.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MAX_INTERVAL_MS 10000
+#define MAX_SECONDS 1e9
+#define MAX_DATA_LIMIT_MB 1e9
+
+static const struct choice samplers[] = {{"auto", .code = SAMPLER_AUTOMATIC},
+                                         {"preload", .code = SAMPLER_PRELOAD},
+                                         {"ptrace", .code = SAMPLER_PTRACE},
+                                         {0}};
+
+static void list_analyses(choice_list *list) {
+    for (size_t index = 0; analysis_name(index); index++) VECTOR_PUSH(list, {.name = analysis_name(index)});
+}
+
+static struct session_options *session_of(void *settings) {
+    return &((struct record_settings *)settings)->session;
+}
+
+// A positive number, perhaps followed by its unit.
+static bool parse_amount(const char *text, const char *unit, double most, double *amount) {
+    char *end;
+    *amount = strtod(text, &end);
+    end += strspn(end, " ");
+    return end != text && (!*end || strcasecmp(end, unit) == 0) && *amount > 0 && *amount <= most;
+}
+
+static bool parse_seconds(const char *option, const char *text, int64_t *ns) {
+    double seconds;
+    if (!parse_amount(text, "s", MAX_SECONDS, &seconds))
+        return cli_refuse("%s takes a number of seconds above 0, not '%s'", option, text);
+    *ns = (int64_t)ceil(seconds * NS_PER_SECOND);
+    return true;
+}
+
+// A later --collect replaces an earlier one, so that a wrapper's choice can be overridden.
+static bool take_analyses(void *settings, const char *names) {
+    if (analysis_parse(names, &session_of(settings)->analyses)) return true;
+    char *unknown = analysis_find_unknown(names);
+    if (!*unknown && strchr(names, ','))
+        cli_message("--collect has an empty name in '%s'; write it as in threading,snapshot", names);
+    else
+        choices_refuse(&(struct choices){.list = list_analyses}, "--collect", unknown);
+    free(unknown);
+    return false;
+}
+
+static bool take_output(void *settings, const char *path) {
+    session_of(settings)->output = path;
+    return *path || cli_refuse("-o needs a file name");
+}
+
+static bool take_interval(void *settings, const char *text) {
+    return parse_amount(text, "ms", MAX_INTERVAL_MS, &((struct record_settings *)settings)->interval_ms) ||
+           cli_refuse("--interval takes milliseconds, above 0 and up to %d, not '%s'", MAX_INTERVAL_MS, text);
+}
+
+static bool take_excluded(void *settings, const char *pattern) {
+    if (!*pattern) return cli_refuse("--exclude needs a pattern, such as 'sandbox-*'");
+    VECTOR_PUSH(&((struct record_settings *)settings)->excluded, memory_copy_string(pattern));
+    return true;
+}
+
+static bool take_data_limit(void *settings, const char *text) {
+    double megabytes;
+    if (!parse_amount(text, "MB", MAX_DATA_LIMIT_MB, &megabytes))
+        return cli_refuse("--data-limit takes a number of megabytes above 0, not '%s'", text);
+    session_of(settings)->data_limit_bytes = (uint64_t)ceil(megabytes * (1 << 20));
+    return true;
+}
+
+static bool take_resume_after(void *settings, const char *text) {
+    session_of(settings)->starts_paused = true;
+    return parse_seconds("--resume-after", text, &session_of(settings)->resume_after_ns);
+}
+
+static bool take_duration(void *settings, const char *text) {
+    return parse_seconds("--duration", text, &session_of(settings)->duration_ns);
+}
+
+static bool take_pid(void *settings, const char *text) {
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (end[strspn(end, " \n")] || number <= 0 || number > INT32_MAX)
+        return cli_refuse("--target-pid takes one process id, not '%s'", text);
+    session_of(settings)->target_pid = (int)number;
+    return true;
+}
+
+static bool take_sampler(void *settings, const char *name) {
+    const struct choices choices = {.table = samplers};
+    struct choice sampler;
+    if (!choices_find(&choices, name, &sampler)) return choices_refuse(&choices, "--sampler", name);
+    session_of(settings)->sampler = (enum sampler)sampler.code;
+    return true;
+}
+
+const struct cli_option record_options[] = {
+    {"collect", .value_name = "ANALYSIS", .values = {VALUE_LIST, {.list = list_analyses}},
+     .take = take_analyses,
+     .help = "hotspots (the default), threading (which adds locks and waits)\n"
+             "or snapshot (which says where to look first); or several, with commas"},
+    {"output", 'o', "FILE", .values.kind = VALUE_FILE, .take = take_output,
+     .help = "the profile; by default tickprof-000.db, then -001 and so on.\n"
+             "%r stands for the MPI rank, %h for the host and %p for tickprof's pid"},
+    {"force", SETS_TRUE(struct record_settings, session.replace), .help = "replace FILE if it exists"},
+    {"quiet", 'q', SETS_TRUE(struct record_settings, quiet), .help = "print no summary and no progress"},
+    {"interval", .value_name = "MS", .take = take_interval,
+     .help = "CPU time between samples, rounded to whole kernel ticks (default 4)"},
+    {"no-follow-child", SETS_FALSE(struct record_settings, session.follow_children),
+     .help = "sample the main process alone"},
+    {"exclude", .value_name = "GLOB", .take = take_excluded,
+     .help = "do not sample programs of that name or path, but follow their children"},
+    {"wait-all", SETS_TRUE(struct record_settings, session.wait_for_all),
+     .help = "wait for every descendant too, such as a daemon"},
+    {"no-runtimes", SETS_FALSE(struct record_settings, session.supports_runtimes),
+     .help = "show Java, Python and Node.js as the native code that they run"},
+    {"search-dir", ADDS_FOLDER(struct record_settings, search_folders),
+     .help = "look in and below DIR for unstripped binaries and debug files"},
+    {"data-limit", .value_name = "MB", .take = take_data_limit,
+     .help = "end collection when the profile reaches that size"},
+    {"start-paused", SETS_TRUE(struct record_settings, session.starts_paused),
+     .help = "collect nothing until the program or `tickprof control` resumes"},
+    {"resume-after", .value_name = "S", .take = take_resume_after,
+     .help = "start paused, and resume after S seconds"},
+    {"duration", .value_name = "S", .take = take_duration,
+     .help = "end collection S seconds after the start; the program runs on"},
+    {"no-itt", SETS_FALSE(struct record_settings, session.supports_itt),
+     .help = "ignore the program's calls to Intel's ITT API"},
+    {"target-pid", .value_name = "PID", .values.kind = VALUE_PID, .take = take_pid,
+     .help = "attach to a running process, until --duration, its end or Ctrl-C"},
+    {"sampler", .value_name = "NAME", .values.choices.table = samplers, .take = take_sampler,
+     .help = "auto, preload or ptrace; auto takes ptrace for static and musl programs"},
+    {0},
+};
+
+bool record_options_check(const struct session_options *session) {
+    if (!session->command && !session->target_pid)
+        return cli_refuse("record needs a command to run, as in `tickprof record -- ./app`");
+    if (session->command && session->target_pid)
+        return cli_refuse("record takes a command or --target-pid, not both");
+    if (session->target_pid && (session->wait_for_all || session->sampler == SAMPLER_PRELOAD))
+        return cli_refuse("%s needs a command, not --target-pid",
+                          session->wait_for_all ? "--wait-all" : "--sampler preload");
+    if ((session->analyses & ANALYSIS_THREADING) &&
+        (session->target_pid || session->sampler == SAMPLER_PTRACE))
+        return cli_refuse("--collect threading needs its hooks in the program, so it cannot go with %s",
+                          session->target_pid ? "--target-pid" : "--sampler ptrace");
+    if (session->duration_ns && session->duration_ns <= session->resume_after_ns)
+        return cli_refuse("--duration counts from the start, so it must be longer than --resume-after");
+    return true;
+}
