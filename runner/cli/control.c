@@ -5,7 +5,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/subcommand.h"
-#include "session/patience.h"
+#include "session/grace_period.h"
 #include "store/file/names.h"
 #include "store/read/source.h"
 
@@ -40,9 +40,9 @@ static void list_recordings(string_list *paths) {
 }
 
 // The ranks of a job count as one.
-static int find_recordings(string_list *paths, struct patience *patience) {
+static int find_recordings(string_list *paths, struct grace_period *grace_period) {
     do list_recordings(paths);
-    while (!paths->count && patience_wait(patience));
+    while (!paths->count && grace_period_wait(grace_period));
     if (!paths->count)
         return cli_fail("nothing of yours is being recorded in the working directory: name the profile");
     VECTOR_EACH (path, paths)
@@ -55,7 +55,7 @@ static int find_recordings(string_list *paths, struct patience *patience) {
 struct order {
     uint32_t code;
     const char *name; // Of a mark.
-    struct patience patience;
+    struct grace_period grace_period;
 };
 
 static int call(const char *path, struct order *order) {
@@ -65,7 +65,7 @@ static int call(const char *path, struct order *order) {
     struct control_answer answer;
     enum control_outcome outcome;
     do outcome = control_call(path, order->code, order->name, &answer, &error);
-    while (outcome == CONTROL_ABSENT && patience_wait(&order->patience));
+    while (outcome == CONTROL_ABSENT && grace_period_wait(&order->grace_period));
     if (outcome == CONTROL_ABSENT && !source_is_recording(path, &not_recording))
         return cli_fail("%s", not_recording.text);
     if (outcome != CONTROL_ANSWERED) return cli_fail("cannot control %s: %s", path, error.text);
@@ -95,7 +95,7 @@ static int give_order(uint32_t code, char **words, string_list *paths) {
         return cli_fail("a mark's name may have %d bytes", WIRE_MAX_NAME - 1);
     for (; *words; words++) VECTOR_PUSH(paths, memory_copy_string(*words));
     if (!paths->count) {
-        if (find_recordings(paths, &order.patience) != EXIT_SUCCESS) return EXIT_TICKPROF_FAILED;
+        if (find_recordings(paths, &order.grace_period) != EXIT_SUCCESS) return EXIT_TICKPROF_FAILED;
         if (has_name && source_is_profile(order.name)) order.name = DEFAULT_MARK; // It has appeared since.
     }
     int status = EXIT_SUCCESS;

@@ -53,7 +53,7 @@ static bool passes_test(int64_t tick_ns) {
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-// gVisor reports no tick here. Its timers fire from a thread of its own, at any moment.
+// gVisor reports no tick here. Its timers fire from a thread of its own, at any time.
 static bool emulates_ticks(void) {
     struct timespec resolution = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);

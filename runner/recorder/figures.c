@@ -24,7 +24,7 @@ static void look(struct usage *usage, const struct recorder *recorder, bool is_l
     VECTOR_SORT(&processes, by_start);
     pid_list pids = {0};
     VECTOR_EACH (process, &processes) VECTOR_PUSH(&pids, model_outer_pid(*process));
-    usage_look(usage, &pids, is_last);
+    usage_poll(usage, &pids, is_last);
     VECTOR_FREE(&pids);
     VECTOR_FREE(&processes);
 }

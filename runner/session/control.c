@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "sources/preload/listener.h"
+#include "os/listener.h"
 #include "store/file/names.h"
 
 #include <errno.h>
@@ -63,13 +63,13 @@ static struct address address_of_path(const char *name) {
 static enum control_outcome exchange(int connection, const struct address *address,
                                      const struct request *request, struct control_answer *answer,
                                      struct error *error) {
-    struct sockaddr_un place = {.sun_family = AF_UNIX};
-    memcpy(place.sun_path + 1, address->name, strlen(address->name));
+    struct sockaddr_un socket_name = {.sun_family = AF_UNIX};
+    memcpy(socket_name.sun_path + 1, address->name, strlen(address->name));
     const struct timeval timeout = {.tv_sec = ANSWER_TIMEOUT_SECONDS};
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     struct ucred peer;
-    if (connect(connection, (struct sockaddr *)&place,
+    if (connect(connection, (struct sockaddr *)&socket_name,
                 (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address->name))) != 0 ||
         getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0) {
         enum control_outcome outcome = errno == EAGAIN ? CONTROL_SILENT : CONTROL_ABSENT;
@@ -197,7 +197,7 @@ void control_start(struct control *control, pid_t main_pid, uint64_t start_ns) {
 
 int control_descriptor(const struct control *control) { return control->epoll; }
 
-uint64_t control_tend(struct control *control, bool has_caller) {
+uint64_t control_poll(struct control *control, bool has_caller) {
     if (has_caller) {
         pthread_mutex_lock(&control->listeners_lock);
         for (size_t index = 0; index < ADDRESS_COUNT; index++) listener_serve(control->listeners[index]);

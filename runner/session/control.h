@@ -45,11 +45,11 @@ struct control *control_create(const struct control_options *options);
 void control_free(struct control *control);
 void control_start(struct control *control, pid_t main_pid, uint64_t start_ns);
 
-// Readable when control_tend has a caller to serve. May be -1.
+// Readable when control_poll has a caller to serve. May be -1.
 int control_descriptor(const struct control *control);
 
 // Does what is due, and returns the time of the next call.
-uint64_t control_tend(struct control *control, bool has_caller);
+uint64_t control_poll(struct control *control, bool has_caller);
 
 // Why the collection should end, as words that follow a colon; or NULL.
 const char *control_reason_to_stop(const struct control *control);

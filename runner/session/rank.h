@@ -1,4 +1,4 @@
-// This process's place in an MPI or Slurm job, and the profile's name that follows from it.
+// This process's rank in an MPI or Slurm job, and the profile's name that follows from it.
 #ifndef TICKPROF_SESSION_RANK_H
 #define TICKPROF_SESSION_RANK_H
 

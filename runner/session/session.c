@@ -28,7 +28,7 @@ struct session {
     struct recording *recording;
     struct collector *collector;
     struct listener *server;
-    struct witness witness;
+    struct sentinel sentinel;
     struct control *control;
     struct usage *usage;
     struct launched main;
@@ -147,7 +147,7 @@ static bool prepare(struct session *session, struct error *error) {
         return error_set(error, "--wait-all cannot adopt the program's orphans: %m");
     if (!(session->recording = recording_create(options, error))) return false;
     char *socket_path = pool_server_path(&session->ticket);
-    if (options->command) session->witness = witness_start(socket_path);
+    if (options->command) session->sentinel = sentinel_start(socket_path);
     free(socket_path);
     session->collector = collector_create(&session->settings, &session->ticket, error);
     if (!session->collector) return false;
@@ -224,9 +224,9 @@ static void record(struct session *session, uint64_t start_ns, struct session_re
     struct tracer *tracer = session->is_traced ? tracer_create(&tracing) : NULL;
     pthread_t worker;
     bool has_worker = start_threads(session, &worker);
-    struct supervisor_result ending = supervisor_run(
-        &(struct supervisor){session->main.pid, options->wait_for_all, session->collector, session->server,
-                             &session->witness, session->control, tracer, session->usage, !options->command});
+    struct supervisor_result ending = supervisor_run(&(struct supervisor){
+        session->main.pid, options->wait_for_all, session->collector, session->server, &session->sentinel,
+        session->control, tracer, session->usage, !options->command});
     uint64_t end_ns = clock_now_ns();
     recording_note_program_end();
     usage_end_reaping(session->usage);
@@ -246,7 +246,7 @@ static void record(struct session *session, uint64_t start_ns, struct session_re
 }
 
 bool session_run(const struct session_options *options, struct session_result *result, struct error *error) {
-    struct session session = {.options = options, .witness = {.channel = -1}};
+    struct session session = {.options = options, .sentinel = {.channel = -1}};
     launcher_take_signals(&session.inherited);
     bool prepared = prepare(&session, error) && announce(&session, error);
     uint64_t start_ns = clock_now_ns();
@@ -258,7 +258,7 @@ bool session_run(const struct session_options *options, struct session_result *r
         record(&session, start_ns, result);
     else
         recording_discard(session.recording);
-    witness_stop(&session.witness);
+    sentinel_stop(&session.sentinel);
     usage_free(session.usage);
     control_free(session.control);
     listener_free(session.server);

@@ -45,7 +45,7 @@ static void before_stopping(const struct supervisor *supervisor) {
 // The shell takes the terminal back only when its own child stops.
 static void stop_with_program(const struct supervisor *supervisor, int signal) {
     if (signal == SIGSTOP && !is_in_foreground()) return;
-    if (!witness_watch(supervisor->witness, supervisor->main_pid)) return;
+    if (!sentinel_watch(supervisor->sentinel, supervisor->main_pid)) return;
     before_stopping(supervisor);
     sigset_t only, before;
     sigemptyset(&only);
@@ -53,7 +53,7 @@ static void stop_with_program(const struct supervisor *supervisor, int signal) {
     raise(signal);
     pthread_sigmask(SIG_UNBLOCK, &only, &before);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    witness_watch(supervisor->witness, 0);
+    sentinel_watch(supervisor->sentinel, 0);
 }
 
 static void post_reaped(struct collector *collector, pid_t pid, int status, const struct rusage *usage) {
@@ -76,8 +76,8 @@ static void reap(const struct supervisor *supervisor, struct outcome *outcome) {
         if (supervisor->is_attached) continue;
         if (WIFSTOPPED(status)) {
             if (pid == supervisor->main_pid) stop_with_program(supervisor, WSTOPSIG(status));
-        } else if (pid == supervisor->witness->pid) {
-            supervisor->witness->pid = 0;
+        } else if (pid == supervisor->sentinel->pid) {
+            supervisor->sentinel->pid = 0;
         } else {
             usage_on_reaped(supervisor->usage, &usage);
             if (supervisor->tracer) tracer_catch_up(supervisor->tracer);
@@ -87,13 +87,13 @@ static void reap(const struct supervisor *supervisor, struct outcome *outcome) {
             outcome->main_ended = true;
             outcome->over = !supervisor->waits_for_all;
             outcome->result.wait_status = status;
-            witness_stop(supervisor->witness);
+            sentinel_stop(supervisor->sentinel);
         }
     }
     if (pid < 0 && errno == ECHILD && !supervisor->is_attached) outcome->over = true;
 }
 
-// A stop signal and SIGCONT each wipe out the other while it is pending, in the witness too.
+// A stop signal and SIGCONT each wipe out the other while it is pending, in the sentinel too.
 static bool is_overtaken(int signal) {
     sigset_t pending;
     sigpending(&pending);
@@ -105,9 +105,9 @@ static bool is_overtaken(int signal) {
 // The program gets each signal once: not again if it went to the whole group, and not back if it sent it.
 static void pass_on(const struct supervisor *supervisor, const siginfo_t *info) {
     pid_t sender = info->si_code == SI_USER || info->si_code == SI_QUEUE ? info->si_pid : -1;
-    bool to_group = supervisor->witness->pid > 0 ? witness_saw(supervisor->witness, info->si_signo)
-                                                 : info->si_code == SI_KERNEL;
-    if (sender == supervisor->main_pid || (sender > 0 && sender == supervisor->witness->pid)) return;
+    bool to_group = supervisor->sentinel->pid > 0 ? sentinel_saw(supervisor->sentinel, info->si_signo)
+                                                  : info->si_code == SI_KERNEL;
+    if (sender == supervisor->main_pid || (sender > 0 && sender == supervisor->sentinel->pid)) return;
     pid_t group = getpgid(supervisor->main_pid);
     if ((to_group && group == getpgrp()) || is_overtaken(info->si_signo)) return;
     if (info->si_signo == SIGXCPU && sender < 0) return; // The runner's own limit.
@@ -146,7 +146,7 @@ static void on_signal(const struct supervisor *supervisor, const siginfo_t *info
 static uint64_t tend_collection(const struct supervisor *supervisor, bool has_caller,
                                 struct outcome *outcome) {
     struct tracer *tracer = supervisor->tracer;
-    uint64_t next_ns = control_tend(supervisor->control, has_caller);
+    uint64_t next_ns = control_poll(supervisor->control, has_caller);
     bool should_stop = control_reason_to_stop(supervisor->control);
     if (tracer && (should_stop || collector_state(supervisor->collector) == COLLECTOR_DETACHED))
         tracer_finish(tracer);

@@ -5,7 +5,7 @@
 
 #include "os/usage/usage.h"
 #include "session/control.h"
-#include "session/witness.h"
+#include "session/sentinel.h"
 #include "sources/preload/pool_server.h"
 #include "sources/ptrace/tracer.h"
 
@@ -19,7 +19,7 @@ struct supervisor {
     bool waits_for_all; // Also for orphans, which come to the runner if it is a subreaper.
     struct collector *collector;
     struct listener *server; // May be NULL, like the tracer.
-    struct witness *witness;
+    struct sentinel *sentinel;
     struct control *control;
     struct tracer *tracer;
     struct usage *usage;

@@ -91,14 +91,14 @@ static bool await_answer(const struct proxy *proxy) {
 static bool is_to_blame(const struct proxy_exchange *exchange) {
     if (exchange->request.call != PROXY_LOCATE) return true;
     struct file_status root;
-    return !mounts_is_local(&exchange->step_place) &&
+    return !mounts_is_local(&exchange->step_file) &&
            file_status_at(AT_FDCWD, "/", AT_STATX_DONT_SYNC, &root) &&
-           root.identity.device != exchange->step_place.identity.device;
+           root.identity.device != exchange->step_file.identity.device;
 }
 
 static void leave_behind(struct proxy *proxy, const char *path, int location) {
     const struct proxy_exchange *exchange = proxy->exchange;
-    struct stall_cause cause = {is_to_blame(exchange) ? exchange->step_place.identity.device : 0,
+    struct stall_cause cause = {is_to_blame(exchange) ? exchange->step_file.identity.device : 0,
                                 exchange->step_path_hash};
     char *real_path = path ? NULL : file_real_path(location);
     stalls_add(proxy->pid, cause, path ? path : real_path ? real_path : "a file");

@@ -31,7 +31,7 @@ struct proxy_exchange {
 
     // The system call that is under way, for the runner to see whether the proxy is stuck, and in what.
     _Atomic uint64_t step;
-    struct file_status step_place; // The file or folder that it asks; zeroed where that is not known.
+    struct file_status step_file; // The file or folder that it asks; zeroed where that is not known.
     uint64_t step_path_hash;
 
     char bytes[PROXY_MAX_BYTES];

@@ -17,45 +17,45 @@ struct server {
     struct file_status opened;
 };
 
-static const struct file_status unknown_place;
+static const struct file_status unknown_file;
 
-static void announce_step(struct server *server, const struct file_status *place, uint64_t path_hash) {
-    server->exchange->step_place = *place;
+static void announce_step(struct server *server, const struct file_status *file, uint64_t path_hash) {
+    server->exchange->step_file = *file;
     server->exchange->step_path_hash = path_hash;
     server->exchange->step++;
 }
 
 // False, with errno set, where the step is known to block.
-static bool begin_step(struct server *server, const struct file_status *place, uint64_t path_hash) {
-    announce_step(server, place, path_hash);
+static bool begin_step(struct server *server, const struct file_status *file, uint64_t path_hash) {
+    announce_step(server, file, path_hash);
     errno = FILE_STALLED;
-    return !stalls_include((struct stall_cause){place->identity.device, path_hash});
+    return !stalls_include((struct stall_cause){file->identity.device, path_hash});
 }
 
-// Moves `place` from a folder to its entry at `path`. A link may lead anywhere, so the folder gets no blame
+// Moves `file` from a folder to its entry at `path`. A link may lead anywhere, so the folder gets no blame
 // for it.
-static bool look_up(struct server *server, const char *path, bool follows_link, struct file_status *place) {
+static bool look_up(struct server *server, const char *path, bool follows_link, struct file_status *file) {
     uint64_t hash = map_key_of_string(0, path).first;
-    if (!begin_step(server, place, hash) ||
-        !file_status_at(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_SYMLINK_NOFOLLOW, place))
+    if (!begin_step(server, file, hash) ||
+        !file_status_at(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_SYMLINK_NOFOLLOW, file))
         return false;
-    return !S_ISLNK(place->mode) || !follows_link ||
-           (begin_step(server, &unknown_place, hash) &&
-            file_status_at(AT_FDCWD, path, AT_STATX_DONT_SYNC, place));
+    return !S_ISLNK(file->mode) || !follows_link ||
+           (begin_step(server, &unknown_file, hash) &&
+            file_status_at(AT_FDCWD, path, AT_STATX_DONT_SYNC, file));
 }
 
 // Goes name by name, to know which file system is to blame, and to keep out of those that are stalled.
 static int locate(struct server *server, char *path, int flags) {
-    struct file_status place = unknown_place;
-    if (*path != '/') file_status_cached(AT_FDCWD, &place);
+    struct file_status file = unknown_file;
+    if (*path != '/') file_status_cached(AT_FDCWD, &file);
     for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        bool found = look_up(server, path, true, &place);
+        bool found = look_up(server, path, true, &file);
         *slash = '/';
         if (!found) return -1;
     }
-    if (!look_up(server, path, !(flags & O_NOFOLLOW), &place) ||
-        !begin_step(server, &place, server->exchange->step_path_hash))
+    if (!look_up(server, path, !(flags & O_NOFOLLOW), &file) ||
+        !begin_step(server, &file, server->exchange->step_path_hash))
         return -1;
     return open(path, O_PATH | flags);
 }

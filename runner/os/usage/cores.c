@@ -32,7 +32,7 @@ typedef VECTOR(struct cpu_ticks) ticks_by_cpu;
 struct cores {
     pid_t main_pid;
     uint64_t settled_ns;
-    struct cpu_mask allowed; // To any thread, at any look.
+    struct cpu_mask allowed; // To any thread, at any poll.
     bool allowed_is_settled;
     ticks_by_cpu first_ticks;
 
@@ -72,7 +72,7 @@ static struct measure measure_idle(const struct cores *cores) {
     return idle;
 }
 
-static void look_at_affinity(struct cores *cores, const pid_t *threads, size_t count) {
+static void read_affinity(struct cores *cores, const pid_t *threads, size_t count) {
     bool replaces = !cores->allowed_is_settled;
     for (size_t index = 0; index < count; index++) {
         struct cpu_mask mask;
@@ -84,10 +84,10 @@ static void look_at_affinity(struct cores *cores, const pid_t *threads, size_t c
     }
 }
 
-static void look_at_throttling(struct cores *cores) {
+static void read_throttling(struct cores *cores) {
     struct measure throttled = cgroup_throttled(cores->cgroup);
     if (!throttled.is_known) {
-        cores->throttled.is_lower_bound = true; // It may have been removed since the last look.
+        cores->throttled.is_lower_bound = true; // It may have been removed since the last poll.
         return;
     }
     cores->throttled = MEASURE(cores->earlier_throttled_seconds + throttled.value);
@@ -119,7 +119,7 @@ struct cores *cores_create(pid_t main_pid, bool is_attached) {
     cores->main_pid = main_pid;
     cores->settled_ns = clock_now_ns() + SETTLING_NS;
     cores->first_ticks = read_ticks();
-    look_at_affinity(cores, &main_pid, 1);
+    read_affinity(cores, &main_pid, 1);
     cores->allowed_is_settled = false;
 
     // A child starts in the runner's cgroup, and may have ended already.
@@ -134,9 +134,9 @@ void cores_free(struct cores *cores) {
     free(cores);
 }
 
-void cores_look(struct cores *cores, const pid_list *threads, bool is_last) {
-    look_at_affinity(cores, threads->items, threads->count);
-    look_at_throttling(cores);
+void cores_poll(struct cores *cores, const pid_list *threads, bool is_last) {
+    read_affinity(cores, threads->items, threads->count);
+    read_throttling(cores);
     if (is_last)
         cores->idle = measure_idle(cores);
     else

@@ -12,7 +12,7 @@ struct cores *cores_create(pid_t main_pid, bool is_attached);
 void cores_free(struct cores *cores);
 
 // `threads` are all of the tree's that live.
-void cores_look(struct cores *cores, const pid_list *threads, bool is_last);
+void cores_poll(struct cores *cores, const pid_list *threads, bool is_last);
 
 // Sets the figures of cores and of throttling.
 void cores_measure(const struct cores *cores, struct measure figures[FIGURE_COUNT]);

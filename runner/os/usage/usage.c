@@ -42,7 +42,7 @@ struct usage {
     VECTOR(struct member) members; // Parents first.
     struct counters before_run, most;
     struct measure peak_bytes;
-    bool has_had_last_look, has_main; // The second: it has been reaped, or was still there to be read.
+    bool has_had_last_poll, has_main; // The second: it has been reaped, or was still there to be read.
 };
 
 struct usage *usage_create(pid_t main_pid, bool is_attached) {
@@ -52,7 +52,7 @@ struct usage *usage_create(pid_t main_pid, bool is_attached) {
     usage->cores = cores_create(main_pid, is_attached);
     if (is_attached) {
         usage->attached_ns = clock_read_ns(CLOCK_BOOTTIME);
-        usage_look(usage, &(pid_list){&main_pid, 1, 1}, false);
+        usage_poll(usage, &(pid_list){&main_pid, 1, 1}, false);
     } else {
         long own_kb = proc_read_status_number(getpid(), "VmHWM");
         usage->fork_bytes = own_kb > 0 ? (double)own_kb * BYTES_PER_KB : INFINITY;
@@ -119,8 +119,8 @@ static bool read_member(struct usage *usage, struct member *member, struct count
 }
 
 // A parent is read before its children, so a child that is reaped meanwhile is missed rather than counted
-// twice. No look can then show too much, and the most that any has shown stands.
-void usage_look(struct usage *usage, const pid_list *pids, bool is_last) {
+// twice. No poll can then show too much, and the most that any has shown stands.
+void usage_poll(struct usage *usage, const pid_list *pids, bool is_last) {
     pthread_mutex_lock(&usage->lock);
     struct reaped reaped = usage->reaped;
     pthread_mutex_unlock(&usage->lock);
@@ -132,7 +132,7 @@ void usage_look(struct usage *usage, const pid_list *pids, bool is_last) {
     VECTOR_EACH (member, &usage->members)
         if (read_member(usage, member, &sum, &threads)) usage->members.items[kept++] = *member;
     usage->members.count = kept;
-    cores_look(usage->cores, &threads, is_last);
+    cores_poll(usage->cores, &threads, is_last);
     VECTOR_FREE(&threads);
 
     for (size_t index = 0; index < COUNTER_COUNT; index++) {
@@ -146,14 +146,14 @@ void usage_look(struct usage *usage, const pid_list *pids, bool is_last) {
     if (tells_peak) raise_peak(usage, MEASURE(reaped.peak_bytes));
     usage->peak_bytes.is_lower_bound = !tells_peak || kept > 0;
     usage->has_main = reaped.count || (kept && usage->members.items[0].pid == usage->main_pid);
-    usage->has_had_last_look = is_last;
+    usage->has_had_last_poll = is_last;
 }
 
 void usage_measure(const struct usage *usage, double cpu_seconds, struct measure figures[FIGURE_COUNT]) {
     double counted_seconds = usage->most.of[FIGURE_USER].value + usage->most.of[FIGURE_SYSTEM].value +
                              PROC_ROUNDING_SECONDS * (double)usage->members.count;
     bool is_whole =
-        usage->has_had_last_look && usage->has_main && counted_seconds >= cpu_seconds * (1 - CLOCK_TOLERANCE);
+        usage->has_had_last_poll && usage->has_main && counted_seconds >= cpu_seconds * (1 - CLOCK_TOLERANCE);
     for (size_t index = 0; index < COUNTER_COUNT; index++) {
         figures[index] = usage->most.of[index];
         figures[index].is_lower_bound |= !is_whole;
@@ -161,5 +161,5 @@ void usage_measure(const struct usage *usage, double cpu_seconds, struct measure
     figures[FIGURE_PEAK_MEMORY] = usage->peak_bytes;
     figures[FIGURE_PEAK_MEMORY].is_lower_bound |= !is_whole;
     cores_measure(usage->cores, figures);
-    figures[FIGURE_THROTTLED].is_lower_bound |= !usage->has_had_last_look;
+    figures[FIGURE_THROTTLED].is_lower_bound |= !usage->has_had_last_poll;
 }

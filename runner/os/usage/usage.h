@@ -19,10 +19,10 @@ void usage_on_reaped(struct usage *usage, const struct rusage *reaped);
 void usage_end_reaping(struct usage *usage);
 
 // The rest is for one other thread at a time. `pids` are processes of the tree, each after its parent; those
-// of earlier looks are remembered.
-void usage_look(struct usage *usage, const pid_list *pids, bool is_last);
+// of earlier polls are remembered.
+void usage_poll(struct usage *usage, const pid_list *pids, bool is_last);
 
-// Sets the figures that are known. Until the last look, those that grow are lower bounds. So they are if they
+// Sets the figures that are known. Until the last poll, those that grow are lower bounds. So they are if they
 // fall short of `cpu_seconds`, by the clocks: then a process ended without anyone in the tree waiting for it.
 void usage_measure(const struct usage *usage, double cpu_seconds, struct measure figures[FIGURE_COUNT]);
 

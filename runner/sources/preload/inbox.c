@@ -1,7 +1,7 @@
 #include "sources/preload/inbox.h"
 
 #include "base/memory.h"
-#include "sources/preload/listener.h"
+#include "os/listener.h"
 
 #include <inttypes.h>
 #include <string.h>

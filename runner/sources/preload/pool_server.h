@@ -3,8 +3,8 @@
 #ifndef TICKPROF_SOURCES_PRELOAD_POOL_SERVER_H
 #define TICKPROF_SOURCES_PRELOAD_POOL_SERVER_H
 
+#include "os/listener.h"
 #include "sources/preload/collector.h"
-#include "sources/preload/listener.h"
 
 // The socket's file. Free the string.
 char *pool_server_path(const struct wire_ticket *ticket);

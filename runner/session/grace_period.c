@@ -1,4 +1,4 @@
-#include "session/patience.h"
+#include "session/grace_period.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -57,7 +57,7 @@ static bool may_be_starting(pid_t pid, const struct proc_stat *self) {
     if (pid == getpid() || !proc_read_stat(pid, 0, &process) ||
         (process.parent != self->parent && !shares_entry(pid, "cwd")))
         return false;
-    // The witness is a fork of its runner.
+    // The sentinel is a fork of its runner.
     if (is_record_command(pid)) return !shares_entry(process.parent, "exe") && !is_supervising(pid);
     bool wants_to_run = process.letter == 'R' || process.letter == 'D';
     return wants_to_run && process.cpu_ns < START_UP_CPU_NS && process.start_ns <= self->start_ns;
@@ -74,14 +74,15 @@ static bool sees_a_start(void) {
     return found;
 }
 
-// The caller has one more try after the last look, since a start may have ended just before it.
-bool patience_wait(struct patience *patience) {
+// The caller has one more try after the last scan, since a start may have ended just before it.
+bool grace_period_wait(struct grace_period *grace_period) {
     uint64_t now_ns = clock_now_ns();
-    if (patience->is_over) return false;
-    if (!patience->start_ns) *patience = (struct patience){.start_ns = now_ns, .end_ns = now_ns + PERIOD_NS};
-    if (now_ns >= patience->end_ns) {
-        patience->is_over = now_ns - patience->start_ns >= LIMIT_NS || !sees_a_start();
-        patience->end_ns = clock_now_ns() + PERIOD_NS;
+    if (grace_period->is_over) return false;
+    if (!grace_period->start_ns)
+        *grace_period = (struct grace_period){.start_ns = now_ns, .end_ns = now_ns + PERIOD_NS};
+    if (now_ns >= grace_period->end_ns) {
+        grace_period->is_over = now_ns - grace_period->start_ns >= LIMIT_NS || !sees_a_start();
+        grace_period->end_ns = clock_now_ns() + PERIOD_NS;
     }
     usleep(STEP_US);
     return true;

@@ -1,4 +1,4 @@
-#include "session/witness.h"
+#include "session/sentinel.h"
 
 #include "os/process_status.h"
 
@@ -53,50 +53,50 @@ static __attribute__((noreturn)) void serve(int channel, pid_t runner, const cha
     }
 }
 
-struct witness witness_start(const char *leftover) {
+struct sentinel sentinel_start(const char *leftover) {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return (struct witness){0, -1};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return (struct sentinel){0, -1};
     pid_t runner = getpid(), pid = fork();
     if (pid == 0) serve(ends[1], runner, leftover);
     close(ends[1]);
-    return (struct witness){pid, ends[0]};
+    return (struct sentinel){pid, ends[0]};
 }
 
-static bool ask(const struct witness *witness, struct question question) {
-    return witness->pid > 0 &&
-           send(witness->channel, &question, sizeof question, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof question;
+static bool ask(const struct sentinel *sentinel, struct question question) {
+    return sentinel->pid > 0 && send(sentinel->channel, &question, sizeof question,
+                                     MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof question;
 }
 
-void witness_stop(struct witness *witness) {
-    if (witness->pid > 0) {
+void sentinel_stop(struct sentinel *sentinel) {
+    if (sentinel->pid > 0) {
         // Only a stopped one needs force, which an outer tickprof would report.
-        if (!ask(witness, (struct question){.dismissed = true}) ||
-            process_status_letter(witness->pid) == 'T' ||
-            !hangs_up_within(witness->channel, ANSWER_TIMEOUT_MS))
-            kill(witness->pid, SIGKILL);
-        waitpid(witness->pid, NULL, 0);
+        if (!ask(sentinel, (struct question){.dismissed = true}) ||
+            process_status_letter(sentinel->pid) == 'T' ||
+            !hangs_up_within(sentinel->channel, ANSWER_TIMEOUT_MS))
+            kill(sentinel->pid, SIGKILL);
+        waitpid(sentinel->pid, NULL, 0);
     }
-    if (witness->channel >= 0) close(witness->channel);
-    *witness = (struct witness){0, -1};
+    if (sentinel->channel >= 0) close(sentinel->channel);
+    *sentinel = (struct sentinel){0, -1};
 }
 
-static bool take_witnessed(const struct witness *witness, int signal) {
+static bool take_from_sentinel(const struct sentinel *sentinel, int signal) {
     int answer = 0;
-    while (witness->pid > 0 && recv(witness->channel, &answer, sizeof answer, MSG_DONTWAIT) > 0)
+    while (sentinel->pid > 0 && recv(sentinel->channel, &answer, sizeof answer, MSG_DONTWAIT) > 0)
         continue; // Late.
-    return ask(witness, (struct question){.signal = signal}) &&
-           is_readable_within(witness->channel, ANSWER_TIMEOUT_MS) &&
-           recv(witness->channel, &answer, sizeof answer, 0) == sizeof answer && answer == signal;
+    return ask(sentinel, (struct question){.signal = signal}) &&
+           is_readable_within(sentinel->channel, ANSWER_TIMEOUT_MS) &&
+           recv(sentinel->channel, &answer, sizeof answer, 0) == sizeof answer && answer == signal;
 }
 
-bool witness_saw(const struct witness *witness, int signal) {
-    if (!take_witnessed(witness, signal)) return false;
-    // Only real-time signals queue. A repeat that merged with this one in the witness would pass for one that
-    // was sent to the runner alone.
-    while (signal < SIGRTMIN && take_signal(signal) && take_witnessed(witness, signal)) continue;
+bool sentinel_saw(const struct sentinel *sentinel, int signal) {
+    if (!take_from_sentinel(sentinel, signal)) return false;
+    // Only real-time signals queue. A repeat that merged with this one in the sentinel would pass for one
+    // that was sent to the runner alone.
+    while (signal < SIGRTMIN && take_signal(signal) && take_from_sentinel(sentinel, signal)) continue;
     return true;
 }
 
-bool witness_watch(const struct witness *witness, pid_t stopped) {
-    return ask(witness, (struct question){.stopped = stopped});
+bool sentinel_watch(const struct sentinel *sentinel, pid_t stopped) {
+    return ask(sentinel, (struct question){.stopped = stopped});
 }

@@ -1,6 +1,6 @@
-// A Unix socket on which callers send one message that starts with the run's secret. Never blocks.
-#ifndef TICKPROF_SOURCES_PRELOAD_LISTENER_H
-#define TICKPROF_SOURCES_PRELOAD_LISTENER_H
+// A Unix socket on which callers send one message that starts with a secret. Never blocks.
+#ifndef TICKPROF_OS_LISTENER_H
+#define TICKPROF_OS_LISTENER_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,7 +27,7 @@ struct listener_options {
 
 struct listener;
 
-// Where sockets are forbidden it hears nobody. Changes the umask for a moment.
+// Where sockets are forbidden it hears nobody. Briefly changes the umask.
 struct listener *listener_create(const struct listener_options *options);
 void listener_free(struct listener *listener);
 

@@ -1,4 +1,4 @@
-#include "sources/preload/listener.h"
+#include "os/listener.h"
 
 #include "base/memory.h"
 #include "wire/records.h"
@@ -20,14 +20,14 @@ struct listener {
     size_t next_caller;
 };
 
-static void watch(const struct listener *listener, int *place) {
-    epoll_ctl(listener->epoll, EPOLL_CTL_ADD, *place,
-              &(struct epoll_event){.events = EPOLLIN, .data.ptr = place});
+static void watch(const struct listener *listener, int *slot) {
+    epoll_ctl(listener->epoll, EPOLL_CTL_ADD, *slot,
+              &(struct epoll_event){.events = EPOLLIN, .data.ptr = slot});
 }
 
-static void hang_up(int *place) {
-    if (*place >= 0) close(*place);
-    *place = -1;
+static void hang_up(int *slot) {
+    if (*slot >= 0) close(*slot);
+    *slot = -1;
 }
 
 static void start_listening(struct listener *listener, bool abstract) {
@@ -35,12 +35,12 @@ static void start_listening(struct listener *listener, bool abstract) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     memcpy(address.sun_path + abstract, name, strlen(name));
     socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + abstract + strlen(name));
-    int *place = &listener->sockets[abstract];
-    *place = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int *slot = &listener->sockets[abstract];
+    *slot = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     mode_t mask = umask(0111); // Any user may call; the secret decides.
-    if (*place >= 0 && bind(*place, (struct sockaddr *)&address, size) != 0) hang_up(place);
+    if (*slot >= 0 && bind(*slot, (struct sockaddr *)&address, size) != 0) hang_up(slot);
     umask(mask);
-    if (*place >= 0 && listen(*place, listener->options.backlog) == 0) watch(listener, place);
+    if (*slot >= 0 && listen(*slot, listener->options.backlog) == 0) watch(listener, slot);
 }
 
 struct listener *listener_create(const struct listener_options *options) {
@@ -99,19 +99,19 @@ static void take_call(struct listener *listener, int socket) {
     if (accepted < 0) return;
     hear(listener, &accepted);
     if (accepted < 0) return;
-    int *place = &listener->callers[listener->next_caller++ % MAX_CALLERS];
-    hang_up(place);
-    *place = accepted;
-    watch(listener, place);
+    int *slot = &listener->callers[listener->next_caller++ % MAX_CALLERS];
+    hang_up(slot);
+    *slot = accepted;
+    watch(listener, slot);
 }
 
 bool listener_serve(struct listener *listener) {
     struct epoll_event event;
     if (epoll_wait(listener->epoll, &event, 1, 0) != 1) return false;
-    int *place = event.data.ptr;
-    if (place == &listener->sockets[0] || place == &listener->sockets[1])
-        take_call(listener, *place);
+    int *slot = event.data.ptr;
+    if (slot == &listener->sockets[0] || slot == &listener->sockets[1])
+        take_call(listener, *slot);
     else
-        hear(listener, place);
+        hear(listener, slot);
     return true;
 }
