@@ -1,9 +1,9 @@
 #include "recorder/unoptimised_time.h"
 
+#include "arch/unoptimised.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "code/image/contents.h"
-#include "code/symbols/unoptimised.h"
 #include "domain/figure_names.h"
 #include "recorder/accounts.h"
 

@@ -26,7 +26,7 @@ struct pass {
     struct writer *writer;
     const struct pass_options *options;
     struct stored_code code;
-    struct search_places places;
+    struct search_paths places;
     VECTOR(char *) texts; // What `places` points into.
     uint64_t start_ns, download_budget_ns, stall_ns;
     struct error activity;
@@ -161,7 +161,10 @@ static bool has_lines(const struct stored_module *module) {
 
 static void describe(struct pass *pass, const struct stored_module *module, struct image *image,
                      const struct debug_file *inflated) {
-    struct description_request request = {module, image, &pass->places, inflated};
+    VECTOR(uint64_t) addresses = {0};
+    VECTOR_EACH (location, &module->locations) VECTOR_PUSH(&addresses, location->address);
+    struct description_request request = {module->path, module->build_id, addresses.items, addresses.count,
+                                          image,        &pass->places,    inflated};
     int descriptors[] = {image ? image_held_descriptor(image) : -1, inflated ? inflated->file.descriptor : -1,
                          inflated ? inflated->file.copy : -1};
     struct isolation isolation = isolation_within(pass, pass->options->step_limit_ns);
@@ -179,6 +182,7 @@ static void describe(struct pass *pass, const struct stored_module *module, stru
         else if (!pass->is_interrupted)
             error_set(&head.problem, "reading its debug information %s", error.text);
     } while (downloads++ < MAX_DOWNLOADS_PER_MODULE && download(pass, module, head.missing_build_id));
+    VECTOR_FREE(&addresses);
 
     struct pass_outcome outcome = {module->path, head.source.text,
                                    output.bytes ? store_frames(pass, module, &output) : 0,

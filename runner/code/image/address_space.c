@@ -36,26 +36,26 @@ static size_t first_ended_after(const struct address_space *space, uint64_t time
 static void insert_live(struct address_space *space, struct mapping mapping) {
     size_t index = first_live_beyond(space, mapping.start);
     VECTOR_RESERVE(&space->live, space->live.count + 1);
-    struct mapping *place = space->live.items + index;
-    memmove(place + 1, place, (space->live.count++ - index) * sizeof *place);
-    *place = mapping;
+    struct mapping *item = space->live.items + index;
+    memmove(item + 1, item, (space->live.count++ - index) * sizeof *item);
+    *item = mapping;
 }
 
 static void insert_ended(struct address_space *space, struct mapping mapping, uint64_t time_ns) {
     size_t index = first_ended_after(space, time_ns);
     VECTOR_RESERVE(&space->ended, space->ended.count + 1);
-    struct ended_mapping *place = space->ended.items + index;
-    memmove(place + 1, place, (space->ended.count++ - index) * sizeof *place);
-    *place = (struct ended_mapping){mapping, time_ns};
+    struct ended_mapping *item = space->ended.items + index;
+    memmove(item + 1, item, (space->ended.count++ - index) * sizeof *item);
+    *item = (struct ended_mapping){mapping, time_ns};
 }
 
 // Takes out one live mapping that overlaps [start, end), with its reference.
 static bool take_overlap(struct address_space *space, uint64_t start, uint64_t end, struct mapping *taken) {
     size_t index = first_live_beyond(space, start);
     if (index == space->live.count || space->live.items[index].start >= end) return false;
-    struct mapping *place = space->live.items + index;
-    *taken = *place;
-    memmove(place, place + 1, (--space->live.count - index) * sizeof *place);
+    struct mapping *item = space->live.items + index;
+    *taken = *item;
+    memmove(item, item + 1, (--space->live.count - index) * sizeof *item);
     return true;
 }
 

@@ -2,12 +2,9 @@
 
 #include "base/memory.h"
 #include "code/image/elf_file.h"
+#include "code/image/elf_section.h"
 
 #include <string.h>
-
-bool image_section_is_plt(const char *name) {
-    return strncmp(name, ".plt", strlen(".plt")) == 0 || strcmp(name, ".iplt") == 0;
-}
 
 // libelf keeps the data of each section that has been asked for.
 static void read_symbol_sections(Elf *elf) {
@@ -17,14 +14,14 @@ static void read_symbol_sections(Elf *elf) {
         bool is_symbols = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
         bool is_relocations = header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC);
         if (is_symbols) elf_strptr(elf, header.sh_link, 0);
-        if (image_section_is_plt(elf_file_section_name(elf, &header)) || is_symbols || is_relocations)
+        if (elf_section_is_plt(elf_section_name(elf, &header)) || is_symbols || is_relocations)
             elf_getdata(section, NULL);
     }
 }
 
 static const Elf_Data *read_section(Elf *elf, const char *name) {
     GElf_Shdr header;
-    const Elf_Data *data = elf_getdata(elf_file_find_section(elf, name, &header), NULL);
+    const Elf_Data *data = elf_getdata(elf_section_find(elf, name, &header), NULL);
     return data && data->d_buf ? data : NULL;
 }
 
@@ -43,7 +40,7 @@ static bool hide_all_but_debug_frame(Elf *elf) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header)) continue;
-        const char *name = strstr(elf_file_section_name(elf, &header), "debug_");
+        const char *name = strstr(elf_section_name(elf, &header), "debug_");
         if (name && strcmp(name, "debug_frame") == 0) {
             found = true;
         } else if (name) {
@@ -62,7 +59,7 @@ struct image_contents *image_contents_read(Elf *elf) {
     frame_ranges_read(&contents->ranges, elf);
     // Otherwise libdw would read the whole file, and libelf would lose the sections that it has read so far.
     GElf_Shdr header;
-    if (!elf_nextscn(elf, NULL) || elf_file_find_section(elf, ".eh_frame", &header))
+    if (!elf_nextscn(elf, NULL) || elf_section_find(elf, ".eh_frame", &header))
         contents->eh_frame = dwarf_getcfi_elf(elf);
     if (hide_all_but_debug_frame(elf)) {
         contents->debug_frame_owner = dwarf_begin_elf(elf, DWARF_C_READ, NULL);

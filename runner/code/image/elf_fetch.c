@@ -1,7 +1,9 @@
 #include "code/image/elf_fetch.h"
 
-#include "code/image/contents.h"
+#include "arch/abi.h"
+#include "code/image/elf_section.h"
 
+#include <link.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,12 +15,13 @@ static bool fetch(struct file *file, uint64_t offset, uint64_t size) {
 
 // libelf counts the sections at once, and where they are very many their number is in the first header.
 static bool fetch_header_tables(struct file *file) {
-    Elf64_Ehdr header = {0};
+    ElfW(Ehdr) header = {0};
     if (!file_fetch(file, 0, HEAD_BYTES) || pread(file_descriptor(file), &header, sizeof header, 0) < 0)
         return false;
-    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64) return true;
-    uint64_t sections_size = header.e_shnum ? header.e_shnum * sizeof(Elf64_Shdr) : UINT64_MAX;
-    return fetch(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)) &&
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ARCH_ELF_CLASS)
+        return true;
+    uint64_t sections_size = header.e_shnum ? header.e_shnum * sizeof(ElfW(Shdr)) : UINT64_MAX;
+    return fetch(file, header.e_phoff, header.e_phnum * sizeof(ElfW(Phdr))) &&
            (!header.e_shoff || fetch(file, header.e_shoff, sections_size));
 }
 
@@ -56,7 +59,7 @@ Elf *elf_fetch_headers(struct file *file) {
 
 static bool is_table(const GElf_Shdr *header, const char *name) {
     return header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM || header->sh_type == SHT_STRTAB ||
-           (header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC)) || image_section_is_plt(name) ||
+           (header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC)) || elf_section_is_plt(name) ||
            strstr(name, "_frame") || strstr(name, ".gnu_debug") || strstr(name, ".gopclntab");
 }
 
@@ -65,7 +68,7 @@ bool elf_fetch_tables(struct file *file, Elf *elf) {
     if (!elf_nextscn(elf, NULL)) return file_fetch(file, 0, UINT64_MAX); // Nothing says where they end.
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && is_table(&header, elf_file_section_name(elf, &header)) &&
+        if (gelf_getshdr(section, &header) && is_table(&header, elf_section_name(elf, &header)) &&
             !fetch_section(file, &header))
             return false;
     }

@@ -1,8 +1,11 @@
 #include "code/image/elf_file.h"
 
+#include "arch/abi.h"
 #include "base/memory.h"
 #include "code/image/elf_fetch.h"
+#include "code/image/elf_section.h"
 
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -49,9 +52,9 @@ static bool fits(uint64_t offset, uint64_t size, uint64_t file_size) {
 static bool read_headers(Elf *elf, uint64_t size, struct elf_headers *headers, struct error *error) {
     GElf_Ehdr file;
     if (!elf || !gelf_getehdr(elf, &file)) return error_set(error, "not an ELF file");
-    if (file.e_machine != EM_X86_64 || file.e_ident[EI_CLASS] != ELFCLASS64)
-        return error_set(error, "not x86-64 code");
-    bool whole = fits(file.e_shoff, file.e_shnum * sizeof(Elf64_Shdr), size);
+    if (file.e_machine != ARCH_ELF_MACHINE || file.e_ident[EI_CLASS] != ARCH_ELF_CLASS)
+        return error_set(error, "not " ARCH_DISPLAY_NAME " code");
+    bool whole = fits(file.e_shoff, file.e_shnum * sizeof(ElfW(Shdr)), size);
     for (int i = 0; whole && i < file.e_phnum; i++) {
         GElf_Phdr segment;
         whole = gelf_getphdr(elf, i, &segment) && fits(segment.p_offset, segment.p_filesz, size);
@@ -81,28 +84,15 @@ Elf *elf_file_begin(struct file *file, struct elf_headers *headers, struct error
 Elf *elf_file_begin_vdso(struct elf_headers *headers, struct error *error) {
     static char *copy; // libelf expects memory that it may write to.
     elf_version(EV_CURRENT);
-    const Elf64_Ehdr *file = (Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    size_t size = file ? file->e_shoff + file->e_shnum * sizeof(Elf64_Shdr) : 0;
+    const ElfW(Ehdr) *file = (ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
+    size_t size = file ? file->e_shoff + file->e_shnum * sizeof(ElfW(Shdr)) : 0;
     if (file && !copy) copy = memory_copy(file, size);
     return checked(elf_memory(copy, size), size, headers, error);
 }
 
-const char *elf_file_section_name(Elf *elf, const GElf_Shdr *header) {
-    size_t names;
-    const char *name = elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
-    return name ? name : "";
-}
-
-Elf_Scn *elf_file_find_section(Elf *elf, const char *name, GElf_Shdr *header) {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, header) && strcmp(elf_file_section_name(elf, header), name) == 0)
-            return section;
-    return NULL;
-}
-
 static bool has_contents(Elf *elf, const char *name) {
     GElf_Shdr header;
-    return elf_file_find_section(elf, name, &header) && header.sh_type != SHT_NOBITS;
+    return elf_section_find(elf, name, &header) && header.sh_type != SHT_NOBITS;
 }
 
 bool elf_file_has_symbols(Elf *elf) { return has_contents(elf, ".symtab"); }

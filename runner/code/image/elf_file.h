@@ -17,7 +17,7 @@ struct elf_headers {
     VECTOR(GElf_Phdr) code_segments;
 };
 
-// Each returns NULL unless it finds a whole x86-64 ELF file. The caller frees `headers` either way.
+// Each returns NULL unless it finds a whole ELF file for this CPU. The caller frees `headers` either way.
 // See elf_fetch.h before reading more than the headers.
 Elf *elf_file_begin(struct file *file, struct elf_headers *headers, struct error *error);
 Elf *elf_file_begin_vdso(struct elf_headers *headers, struct error *error);
@@ -27,10 +27,6 @@ bool elf_file_fail(struct error *error);
 
 void elf_headers_set_build_id(struct elf_headers *headers, const uint8_t *bytes, size_t size);
 void elf_headers_free(struct elf_headers *headers);
-
-// Empty where the section has no name.
-const char *elf_file_section_name(Elf *elf, const GElf_Shdr *header);
-Elf_Scn *elf_file_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 
 bool elf_file_has_symbols(Elf *elf); // A full table, as opposed to .dynsym.
 bool elf_file_has_dwarf(Elf *elf);

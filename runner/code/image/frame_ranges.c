@@ -1,7 +1,7 @@
 #include "code/image/frame_ranges.h"
 
 #include "base/map.h"
-#include "code/image/elf_file.h"
+#include "code/image/elf_section.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -21,13 +21,13 @@ static size_t encoded_size(unsigned encoding) {
     }
 }
 
-// `place` is the address of the bytes in the image.
-static uint64_t decode(unsigned encoding, const uint8_t *bytes, uint64_t place) {
+// `address` is where the bytes are in the image.
+static uint64_t decode(unsigned encoding, const uint8_t *bytes, uint64_t address) {
     size_t size = encoded_size(encoding);
     uint64_t value = 0;
     memcpy(&value, bytes, size);
     if ((encoding & DW_EH_PE_signed) && size < 8 && (bytes[size - 1] & 0x80)) value |= UINT64_MAX << 8 * size;
-    return (encoding & 0x70) == DW_EH_PE_pcrel ? place + value : value;
+    return (encoding & 0x70) == DW_EH_PE_pcrel ? address + value : value;
 }
 
 static unsigned format_of(const Dwarf_CIE *cie) {
@@ -64,16 +64,16 @@ static Elf_Data *find_eh_frame_by_segments(Elf *elf, uint64_t *address) {
 
 static Elf_Data *find_eh_frame(Elf *elf, uint64_t *address) {
     GElf_Shdr header;
-    Elf_Scn *section = elf_file_find_section(elf, ".eh_frame", &header);
+    Elf_Scn *section = elf_section_find(elf, ".eh_frame", &header);
     if (!section) return find_eh_frame_by_segments(elf, address);
     *address = header.sh_addr;
     return elf_rawdata(section, NULL);
 }
 
-static void add_range(struct frame_ranges *ranges, const Dwarf_FDE *fde, unsigned format, uint64_t place) {
+static void add_range(struct frame_ranges *ranges, const Dwarf_FDE *fde, unsigned format, uint64_t address) {
     size_t size = encoded_size(format);
     if (!format || !size || fde->end - fde->start < (ptrdiff_t)(2 * size)) return;
-    uint64_t start = decode(format, fde->start, place), end = start + decode(format, fde->start + size, 0);
+    uint64_t start = decode(format, fde->start, address), end = start + decode(format, fde->start + size, 0);
     if (start < end) VECTOR_PUSH(&ranges->sorted, {start, end, (format & FORMAT_SIGNAL) != 0});
 }
 

@@ -1,11 +1,10 @@
 #include "base/memory.h"
 #include "code/image/elf_fetch.h"
 #include "code/image/image_private.h"
+#include "common/arch/cpu.h"
 
 #include <string.h>
 #include <unistd.h>
-
-enum { PAGE_BYTES = 4096 };
 
 static void close_file(struct image *image) {
     if (image->location >= 0) close(image->location);
@@ -57,7 +56,7 @@ int image_held_descriptor(const struct image *image) {
 
 bool image_bias_of(struct image *image, uint64_t start, uint64_t file_offset, uint64_t *bias) {
     VECTOR_EACH (segment, &image->headers.code_segments) {
-        uint64_t first_page = segment->p_offset - segment->p_offset % PAGE_BYTES;
+        uint64_t first_page = segment->p_offset - segment->p_offset % ARCH_PAGE_BYTES;
         if (file_offset < first_page || file_offset >= segment->p_offset + segment->p_filesz) continue;
         *bias = start - (segment->p_vaddr - segment->p_offset + file_offset);
         return true;

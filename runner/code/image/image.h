@@ -3,12 +3,15 @@
 #ifndef TICKPROF_CODE_IMAGE_IMAGE_H
 #define TICKPROF_CODE_IMAGE_IMAGE_H
 
+#include <libelf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+struct file_identity;
 struct image;
 struct image_cache;
+struct image_contents;
 
 // What a process said of a file. None of it is trusted.
 struct image_request {
@@ -39,5 +42,22 @@ const char *image_problem(const struct image *image);  // Why the contents are u
 // What to subtract from a process's addresses to get the image's, where `file_offset` is mapped at `start`
 // as code. False where the file is unreadable or has no such segment.
 bool image_bias_of(struct image *image, uint64_t start, uint64_t file_offset, uint64_t *bias);
+
+// Reads the contents (contents.h) on first use; they last as long as the cache. NULL while the image has a
+// problem.
+const struct image_contents *image_contents(struct image *image);
+
+// Opens the file again for a few bytes, so keep the answer. False where the file has gone or changed.
+bool image_read_code(struct image *image, uint64_t address, void *bytes, size_t size);
+
+// These describe the file from which the contents were read.
+const struct file_identity *image_identity(const struct image *image);
+bool image_has_dwarf(const struct image *image);
+
+// The whole of a file with DWARF, though it may be gone. NULL where it could not be kept; see kept_file.h.
+Elf *image_begin_kept(const struct image *image);
+
+// The descriptor that a child needs for either kind of reading, or -1.
+int image_held_descriptor(const struct image *image);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "code/image/contents.h"
 #include "code/image/elf_file.h"
+#include "code/image/image.h"
 #include "code/image/kept_file.h"
 
 struct image {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "code/image/elf_fetch.h"
+#include "code/image/elf_section.h"
 
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
@@ -55,7 +56,7 @@ uint32_t debug_file_crc(struct debug_file *file) {
 
 bool debug_file_has_code(Elf *elf) {
     GElf_Shdr header;
-    return elf_file_find_section(elf, ".text", &header) && header.sh_type == SHT_PROGBITS;
+    return elf_section_find(elf, ".text", &header) && header.sh_type == SHT_PROGBITS;
 }
 
 static bool is_needless(const char *name) {
@@ -71,7 +72,7 @@ uint64_t debug_file_inflated_size(Elf *elf) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         GElf_Chdr compression;
-        if (gelf_getshdr(section, &header) && !is_needless(elf_file_section_name(elf, &header)) &&
+        if (gelf_getshdr(section, &header) && !is_needless(elf_section_name(elf, &header)) &&
             gelf_getchdr(section, &compression))
             size += MIN(compression.ch_size, UINT32_MAX);
     }
@@ -83,7 +84,7 @@ bool debug_file_inflate(Elf *elf, struct error *error) {
         GElf_Shdr header;
         GElf_Chdr compression;
         if (!gelf_getshdr(section, &header)) continue;
-        const char *name = elf_file_section_name(elf, &header);
+        const char *name = elf_section_name(elf, &header);
         if (is_needless(name)) { // libdw skips a section that is marked as empty.
             header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section, &header);

@@ -4,6 +4,7 @@
 #include "code/symbols/frame_stream.h"
 #include "code/symbols/source_files.h"
 #include "code/symbols/source_frames.h"
+#include "code/symbols/table_reader.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
@@ -61,7 +62,7 @@ static bool attach_supplement(struct reading *reading) {
     char *referrer = file_resolve(reading->debug.path ? reading->debug.path : reading->search.path);
     int folder_length = referrer && *name != '/' ? (int)(basename(referrer) - referrer) : 0;
     char *path = memory_format("%.*s%s", folder_length, referrer ? referrer : "", name);
-    struct search search = {.places = reading->request->places, .path = path, .build_id = wanted.build_id};
+    struct search search = {.paths = reading->request->paths, .path = path, .build_id = wanted.build_id};
     if (search_find(&search, is_any_file, &reading->supplement)) {
         reading->supplement_dwarf = debug_file_begin_dwarf(reading->supplement.elf, &reading->head.problem);
     } else {
@@ -96,7 +97,7 @@ static bool find_dwarf(struct reading *reading) {
 
 // During the run only the usual places were tried for symbols.
 static bool may_find_new_symbols(const struct reading *reading) {
-    return !reading->request->image || reading->own_contents || reading->request->places->listed.count;
+    return !reading->request->image || reading->own_contents || reading->request->paths->listed.count;
 }
 
 // A hash vouches that a file was the profiled source, and admits it to a page. Only the run itself can:
@@ -118,8 +119,8 @@ static void write_frames(struct reading *reading, bool has_dwarf, FILE *out) {
         report_missing(reading, &reading->search);
 
     struct scopes scopes = {0};
-    VECTOR_EACH (location, &request->module->locations)
-        VECTOR_PUSH(&scopes.addresses, {.address = location->address});
+    for (size_t index = 0; index < request->address_count; index++)
+        VECTOR_PUSH(&scopes.addresses, {.address = request->addresses[index]});
     if (has_dwarf) scopes_find(&scopes, reading->dwarf);
     if (scopes.problem.text[0]) reading->head.problem = scopes.problem;
     fwrite(&reading->head, sizeof reading->head, 1, out);
@@ -137,10 +138,9 @@ static void write_frames(struct reading *reading, bool has_dwarf, FILE *out) {
 
 void description_write(const void *argument, FILE *out) {
     const struct description_request *request = argument;
-    struct reading reading = {.request = request,
-                              .search = {.places = request->places,
-                                         .path = request->module->path,
-                                         .build_id = request->module->build_id}};
+    struct reading reading = {
+        .request = request,
+        .search = {.paths = request->paths, .path = request->path, .build_id = request->build_id}};
     find_binary(&reading);
     bool has_dwarf = find_dwarf(&reading);
     if (has_dwarf || may_find_new_symbols(&reading))

@@ -5,12 +5,13 @@
 #include "code/image/image.h"
 #include "code/symbols/isolated.h"
 #include "code/symbols/search.h"
-#include "store/write/writer.h"
 
 struct description_request {
-    const struct stored_module *module;
+    const char *path, *build_id; // Of the module.
+    const uint64_t *addresses;   // In rising order.
+    size_t address_count;
     struct image *image; // NULL where the run is over.
-    const struct search_places *places;
+    const struct search_paths *paths;
     const struct debug_file *inflated; // See symbols.h; or NULL. The task closes its own copy.
 };
 
@@ -22,7 +23,7 @@ struct description_head {
     char missing_build_id[2 * BUILD_ID_MAX_SIZE + 1]; // Of a debug file that would help.
 };
 
-// An isolated_task that takes a request. It writes a head, and then the frames of each location in turn
+// An isolated_task that takes a request. It writes a head, and then the frames of each address in turn
 // unless it has found nothing new.
 void description_write(const void *request, FILE *out);
 

@@ -3,7 +3,7 @@
 #define TICKPROF_CODE_SYMBOLS_FRAME_STREAM_H
 
 #include "base/vector.h"
-#include "store/rows.h"
+#include "domain/frame.h"
 
 #include <stdio.h>
 

@@ -89,9 +89,9 @@ bool search_find(struct search *search, bool (*is_useful)(Elf *elf), struct debu
     struct attempt attempt = {search, is_useful, file, NULL, 0};
     if (search->binary) attempt.link = dwelf_elf_gnu_debuglink(search->binary, &attempt.link_crc);
     if (*search->build_id && try_file(&attempt, memory_copy_string(search->path))) return true;
-    for (char *const *folder = search->places->folders; folder && *folder; folder++)
+    for (char *const *folder = search->paths->folders; folder && *folder; folder++)
         if (try_folder(&attempt, *folder)) return true;
-    VECTOR_EACH (listed, &search->places->listed)
+    VECTOR_EACH (listed, &search->paths->listed)
         if (is_candidate(&attempt, listed) && try_file(&attempt, memory_copy_string(listed->path)))
             return true;
     return try_build_id(&attempt, SYSTEM_FOLDER) || try_link(&attempt);
@@ -111,9 +111,9 @@ void search_list_files(char *const *folders, FILE *out) {
     fts_close(walk);
 }
 
-void search_add_listed(struct search_places *places, const char *listing, size_t size) {
+void search_add_listed(struct search_paths *paths, const char *listing, size_t size) {
     for (const char *id = listing, *path; id < listing + size; id = strchr(path, '\0') + 1) {
         path = strchr(id, '\0') + 1;
-        VECTOR_PUSH(&places->listed, {id, path});
+        VECTOR_PUSH(&paths->listed, {id, path});
     }
 }

@@ -12,13 +12,13 @@ struct listed_file {
 };
 
 // Where to look besides the system's own places.
-struct search_places {
+struct search_paths {
     char *const *folders; // Ended by NULL; or NULL.
     VECTOR(struct listed_file) listed;
 };
 
 struct search {
-    const struct search_places *places;
+    const struct search_paths *paths;
     const char *path, *build_id; // Of the module.
     Elf *binary;                 // For its .gnu_debuglink; or NULL.
     struct error refusal;        // Of the first file that had the right name and the wrong contents.
@@ -31,6 +31,6 @@ bool search_find(struct search *search, bool (*is_useful)(Elf *elf), struct debu
 void search_list_files(char *const *folders, FILE *out);
 
 // Takes what that wrote, and borrows it.
-void search_add_listed(struct search_places *places, const char *listing, size_t size);
+void search_add_listed(struct search_paths *paths, const char *listing, size_t size);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "code/symbols/scopes.h"
 #include "code/symbols/table.h"
-#include "store/rows.h"
+#include "domain/frame.h"
 
 struct source_frames;
 

@@ -2,6 +2,8 @@
 #ifndef TICKPROF_CODE_SYMBOLS_STUBS_H
 #define TICKPROF_CODE_SYMBOLS_STUBS_H
 
+#include "code/image/contents.h"
+#include "code/image/image.h"
 #include "code/symbols/table.h"
 
 // PLT entries, by the function that each leads to; and the code in .init and .fini.

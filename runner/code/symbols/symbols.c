@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
-#include "code/symbols/table.h"
+#include "code/symbols/table_reader.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,13 +15,13 @@ struct symbolizer {
     uint64_t inflated_bytes;
     VECTOR(const struct image *) to_inflate;
     struct map tables; // By image, and whether of its variables.
-    struct search_places places;
+    struct search_paths paths;
     char made_up_name[sizeof "func@0x" + 16];
 };
 
 struct symbolizer *symbolizer_create(char *const *search_folders) {
     struct symbolizer *symbolizer = memory_zeroed(1, sizeof *symbolizer);
-    symbolizer->places.folders = search_folders;
+    symbolizer->paths.folders = search_folders;
     return symbolizer;
 }
 
@@ -78,7 +78,7 @@ static const struct symbol_table *table_of(struct symbolizer *symbolizer, struct
     struct symbol_table *table = map_get_pointer(&symbolizer->tables, key);
     if (table) return table;
     table = memory_zeroed(1, sizeof *table);
-    struct search search = {.places = &symbolizer->places,
+    struct search search = {.paths = &symbolizer->paths,
                             .path = image_path(image),
                             .build_id = image_build_id(image),
                             .binary = contents->elf};

@@ -2,8 +2,8 @@
 #ifndef TICKPROF_CODE_SYMBOLS_TABLE_H
 #define TICKPROF_CODE_SYMBOLS_TABLE_H
 
-#include "code/image/contents.h"
-#include "code/symbols/search.h"
+#include "base/vector.h"
+#include "code/symbols/debug_file.h"
 
 struct symbol {
     uint64_t start, end;
@@ -20,13 +20,8 @@ struct symbol_table {
     char *unpacked_bytes;
 };
 
-// `contents` is NULL where the binary itself is not to be had.
-void symbol_table_read(struct symbol_table *table, const struct image_contents *contents,
-                       struct search *search);
-// The same for its variables, from the files that `functions` has found.
-void symbol_table_read_variables(struct symbol_table *table, const struct image_contents *contents,
-                                 const struct symbol_table *functions);
-void symbol_table_add_jump_targets(struct symbol_table *table, struct image *image); // See stubs.h.
+// Call after adding symbols. Sorts them, drops aliases and labels inside functions, and links nested ones.
+void symbol_table_arrange(struct symbol_table *table);
 void symbol_table_free(struct symbol_table *table);
 
 // The innermost symbol that holds the address, or NULL.

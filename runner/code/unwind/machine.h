@@ -2,19 +2,18 @@
 #ifndef TICKPROF_CODE_UNWIND_MACHINE_H
 #define TICKPROF_CODE_UNWIND_MACHINE_H
 
+#include "arch/x86_64/registers.h"
 #include "code/unwind/unwind.h"
 
 #include <string.h>
-
-enum { REGISTER_RAX = 0, REGISTER_RDX = 1, REGISTER_RBP = 6, REGISTER_RSP = 7, REGISTER_PC = 16 };
 
 enum { READ_AHEAD = 2048 };
 
 struct machine {
     const struct snapshot *snapshot;
-    uint64_t registers[UNWIND_REGISTER_COUNT];
+    uint64_t registers[ARCH_REGISTER_COUNT];
     // A bit for each register whose entry is the address where it was saved. Few are ever needed, and one
-    // that was not copied must not stop the walk. Never set for rsp or the pc between steps.
+    // that was not copied must not stop the walk. Never set for the stack pointer or the pc between steps.
     uint32_t saved;
     bool missed; // A read failed, first at `missed_address`.
     uint64_t missed_address;
@@ -43,7 +42,7 @@ static inline bool machine_read(struct machine *machine, uint64_t address, uint6
 }
 
 static inline bool machine_get(struct machine *machine, uint64_t number, uint64_t *value) {
-    if (number >= UNWIND_REGISTER_COUNT) return false;
+    if (number >= ARCH_REGISTER_COUNT) return false;
     if (machine->saved >> number & 1) return machine_read(machine, machine->registers[number], value);
     *value = machine->registers[number];
     return true;

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "code/image/contents.h"
 #include "code/unwind/expression.h"
-#include "code/unwind/landmarks.h"
+#include "code/unwind/known_code.h"
 
 #include <dwarf.h>
 
@@ -13,11 +13,11 @@ enum { SCRATCH_OPERATIONS = 3 }; // What dwarf_frame_register asks for.
 static void compile_location(struct location *location, const Dwarf_Op *operations, size_t count) {
     location->is_address = operations[count - 1].atom != DW_OP_stack_value;
     if (!location->is_address) count--;
-    if (count == 1 && operations[0].atom == DW_OP_regx && operations[0].number < UNWIND_REGISTER_COUNT) {
+    if (count == 1 && operations[0].atom == DW_OP_regx && operations[0].number < ARCH_REGISTER_COUNT) {
         location->base = (uint8_t)operations[0].number;
         location->is_address = false;
     } else if (count == 1 && operations[0].atom == DW_OP_bregx &&
-               operations[0].number < UNWIND_REGISTER_COUNT) {
+               operations[0].number < ARCH_REGISTER_COUNT) {
         location->base = (uint8_t)operations[0].number;
         location->offset = operations[0].number2;
     } else if (operations[0].atom == DW_OP_call_frame_cfa &&
@@ -36,7 +36,7 @@ static bool compile_cfa(struct rule *rule, Dwarf_Frame *row) {
     size_t count;
     if (dwarf_frame_cfa(row, &operations, &count) != 0 || !count) return false;
     // The usual form lives in the row, which is about to be freed: it must not be kept as an expression.
-    if (count == 1 && operations->atom == DW_OP_bregx && operations->number >= UNWIND_REGISTER_COUNT)
+    if (count == 1 && operations->atom == DW_OP_bregx && operations->number >= ARCH_REGISTER_COUNT)
         return false;
     compile_location(&rule->cfa, operations, count);
     return true;
@@ -44,12 +44,12 @@ static bool compile_cfa(struct rule *rule, Dwarf_Frame *row) {
 
 static enum rule_kind compile_row(struct rule *rule, Dwarf_Frame *row) {
     bool is_signal = false;
-    if (dwarf_frame_info(row, NULL, NULL, &is_signal) != REGISTER_PC) return RULE_NONE;
-    for (int number = REGISTER_PC; number >= 0; number--) {
+    if (dwarf_frame_info(row, NULL, NULL, &is_signal) != ARCH_REGISTER_PC) return RULE_NONE;
+    for (int number = ARCH_REGISTER_PC; number >= 0; number--) {
         Dwarf_Op scratch[SCRATCH_OPERATIONS], *operations;
         size_t count;
         if (dwarf_frame_register(row, number, scratch, &operations, &count) != 0) return RULE_NONE;
-        if (!count && number == REGISTER_PC) return operations ? RULE_ROOT : RULE_NONE;
+        if (!count && number == ARCH_REGISTER_PC) return operations ? RULE_ROOT : RULE_NONE;
         // "Undefined" is taken as "unchanged": elfutils reports it for an untouched rbx.
         if (!count) continue;
         struct location *location = &rule->locations[rule->count];
@@ -68,7 +68,7 @@ static bool is_go_root(struct rule_cache *cache, const struct image_contents *co
     struct frame_ranges *roots = map_get_pointer(&cache->go_roots, key);
     if (!roots) {
         roots = memory_zeroed(1, sizeof *roots);
-        landmark_read_go_roots(roots, contents);
+        known_code_read_go_roots(roots, contents);
         map_put_pointer(&cache->go_roots, key, roots);
     }
     return frame_ranges_find(roots, address) != NULL;
@@ -79,7 +79,7 @@ static void compile(struct rule_cache *cache, struct rule *rule, struct image *i
     const struct image_contents *contents = image_contents(image);
     uint64_t address = exact ? pc : pc - 1;
     Dwarf_Frame *row = NULL;
-    if (landmark_is_context_start(image, pc)) {
+    if (known_code_is_context_start(image, pc)) {
         rule->kind = RULE_ROOT;
         rule->never_called = frame_ranges_find(&contents->ranges, pc)->start == pc;
     } else if (is_go_root(cache, contents, address)) {
@@ -90,7 +90,7 @@ static void compile(struct rule_cache *cache, struct rule *rule, struct image *i
         rule->never_called = rule->kind == RULE_SIGNAL;
         free(row);
     } else {
-        rule->kind = landmark_kind_without_unwind_data(contents, address);
+        rule->kind = known_code_kind_without_unwind_data(contents, address);
     }
     if (rule->kind != RULE_CALL && rule->kind != RULE_SIGNAL) rule->count = 0;
 }
@@ -112,7 +112,7 @@ const struct rule *rule_find(struct rule_cache *cache, struct image *image, uint
     if (rule) return rule;
     if (!image_contents(image)) return &none; // Not cached: the file may yet turn up.
 
-    struct rule *draft = memory_zeroed(1, sizeof *draft + UNWIND_REGISTER_COUNT * sizeof *draft->locations);
+    struct rule *draft = memory_zeroed(1, sizeof *draft + ARCH_REGISTER_COUNT * sizeof *draft->locations);
     compile(cache, draft, image, pc, exact);
     rule = intern(cache, draft);
     free(draft);
@@ -150,12 +150,12 @@ static inline bool load(struct machine *machine, unsigned number) {
 }
 
 bool rule_apply(const struct rule *rule, struct machine *machine) {
-    uint64_t cfa, values[UNWIND_REGISTER_COUNT];
+    uint64_t cfa, values[ARCH_REGISTER_COUNT];
     if (!evaluate(&rule->cfa, machine, 0, &cfa)) return false;
     for (size_t i = 0; i < rule->count; i++)
         if (!evaluate(&rule->locations[i], machine, cfa, &values[i])) return false;
-    machine_set(machine, REGISTER_RSP, cfa, false);
+    machine_set(machine, ARCH_REGISTER_SP, cfa, false);
     for (size_t i = 0; i < rule->count; i++)
         machine_set(machine, rule->locations[i].target, values[i], rule->locations[i].is_address);
-    return load(machine, REGISTER_PC) && load(machine, REGISTER_RSP);
+    return load(machine, ARCH_REGISTER_PC) && load(machine, ARCH_REGISTER_SP);
 }

@@ -16,7 +16,7 @@ enum rule_kind {
     RULE_SIGNAL, // The caller was interrupted, so its pc is exact.
 };
 
-enum { BASE_CFA = UNWIND_REGISTER_COUNT, BASE_EXPRESSION };
+enum { BASE_CFA = ARCH_REGISTER_COUNT, BASE_EXPRESSION };
 
 // A register's value in the caller, or the address where that is saved.
 struct location {

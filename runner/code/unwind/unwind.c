@@ -1,8 +1,9 @@
 #include "code/unwind/unwind.h"
 
+#include "arch/abi.h"
 #include "base/memory.h"
 #include "code/image/contents.h"
-#include "code/unwind/guess.h"
+#include "code/unwind/arch/guess.h"
 #include "code/unwind/rule.h"
 
 enum {
@@ -33,8 +34,7 @@ struct unwinder *unwinder_create(void) {
 void unwinder_free(struct unwinder *unwinder) {
     if (!unwinder) return;
     rule_cache_free(&unwinder->rules);
-    map_free(&unwinder->guesser.follows_call);
-    map_free(&unwinder->guesser.is_python);
+    guesser_free(&unwinder->guesser);
     VECTOR_FREE(&unwinder->stack.frames);
     free(unwinder);
 }
@@ -55,18 +55,18 @@ static struct site find_site(struct unwinder *unwinder, const struct address_spa
 // Adds the frame that the machine is in, and returns the way out of it.
 static const struct rule *add_frame(struct unwinder *unwinder, const struct address_space *space,
                                     struct machine *machine, bool exact) {
-    uint64_t pc = machine->registers[REGISTER_PC];
+    uint64_t pc = machine->registers[ARCH_REGISTER_PC];
     struct site site = find_site(unwinder, space, machine->snapshot->time_ns, pc, exact);
     const struct mapping *mapping = site.mapping;
     const struct rule *rule = site.rule;
     if (!mapping) unwinder->stack.met_unknown_code = true;
     uint64_t frame_pointer = 0;
-    if (!mapping || !mapping->image) machine_get(machine, REGISTER_RBP, &frame_pointer);
+    if (!mapping || !mapping->image) machine_get(machine, ARCH_REGISTER_FP, &frame_pointer);
     // Built in place: a copy of what was just written field by field stalls the CPU.
     VECTOR_RESERVE(&unwinder->stack.frames, unwinder->stack.frames.count + 1);
-    unwinder->stack.frames.items[unwinder->stack.frames.count++] =
-        (struct unwound_frame){mapping, rule->never_called ? pc : site.address,
-                               machine->registers[REGISTER_RSP], rule->kind == RULE_SIGNAL, frame_pointer};
+    unwinder->stack.frames.items[unwinder->stack.frames.count++] = (struct unwound_frame){
+        mapping, rule->never_called ? pc : site.address, machine->registers[ARCH_REGISTER_SP],
+        rule->kind == RULE_SIGNAL, frame_pointer};
     return rule;
 }
 
@@ -77,14 +77,15 @@ static enum unwind_end cause_of_stop(const struct unwound_stack *stack, const st
 
 static bool frame_pointers_end(struct machine *machine) {
     uint64_t frame;
-    return machine_get(machine, REGISTER_RBP, &frame) && frame == 0;
+    return machine_get(machine, ARCH_REGISTER_FP, &frame) && frame == 0;
 }
 
 static enum unwind_end walk(struct unwinder *unwinder, const struct address_space *space,
                             struct machine *machine) {
     unsigned switches = 0;
     for (bool exact = true;;) {
-        uint64_t pc = machine->registers[REGISTER_PC], stack_pointer = machine->registers[REGISTER_RSP];
+        uint64_t pc = machine->registers[ARCH_REGISTER_PC],
+                 stack_pointer = machine->registers[ARCH_REGISTER_SP];
         const struct rule *rule = add_frame(unwinder, space, machine, exact);
         if (rule->kind == RULE_ROOT || (rule->kind == RULE_GO && !exact && frame_pointers_end(machine)))
             return UNWIND_COMPLETE;
@@ -98,20 +99,19 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct address_spac
         exact = rule->kind == RULE_SIGNAL;
 
         // Coroutine libraries mark the bottom of a stack with a return address of zero.
-        if (!exact && machine->registers[REGISTER_PC] == 0) return UNWIND_COMPLETE;
-        if (machine->registers[REGISTER_RSP] > stack_pointer) continue;
-        bool stuck =
-            machine->registers[REGISTER_RSP] == stack_pointer && machine->registers[REGISTER_PC] == pc;
+        if (!exact && machine->registers[ARCH_REGISTER_PC] == 0) return UNWIND_COMPLETE;
+        if (machine->registers[ARCH_REGISTER_SP] > stack_pointer) continue;
+        bool stuck = machine->registers[ARCH_REGISTER_SP] == stack_pointer &&
+                     machine->registers[ARCH_REGISTER_PC] == pc;
         if (stuck || ++switches > MAX_STACK_SWITCHES) return UNWIND_NO_RULE;
     }
 }
 
-// Of two pending signals the kernel sets up both frames at once, so ours finds the other's handler at its
-// first instruction, with the context that follows the return address as its third argument.
+// When two signals are pending, the kernel sets up both frames at once. The sample then shows the other
+// signal's handler at its first instruction, although that handler has used no time.
 static void drop_handler_not_yet_run(struct unwound_stack *stack, const uint64_t *registers) {
     const struct unwound_frame *leaf = stack->frames.items;
-    uint64_t context = registers[REGISTER_RSP] + sizeof(uint64_t);
-    if (stack->frames.count < 3 || registers[REGISTER_RDX] != context || registers[REGISTER_RAX] != 0 ||
+    if (stack->frames.count < 3 || !abi_is_handler_entry(registers) ||
         !stack->frames.items[1].is_signal_frame || !leaf->mapping || !leaf->mapping->image)
         return;
     const struct image_contents *contents = image_contents(leaf->mapping->image);
@@ -128,6 +128,7 @@ const struct unwound_stack *unwinder_walk(struct unwinder *unwinder, const struc
     struct machine machine = {.snapshot = snapshot};
     memcpy(machine.registers, snapshot->registers, sizeof machine.registers);
     unwinder->guesser.space = space;
+    unwinder->guesser.time_ns = snapshot->time_ns;
     unwinder->walk++;
     stack->frames.count = 0;
     stack->met_unknown_code = false;

@@ -4,9 +4,9 @@
 
 #include "base/vector.h"
 #include "code/image/address_space.h"
+#include "common/arch/cpu.h"
 
-// In DWARF's order: rax rdx rcx rbx rsi rdi rbp rsp r8 to r15, then the instruction pointer.
-enum { UNWIND_REGISTER_COUNT = 17 };
+#define UNWIND_REGISTER_COUNT ARCH_REGISTER_COUNT
 
 struct stack_window {
     uint64_t address, size;
@@ -15,7 +15,7 @@ struct stack_window {
 
 struct snapshot {
     uint64_t time_ns;
-    const uint64_t *registers;
+    const uint64_t *registers; // ARCH_REGISTER_COUNT of them.
     const struct stack_window *windows;
     size_t window_count;
     bool is_timed; // Then a signal handler that has not run yet is left out: it used none of the time.

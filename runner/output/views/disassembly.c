@@ -12,7 +12,7 @@
 #define MAX_FUNCTION_BYTES (16 << 20)
 
 struct disassembler {
-    struct search_places places;
+    struct search_paths places;
     char *listed_files;
     struct image_cache *cache;
     struct symbolizer *symbolizer;
@@ -57,7 +57,7 @@ static struct image *find_image(struct disassembler *disassembler, const struct 
     struct image *image = map_get_pointer(&disassembler->images, MAP_KEY((uintptr_t)module, 0));
     if (image) return image;
     struct search search = {
-        .places = &disassembler->places, .path = module->path, .build_id = module->build_id};
+        .paths = &disassembler->places, .path = module->path, .build_id = module->build_id};
     struct debug_file file = {0};
     const char *path = search_find(&search, debug_file_has_code, &file) ? file.path : module->path;
     image = image_cache_get(disassembler->cache, &(struct image_request){.path = path, .descriptor = -1});

@@ -4,8 +4,8 @@
 // Without optimisation every variable lives on the stack. So arguments are only copied, no register carries a
 // value into or around a loop, and many instructions touch the frame. A frame pointer says nothing either
 // way.
-#ifndef TICKPROF_CODE_SYMBOLS_UNOPTIMISED_H
-#define TICKPROF_CODE_SYMBOLS_UNOPTIMISED_H
+#ifndef TICKPROF_ARCH_UNOPTIMISED_H
+#define TICKPROF_ARCH_UNOPTIMISED_H
 
 #include <stdbool.h>
 #include <stddef.h>

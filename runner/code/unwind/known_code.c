@@ -1,35 +1,30 @@
-#include "code/unwind/landmarks.h"
+#include "code/unwind/known_code.h"
 
+#include "arch/instructions.h"
 #include "base/memory.h"
-#include "code/image/elf_file.h"
+#include "code/image/elf_section.h"
 
 enum {
     CONTEXT_START_MAX_BYTES = 128,
     ENTRY_MAX_BYTES = 128,
     STUBS_MAX_BYTES = 256, // The four functions of crtbegin.o together.
-    CALL_MAX_BYTES = 7,    // Without prefixes.
 };
 
-// libc is usually stripped, but nothing else begins with `mov %rbx, %rsp`.
-bool landmark_is_context_start(struct image *image, uint64_t address) {
-    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa}, switch_stack[] = {0x48, 0x89, 0xdc};
+bool known_code_is_context_start(struct image *image, uint64_t address) {
     const struct frame_range *range = frame_ranges_find(&image_contents(image)->ranges, address);
-    uint8_t code[sizeof endbr64 + sizeof switch_stack];
-    if (!range || range->end - range->start > CONTEXT_START_MAX_BYTES ||
-        !image_read_code(image, range->start, code, sizeof code))
-        return false;
-    size_t skip = memcmp(code, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0;
-    return memcmp(code + skip, switch_stack, sizeof switch_stack) == 0;
+    uint8_t code[ARCH_CONTEXT_START_BYTES];
+    return range && range->end - range->start <= CONTEXT_START_MAX_BYTES &&
+           image_read_code(image, range->start, code, sizeof code) && instructions_begin_context_start(code);
 }
 
 static bool has_section(const struct image_contents *contents, const char *name) {
     GElf_Shdr header;
-    return elf_file_find_section(contents->elf, name, &header) != NULL;
+    return elf_section_find(contents->elf, name, &header) != NULL;
 }
 
 static bool is_go(const struct image_contents *contents) { return has_section(contents, ".go.buildinfo"); }
 
-// Besides the true entry points, those that call on the thread's own stack after leaving a goroutine's.
+// The true entry points, and the functions that switch from a goroutine's stack to the thread's own.
 static bool is_go_root_name(const char *name) {
     static const char *const roots[] = {"runtime.goexit",    "runtime.mstart",    "runtime.rt0_go",
                                         "runtime.mcall",     "runtime.morestack", "runtime.systemstack",
@@ -42,9 +37,9 @@ static bool is_go_root_name(const char *name) {
     return false;
 }
 
-void landmark_read_go_roots(struct frame_ranges *roots, const struct image_contents *contents) {
+void known_code_read_go_roots(struct frame_ranges *roots, const struct image_contents *contents) {
     GElf_Shdr header;
-    Elf_Scn *section = elf_file_find_section(contents->elf, ".symtab", &header);
+    Elf_Scn *section = elf_section_find(contents->elf, ".symtab", &header);
     if (!section || !is_go(contents)) return;
     Elf_Data *symbols = elf_getdata(section, NULL);
     GElf_Sym symbol;
@@ -56,9 +51,9 @@ void landmark_read_go_roots(struct frame_ranges *roots, const struct image_conte
     frame_ranges_sort(roots);
 }
 
-bool landmark_is_python(const struct image_contents *contents) {
+bool known_code_is_python(const struct image_contents *contents) {
     GElf_Shdr header;
-    Elf_Scn *section = elf_file_find_section(contents->elf, ".dynsym", &header);
+    Elf_Scn *section = elf_section_find(contents->elf, ".dynsym", &header);
     Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
     GElf_Sym symbol;
     for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
@@ -83,39 +78,24 @@ static bool is_stub(const struct image_contents *contents, struct frame_range ga
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
             address - header.sh_addr >= header.sh_size)
             continue;
-        if (image_section_is_plt(elf_file_section_name(contents->elf, &header))) return true;
+        if (elf_section_is_plt(elf_section_name(contents->elf, &header))) return true;
         if (gap.start < header.sh_addr) gap.start = header.sh_addr;
         if (gap.end > header.sh_addr + header.sh_size) gap.end = header.sh_addr + header.sh_size;
     }
     return gap.end - gap.start <= STUBS_MAX_BYTES;
 }
 
-enum rule_kind landmark_kind_without_unwind_data(const struct image_contents *contents, uint64_t address) {
+enum rule_kind known_code_kind_without_unwind_data(const struct image_contents *contents, uint64_t address) {
     struct frame_range gap = frame_ranges_gap(&contents->ranges, address);
     if (is_stub(contents, gap, address) && !is_entry_code(contents, gap, address)) return RULE_STUB;
     if (is_go(contents)) return RULE_GO;
     return is_entry_code(contents, gap, address) ? RULE_ROOT : RULE_NONE;
 }
 
-// The length of `call *operand`, from the two bytes after its opcode; zero for another instruction.
-static size_t indirect_call_size(uint8_t modrm, uint8_t sib) {
-    unsigned mode = modrm >> 6, operand = modrm & 7;
-    if ((modrm >> 3 & 7) != 2) return 0;
-    if (mode == 3) return 2;
-    bool has_sib = operand == 4, has_no_base = mode == 0 && (has_sib ? sib & 7U : operand) == 5;
-    return 2 + has_sib + (mode == 2 || has_no_base ? 4 : mode);
-}
-
-bool landmark_follows_call(struct image *image, uint64_t address) {
-    enum { DIRECT_CALL = 0xe8, DIRECT_CALL_BYTES = 5, INDIRECT_CALL = 0xff };
-    uint8_t code[CALL_MAX_BYTES + 1] = {0};
-    if (!image_read_code(image, address - CALL_MAX_BYTES, code, CALL_MAX_BYTES)) {
-        const struct frame_range *range = frame_ranges_find(&image_contents(image)->ranges, address);
-        return range && range->start != address;
-    }
-    for (size_t size = 2; size <= CALL_MAX_BYTES; size++) {
-        const uint8_t *start = code + CALL_MAX_BYTES - size;
-        if (start[0] == INDIRECT_CALL && indirect_call_size(start[1], start[2]) == size) return true;
-    }
-    return code[CALL_MAX_BYTES - DIRECT_CALL_BYTES] == DIRECT_CALL;
+bool known_code_follows_call(struct image *image, uint64_t address) {
+    uint8_t code[ARCH_CALL_MAX_BYTES];
+    if (image_read_code(image, address - sizeof code, code, sizeof code))
+        return instructions_end_in_call(code);
+    const struct frame_range *range = frame_ranges_find(&image_contents(image)->ranges, address);
+    return range && range->start != address;
 }

@@ -1,5 +1,6 @@
-#include "code/symbols/unoptimised.h"
+#include "arch/unoptimised.h"
 
+#include "arch/instructions.h"
 #include "base/memory.h"
 #include "base/vector.h"
 
@@ -139,7 +140,7 @@ static bool take_instruction(struct function *function, csh capstone, const cs_i
 
 bool unoptimised_matches(const uint8_t *code, size_t size) {
     csh capstone;
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &capstone) != CS_ERR_OK) return false;
+    if (cs_open(ARCH_CAPSTONE_CPU, ARCH_CAPSTONE_MODE, &capstone) != CS_ERR_OK) return false;
     cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
     cs_insn *instruction = cs_malloc(capstone);
     if (!instruction) abort();
