@@ -1,9 +1,10 @@
 // tickprof merge
-#include "store/write/merge.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/subcommand.h"
+
+#include "store/write/merge.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,5 @@
 #include "cli/program.h"
 
-#include "base/memory.h"
 #include "cli/options.h"
 
 #include <string.h>
@@ -11,10 +10,10 @@
 #define DECLARE(name) extern const struct subcommand name##_subcommand;
 #define POINT_TO(name) &name##_subcommand,
 SUBCOMMANDS(DECLARE)
-static const struct subcommand *const subcommands[] = {SUBCOMMANDS(POINT_TO)};
+static const struct subcommand *const subcommands[] = {SUBCOMMANDS(POINT_TO) NULL};
 
 static void list_subcommands(choice_list *list) {
-    for (size_t index = 0; index < COUNT_OF(subcommands); index++)
+    for (size_t index = 0; subcommands[index]; index++)
         VECTOR_PUSH(list, {subcommands[index]->name, .purpose = subcommands[index]->purpose});
 }
 
@@ -38,7 +37,7 @@ const struct subcommand program_overview = {
 };
 
 const struct subcommand *program_find_subcommand(const char *name) {
-    for (size_t index = 0; index < COUNT_OF(subcommands); index++)
+    for (size_t index = 0; subcommands[index]; index++)
         if (strcmp(name, subcommands[index]->name) == 0) return subcommands[index];
     return NULL;
 }

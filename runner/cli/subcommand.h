@@ -55,7 +55,8 @@ struct cli_option {
 };
 
 struct subcommand {
-    const char *name, *purpose;
+    const char *name, *purpose; // NULL for the program as a whole.
+
     const char *usage;       // What follows "tickprof ", a line for each form.
     const char *description; // Before the options in the help.
     const char *remarks;     // After them; or NULL.

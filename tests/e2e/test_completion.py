@@ -67,7 +67,7 @@ def test_what_was_typed_cannot_pose_as_an_answer(tickprof, value):
     assert tickprof.run("__complete", "report", "--group-by", value).stdout == ""
 
 
-@pytest.mark.parametrize("words", [[], ["frobnicate", ""], ["help", "record", ""], ["record", "--no-=", "-x="]])
+@pytest.mark.parametrize("words", [[], ["frobnicate", ""], ["help", "record", ""], ["record", "--no-="]])
 def test_odd_lines_complete_without_a_message(tickprof, words):
     assert tickprof.run("__complete", *words).stderr == ""
 

@@ -27,7 +27,8 @@ def words_in(text):
 def entries_in(section):
     """For each option, view, format or order that has a tagged paragraph, the tag and the text below it."""
     found = re.findall(r"^\.TP.*\n\.\w+ (.*)\n((?:(?!\.[TP]P).*\n)*)", section, re.MULTILINE)
-    return {name: (tag, text) for tag, text in found for name in re.findall(r"(?<!\S)-[\w-]+|\b[a-z][a-z-]+", tag)}
+    names = re.compile(r"(?<!\S)-[\w-]+|\b[a-z][a-z-]+")
+    return {name: (tag, text) for tag, text in found for name in names.findall(tag)}
 
 
 def entries_of(subcommand, sections):
@@ -71,7 +72,8 @@ def test_the_page_agrees_on_the_values_of_options(tickprof, sections):
         for option, description in descriptions_in(text).items():
             tag, paragraph = entries[option]
             takes_value = bool(re.match(r" [A-Z]", description))
-            assert takes_value == bool(re.search(r"\b[A-Z]+\b", tag.partition(option)[2])), (subcommand, option)
+            shows_value = bool(re.search(r"\b[A-Z]+\b", tag.partition(option)[2]))
+            assert takes_value == shows_value, (subcommand, option)
             if option == "--filter":  # It refers to these keys.
                 paragraph += entries["--group-by"][1]
             if takes_value:

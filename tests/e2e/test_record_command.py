@@ -61,7 +61,7 @@ def test_command_that_cannot_start(tickprof, workdir, command, status, cause):
         (["--collect", "heap"], "takes hotspots, threading or snapshot, not 'heap'"),
         (["--collect", "threading, heap ,snapshot"], "not 'heap'"),
         (["--collect", ""], "not ''"),
-        *((["--collect", bad], f"empty name in '{bad}'") for bad in ["threading,", ",snapshot", "hotspots, ,"]),
+        *((["--collect", bad], f"empty name in '{bad}'") for bad in ["threading,", ",snapshot", ", ,"]),
         (["--collect", "snapshot,threading", "--sampler", "ptrace"], "cannot go with --sampler ptrace"),
         (["-o", "missing/run.db"], "missing/run.db"),
         (["-o", "/usr/run.db"], "/usr/run.db"),
