@@ -29,7 +29,7 @@ static bool report_excess(const struct comparison *comparison, const struct chan
     if (!comparison_exceeds(comparison, change, share)) return false;
     char *name = change->group ? matching_label(&comparison->matching, change->group)
                                : memory_copy_string("the whole");
-    char *description = change_describe(change);
+    char *description = change_describe(comparison, change);
     cli_message("over %g%%: %s: %s", share * 100, name, description);
     free(description);
     free(name);
@@ -43,9 +43,9 @@ static int check_threshold(const struct comparison *comparison, double share) {
 }
 
 static int compare(struct viewing *viewing, char **files, double fail_share) {
-    static const struct view table = {"diff", NULL, NULL, KEYS_OF_DIFF, 0};
-    static const struct view page = {"diff's page", NULL, NULL, KEY_FUNCTION,
-                                     VIEW_OF_MOMENTS | VIEW_OF_SOURCE};
+    static const struct view table = {"diff", .keys = KEYS_OF_DIFF};
+    static const struct view page = {"diff's page", .keys = KEY_FUNCTION,
+                                     .traits = VIEW_OF_TIMELINE | VIEW_OF_SOURCE};
     const struct view *view = viewing->format && strcasecmp(viewing->format, "html") == 0 ? &page : &table;
     unsigned keys = viewing->request.keys ? viewing->request.keys : KEY_FUNCTION;
     if (keys & (keys - 1)) return cli_fail("diff groups by one key at a time");

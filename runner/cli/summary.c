@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "output/views/views.h"
+#include "query/load.h"
 
 void cli_print_summary(char *path) {
     output_survive_failed_writes();

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/viewing_metric.h"
+#include "query/load.h"
 #include "store/file/names.h"
 #include "store/read/source.h"
 
@@ -35,7 +35,7 @@ static bool check_options(struct viewing *viewing, const struct view *view) {
         free(option);
         return cli_refuse("%s", request->error->text);
     }
-    if (!viewing_metric_choose(viewing->metric, view, &viewing->options)) return false;
+    if (!view_prepare(view, &viewing->options, request->error)) return cli_refuse("%s", request->error->text);
     if (request->source_folders.count && !(view->traits & VIEW_OF_SOURCE))
         return cli_refuse("%s takes no --source-dir", view->name);
     if (request->search_folders.count && !(view->traits & VIEW_OF_BINARY))
@@ -48,17 +48,14 @@ static bool check_options(struct viewing *viewing, const struct view *view) {
     return true;
 }
 
-static bool load(struct viewing *viewing, const struct view *view, char **files) {
+static bool load(struct viewing *viewing, char **files) {
     struct request *request = &viewing->request;
     for (; *files; files++) VECTOR_PUSH(&viewing->paths, memory_copy_string(*files));
     if (!viewing->paths.count && !names_newest(&viewing->paths, request->error)) return false;
     viewing->options.paths = viewing->paths.items;
     viewing->options.path_count = viewing->paths.count;
-    viewing->options.keeps_moments = view->traits & VIEW_OF_MOMENTS;
-    viewing->options.keeps_states = view->traits & VIEW_OF_STATES;
     if (!report_load(&viewing->report, &viewing->options, request->error)) return false;
     request->report = &viewing->report;
-    if (!viewing_metric_check(request->report, request->error)) return false;
     if (request->keys & KEY_RANK && !report_has_ranks(request->report))
         return error_set(request->error, "%s has no ranks: they come from a record under mpirun or srun",
                          viewing->paths.items[0]);
@@ -76,7 +73,7 @@ bool viewing_begin(struct viewing *viewing, const struct view *view, char **file
     output_survive_failed_writes();
     if (!check_options(viewing, view)) return false;
     VECTOR_PUSH(&request->search_folders, NULL);
-    if (!load(viewing, view, files)) return cli_refuse("%s", viewing->error.text);
+    if (!load(viewing, files)) return cli_refuse("%s", viewing->error.text);
     FILE *out = viewing->output_path ? fopen(viewing->output_path, "we") : stdout;
     if (!out) return cli_refuse("cannot write %s: %m", viewing->output_path);
     output_describe(out, &request->page);

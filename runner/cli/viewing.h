@@ -6,7 +6,7 @@
 
 // Starts zeroed.
 struct viewing {
-    const char *format, *metric, *output_path, *function; // As they were given, or NULL.
+    const char *format, *output_path, *function; // As they were given, or NULL.
     string_list paths;
     struct report_options options;
     struct report report;

@@ -4,10 +4,13 @@
 #include "base/memory.h"
 #include "cli/messages.h"
 #include "cli/view_choices.h"
-#include "cli/viewing_metric.h"
 
 #include <math.h>
 #include <string.h>
+
+// For completion. --metric takes any that the profile has.
+static const struct choice usual_metrics[] = {
+    {.name = METRIC_NAME_CPU}, {.name = METRIC_NAME_WAIT}, {.name = METRIC_NAME_WALL}, {0}};
 
 bool viewing_take_keys(void *settings, const char *text) {
     struct viewing *viewing = settings;
@@ -80,8 +83,8 @@ const struct cli_option viewing_options[] = {
              "KEY!=GLOB leaves that out"},
     {"time", .value_name = "FROM:TO", .take = take_period,
      .help = "count only that period, in seconds from the start; either may be left out"},
-    {"metric", .value_name = "METRIC", .values.choices.table = viewing_metrics,
-     SETS_TEXT(struct viewing, metric),
+    {"metric", .value_name = "METRIC", .values.choices.table = usual_metrics,
+     SETS_TEXT(struct viewing, options.metric_name),
      .help = "cpu (the default), wait or wall (both); those need --collect threading"},
     {"no-inline", SETS_TRUE(struct viewing, options.folds_inlined),
      .help = "count inlined code for the function that it is inlined into"},

@@ -16,7 +16,14 @@ struct json {
     bool is_empty; // The innermost object or array, so far.
 };
 
-static void write_text(struct json *json, const char *text) {
+// Most text has nothing to escape, and is not worth the allocations of an encoder.
+static bool is_plain(const char *text) {
+    for (const unsigned char *next = (const unsigned char *)text; *next; next++)
+        if (*next < ' ' || *next > '~' || *next == '"' || *next == '\\' || *next == '<') return false;
+    return true;
+}
+
+static void write_encoded(struct json *json, const char *text) {
     size_t size;
     struct json_object *string = json_object_new_string(text);
     const char *encoded =
@@ -28,6 +35,18 @@ static void write_text(struct json *json, const char *text) {
         else
             putc_unlocked(*next, json->out);
     json_object_put(string);
+}
+
+static void write_text(struct json *json, const char *text) {
+    if (is_plain(text)) {
+        putc_unlocked('"', json->out);
+        fputs_unlocked(text, json->out);
+        putc_unlocked('"', json->out);
+        return;
+    }
+    char *safe = text_escape_for_json(text);
+    write_encoded(json, safe);
+    free(safe);
 }
 
 static void break_line(const struct json *json) {
@@ -78,10 +97,8 @@ void json_open_array(struct json *json, const char *name) { open_bracket(json, n
 void json_close_array(struct json *json) { close_bracket(json, ']'); }
 
 void json_text(struct json *json, const char *name, const char *text) {
-    char *safe = text_escape_for_json(text);
     begin_value(json, name);
-    write_text(json, safe);
-    free(safe);
+    write_text(json, text);
 }
 
 void json_owned_text(struct json *json, const char *name, char *text) {

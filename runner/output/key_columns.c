@@ -19,9 +19,9 @@ void key_columns_add(struct table *table, unsigned keys) {
         TABLE_ADD_COLUMNS(table, OPTIONAL_COLUMN(keys & KEY_LINE ? NULL : "Module", "module", TEXT));
     if (keys & KEY_FILE || has_function)
         TABLE_ADD_COLUMNS(table,
-                          COLUMN((keys & (KEY_FILE | KEY_LINE)) == KEY_FILE ? "File" : NULL, "file", PLACE));
+                          COLUMN((keys & (KEY_FILE | KEY_LINE)) == KEY_FILE ? "File" : NULL, "file", PATH));
     if (has_function)
-        TABLE_ADD_COLUMNS(table, COLUMN(keys & KEY_LINE ? "Line" : NULL, NULL, PLACE),
+        TABLE_ADD_COLUMNS(table, COLUMN(keys & KEY_LINE ? "Line" : NULL, NULL, PATH),
                           COLUMN(NULL, "line", INTEGER), COLUMN(NULL, "inlined", FLAG),
                           COLUMN("Function", "function", NAME));
 }
@@ -42,7 +42,7 @@ static void add_context(struct table *table, const struct report *report, unsign
     if (keys & KEY_THREAD) TABLE_ADD_CELLS(table, TEXT_CELL(thread->name));
 }
 
-// By function, the place is that of its definition.
+// By function, the file and line are those of its definition.
 static void add_function(struct table *table, const struct report *report, unsigned keys,
                          struct subject subject, const char *mark) {
     const struct profile_frame *frame = subject.frame;
@@ -50,12 +50,12 @@ static void add_function(struct table *table, const struct report *report, unsig
     uint32_t line = keys & KEY_LINE ? frame->line : function->line;
     bool is_by_frame = keys & (KEY_LINE | KEY_FILE) || !function->file_id;
     const char *path = report_file_path(report, is_by_frame ? key_file_id(report, frame) : function->file_id);
-    const char *place = !(keys & KEY_LINE) ? ""
-                        : *path && line
-                            ? table_keep(table, memory_format("%s:%" PRIu32, basename(path), line))
-                            : report_module_name(report, frame->function_id);
+    const char *location = !(keys & KEY_LINE) ? ""
+                           : *path && line
+                               ? table_keep(table, memory_format("%s:%" PRIu32, basename(path), line))
+                               : report_module_name(report, frame->function_id);
     TABLE_ADD_CELLS(table, TEXT_CELL(report_module_name(report, frame->function_id)), TEXT_CELL(path),
-                    TEXT_CELL(place), cell_unless_zero(line), NUMBER_CELL(*mark != '\0'),
+                    TEXT_CELL(location), cell_unless_zero(line), NUMBER_CELL(*mark != '\0'),
                     MARKED_CELL(function->name, mark, 0));
 }
 

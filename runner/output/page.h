@@ -13,7 +13,7 @@ struct page {
     size_t columns; // What lines should fit into, or 0 for any width.
     bool has_bars, has_colour, has_unicode;
     size_t row_limit;                  // Or 0 for none.
-    void (*on_note)(const char *text); // Gets the notes for which CSV has no place.
+    void (*on_note)(const char *text); // Gets the notes for which CSV or an export has no room.
 };
 
 // Wrapped between words.

@@ -1,13 +1,50 @@
 #include "output/request.h"
 
-#include "base/text.h"
+#include <string.h>
 
-bool request_finish_table(const struct request *request, struct table *table) {
+static bool takes(const struct view_subject *subject, const char *name) {
+    for (size_t index = 0; index < COUNT_OF(subject->metrics) && subject->metrics[index]; index++)
+        if (strcasecmp(subject->metrics[index], name) == 0) return true;
+    return false;
+}
+
+bool view_prepare(const struct view *view, struct report_options *options, struct error *error) {
+    options->keeps_timeline = view->traits & VIEW_OF_TIMELINE;
+    options->keeps_states = view->traits & VIEW_OF_STATES;
+    options->sums_lock_calls = view->traits & VIEW_OF_LOCKS;
+    if (!view->subject) return true;
+    if (options->metric_name && !takes(view->subject, options->metric_name))
+        return error_set(error, "%s is about %s, so it cannot have that --metric", view->name,
+                         view->subject->words);
+    if (!options->metric_name || view->traits & VIEW_OF_OWN_METRIC)
+        options->metric_name = view->subject->metrics[0];
+    return true;
+}
+
+struct short_text request_text(const struct request *request, int64_t value) {
+    return unit_text(request->report->metric.unit, value);
+}
+
+struct short_text request_level_time(const struct report *report) {
+    struct short_text result = {"at the end"};
+    PROFILE_EACH (run, &report->profile, runs)
+        if (report->options.has_period && report->options.to_ns <= run->elapsed_ns)
+            snprintf(result.text, sizeof result.text, "at %.32s", text_duration(report->options.to_ns).text);
+    return result;
+}
+
+void request_note_left_out(const struct request *request, int64_t left_out) {
+    if (!left_out) return;
+    char *note = memory_format("this format has no negative values, so stacks with %s in all are left out",
+                               request_text(request, left_out).text);
+    request->page.on_note(note);
+    free(note);
+}
+
+static void add_selection(const struct request *request, struct table *table) {
     const struct report *report = request->report;
-    struct amount total = report->total;
-    table_add_fact(table, "selected_seconds", COLUMN_DURATION, NUMBER_CELL(total.ns));
-    table_add_fact(table, "selected_samples", COLUMN_INTEGER, NUMBER_CELL(total.samples));
-    if (report->is_narrowed && !total.ns) {
+    int64_t total = report->total.value;
+    if (report->is_narrowed && (report->metric.kind == METRIC_SUM ? !total : !report->buckets.count)) {
         bool tests_code = false;
         VECTOR_EACH (filter, &request->filters)
             tests_code |= filter->key == KEY_FUNCTION && !filter->excludes;
@@ -16,15 +53,26 @@ bool request_finish_table(const struct request *request, struct table *table) {
                        "No samples are selected.%s",
                        tests_code ? " function= selects a function's own code; stack= adds all that it calls."
                                   : ""));
-    } else if (report->is_narrowed && request->page.format == PAGE_TEXT) {
+    } else if (report->is_narrowed && request->page.format == PAGE_TEXT && total > 0 && report->whole > 0) {
         table_add_note(table, memory_format("Shares are of the selected %s, which is %s of all.",
-                                            text_duration(total.ns).text,
-                                            text_percent(total.ns, report->whole_ns).text));
+                                            request_text(request, total).text,
+                                            text_percent(total, report->whole).text));
     }
-    if (report->options.metric == METRIC_CPU && total.samples && total.samples < ENOUGH_SAMPLES &&
-        request->page.format == PAGE_TEXT)
-        table_add_note(
-            table, memory_format("Too few samples to judge by: %s in all.", text_count(total.samples).text));
+}
+
+bool request_finish_table(const struct request *request, struct table *table) {
+    const struct report *report = request->report;
+    int64_t samples = labs(report->total.samples);
+    bool is_text = request->page.format == PAGE_TEXT;
+    table_add_fact(table, "selected", COLUMN_VALUE, NUMBER_CELL(report->total.value));
+    table_add_fact(table, "selected_samples", COLUMN_INTEGER, NUMBER_CELL(samples));
+    if (is_text && report->metric.kind == METRIC_LEVEL)
+        table_add_note(table, memory_format("%s is a level: these are its values %s.", report->metric.title,
+                                            request_level_time(report).text));
+    add_selection(request, table);
+    if (is_text && !metric_includes(&report->metric, METRIC_NAME_WAIT) && samples && samples < ENOUGH_SAMPLES)
+        table_add_note(table,
+                       memory_format("Too few samples to judge by: %s in all.", text_count(samples).text));
     table_print(table, &request->page);
     table_free(table);
     return true;

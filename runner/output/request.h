@@ -3,6 +3,7 @@
 #define TICKPROF_OUTPUT_REQUEST_H
 
 #include "output/table.h"
+#include "output/units.h"
 #include "query/filter.h"
 
 #define ENOUGH_SAMPLES 100 // With fewer, a share of one half is uncertain by over ten points.
@@ -24,15 +25,20 @@ typedef bool view_printer(const struct request *request);
 
 enum view_trait {
     VIEW_OF_FUNCTION = 1 << 0, // Takes a function's name.
-    VIEW_OF_MOMENTS = 1 << 1,  // Needs each sample's time.
+    VIEW_OF_TIMELINE = 1 << 1, // Needs each sample's time.
     VIEW_OF_SOURCE = 1 << 2,
     VIEW_OF_BINARY = 1 << 3,
     VIEW_IS_BINARY = 1 << 4,   // Not for a terminal.
     VIEW_TELLS_STATE = 1 << 5, // Says itself that a run is unfinished.
     VIEW_OF_STATES = 1 << 6,
-    VIEW_OF_WAITS = 1 << 7, // Has no use for CPU time alone...
+    VIEW_OF_OWN_METRIC = 1 << 7, // Sums the first of its subject's metrics, whichever of them is asked for.
     VIEW_OF_LOCKS = 1 << 8,
-    VIEW_OF_CPU = 1 << 9, // ...or for anything else.
+};
+
+// For a view that is about certain metrics by its nature.
+struct view_subject {
+    const char *words;      // "waiting"
+    const char *metrics[3]; // The one that it needs, and then any others that --metric may be.
 };
 
 struct view {
@@ -40,7 +46,20 @@ struct view {
     view_printer *print;
     unsigned keys; // Those that --group-by may have.
     unsigned traits;
+    const struct view_subject *subject; // NULL for a view of any metric.
 };
+
+// Completes the options for loading what a view needs. Fails where it cannot have their metric.
+bool view_prepare(const struct view *view, struct report_options *options, struct error *error);
+
+// A value of the report's metric, for people.
+struct short_text request_text(const struct request *request, int64_t value);
+
+// When a level has the values that a report shows: "at the end", "at 1.50 s".
+struct short_text request_level_time(const struct report *report);
+
+// Notes what call_tree_build_positive left out, if anything.
+void request_note_left_out(const struct request *request, int64_t left_out);
 
 // Adds what every table says of the samples behind it, prints it and frees it. Returns true.
 bool request_finish_table(const struct request *request, struct table *table);

@@ -79,9 +79,9 @@ char *stack_text_lock(const struct report *report, uint32_t lock_id) {
     const struct lock_row *lock = PROFILE_ROW(&report->profile, locks, lock_id);
     if (lock->name) return memory_copy_string(lock->name);
     if (!lock->stack_id) return memory_format("0x%" PRIx64, lock->address);
-    char *place = describe(report, lock->stack_id, !lock->is_initialiser, 1);
-    char *label = memory_format("%s in %s", lock->is_initialiser ? "initialised" : "first used", place);
-    free(place);
+    char *location = describe(report, lock->stack_id, !lock->is_initialiser, 1);
+    char *label = memory_format("%s in %s", lock->is_initialiser ? "initialised" : "first used", location);
+    free(location);
     return label;
 }
 

@@ -1,6 +1,7 @@
 #include "output/table.h"
 
 #include "base/text.h"
+#include "output/units.h"
 
 struct cell cell_if_known(int64_t number) {
     return number == ROW_UNKNOWN ? BLANK_CELL : NUMBER_CELL(number);
@@ -9,18 +10,36 @@ struct cell cell_unless_zero(int64_t number) {
     return number ? NUMBER_CELL(number) : BLANK_CELL;
 }
 
+static struct column with_unit(struct table *table, struct column column) {
+    if (column.field && (column.type == COLUMN_VALUE || column.type == COLUMN_VALUE_CHANGE))
+        column.field =
+            table_keep(table, memory_format("%s_%s", column.field, unit_of(table->unit)->field_ending));
+    return column;
+}
+
 void table_add_columns(struct table *table, const struct column *columns, size_t count) {
-    for (size_t index = 0; index < count; index++) VECTOR_PUSH(&table->columns, columns[index]);
+    for (size_t index = 0; index < count; index++)
+        VECTOR_PUSH(&table->columns, with_unit(table, columns[index]));
 }
 
 void table_add_cells(struct table *table, const struct cell *cells, size_t count) {
     for (size_t index = 0; index < count; index++) VECTOR_PUSH(&table->cells, cells[index]);
 }
 
-void table_add_amount(struct table *table, struct amount amount, int64_t whole_ns) {
-    struct cell share = SHARE_CELL(amount.ns, whole_ns);
-    share.is_rough = amount.samples > 0 && amount.samples < TABLE_FEW_SAMPLES;
-    TABLE_ADD_CELLS(table, NUMBER_CELL(amount.ns), share, NUMBER_CELL(amount.samples));
+void table_add_amount_columns(struct table *table, const char *title, const char *prefix, bool is_optional) {
+    const char *share = table_keep(table, memory_format("%s_percent", prefix));
+    const char *samples = table_keep(table, memory_format("%s_samples", prefix));
+    TABLE_ADD_COLUMNS(table, {title, prefix, COLUMN_VALUE, is_optional},
+                      {"%", share, COLUMN_SHARE, is_optional}, COLUMN(NULL, samples, INTEGER));
+}
+
+// Where levels cancel out, there is no whole to have a share of.
+void table_add_amount(struct table *table, struct amount amount, int64_t whole) {
+    int64_t samples = labs(amount.samples);
+    struct cell share = SHARE_CELL(amount.value, whole);
+    share.is_rough = samples > 0 && samples < TABLE_FEW_SAMPLES;
+    TABLE_ADD_CELLS(table, NUMBER_CELL(amount.value), whole <= 0 && amount.value ? BLANK_CELL : share,
+                    NUMBER_CELL(samples));
 }
 
 const char *table_keep(struct table *table, char *text) {
@@ -39,10 +58,15 @@ void table_add_remark(struct table *table, char *text, uint32_t depth) {
 void table_add_note(struct table *table, char *text) { VECTOR_PUSH(&table->notes, text); }
 
 void table_add_fact(struct table *table, const char *field, enum column_type type, struct cell cell) {
-    VECTOR_PUSH(&table->facts, {{.field = field, .type = type}, cell});
+    VECTOR_PUSH(&table->facts, {with_unit(table, (struct column){.field = field, .type = type}), cell});
 }
 
-size_t table_row_count(const struct table *table) { return table->cells.count / table->columns.count; }
+void table_add_facts_as_row(struct table *table) {
+    VECTOR_EACH (fact, &table->facts) {
+        VECTOR_PUSH(&table->columns, fact->column);
+        VECTOR_PUSH(&table->cells, fact->cell);
+    }
+}
 
 static void apply_limit(struct table *table, size_t limit) {
     int64_t surplus = (int64_t)table_row_count(table) - (int64_t)limit;

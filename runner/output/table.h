@@ -11,14 +11,15 @@
 
 enum column_type {
     COLUMN_TEXT,
-    COLUMN_NAME,  // Of a function.
-    COLUMN_PLACE, // A path or a line, of which the end says most.
+    COLUMN_NAME, // Of a function.
+    COLUMN_PATH, // A path or a line, of which the end says most.
     COLUMN_INTEGER,
     COLUMN_REAL, // Its cells have their digits as text.
     COLUMN_DURATION,
     COLUMN_FINE_DURATION, // Down to nanoseconds.
     COLUMN_SHARE,
-    COLUMN_DURATION_CHANGE,
+    COLUMN_VALUE, // In the table's unit. Its field gets that unit's ending, such as "_bytes".
+    COLUMN_VALUE_CHANGE,
     COLUMN_SHARE_CHANGE,
     COLUMN_FLAG, // For CSV and JSON alone.
     COLUMN_BAR,  // For a terminal alone.
@@ -71,13 +72,19 @@ struct fact {
     struct cell cell;
 };
 
+// Starts as table_for gives it.
 struct table {
+    enum metric_unit unit;
     VECTOR(struct column) columns;
     VECTOR(struct cell) cells;
     VECTOR(struct aside) asides;
     VECTOR(struct fact) facts; // Members of the JSON object.
     string_list notes, kept_texts;
 };
+
+static inline struct table table_for(const struct report *report) {
+    return (struct table){.unit = report->metric.unit};
+}
 
 // All columns come first, then the cells row by row. Their text is borrowed until table_free.
 #define TABLE_ADD_COLUMNS(table, ...)                                                                        \
@@ -87,12 +94,9 @@ struct table {
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
 void table_add_cells(struct table *table, const struct cell *cells, size_t count);
 
-// An amount has three columns: time, share and samples.
-#define AMOUNT_COLUMNS(title, prefix, is_optional)                                                           \
-    (struct column){title, prefix "_seconds", COLUMN_DURATION, is_optional},                                 \
-        (struct column){"%", prefix "_percent", COLUMN_SHARE, is_optional},                                  \
-        COLUMN(NULL, prefix "_samples", INTEGER)
-void table_add_amount(struct table *table, struct amount amount, int64_t whole_ns);
+// An amount has three columns: value, share and samples. Their fields start with `prefix`.
+void table_add_amount_columns(struct table *table, const char *title, const char *prefix, bool is_optional);
+void table_add_amount(struct table *table, struct amount amount, int64_t whole);
 
 // These take over the text.
 const char *table_keep(struct table *table, char *text);
@@ -101,8 +105,11 @@ void table_add_remark(struct table *table, char *text, uint32_t depth);
 void table_add_note(struct table *table, char *text);
 
 void table_add_fact(struct table *table, const char *field, enum column_type type, struct cell cell);
+void table_add_facts_as_row(struct table *table); // To a table without columns.
 
-size_t table_row_count(const struct table *table);
+static inline size_t table_row_count(const struct table *table) {
+    return table->cells.count / table->columns.count;
+}
 
 // In the page's format, up to its limit of rows.
 void table_print(struct table *table, const struct page *page);

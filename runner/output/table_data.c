@@ -9,9 +9,11 @@
 #include <sqlite3.h>
 #include <string.h>
 
-static struct short_text format_number(const struct cell *cell, enum column_type type) {
+static struct short_text format_number(const struct table *table, const struct cell *cell,
+                                       enum column_type type) {
     struct short_text result;
-    if (type == COLUMN_DURATION || type == COLUMN_DURATION_CHANGE)
+    bool is_value = type == COLUMN_VALUE || type == COLUMN_VALUE_CHANGE;
+    if (type == COLUMN_DURATION || (is_value && table->unit == METRIC_NANOSECONDS))
         snprintf(result.text, sizeof result.text, "%.6f", (double)cell->number / NS_PER_SECOND);
     else if (type == COLUMN_FINE_DURATION)
         snprintf(result.text, sizeof result.text, "%.9f", (double)cell->number / NS_PER_SECOND);
@@ -51,7 +53,7 @@ static void print_csv_row(const struct table *table, const struct cell *cells, F
         else if (cell->text && column->type != COLUMN_REAL)
             print_csv_text(cell->text, out);
         else if (cell->is_filled)
-            fputs(format_number(cell, column->type).text, out);
+            fputs(format_number(table, cell, column->type).text, out);
     }
     fputc('\n', out);
 }
@@ -63,7 +65,8 @@ void table_print_csv(const struct table *table, const struct page *page) {
     VECTOR_EACH (note, &table->notes) page->on_note(*note);
 }
 
-static void write_member(struct json *json, const struct column *column, const struct cell *cell) {
+static void write_member(struct json *json, const struct table *table, const struct column *column,
+                         const struct cell *cell) {
     if (!column->field) return;
     if (!cell->is_filled)
         json_null(json, column->field);
@@ -72,17 +75,17 @@ static void write_member(struct json *json, const struct column *column, const s
     else if (column->type == COLUMN_FLAG)
         json_flag(json, column->field, cell->number);
     else
-        json_decimal(json, column->field, format_number(cell, column->type).text);
+        json_decimal(json, column->field, format_number(table, cell, column->type).text);
 }
 
 void table_print_json(const struct table *table, const struct page *page) {
     struct json *json = json_start(page->out, JSON_INDENTED);
-    VECTOR_EACH (fact, &table->facts) write_member(json, &fact->column, &fact->cell);
+    VECTOR_EACH (fact, &table->facts) write_member(json, table, &fact->column, &fact->cell);
     json_open_array(json, "rows");
     for (size_t first = 0; first < table->cells.count && !ferror(page->out); first += table->columns.count) {
         json_open_object(json, NULL);
         for (size_t index = 0; index < table->columns.count; index++)
-            write_member(json, &table->columns.items[index], &table->cells.items[first + index]);
+            write_member(json, table, &table->columns.items[index], &table->cells.items[first + index]);
         json_close_object(json);
     }
     json_close_array(json);

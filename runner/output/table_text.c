@@ -2,6 +2,7 @@
 #include "output/table.h"
 
 #include "base/text.h"
+#include "output/units.h"
 #include "query/short_name.h"
 
 #include <inttypes.h>
@@ -35,12 +36,12 @@ struct layout {
 };
 
 static bool is_text(enum column_type type) {
-    return type == COLUMN_TEXT || type == COLUMN_NAME || type == COLUMN_PLACE;
+    return type == COLUMN_TEXT || type == COLUMN_NAME || type == COLUMN_PATH;
 }
 
 static char *fit(const char *text, enum column_type type, size_t max_columns) {
     if (type == COLUMN_NAME) return short_name_fit(text, max_columns);
-    return type == COLUMN_PLACE ? text_fit_end(text, max_columns) : text_fit(text, max_columns);
+    return type == COLUMN_PATH ? text_fit_end(text, max_columns) : text_fit(text, max_columns);
 }
 
 static const char *fit_mark(const char *mark, size_t room) {
@@ -66,7 +67,8 @@ static char *format_text(const struct cell *cell, enum column_type type, size_t 
 
 static char *format_bar(const struct cell *cell, size_t columns, bool has_unicode) {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    double share = cell->whole > 0 ? MIN((double)cell->number / (double)cell->whole, 1) : 0;
+    double share =
+        cell->whole > 0 && cell->number > 0 ? MIN((double)cell->number / (double)cell->whole, 1) : 0;
     size_t length = (size_t)(share * (double)columns * 8) + (has_unicode ? 0 : 4);
     struct memory_stream bar;
     memory_stream_open(&bar);
@@ -75,8 +77,8 @@ static char *format_bar(const struct cell *cell, size_t columns, bool has_unicod
     return memory_stream_close(&bar);
 }
 
-static char *format_cell(const struct page *page, const struct cell *cell, enum column_type type,
-                         size_t max_columns) {
+static char *format_cell(const struct table *table, const struct page *page, const struct cell *cell,
+                         enum column_type type, size_t max_columns) {
     if (!cell->is_filled) return memory_copy_string("");
     if (cell->text) return format_text(cell, type, max_columns);
     const char *sign = cell->number < 0 ? "-" : "+";
@@ -86,7 +88,8 @@ static char *format_cell(const struct page *page, const struct cell *cell, enum 
     case COLUMN_SHARE:
         return memory_format("%s%s", cell->is_rough ? ROUGH_MARK : "",
                              text_percent(cell->number, cell->whole).text);
-    case COLUMN_DURATION_CHANGE: return memory_format("%s%s", sign, text_duration(labs(cell->number)).text);
+    case COLUMN_VALUE: return memory_copy_string(unit_text(table->unit, cell->number).text);
+    case COLUMN_VALUE_CHANGE: return memory_copy_string(unit_change(table->unit, cell->number).text);
     case COLUMN_SHARE_CHANGE:
         return memory_format("%s%s", sign, text_percent(labs(cell->number), cell->whole).text);
     case COLUMN_BAR: return format_bar(cell, max_columns, page->has_unicode);
@@ -101,9 +104,9 @@ static size_t measure_column(const struct table *table, const struct page *page,
         return page->columns ? MAX(page->columns / BAR_SHARE_OF_PAGE, 1) : USUAL_BAR_COLUMNS;
     size_t width = text_width(column->title), most = MAX_INNER_COLUMNS;
     if (page->columns) most = MAX(MIN_TEXT_COLUMNS, MIN(most, page->columns / MAX_INNER_SHARE_OF_PAGE));
-    if (column->type == COLUMN_PLACE) most += most / 2;
+    if (column->type == COLUMN_PATH) most += most / 2;
     for (; index < table->cells.count; index += table->columns.count) {
-        char *text = format_cell(page, &table->cells.items[index], column->type, most);
+        char *text = format_cell(table, page, &table->cells.items[index], column->type, most);
         size_t cell_width = text_width(text);
         width = MAX(width, cell_width);
         free(text);
@@ -134,7 +137,7 @@ static struct layout lay_out(const struct table *table, const struct page *page)
 static const char *colour_of(const struct cell *cell, enum column_type type) {
     if (cell->colour != CELL_PLAIN) return cell->colour == CELL_RED ? RED : GREEN;
     if (type == COLUMN_BAR) return cell->number > cell->whole / 5 ? RED : YELLOW;
-    bool is_zero = (type == COLUMN_DURATION || type == COLUMN_SHARE) && !cell->number;
+    bool is_zero = (type == COLUMN_DURATION || type == COLUMN_VALUE || type == COLUMN_SHARE) && !cell->number;
     return cell->is_rough || is_zero ? FAINT : "";
 }
 
@@ -145,7 +148,7 @@ static void print_row(const struct layout *layout, const struct cell *cells) {
         size_t width = layout->widths[index];
         if (!width) continue;
         const struct column *column = &layout->table->columns.items[index];
-        char *text = cells ? format_cell(layout->page, &cells[index], column->type, width)
+        char *text = cells ? format_cell(layout->table, layout->page, &cells[index], column->type, width)
                            : text_fit(column->title, width);
         size_t padding = width - MIN(width, text_width(text));
         bool is_left = is_text(column->type) || column->type == COLUMN_BAR;

@@ -101,17 +101,17 @@ static bool *match_scopes(const struct profile *profile, const bool *tasks_found
 
 static unsigned verdict_of(const struct filter *filter) { return filter->excludes ? EXCLUDED : filter->key; }
 
-static bool judge_tallies(const struct report *report, const struct filter *filter, unsigned *verdicts,
+static bool judge_buckets(const struct report *report, const struct filter *filter, unsigned *verdicts,
                           struct error *error) {
     bool *found = match_subjects(report, filter, error);
     if (!found) return false;
     bool *stacks_found = filter->key & KEYS_OF_CONTEXT ? NULL : match_stacks(report, filter->key, found);
     bool *scopes_found = filter->key == KEY_TASK ? match_scopes(&report->profile, found) : NULL;
-    VECTOR_EACH (tally, &report->tallies)
-        if (stacks_found   ? stacks_found[tally->stack_id]
-            : scopes_found ? scopes_found[tally->scope_id]
-                           : found[tally->thread_id - 1])
-            verdicts[tally - report->tallies.items] |= verdict_of(filter);
+    VECTOR_EACH (bucket, &report->buckets)
+        if (stacks_found   ? stacks_found[bucket->stack_id]
+            : scopes_found ? scopes_found[bucket->scope_id]
+                           : found[bucket->thread_id - 1])
+            verdicts[bucket - report->buckets.items] |= verdict_of(filter);
     free(scopes_found);
     free(stacks_found);
     free(found);
@@ -120,14 +120,14 @@ static bool judge_tallies(const struct report *report, const struct filter *filt
 
 bool filter_apply(struct report *report, const filter_list *filters, struct error *error) {
     if (!filters->count) return true;
-    unsigned *verdicts = memory_zeroed(report->tallies.count, sizeof *verdicts), required = 0;
+    unsigned *verdicts = memory_zeroed(report->buckets.count, sizeof *verdicts), required = 0;
     bool is_sound = true;
     VECTOR_EACH (filter, filters) {
-        is_sound = is_sound && judge_tallies(report, filter, verdicts, error);
+        is_sound = is_sound && judge_buckets(report, filter, verdicts, error);
         if (!filter->excludes) required |= filter->key;
     }
-    bool *is_wanted = memory_zeroed(report->tallies.count, sizeof *is_wanted);
-    for (size_t index = 0; index < report->tallies.count; index++)
+    bool *is_wanted = memory_zeroed(report->buckets.count, sizeof *is_wanted);
+    for (size_t index = 0; index < report->buckets.count; index++)
         is_wanted[index] = verdicts[index] == required;
     if (is_sound) report_narrow(report, is_wanted);
     free(is_wanted);

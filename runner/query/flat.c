@@ -5,8 +5,8 @@
 
 static int compare_hottest_first(const void *left_item, const void *right_item) {
     const struct flat_row *left = left_item, *right = right_item;
-    if (left->self.ns != right->self.ns) return COMPARE(right->self.ns, left->self.ns);
-    if (left->total.ns != right->total.ns) return COMPARE(right->total.ns, left->total.ns);
+    if (left->self.value != right->self.value) return COMPARE(right->self.value, left->self.value);
+    if (left->total.value != right->total.value) return COMPARE(right->total.value, left->total.value);
     return left->code != right->code ? COMPARE(left->code, right->code)
                                      : COMPARE(left->context, right->context);
 }
@@ -20,7 +20,7 @@ flat_list flat_build(const struct groups *groups) {
     for (size_t index = 1; index < tree.nodes.count; index++) {
         const struct call_node *node = &tree.nodes.items[index];
         uint32_t code = node->group == node->context ? 0 : node->group;
-        if (!node->total.ns || (groups->of_frames && !code)) continue;
+        if (!call_tree_size(&tree, (uint32_t)index) || (groups->of_frames && !code)) continue;
         if ((numbers[index] = (uint32_t)map_get(&known, MAP_KEY(node->context, code)))) continue;
         VECTOR_PUSH(&rows, {.context = node->context, .code = code});
         map_put(&known, MAP_KEY(node->context, code), numbers[index] = (uint32_t)rows.count);
@@ -33,8 +33,12 @@ flat_list flat_build(const struct groups *groups) {
         amount_add(&row->self, node->self);
         if (!is_outermost[index]) continue;
         amount_add(&row->total, node->total);
-        row->inlined_ns += node->inlined_ns;
+        row->inlined_value += node->inlined_value;
     }
+    size_t kept = 0;
+    VECTOR_EACH (row, &rows)
+        if (row->self.value || row->total.value) rows.items[kept++] = *row;
+    rows.count = kept;
     VECTOR_SORT(&rows, compare_hottest_first);
     free(is_outermost);
     free(numbers);

@@ -1,4 +1,4 @@
-// The time of each group, wherever it was called from.
+// The value of each group, wherever it was called from.
 #ifndef TICKPROF_QUERY_FLAT_H
 #define TICKPROF_QUERY_FLAT_H
 
@@ -8,12 +8,12 @@
 struct flat_row {
     uint32_t context, code;
     struct amount self, total; // The total counts recursion once.
-    int64_t inlined_ns;
+    int64_t inlined_value;
 };
 
 typedef VECTOR(struct flat_row) flat_list;
 
-// Those with time, by falling self time and then total time.
+// Those that do not come to zero, by falling self value and then total.
 flat_list flat_build(const struct groups *groups);
 
 #endif

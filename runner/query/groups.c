@@ -18,14 +18,14 @@ struct groups groups_build_with(const struct report *report, unsigned keys, grou
     VECTOR_PUSH(&groups.members, {0});
     struct map known = {0};
     struct map contexts = {0};
-    groups.of_tallies = memory_zeroed(report->tallies.count, sizeof *groups.of_tallies);
-    for (size_t index = 0; keys & KEYS_OF_CONTEXT && index < report->tallies.count; index++) {
-        struct subject subject = key_subject_of(report, &report->tallies.items[index]);
+    groups.of_buckets = memory_zeroed(report->buckets.count, sizeof *groups.of_buckets);
+    for (size_t index = 0; keys & KEYS_OF_CONTEXT && index < report->buckets.count; index++) {
+        struct subject subject = key_subject_of(report, &report->buckets.items[index]);
         struct map_key key = MAP_KEY(subject.thread_id, subject.task_id);
         if (!map_get(&contexts, key))
             map_put(&contexts, key,
                     group_for(&groups, &known, identity(context, keys & KEYS_OF_CONTEXT, subject), subject));
-        groups.of_tallies[index] = (uint32_t)map_get(&contexts, key);
+        groups.of_buckets[index] = (uint32_t)map_get(&contexts, key);
     }
     map_free(&contexts);
     map_free(&known);
@@ -51,7 +51,7 @@ struct groups groups_build(const struct report *report, unsigned keys) {
 void groups_free(struct groups *groups) {
     VECTOR_FREE(&groups->members);
     free(groups->of_frames);
-    free(groups->of_tallies);
+    free(groups->of_buckets);
 }
 
 unsigned groups_keys_with_code(unsigned keys) { return keys & KEYS_OF_CODE ? keys : keys | KEY_FUNCTION; }

@@ -10,7 +10,7 @@ struct groups {
     unsigned keys;
     VECTOR(struct subject) members; // One of each group.
     uint32_t *of_frames;            // By index; NULL without keys of code.
-    uint32_t *of_tallies;           // By index; 0 without keys of context.
+    uint32_t *of_buckets;           // By index; 0 without keys of context.
 };
 
 struct groups groups_build(const struct report *report, unsigned keys);

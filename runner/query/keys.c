@@ -46,10 +46,10 @@ static const char *path_of(const struct report *report, enum key key, const stru
                                             : "[no source]";
 }
 
-struct subject key_subject_of(const struct report *report, const struct tally *tally) {
-    return (struct subject){NULL, tally->thread_id,
-                            tally->scope_id ? PROFILE_ROW(&report->profile, scopes, tally->scope_id)->task_id
-                                            : 0};
+struct subject key_subject_of(const struct report *report, const struct bucket *bucket) {
+    return (struct subject){
+        NULL, bucket->thread_id,
+        bucket->scope_id ? PROFILE_ROW(&report->profile, scopes, bucket->scope_id)->task_id : 0};
 }
 
 static const char *task_name_of(const struct report *report, struct subject subject) {

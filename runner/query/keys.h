@@ -1,4 +1,4 @@
-// What time can be grouped and filtered by. Keys of code describe a frame, and keys of context a thread.
+// What samples can be grouped and filtered by. Keys of code describe a frame, and keys of context a thread.
 #ifndef TICKPROF_QUERY_KEYS_H
 #define TICKPROF_QUERY_KEYS_H
 
@@ -32,7 +32,7 @@ struct subject {
     uint32_t thread_id, task_id;
 };
 
-struct subject key_subject_of(const struct report *report, const struct tally *tally);
+struct subject key_subject_of(const struct report *report, const struct bucket *bucket);
 
 const char *key_name(enum key key);
 

@@ -11,18 +11,18 @@ enum {
     MAX_REACH = 4096,
 };
 
-static bool is_sample_of(const struct report *report, const struct moment *moment,
+static bool is_sample_of(const struct report *report, const struct timed_sample *sample,
                          const struct run_row *run) {
-    const struct tally *tally = &report->tallies.items[moment->tally];
-    return tally->amount.samples && report_run_of(report, tally->thread_id) == run;
+    const struct bucket *bucket = &report->buckets.items[sample->bucket];
+    return bucket->amount.samples && report_run_of(report, bucket->thread_id) == run;
 }
 
 // Where in a tick's length the samples gather.
 static int64_t find_phase_ns(const struct report *report, const struct run_row *run, int64_t tick_ns) {
     double across = 0, up = 0;
-    VECTOR_EACH (moment, &report->moments) {
-        if (!is_sample_of(report, moment, run)) continue;
-        double angle = 2 * M_PI * (double)(moment->time_ns % tick_ns) / (double)tick_ns;
+    VECTOR_EACH (sample, &report->timeline) {
+        if (!is_sample_of(report, sample, run)) continue;
+        double angle = 2 * M_PI * (double)(sample->time_ns % tick_ns) / (double)tick_ns;
         across += cos(angle);
         up += sin(angle);
     }
@@ -34,13 +34,13 @@ static int64_t tick_at(const struct occupancy *occupancy, int64_t time_ns) {
                (int64_t)occupancy->count - 1);
 }
 
-static void occupy(struct occupancy *occupancy, int64_t tick, size_t tally) {
+static void occupy(struct occupancy *occupancy, int64_t tick, size_t bucket) {
     occupancy->threads[tick]++;
-    occupancy->tallies[tick] = tally;
+    occupancy->buckets[tick] = bucket;
 }
 
 // Takes `count` of the ticks from `first` to before `end`: the emptiest, and of those the latest.
-static void spread(struct occupancy *occupancy, int64_t first, int64_t end, int64_t count, size_t tally) {
+static void spread(struct occupancy *occupancy, int64_t first, int64_t end, int64_t count, size_t bucket) {
     bool is_taken[MAX_REACH];
     for (int64_t tick = first; tick < end; tick++) is_taken[tick - first] = false;
     for (count = MIN(count, end - first); count > 0;) {
@@ -50,27 +50,27 @@ static void spread(struct occupancy *occupancy, int64_t first, int64_t end, int6
         for (int64_t tick = end - 1; tick >= first && count > 0; tick--) {
             if (is_taken[tick - first] || occupancy->threads[tick] != least) continue;
             is_taken[tick - first] = true;
-            occupy(occupancy, tick, tally);
+            occupy(occupancy, tick, bucket);
             count--;
         }
     }
 }
 
-static void place_samples(struct occupancy *occupancy, const struct report *report, const struct run_row *run,
-                          bool surplus_only) {
+static void add_samples(struct occupancy *occupancy, const struct report *report, const struct run_row *run,
+                        bool surplus_only) {
     int64_t usual = MAX(run->interval_ns / occupancy->tick_ns, 1), free_from = 0;
     uint32_t thread_id = 0;
-    VECTOR_EACH (moment, &report->moments) {
-        if (!is_sample_of(report, moment, run)) continue;
-        if (report->tallies.items[moment->tally].thread_id != thread_id) free_from = 0;
-        thread_id = report->tallies.items[moment->tally].thread_id;
-        int64_t end = tick_at(occupancy, moment->time_ns) + 1, first = MAX(end - usual, free_from);
-        int64_t surplus = MIN(moment->weight_ns / occupancy->tick_ns - usual, MAX_REACH / REACH_OF_SURPLUS);
+    VECTOR_EACH (sample, &report->timeline) {
+        if (!is_sample_of(report, sample, run)) continue;
+        if (report->buckets.items[sample->bucket].thread_id != thread_id) free_from = 0;
+        thread_id = report->buckets.items[sample->bucket].thread_id;
+        int64_t end = tick_at(occupancy, sample->time_ns) + 1, first = MAX(end - usual, free_from);
+        int64_t surplus = MIN(sample->value / occupancy->tick_ns - usual, MAX_REACH / REACH_OF_SURPLUS);
         for (int64_t tick = first; !surplus_only && tick < end; tick++)
-            occupy(occupancy, tick, moment->tally);
+            occupy(occupancy, tick, sample->bucket);
         if (surplus_only && surplus > 0)
             spread(occupancy, MAX(first - surplus * REACH_OF_SURPLUS, free_from), first, surplus,
-                   moment->tally);
+                   sample->bucket);
         free_from = end;
     }
 }
@@ -86,12 +86,12 @@ struct occupancy occupancy_build(const struct report *report, const struct run_r
     size_t count = first_ns < to_ns ? (size_t)((to_ns - first_ns - 1) / tick_ns) + 1 : 0;
     struct occupancy occupancy = {tick_ns, first_ns, count, memory_zeroed(count, sizeof(uint32_t)),
                                   memory_zeroed(count, sizeof(size_t))};
-    if (count) place_samples(&occupancy, report, run, false);
-    if (count) place_samples(&occupancy, report, run, true);
+    if (count) add_samples(&occupancy, report, run, false);
+    if (count) add_samples(&occupancy, report, run, true);
     return occupancy;
 }
 
 void occupancy_free(struct occupancy *occupancy) {
     free(occupancy->threads);
-    free(occupancy->tallies);
+    free(occupancy->buckets);
 }

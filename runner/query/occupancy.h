@@ -11,10 +11,10 @@ struct occupancy {
     int64_t tick_ns, first_tick_ns;
     size_t count;
     uint32_t *threads; // By tick.
-    size_t *tallies;   // By tick: that of one of its threads.
+    size_t *buckets;   // By tick: that of one of its threads.
 };
 
-// The report must have kept its moments.
+// The report must have kept its timeline.
 struct occupancy occupancy_build(const struct report *report, const struct run_row *run);
 void occupancy_free(struct occupancy *occupancy);
 

@@ -3,44 +3,47 @@
 #define TICKPROF_QUERY_REPORT_H
 
 #include "base/map.h"
-#include "store/profile.h"
+#include "query/metric.h"
 
 // What follows a function's name in a view.
 #define MARK_INLINED " [inlined]"
 #define MARK_INLINED_SHORT " [inl]" // For either, on a narrow terminal.
 #define MARK_PARTLY_INLINED " [partly inlined]"
 
-// Time in the report's metric, and the samples that it rests on.
+// A value in the report's metric, and the number of samples that it rests on. For a level both can be
+// negative: where it fell on a thread or a stack on which it had not risen.
 struct amount {
-    int64_t ns, samples;
+    int64_t value, samples;
 };
 
 static inline void amount_add(struct amount *sum, struct amount more) {
-    sum->ns += more.ns;
+    sum->value += more.value;
     sum->samples += more.samples;
 }
 
-// All that one thread spent on one stack, in one scope of tasks.
-struct tally {
+// The sum of one thread's samples on one stack, in one scope of tasks. That of a level stays when it has come
+// back to zero, since the timeline still refers to it.
+struct bucket {
     uint32_t thread_id, stack_id, scope_id;
     struct amount amount;
-    int64_t clock_ns; // The part that was read from a clock, on a label.
+    int64_t clock_value; // The part that was read from a clock, on a label.
 
-    // Waits have tallies of their own, one for each kind and lock.
+    // Waits have buckets of their own, one for each kind and lock.
     bool is_wait;
     uint8_t wait_kind;
     uint32_t lock_id;
     int64_t wait_count, longest_ns;
 };
 
-static inline void tally_add(struct tally *sum, const struct tally *more) {
+static inline void bucket_add(struct bucket *sum, const struct bucket *more) {
     amount_add(&sum->amount, more->amount);
+    sum->clock_value += more->clock_value;
     sum->wait_count += more->wait_count;
     if (more->longest_ns > sum->longest_ns) sum->longest_ns = more->longest_ns;
 }
 
 // A thread spent `ns` of a period in this state.
-struct state {
+struct thread_state {
     uint32_t thread_id;
     enum { STATE_RUNNING, STATE_CONTENDING, STATE_WAITING } kind;
     int64_t start_ns, end_ns, ns;
@@ -51,36 +54,35 @@ struct wait_totals {
     int64_t contention_ns;
     int64_t of_kinds[WAIT_KIND_COUNT]; // The others.
     VECTOR(int64_t) of_locks;          // Contention, by lock id.
-    struct map verdicts;               // Of runtime_locks.h, plus one, by stack id.
 };
 
-// The last is for the view of locks: all time in the calls, and the holds.
-enum metric_choice { METRIC_CPU, METRIC_WAIT, METRIC_WALL, METRIC_LOCKS };
-
-// One sample.
-struct moment {
-    int64_t time_ns, weight_ns;
-    size_t tally; // An index.
+// One sample, or a piece of one that lasted long.
+struct timed_sample {
+    int64_t time_ns, value;
+    size_t bucket; // An index.
 };
 
 struct report_options {
     char *const *paths;
     size_t path_count;
-    bool has_period; // Then only samples from `from_ns` up to `to_ns` count.
+    bool has_period; // Then only samples up to `to_ns` count, and for a sum only those from `from_ns`.
     int64_t from_ns, to_ns;
     bool folds_inlined; // Leaves each location with only the function that owns its code.
-    bool keeps_moments, keeps_states;
-    enum metric_choice metric;
+    bool keeps_timeline, keeps_states;
+    const char *metric_name; // See metric_choose.
+    bool sums_lock_calls;    // For waits: all the time in calls on locks, on the CPU too, and the holds.
 };
 
 struct report {
     struct report_options options;
     struct profile profile;
-    VECTOR(struct tally) tallies;
-    VECTOR(struct moment) moments; // By thread, then by time.
-    struct amount total;           // Of the tallies.
-    int64_t whole_ns;              // The same before any selection.
-    VECTOR(struct state) states;   // Running only where the moments are not of CPU time.
+    struct chosen_metric metric;
+    VECTOR(struct bucket) buckets;
+    VECTOR(struct timed_sample) timeline; // By thread, then by time.
+    struct amount total;                  // Of the buckets.
+    int64_t whole; // Its value before any selection. For a level, at the end of the period.
+    VECTOR(struct thread_state)
+    states; // Only with a metric of thread time. Running only where that is not CPU time alone.
     struct wait_totals waits;
     bool is_narrowed; // By a period or a filter.
     size_t runs_of_first_path;
@@ -88,14 +90,16 @@ struct report {
     uint32_t *last_program_ids; // By process id; 0 where a process has no program.
 };
 
-// Borrows the paths. A failure leaves nothing to free.
-bool report_load(struct report *report, const struct report_options *options, struct error *error);
+// See load.h for the way to one.
 void report_free(struct report *report);
 
-// Keeps the tallies, by index, that are wanted.
+// Keeps the buckets, by index, that are wanted.
 void report_narrow(struct report *report, const bool *is_wanted);
 
-// The thread of the moment at an index, and the index after that thread's last.
+// Whether the metric is CPU time, waits or both.
+bool report_is_of_thread_time(const struct report *report);
+
+// The thread of the timeline's sample at an index, and the index after that thread's last.
 uint32_t report_thread_at(const struct report *report, size_t index);
 size_t report_end_of_thread(const struct report *report, size_t index);
 

@@ -82,7 +82,7 @@ def test_concurrency_counts_threads_at_each_tick(tickprof, workdir):
     [
         (["locks"], "holds no waits: they come from `tickprof record --collect threading`"),
         (["hotspots", "--metric", "wall"], "holds no waits"),
-        (["hotspots", "--metric", "idle"], "--metric takes cpu, wait or wall"),
+        (["hotspots", "--metric", "idle"], "a.db has no metric 'idle': there --metric takes cpu"),
         (["waits", "--metric", "cpu"], "is about waiting"),
     ],
 )

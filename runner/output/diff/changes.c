@@ -2,23 +2,21 @@
 
 #include "base/text.h"
 #include "output/table.h"
-#include "query/waits.h"
+#include "output/units.h"
 
 #define USUAL_ROWS_OF_NOISE 20
 
 static struct cell coloured(struct cell cell, const struct change *change) {
-    cell.colour = change->verdict == VERDICT_SLOWER ? CELL_RED : change->verdict ? CELL_GREEN : CELL_PLAIN;
+    cell.colour = change->verdict == VERDICT_MORE ? CELL_RED : change->verdict ? CELL_GREEN : CELL_PLAIN;
     return cell;
 }
 
 static void add_columns(struct table *table, enum key key) {
-    TABLE_ADD_COLUMNS(table, OPTIONAL_COLUMN("Before", "before_seconds", DURATION),
-                      OPTIONAL_COLUMN("After", "after_seconds", DURATION),
-                      COLUMN("Change", "change_seconds", DURATION_CHANGE),
-                      COLUMN("%", "change_percent", SHARE_CHANGE),
-                      OPTIONAL_COLUMN("Noise", "noise_seconds", DURATION), COLUMN("Verdict", "verdict", TEXT),
-                      COLUMN(NULL, "significant", FLAG), COLUMN(NULL, "total_before_seconds", DURATION),
-                      COLUMN(NULL, "total_after_seconds", DURATION));
+    TABLE_ADD_COLUMNS(table, OPTIONAL_COLUMN("Before", "before", VALUE),
+                      OPTIONAL_COLUMN("After", "after", VALUE), COLUMN("Change", "change", VALUE_CHANGE),
+                      COLUMN("%", "change_percent", SHARE_CHANGE), OPTIONAL_COLUMN("Noise", "noise", VALUE),
+                      COLUMN("Verdict", "verdict", TEXT), COLUMN(NULL, "significant", FLAG),
+                      COLUMN(NULL, "total_before", VALUE), COLUMN(NULL, "total_after", VALUE));
     const char *title = key == KEY_FUNCTION ? "Function"
                         : key == KEY_FILE   ? "File"
                         : key == KEY_MODULE ? "Module"
@@ -27,14 +25,16 @@ static void add_columns(struct table *table, enum key key) {
     TABLE_ADD_COLUMNS(table, COLUMN(title, key_name(key), NAME));
 }
 
-static void add_row(struct table *table, const struct matching *matching, const struct change *change) {
-    int64_t before_ns = change->self[BEFORE].ns;
-    TABLE_ADD_CELLS(table, NUMBER_CELL(before_ns), NUMBER_CELL(change->self[AFTER].ns),
-                    coloured(NUMBER_CELL(change_ns(change)), change),
-                    before_ns ? coloured(SHARE_CELL(change_ns(change), before_ns), change) : BLANK_CELL,
-                    NUMBER_CELL(change->noise_ns), coloured(TEXT_CELL(change_verdict(change)), change),
-                    NUMBER_CELL(change->verdict != VERDICT_NONE), NUMBER_CELL(change->total_ns[BEFORE]),
-                    NUMBER_CELL(change->total_ns[AFTER]));
+static void add_row(struct table *table, const struct comparison *comparison, const struct change *change) {
+    const struct matching *matching = &comparison->matching;
+    int64_t before = change->self[BEFORE].value;
+    TABLE_ADD_CELLS(table, NUMBER_CELL(before), NUMBER_CELL(change->self[AFTER].value),
+                    coloured(NUMBER_CELL(change_growth(change)), change),
+                    before ? coloured(SHARE_CELL(change_growth(change), labs(before)), change) : BLANK_CELL,
+                    NUMBER_CELL(change->noise),
+                    coloured(TEXT_CELL(change_verdict(comparison, change)), change),
+                    NUMBER_CELL(change->verdict != VERDICT_NONE), NUMBER_CELL(change->total[BEFORE]),
+                    NUMBER_CELL(change->total[AFTER]));
     if (matching->key == KEY_FUNCTION)
         TABLE_ADD_CELLS(table,
                         TEXT_CELL(report_module_name(
@@ -54,24 +54,25 @@ void changes_print_head(const struct comparison *comparison, const struct page *
     page_print_short_line(page, "Before:     %s (%s)", report->options.paths[BEFORE], runs[0].command);
     page_print_short_line(page, "After:      %s (%s)", report->options.paths[AFTER],
                           runs[report->runs_of_first_path].command);
-    char *whole = change_describe(&comparison->whole);
-    page_print_line(page, "%s time: %s %s", waits_metric_title(report),
-                    report->options.metric == METRIC_CPU ? " " : "", whole);
+    char *whole = change_describe(comparison, &comparison->whole);
+    char *term = memory_format("%s%s:", report->metric.title, unit_of(report->metric.unit)->noun);
+    page_print_line(page, "%-11s %s", term, whole);
+    free(term);
     free(whole);
     int64_t count = (int64_t)count_verdicts(comparison);
     page_print_line(page, "Changes:    %s beyond noise", count ? text_count(count).text : "none");
 }
 
 void changes_print(const struct comparison *comparison, const struct page *page) {
-    struct table table = {0};
+    struct table table = table_for(comparison->matching.report);
     add_columns(&table, comparison->matching.key);
     VECTOR_EACH (change, &comparison->changes)
-        if (page->format != PAGE_TEXT || change->self[BEFORE].ns || change->self[AFTER].ns)
-            add_row(&table, &comparison->matching, change);
-    table_add_fact(&table, "before_seconds", COLUMN_DURATION, NUMBER_CELL(comparison->whole.self[BEFORE].ns));
-    table_add_fact(&table, "after_seconds", COLUMN_DURATION, NUMBER_CELL(comparison->whole.self[AFTER].ns));
-    table_add_fact(&table, "noise_seconds", COLUMN_DURATION, NUMBER_CELL(comparison->whole.noise_ns));
-    table_add_fact(&table, "verdict", COLUMN_TEXT, TEXT_CELL(change_verdict(&comparison->whole)));
+        if (page->format != PAGE_TEXT || change->self[BEFORE].value || change->self[AFTER].value)
+            add_row(&table, comparison, change);
+    table_add_fact(&table, "before", COLUMN_VALUE, NUMBER_CELL(comparison->whole.self[BEFORE].value));
+    table_add_fact(&table, "after", COLUMN_VALUE, NUMBER_CELL(comparison->whole.self[AFTER].value));
+    table_add_fact(&table, "noise", COLUMN_VALUE, NUMBER_CELL(comparison->whole.noise));
+    table_add_fact(&table, "verdict", COLUMN_TEXT, TEXT_CELL(change_verdict(comparison, &comparison->whole)));
     struct page limited = *page;
     if (page->format == PAGE_TEXT) {
         changes_print_head(comparison, page);

@@ -1,9 +1,9 @@
 // Counts of samples are taken to vary as Poisson's do, which for a timer is an upper bound. The chance of a
-// false verdict is shared out among the rows by their time, so that it does not grow with their number.
+// false verdict is shared out among the rows by their size, so that it does not grow with their number.
 #include "output/diff/comparison.h"
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "output/units.h"
 #include "query/flat.h"
 
 #include <math.h>
@@ -21,21 +21,56 @@ static double deviations_for(double chance) {
     return high;
 }
 
-static void judge(struct change *change, const int64_t *intervals_ns, double chance, double min_share) {
+static double size_of(const struct change *change) {
+    return fabs((double)change->self[BEFORE].value) + fabs((double)change->self[AFTER].value);
+}
+
+// If nothing has changed, either side expects the mean time, whatever its interval.
+static double variance_of_time(const struct change *change, const int64_t *intervals_ns) {
     double variance = 0;
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
         struct amount amount = change->self[side];
-        // If nothing has changed, either side expects the mean time, whatever its interval.
-        double expected_ns = ((double)change->self[BEFORE].ns + (double)change->self[AFTER].ns) / 2;
-        int64_t weight_ns =
-            MAX(intervals_ns[side], amount.samples && change->group ? amount.ns / amount.samples : 0);
-        variance += expected_ns * (double)weight_ns;
+        int64_t sample_ns = amount.samples && change->group ? amount.value / amount.samples : 0;
+        variance += size_of(change) / 2 * (double)MAX(intervals_ns[side], sample_ns);
     }
-    double noise_ns =
-        MAX(deviations_for(chance) * sqrt(variance), min_share * (double)change->self[BEFORE].ns);
-    change->noise_ns = (int64_t)MIN(noise_ns, (double)PROFILE_MAX_NS);
-    if (labs(change_ns(change)) > change->noise_ns)
-        change->verdict = change_ns(change) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+    return variance;
+}
+
+// Other metrics have no interval, and their samples may differ widely. The variance of a Poisson number of
+// values is the sum of their squares.
+static void judge(const struct report *report, struct change *change, const int64_t *intervals_ns,
+                  double chance, double min_share) {
+    double variance =
+        metric_is_duration(&report->metric) ? variance_of_time(change, intervals_ns) : change->squares;
+    double noise =
+        fmax(deviations_for(chance) * sqrt(variance), min_share * fabs((double)change->self[BEFORE].value));
+    change->noise = (int64_t)MIN(noise, (double)PROFILE_MAX_NS);
+    if (labs(change_growth(change)) > change->noise)
+        change->verdict = change_growth(change) > 0 ? VERDICT_MORE : VERDICT_LESS;
+}
+
+// Equal for the two sides of a row.
+static struct map_key key_of(const struct matching *matching, uint32_t context, uint32_t code) {
+    if (code) return MAP_KEY(code, 0);
+    uint32_t thread_id = matching->groups.members.items[context].thread_id;
+    return map_key_of_string(0, report_program_of(matching->report, thread_id)->name);
+}
+
+// A bucket's samples are taken to be alike. `numbers` has each change's index plus one.
+static void add_squares(struct comparison *comparison, const struct map *numbers) {
+    const struct groups *groups = &comparison->matching.groups;
+    const struct report *report = groups->report;
+    for (size_t index = 0; index < report->buckets.count; index++) {
+        const struct bucket *bucket = &report->buckets.items[index];
+        if (!bucket->amount.samples) continue;
+        uint32_t code =
+            groups->of_frames ? groups_of_frame(groups, report_leaf(report, bucket->stack_id)) : 0;
+        size_t number = map_get(numbers, key_of(&comparison->matching, groups->of_buckets[index], code));
+        if (!number || number > comparison->changes.count) continue;
+        double squares = pow((double)bucket->amount.value, 2) / (double)labs(bucket->amount.samples);
+        comparison->changes.items[number - 1].squares += squares;
+        comparison->whole.squares += squares;
+    }
 }
 
 static void pair_rows(struct comparison *comparison) {
@@ -43,21 +78,20 @@ static void pair_rows(struct comparison *comparison) {
     flat_list rows = flat_build(&matching->groups);
     struct map numbers = {0};
     VECTOR_EACH (row, &rows) {
-        uint32_t thread_id = matching->groups.members.items[row->context].thread_id;
-        struct map_key key = row->code
-                                 ? MAP_KEY(row->code, 0)
-                                 : map_key_of_string(0, report_program_of(matching->report, thread_id)->name);
+        struct map_key key = key_of(matching, row->context, row->code);
         size_t number = map_get(&numbers, key);
         if (!number || number > comparison->changes.count) {
             VECTOR_PUSH(&comparison->changes, {.group = row->code ? row->code : row->context});
             map_put(&numbers, key, number = comparison->changes.count);
         }
-        enum side side = matching_side_of(matching->report, thread_id);
+        enum side side =
+            matching_side_of(matching->report, matching->groups.members.items[row->context].thread_id);
         comparison->changes.items[number - 1].self[side] = row->self;
-        comparison->changes.items[number - 1].total_ns[side] = row->total.ns;
+        comparison->changes.items[number - 1].total[side] = row->total.value;
         amount_add(&comparison->whole.self[side], row->self);
-        comparison->whole.total_ns[side] += row->self.ns;
+        comparison->whole.total[side] += row->self.value;
     }
+    if (!metric_is_duration(&matching->report->metric)) add_squares(comparison, &numbers);
     map_free(&numbers);
     VECTOR_FREE(&rows);
 }
@@ -65,14 +99,14 @@ static void pair_rows(struct comparison *comparison) {
 static int compare_changes(const void *left_item, const void *right_item) {
     const struct change *left = left_item, *right = right_item;
     if (!left->verdict != !right->verdict) return left->verdict ? -1 : 1;
-    int order = COMPARE(labs(change_ns(right)), labs(change_ns(left)));
-    if (!order) order = COMPARE(right->self[AFTER].ns, left->self[AFTER].ns);
+    int order = COMPARE(labs(change_growth(right)), labs(change_growth(left)));
+    if (!order) order = COMPARE(right->self[AFTER].value, left->self[AFTER].value);
     return order ? order : COMPARE(left->group, right->group);
 }
 
 void comparison_build(struct comparison *comparison, const struct report *report, enum key key,
                       double min_share) {
-    *comparison = (struct comparison){0};
+    *comparison = (struct comparison){.unit = report->metric.unit};
     matching_build(&comparison->matching, report, key);
     pair_rows(comparison);
     int64_t intervals_ns[SIDE_COUNT] = {0};
@@ -80,11 +114,12 @@ void comparison_build(struct comparison *comparison, const struct report *report
         int64_t *interval_ns = &intervals_ns[run->id > report->runs_of_first_path];
         *interval_ns = MAX(*interval_ns, run->interval_ns);
     }
-    judge(&comparison->whole, intervals_ns, CHANCE_FOR_WHOLE, min_share);
-    VECTOR_EACH (change, &comparison->changes) {
-        double share = (double)(change->self[BEFORE].ns + change->self[AFTER].ns) / (double)report->total.ns;
-        judge(change, intervals_ns, FALSE_VERDICT_CHANCE * share, min_share);
-    }
+    judge(report, &comparison->whole, intervals_ns, CHANCE_FOR_WHOLE, min_share);
+    double size_of_all = 0;
+    VECTOR_EACH (change, &comparison->changes) size_of_all += size_of(change);
+    VECTOR_EACH (change, &comparison->changes)
+        judge(report, change, intervals_ns, FALSE_VERDICT_CHANCE * size_of(change) / fmax(size_of_all, 1),
+              min_share);
     VECTOR_SORT(&comparison->changes, compare_changes);
 }
 
@@ -93,21 +128,25 @@ void comparison_free(struct comparison *comparison) {
     VECTOR_FREE(&comparison->changes);
 }
 
-const char *change_verdict(const struct change *change) {
-    return change->verdict == VERDICT_SLOWER ? "slower" : change->verdict == VERDICT_FASTER ? "faster" : "";
+const char *change_verdict(const struct comparison *comparison, const struct change *change) {
+    const struct unit *unit = unit_of(comparison->unit);
+    return change->verdict == VERDICT_MORE ? unit->more : change->verdict == VERDICT_LESS ? unit->less : "";
 }
 
 bool comparison_exceeds(const struct comparison *comparison, const struct change *change, double share) {
-    double growth_ns = (double)change_ns(change);
-    return change->verdict == VERDICT_SLOWER && growth_ns > share * (double)change->self[BEFORE].ns &&
-           growth_ns >= MIN(share, MIN_SHARE_OF_WHOLE) * (double)comparison->whole.self[BEFORE].ns;
+    double growth = (double)change_growth(change);
+    return change->verdict == VERDICT_MORE && growth > share * (double)change->self[BEFORE].value &&
+           growth >= MIN(share, MIN_SHARE_OF_WHOLE) * (double)comparison->whole.self[BEFORE].value;
 }
 
-char *change_describe(const struct change *change) {
-    int64_t before_ns = change->self[BEFORE].ns, size_ns = labs(change_ns(change));
-    const char *sign = change_ns(change) < 0 ? "-" : "+";
-    return memory_format("%s before, %s after: %s%s (%s%s), %s", text_duration(before_ns).text,
-                         text_duration(change->self[AFTER].ns).text, sign, text_duration(size_ns).text,
-                         before_ns ? sign : "", before_ns ? text_percent(size_ns, before_ns).text : "new",
-                         change->verdict ? change_verdict(change) : "within noise");
+char *change_describe(const struct comparison *comparison, const struct change *change) {
+    enum metric_unit unit = comparison->unit;
+    int64_t before = change->self[BEFORE].value, growth = change_growth(change);
+    return memory_format("%s before, %s after: %s (%s%s), %s", unit_text(unit, before).text,
+                         unit_text(unit, change->self[AFTER].value).text, unit_change(unit, growth).text,
+                         !before      ? ""
+                         : growth < 0 ? "-"
+                                      : "+",
+                         before ? text_percent(labs(growth), labs(before)).text : "new",
+                         change->verdict ? change_verdict(comparison, change) : "within noise");
 }

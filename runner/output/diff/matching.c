@@ -16,8 +16,8 @@ static void find_sides(struct matching *matching) {
     const struct profile *profile = &report->profile;
     uint8_t *sides_of_stacks = memory_zeroed(profile->stacks.count + 1, 1);
     matching->sides_of_modules = memory_zeroed(profile->modules.count + 1, 1);
-    VECTOR_EACH (tally, &report->tallies)
-        sides_of_stacks[tally->stack_id] |= 1 << matching_side_of(report, tally->thread_id);
+    VECTOR_EACH (bucket, &report->buckets)
+        sides_of_stacks[bucket->stack_id] |= 1 << matching_side_of(report, bucket->thread_id);
     for (size_t id = profile->stacks.count; id > 0; id--) {
         const struct profile_stack *stack = PROFILE_ROW(profile, stacks, id);
         sides_of_stacks[stack->parent_id] |= sides_of_stacks[id];
@@ -67,7 +67,7 @@ static struct map_key identity(const void *context, unsigned keys, struct subjec
 void matching_build(struct matching *matching, const struct report *report, enum key key) {
     *matching = (struct matching){.report = report, .key = key};
     find_sides(matching);
-    // The rank only holds the place of the side.
+    // The rank only stands in for the side.
     matching->groups = groups_build_with(report, key | KEY_RANK, identity, matching);
 }
 

@@ -1,18 +1,17 @@
-// Callgrind's format, in microseconds. Samples do not count calls, so each call says 1. Recursive calls are
-// left out, since readers would add them to a function's inclusive time again.
+// Callgrind's format, with time in microseconds. Samples do not count calls, so each call says 1. Recursive
+// calls are left out, since readers would add them to a function's inclusive cost again.
 #include "output/export/formats.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "query/call_tree.h"
-#include "query/waits.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
-// A line's own time, or with a callee that of its calls.
+// A line's own cost, or with a callee that of its calls.
 struct cost {
     uint32_t function_id, file_id, line, callee_id;
-    int64_t ns;
+    int64_t value;
 };
 
 typedef VECTOR(struct cost) cost_list;
@@ -44,16 +43,16 @@ static uint32_t *find_homes(const struct profile *profile) {
 }
 
 static void add_cost(cost_list *costs, const uint32_t *homes, const struct profile_frame *frame,
-                     uint32_t callee_id, int64_t ns) {
+                     uint32_t callee_id, int64_t value) {
     uint32_t home = homes[frame->function_id];
-    if (ns)
+    if (value)
         VECTOR_PUSH(costs,
-                    {frame->function_id, home, frame->file_id == home ? frame->line : 0, callee_id, ns});
+                    {frame->function_id, home, frame->file_id == home ? frame->line : 0, callee_id, value});
 }
 
-static cost_list find_costs(const struct report *report, const uint32_t *homes) {
+static cost_list find_costs(const struct report *report, const uint32_t *homes, int64_t *left_out) {
     struct groups groups = groups_build(report, KEY_LINE);
-    struct call_tree tree = call_tree_build(&groups);
+    struct call_tree tree = call_tree_build_positive(&groups, left_out);
     const struct call_node *nodes = tree.nodes.items;
     uint32_t *functions = memory_zeroed(tree.nodes.count, sizeof *functions);
     for (size_t node = 1; node < tree.nodes.count; node++)
@@ -61,10 +60,10 @@ static cost_list find_costs(const struct report *report, const uint32_t *homes) 
     bool *is_outermost = call_tree_find_outermost(&tree, functions, report->profile.functions.count + 1);
     cost_list costs = {0};
     for (size_t node = 1; node < tree.nodes.count; node++) {
-        add_cost(&costs, homes, groups_frame(&groups, nodes[node].group), 0, nodes[node].self.ns);
+        add_cost(&costs, homes, groups_frame(&groups, nodes[node].group), 0, nodes[node].self.value);
         if (nodes[node].parent && is_outermost[node])
             add_cost(&costs, homes, groups_frame(&groups, nodes[nodes[node].parent].group), functions[node],
-                     nodes[node].total.ns);
+                     nodes[node].total.value);
     }
     VECTOR_SORT(&costs, compare_costs);
     free(is_outermost);
@@ -101,24 +100,32 @@ static void print_function(struct output *output, uint32_t function_id, uint32_t
     free(label);
 }
 
-static int64_t microseconds(int64_t ns) { return (ns + NS_PER_US / 2) / NS_PER_US; }
+// An event's name is one word.
+static char *event_name(const struct chosen_metric *metric) {
+    char *name = memory_format("%s_%s", metric->title, unit_of(metric->unit)->step_name);
+    for (char *next = name; *next; next++)
+        if (!isascii(*next) || !isalnum(*next)) *next = '_';
+    return name;
+}
 
 bool callgrind_print(const struct request *request) {
     const struct report *report = request->report;
     struct output output = {.report = report, .out = request->page.out};
-    char *command = text_escape(report->profile.runs.items[0].command);
+    char *command = text_escape(report->profile.runs.items[0].command), *event = event_name(&report->metric);
     fprintf(output.out,
-            "# callgrind format\nversion: 1\ncreator: tickprof\ncmd: %s\npositions: line\nevents: %s_us\n",
-            command, waits_metric_title(request->report));
+            "# callgrind format\nversion: 1\ncreator: tickprof\ncmd: %s\npositions: line\nevents: %s\n",
+            command, event);
+    free(event);
     free(command);
 
     uint32_t *homes = find_homes(&report->profile);
-    cost_list costs = find_costs(report, homes);
-    int64_t total_us = 0;
+    int64_t left_out, total = 0;
+    cost_list costs = find_costs(report, homes, &left_out);
     for (size_t first = 0, end = 0; first < costs.count && !ferror(output.out); first = end) {
         const struct cost *cost = &costs.items[first];
-        int64_t ns = 0;
-        while (end < costs.count && compare_costs(cost, &costs.items[end]) == 0) ns += costs.items[end++].ns;
+        int64_t value = 0;
+        while (end < costs.count && compare_costs(cost, &costs.items[end]) == 0)
+            value += costs.items[end++].value;
         if (first == 0 || cost[-1].function_id != cost->function_id) {
             fputc('\n', output.out);
             print_function(&output, cost->function_id, cost->file_id, NULL);
@@ -128,10 +135,11 @@ bool callgrind_print(const struct request *request) {
             fprintf(output.out, "calls=1 %" PRIu32 "\n",
                     PROFILE_ROW(&report->profile, functions, cost->callee_id)->line);
         }
-        fprintf(output.out, "%" PRIu32 " %" PRId64 "\n", cost->line, microseconds(ns));
-        if (!cost->callee_id) total_us += microseconds(ns);
+        fprintf(output.out, "%" PRIu32 " %" PRId64 "\n", cost->line, unit_steps(report->metric.unit, value));
+        if (!cost->callee_id) total += unit_steps(report->metric.unit, value);
     }
-    fprintf(output.out, "\ntotals: %" PRId64 "\n", total_us);
+    fprintf(output.out, "\ntotals: %" PRId64 "\n", total);
+    request_note_left_out(request, left_out);
     VECTOR_FREE(&costs);
     free(homes);
     map_free(&output.numbers);

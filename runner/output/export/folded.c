@@ -1,7 +1,6 @@
-// Folded stacks: "root;caller;leaf MICROSECONDS". The format has no quoting.
+// Folded stacks: "root;caller;leaf VALUE", with time in microseconds. The format has no quoting.
 #include "output/export/formats.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "query/call_tree.h"
 
@@ -24,18 +23,18 @@ static struct map_key by_name(const void *report, unsigned keys, struct subject 
     return key;
 }
 
-static void print_stacks(const struct call_tree *tree, char *const *names, FILE *out) {
+static void print_stacks(const struct call_tree *tree, char *const *names, enum metric_unit unit, FILE *out) {
     const char **path = (const char **)memory_zeroed(tree->nodes.count, sizeof *path); // By depth.
     for (uint32_t index = 0; (index = call_tree_next(tree, index)) && !ferror(out);) {
         const struct call_node *node = &tree->nodes.items[index];
         path[node->depth] = names[node->group];
-        int64_t self_us = (node->self.ns + NS_PER_US / 2) / NS_PER_US;
-        if (!self_us) continue;
+        int64_t steps = unit_steps(unit, node->self.value);
+        if (!steps) continue;
         for (uint32_t depth = 1; depth <= node->depth; depth++) {
             fputs(path[depth], out);
             fputc(depth < node->depth ? ';' : ' ', out);
         }
-        fprintf(out, "%" PRId64 "\n", self_us);
+        fprintf(out, "%" PRId64 "\n", steps);
     }
     free((void *)path);
 }
@@ -47,8 +46,10 @@ bool folded_print(const struct request *request) {
     VECTOR_PUSH(&names, NULL);
     for (uint32_t group = 1; group < groups.members.count; group++)
         VECTOR_PUSH(&names, frame_name(groups_label(&groups, group)));
-    struct call_tree tree = call_tree_build(&groups);
-    print_stacks(&tree, names.items, request->page.out);
+    int64_t left_out;
+    struct call_tree tree = call_tree_build_positive(&groups, &left_out);
+    print_stacks(&tree, names.items, request->report->metric.unit, request->page.out);
+    request_note_left_out(request, left_out);
     call_tree_free(&tree);
     string_list_free(&names);
     groups_free(&groups);

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "pprof.pb-c.h"
-#include "query/waits.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -68,11 +67,13 @@ static void write_head(struct output *output) {
     string(output, "");
     int64_t comment = string(output, first->command);
     Pprof__Unit count = MESSAGE(Unit, unit, string(output, "samples"), string(output, "count"));
-    Pprof__Unit time =
-        MESSAGE(Unit, unit, string(output, METRIC_FIELD(output->report, "")), string(output, "nanoseconds"));
-    WRITE_PIECE(output, .n_units = 2, .units = (Pprof__Unit *[]){&count, &time},
-                .start_unix_ns = first->start_unix_ns, .duration_ns = elapsed_ns, .period_unit = &time,
-                .period = first->interval_ns, .n_comments = 1, .comments = &comment);
+    const struct chosen_metric *metric = &output->report->metric;
+    Pprof__Unit value =
+        MESSAGE(Unit, unit, string(output, metric->field), string(output, unit_of(metric->unit)->pprof_name));
+    WRITE_PIECE(output, .n_units = 2, .units = (Pprof__Unit *[]){&count, &value},
+                .start_unix_ns = first->start_unix_ns, .duration_ns = elapsed_ns, .period_unit = &value,
+                .period = metric_is_duration(metric) ? first->interval_ns : 0, .n_comments = 1,
+                .comments = &comment);
 }
 
 static void write_mapping(struct output *output, uint32_t id) {
@@ -131,12 +132,12 @@ static Pprof__Label label(struct output *output, const char *key, char *text) {
     return MESSAGE(Label, label, string(output, key), owned_string(output, text));
 }
 
-static void write_sample(struct output *output, const struct tally *tally) {
+static void write_sample(struct output *output, const struct bucket *bucket) {
     const struct report *report = output->report;
     VECTOR(uint64_t) ids = {0};
-    for (uint32_t id = tally->stack_id; id; id = PROFILE_ROW(&report->profile, stacks, id)->parent_id)
+    for (uint32_t id = bucket->stack_id; id; id = PROFILE_ROW(&report->profile, stacks, id)->parent_id)
         VECTOR_PUSH(&ids, PROFILE_ROW(&report->profile, stacks, id)->location_id);
-    const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, tally->thread_id);
+    const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, bucket->thread_id);
     int64_t rank = report_run_of(report, thread->id)->rank;
     Pprof__Label labels[] = {
         label(output, "thread", memory_copy_string(thread->name)),
@@ -146,7 +147,7 @@ static void write_sample(struct output *output, const struct tally *tally) {
         label(output, "rank", memory_format("%" PRId64, rank))};
     Pprof__Label *order[COUNT_OF(labels)];
     for (size_t index = 0; index < COUNT_OF(labels); index++) order[index] = &labels[index];
-    int64_t values[] = {tally->amount.samples, tally->amount.ns};
+    int64_t values[] = {bucket->amount.samples, bucket->amount.value};
     Pprof__Sample sample = MESSAGE(Sample, sample, ids.count, ids.items, COUNT_OF(values), values,
                                    COUNT_OF(labels) - (rank == ROW_UNKNOWN), order);
     WRITE_PIECE(output, .n_samples = 1, .samples = (Pprof__Sample *[]){&sample});
@@ -162,8 +163,9 @@ bool pprof_print(const struct request *request) {
     write_head(&output);
     write_mappings(&output);
     for (uint32_t id = 1; id <= report->profile.locations.count; id++) write_location(&output, id);
-    for (size_t index = 0; index < report->tallies.count && !ferror(output.out); index++)
-        write_sample(&output, &report->tallies.items[index]);
+    for (size_t index = 0; index < report->buckets.count && !ferror(output.out); index++)
+        if (report->metric.kind == METRIC_SUM || report->buckets.items[index].amount.value)
+            write_sample(&output, &report->buckets.items[index]);
     compress_input(&output, Z_FINISH);
     deflateEnd(&output.zlib);
     map_free(&output.strings);

@@ -1,4 +1,5 @@
 // Speedscope's format: a sampled profile for each thread. Samples in a row with one stack are one entry.
+// Weights cannot fall, so a level has no order of time here: it is one profile, of the stacks that hold it.
 #include "output/export/formats.h"
 
 #include "output/json.h"
@@ -40,35 +41,75 @@ static void write_stack(const struct output *output, uint32_t leaf) {
     json_close_array(output->json);
 }
 
-static void write_thread(const struct output *output, uint32_t thread_id, const struct moment *first,
-                         const struct moment *end) {
+typedef VECTOR(int64_t) weight_list;
+
+// Takes over the name. The stacks follow.
+static void open_profile(const struct output *output, char *name) {
+    json_open_object(output->json, NULL);
+    json_text(output->json, "type", "sampled");
+    json_owned_text(output->json, "name", name);
+    json_text(output->json, "unit", unit_of(output->request->report->metric.unit)->speedscope_name);
+    json_open_array(output->json, "samples");
+}
+
+// Frees the weights.
+static void close_profile(const struct output *output, weight_list *weights) {
+    int64_t total = 0;
+    json_close_array(output->json);
+    json_open_array(output->json, "weights");
+    VECTOR_EACH (weight, weights) {
+        json_integer(output->json, NULL, *weight);
+        total += *weight;
+    }
+    json_close_array(output->json);
+    json_integer(output->json, "startValue", 0);
+    json_integer(output->json, "endValue", total);
+    json_close_object(output->json);
+    VECTOR_FREE(weights);
+}
+
+static void write_thread(const struct output *output, uint32_t thread_id, const struct timed_sample *first,
+                         const struct timed_sample *end) {
     const struct report *report = output->request->report;
     unsigned keys =
         KEY_COMMAND | KEY_THREAD | (report_run_of(report, thread_id)->rank != ROW_UNKNOWN ? KEY_RANK : 0);
-    json_open_object(output->json, NULL);
-    json_text(output->json, "type", "sampled");
-    json_owned_text(output->json, "name", keys_label(report, keys, (struct subject){.thread_id = thread_id}));
-    json_text(output->json, "unit", "nanoseconds");
-    VECTOR(int64_t) weights = {0};
-    int64_t total_ns = 0;
-    json_open_array(output->json, "samples");
+    open_profile(output, keys_label(report, keys, (struct subject){.thread_id = thread_id}));
+    weight_list weights = {0};
     for (uint32_t last_leaf = 0; first < end && !ferror(output->request->page.out); first++) {
-        uint32_t leaf = output->tree.leaves[first->tally];
+        uint32_t leaf = output->tree.leaves[first->bucket];
         if (leaf != last_leaf || !weights.count) {
             write_stack(output, last_leaf = leaf);
             VECTOR_PUSH(&weights, 0);
         }
-        weights.items[weights.count - 1] += first->weight_ns;
-        total_ns += first->weight_ns;
+        weights.items[weights.count - 1] += first->value;
     }
-    json_close_array(output->json);
-    json_open_array(output->json, "weights");
-    VECTOR_EACH (weight, &weights) json_integer(output->json, NULL, *weight);
-    json_close_array(output->json);
-    json_integer(output->json, "startValue", 0);
-    json_integer(output->json, "endValue", total_ns);
-    json_close_object(output->json);
-    VECTOR_FREE(&weights);
+    close_profile(output, &weights);
+}
+
+// Returns the index of the one with most samples.
+static size_t write_threads(const struct output *output) {
+    const struct report *report = output->request->report;
+    size_t count = 0, busiest = 0, most_samples = 0;
+    for (size_t first = 0, end; first < report->timeline.count; first = end, count++) {
+        end = report_end_of_thread(report, first);
+        write_thread(output, report_thread_at(report, first), &report->timeline.items[first],
+                     &report->timeline.items[end]);
+        if (end - first > most_samples) most_samples = end - first, busiest = count;
+    }
+    return busiest;
+}
+
+static void write_level(const struct output *output) {
+    const struct report *report = output->request->report;
+    open_profile(output, memory_format("%s %s", report->metric.title, request_level_time(report).text));
+    weight_list weights = {0};
+    for (uint32_t node = 0;
+         (node = call_tree_next(&output->tree, node)) && !ferror(output->request->page.out);) {
+        if (!output->tree.nodes.items[node].self.value) continue;
+        write_stack(output, node);
+        VECTOR_PUSH(&weights, output->tree.nodes.items[node].self.value);
+    }
+    close_profile(output, &weights);
 }
 
 bool speedscope_print(const struct request *request) {
@@ -76,7 +117,8 @@ bool speedscope_print(const struct request *request) {
     struct output output = {.request = request,
                             .json = json_start(request->page.out, JSON_COMPACT),
                             .groups = groups_build(report, KEY_FUNCTION)};
-    output.tree = call_tree_build(&output.groups);
+    int64_t left_out;
+    output.tree = call_tree_build_positive(&output.groups, &left_out);
     output.path = memory_zeroed(output.tree.nodes.count, sizeof *output.path);
     json_text(output.json, "$schema", "https://www.speedscope.app/file-format-schema.json");
     json_text(output.json, "name", report->profile.runs.items[0].command);
@@ -84,16 +126,15 @@ bool speedscope_print(const struct request *request) {
     write_frames(&output);
 
     json_open_array(output.json, "profiles");
-    size_t count = 0, busiest = 0, most_samples = 0;
-    for (size_t first = 0, end; first < report->moments.count; first = end, count++) {
-        end = report_end_of_thread(report, first);
-        write_thread(&output, report_thread_at(report, first), &report->moments.items[first],
-                     &report->moments.items[end]);
-        if (end - first > most_samples) most_samples = end - first, busiest = count;
-    }
+    size_t busiest = 0;
+    if (report->metric.kind == METRIC_LEVEL)
+        write_level(&output);
+    else
+        busiest = write_threads(&output);
     json_close_array(output.json);
     json_integer(output.json, "activeProfileIndex", (int64_t)busiest);
     json_finish(output.json);
+    request_note_left_out(request, left_out);
     free(output.path);
     call_tree_free(&output.tree);
     groups_free(&output.groups);

@@ -1,5 +1,7 @@
 // Chrome's trace events. A process has a track of the programs that it ran, and each of its threads has one
 // of the function that was running at each sample. Tasks may overlap, so they are asynchronous events.
+// The samples of a metric that is no duration are instants, and each process has a counter of their sum so
+// far.
 #include "output/export/formats.h"
 
 #include "base/clock.h"
@@ -24,7 +26,7 @@ struct output {
 static int64_t *choose_pids(const struct report *report) {
     enum { BEYOND_KERNEL = 1 << 22 };
     int64_t *pids = memory_zeroed(report->profile.processes.count + 1, sizeof *pids);
-    VECTOR_EACH (tally, &report->tallies) pids[report_process_of(report, tally->thread_id)->id] = true;
+    VECTOR_EACH (bucket, &report->buckets) pids[report_process_of(report, bucket->thread_id)->id] = true;
     struct map used = {0};
     PROFILE_EACH (process, &report->profile, processes) {
         if (report->is_narrowed && !pids[process->id]) continue;
@@ -103,40 +105,116 @@ static void write_programs(struct output *output) {
     free(process_ends_ns);
 }
 
-static uint32_t function_at(const struct report *report, const struct moment *moment) {
-    return report_leaf(report, report->tallies.items[moment->tally].stack_id)->function_id;
+static uint32_t function_at(const struct report *report, const struct timed_sample *sample) {
+    return report_leaf(report, report->buckets.items[sample->bucket].stack_id)->function_id;
 }
 
-// Time that a clock measured has none.
-static bool has_place(const struct report *report, const struct moment *moment) {
-    return report->tallies.items[moment->tally].amount.samples;
+// What a clock measured happened at no known time.
+static bool has_time(const struct report *report, const struct timed_sample *sample) {
+    return report->buckets.items[sample->bucket].amount.samples;
 }
 
 // A sample stands for the time before it.
-static void write_thread(struct output *output, uint32_t thread_id, const struct moment *next,
-                         const struct moment *end) {
+static void write_slices(struct output *output, uint32_t thread_id, const struct timed_sample *next,
+                         const struct timed_sample *end) {
     const struct report *report = output->report;
     const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, thread_id);
     uint32_t process_id = report_process_of(report, thread_id)->id;
-    open_event(output, "M", "thread_name", process_id, thread->tid);
-    close_event(output, "name", thread->name);
     while (next < end) {
-        const struct moment *first = next++, *last = first;
-        if (!has_place(report, first)) continue;
+        const struct timed_sample *first = next++, *last = first;
+        if (!has_time(report, first)) continue;
         uint32_t function_id = function_at(report, first);
         for (; next < end; next++) {
-            if (!has_place(report, next)) continue;
+            if (!has_time(report, next)) continue;
             if (function_at(report, next) != function_id ||
-                next->time_ns - last->time_ns > next->weight_ns * 3 / 2)
+                next->time_ns - last->time_ns > next->value * 3 / 2)
                 break;
             last = next;
         }
         char *label = report_function_label(report, function_id);
         if (open_slice(output, "function", label, process_id, thread->tid,
-                       MAX(first->time_ns - first->weight_ns, thread->start_ns), last->time_ns))
+                       MAX(first->time_ns - first->value, thread->start_ns), last->time_ns))
             close_event(output, "module", report_module_name(report, function_id));
         free(label);
     }
+}
+
+static void write_time(const struct output *output, int64_t time_ns) {
+    json_decimal(output->json, "ts", text_real((double)time_ns / NS_PER_US).text);
+}
+
+// Ends an event with a value of the metric as its argument.
+static void close_with_value(const struct output *output, int64_t value) {
+    enum metric_unit unit = output->report->metric.unit;
+    json_open_object(output->json, "args");
+    json_integer(output->json, unit_of(unit)->step_name, unit_steps(unit, value));
+    json_close_object(output->json);
+    json_close_object(output->json);
+}
+
+// A level's changes before the period count too, but are not shown.
+static int64_t period_start_ns(const struct report *report) {
+    return report->options.has_period ? report->options.from_ns : INT64_MIN;
+}
+
+static void write_instants(const struct output *output, uint32_t thread_id, const struct timed_sample *next,
+                           const struct timed_sample *end) {
+    const struct report *report = output->report;
+    for (; next < end; next++) {
+        if (next->time_ns < period_start_ns(report)) continue;
+        char *label = report_function_label(report, function_at(report, next));
+        open_event(output, "i", label, report_process_of(report, thread_id)->id,
+                   PROFILE_ROW(&report->profile, threads, thread_id)->tid);
+        json_text(output->json, "cat", "function");
+        json_text(output->json, "s", "t");
+        write_time(output, next->time_ns);
+        close_with_value(output, next->value);
+        free(label);
+    }
+}
+
+static void write_thread(struct output *output, size_t first, size_t end) {
+    const struct report *report = output->report;
+    const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, report_thread_at(report, first));
+    const struct timed_sample *samples = report->timeline.items;
+    open_event(output, "M", "thread_name", report_process_of(report, thread->id)->id, thread->tid);
+    close_event(output, "name", thread->name);
+    if (metric_is_duration(&report->metric))
+        write_slices(output, thread->id, &samples[first], &samples[end]);
+    else
+        write_instants(output, thread->id, &samples[first], &samples[end]);
+}
+
+struct counter_step {
+    uint32_t process_id;
+    int64_t time_ns, value;
+};
+
+static int compare_steps(const void *left_item, const void *right_item) {
+    const struct counter_step *left = left_item, *right = right_item;
+    return left->process_id != right->process_id ? COMPARE(left->process_id, right->process_id)
+                                                 : COMPARE(left->time_ns, right->time_ns);
+}
+
+static void write_counters(const struct output *output) {
+    const struct report *report = output->report;
+    VECTOR(struct counter_step) steps = {0};
+    for (size_t index = 0; index < report->timeline.count; index++) {
+        const struct timed_sample *sample = &report->timeline.items[index];
+        VECTOR_PUSH(&steps, {report_process_of(report, report_thread_at(report, index))->id,
+                             MAX(sample->time_ns, period_start_ns(report)), sample->value});
+    }
+    VECTOR_SORT(&steps, compare_steps);
+    int64_t sum = 0;
+    VECTOR_EACH (step, &steps) {
+        sum = step->value + (step > steps.items && step[-1].process_id == step->process_id ? sum : 0);
+        if (step + 1 < steps.items + steps.count && compare_steps(step, step + 1) == 0) continue;
+        open_event(output, "C", report->metric.title, step->process_id, TRACK_OF_PROGRAMS);
+        json_text(output->json, "cat", "metric");
+        write_time(output, step->time_ns);
+        close_with_value(output, sum);
+    }
+    VECTOR_FREE(&steps);
 }
 
 static void open_point(const struct output *output, const char *phase, const struct span_row *span,
@@ -149,7 +227,7 @@ static void open_point(const struct output *output, const char *phase, const str
                span->thread_id ? PROFILE_ROW(&report->profile, threads, span->thread_id)->tid
                                : TRACK_OF_PROGRAMS);
     json_text(output->json, "cat", format_task_kinds[task->kind]);
-    json_decimal(output->json, "ts", text_real((double)time_ns / NS_PER_US).text);
+    write_time(output, time_ns);
 }
 
 static void write_span(const struct output *output, const struct span_row *span) {
@@ -194,11 +272,11 @@ bool trace_print(const struct request *request) {
         if (output.pids[process->id]) write_process(&output, process);
     write_programs(&output);
     write_spans(&output, &request->filters);
-    for (size_t first = 0, end; first < report->moments.count && !ferror(request->page.out); first = end) {
+    for (size_t first = 0, end; first < report->timeline.count && !ferror(request->page.out); first = end) {
         end = report_end_of_thread(report, first);
-        write_thread(&output, report_thread_at(report, first), &report->moments.items[first],
-                     &report->moments.items[end]);
+        write_thread(&output, first, end);
     }
+    if (!metric_is_duration(&report->metric)) write_counters(&output);
     json_close_array(output.json);
     json_text(output.json, "displayTimeUnit", "ms");
     json_finish(output.json);

@@ -1,5 +1,5 @@
 // Long lists are flat arrays of integers, which keeps a million samples quick to parse. Times are
-// microseconds.
+// microseconds, and values are in the steps of their unit.
 #include "output/html/html.h"
 
 #include "base/clock.h"
@@ -10,7 +10,6 @@
 #include "output/views/views.h"
 #include "query/call_tree.h"
 #include "query/short_name.h"
-#include "query/waits.h"
 #include "store/format.h"
 
 #include <string.h>
@@ -26,7 +25,7 @@ struct output {
     const struct groups *functions;
     struct groups sites;
     struct call_tree tree;
-    bool *has_time; // By site. The page holds nothing of what the filters left out.
+    bool *has_value; // By site. The page holds nothing of what the filters left out.
 };
 
 static int64_t microseconds(int64_t ns) { return (ns + NS_PER_US / 2) / NS_PER_US; }
@@ -49,10 +48,28 @@ static void write_summary(const struct output *output) {
     crashes_print(output->report, &(struct page){.out = stream.file});
     json_owned_text(output->json, "incidents", memory_stream_close(&stream));
     json_owned_text(output->json, "command", text_escape(output->report->profile.runs.items[0].command));
-    json_text(output->json, "metric",
-              output->report->options.metric == METRIC_CPU ? "CPU" : METRIC_FIELD(output->report, ""));
+    json_text(output->json, "metric", output->report->metric.word);
     json_flag(output->json, "isComparison", output->comparison);
-    json_integer(output->json, "interval", microseconds(output->report->profile.runs.items[0].interval_ns));
+}
+
+static void write_metric(const struct output *output) {
+    const struct report *report = output->report;
+    const struct chosen_metric *metric = &report->metric;
+    const struct unit *unit = unit_of(metric->unit);
+    int64_t per_sample = metric_is_duration(metric) ? report->profile.runs.items[0].interval_ns
+                         : report->total.samples    ? labs(report->total.value / report->total.samples)
+                                                    : 0;
+    json_integer(output->json, "interval", unit_steps(metric->unit, per_sample));
+    json_text(output->json, "title", metric->title);
+    json_text(output->json, "unit", unit->step_name);
+    json_text(output->json, "noun", unit->noun);
+    json_text(output->json, "more", unit->more);
+    json_text(output->json, "less", unit->less);
+    json_flag(output->json, "isLevel", metric->kind == METRIC_LEVEL);
+    json_text(output->json, "lanes",
+              metric_includes(metric, METRIC_NAME_WAIT) ? "states"
+              : metric_is_duration(metric)              ? "samples"
+                                                        : "values");
 }
 
 static void write_function(const struct output *output, uint32_t group, const char *verdict) {
@@ -71,33 +88,34 @@ static void write_function(const struct output *output, uint32_t group, const ch
     free(label);
 }
 
-// Writes the functions that have time, and returns their places in that list by group.
+// Writes the functions that have samples, and returns their numbers in that list by group.
 static uint32_t *write_functions(const struct output *output) {
     size_t count = output->functions->members.count;
     const char **verdicts = (const char **)memory_zeroed(count, sizeof *verdicts);
     if (output->comparison)
-        VECTOR_EACH (change, &output->comparison->changes) verdicts[change->group] = change_verdict(change);
-    uint32_t *places = memory_zeroed(count, sizeof *places), written = 0;
+        VECTOR_EACH (change, &output->comparison->changes)
+            verdicts[change->group] = change_verdict(output->comparison, change);
+    uint32_t *numbers = memory_zeroed(count, sizeof *numbers), written = 0;
     json_open_array(output->json, "functions");
     for (uint32_t site = 1; site < output->sites.members.count; site++) {
         uint32_t group = groups_of_frame(output->functions, groups_frame(&output->sites, site));
-        if (!output->has_time[site] || places[group]) continue;
-        places[group] = ++written;
+        if (!output->has_value[site] || numbers[group]) continue;
+        numbers[group] = ++written;
         json_open_array(output->json, NULL);
         write_function(output, group, verdicts[group]);
         json_close_array(output->json);
     }
     json_close_array(output->json);
     free((void *)verdicts);
-    return places;
+    return numbers;
 }
 
 static void write_code(const struct output *output) {
-    uint32_t *places = write_functions(output);
+    uint32_t *numbers = write_functions(output);
     json_open_array(output->json, "sites");
     for (uint32_t site = 1; site < output->sites.members.count; site++) {
         const struct profile_frame *frame = groups_frame(&output->sites, site);
-        json_integer(output->json, NULL, places[groups_of_frame(output->functions, frame)]);
+        json_integer(output->json, NULL, numbers[groups_of_frame(output->functions, frame)]);
         json_integer(output->json, NULL, frame->file_id);
         json_integer(output->json, NULL, frame->line);
     }
@@ -108,7 +126,7 @@ static void write_code(const struct output *output) {
         json_integer(output->json, NULL, output->tree.nodes.items[node].group);
     }
     json_close_array(output->json);
-    free(places);
+    free(numbers);
 }
 
 typedef VECTOR(uint32_t) line_list;
@@ -141,7 +159,7 @@ static void write_files(const struct output *output) {
     const struct profile *profile = &output->report->profile;
     line_list *sampled = memory_zeroed(profile->files.count + 1, sizeof *sampled);
     for (uint32_t site = 1; site < output->sites.members.count; site++) {
-        if (!output->has_time[site]) continue;
+        if (!output->has_value[site]) continue;
         const struct profile_frame *frame = groups_frame(&output->sites, site);
         const struct profile_function *function = PROFILE_ROW(profile, functions, frame->function_id);
         VECTOR_PUSH(&sampled[frame->file_id], frame->line);
@@ -169,7 +187,7 @@ static void write_span(const struct output *output, int64_t start_ns, int64_t en
 static void write_processes(const struct output *output) {
     const struct report *report = output->report;
     bool *is_shown = memory_zeroed(report->profile.processes.count + 1, sizeof *is_shown);
-    VECTOR_EACH (tally, &report->tallies) is_shown[report_process_of(report, tally->thread_id)->id] = true;
+    VECTOR_EACH (bucket, &report->buckets) is_shown[report_process_of(report, bucket->thread_id)->id] = true;
     json_open_array(output->json, "processes");
     PROFILE_EACH (process, &report->profile, processes) {
         if (report->is_narrowed && !is_shown[process->id]) continue;
@@ -197,12 +215,12 @@ static void write_thread(const struct output *output, const struct thread_row *t
     json_flag(output->json, NULL, output->comparison && matching_side_of(report, thread->id) == BEFORE);
     json_open_array(output->json, NULL);
     for (int64_t last_us = 0; first < end && !ferror(output->request->page.out); first++) {
-        const struct moment *moment = &report->moments.items[first];
-        json_integer(output->json, NULL, microseconds(moment->time_ns) - last_us);
-        json_integer(output->json, NULL, output->tree.leaves[moment->tally]);
-        json_integer(output->json, NULL, microseconds(moment->weight_ns));
-        json_integer(output->json, NULL, report->tallies.items[moment->tally].scope_id);
-        last_us = microseconds(moment->time_ns);
+        const struct timed_sample *sample = &report->timeline.items[first];
+        json_integer(output->json, NULL, microseconds(sample->time_ns) - last_us);
+        json_integer(output->json, NULL, output->tree.leaves[sample->bucket]);
+        json_integer(output->json, NULL, unit_steps(report->metric.unit, sample->value));
+        json_integer(output->json, NULL, report->buckets.items[sample->bucket].scope_id);
+        last_us = microseconds(sample->time_ns);
     }
     json_close_array(output->json);
     json_close_array(output->json);
@@ -211,28 +229,28 @@ static void write_thread(const struct output *output, const struct thread_row *t
 // A thread without samples is there for its states.
 static void write_threads(const struct output *output) {
     const struct report *report = output->report;
-    uint32_t *places = memory_zeroed(report->profile.threads.count + 1, sizeof *places), written = 0;
+    uint32_t *numbers = memory_zeroed(report->profile.threads.count + 1, sizeof *numbers), written = 0;
     size_t first = 0;
     json_open_array(output->json, "threads");
     PROFILE_EACH (thread, &report->profile, threads) {
-        bool has_moments = first < report->moments.count && report_thread_at(report, first) == thread->id;
-        if (!has_moments && (!thread->has_states || report->is_narrowed)) continue;
-        size_t end = has_moments ? report_end_of_thread(report, first) : first;
+        bool has_samples = first < report->timeline.count && report_thread_at(report, first) == thread->id;
+        if (!has_samples && (!thread->has_states || report->is_narrowed)) continue;
+        size_t end = has_samples ? report_end_of_thread(report, first) : first;
         write_thread(output, thread, first, end);
-        places[thread->id] = ++written;
+        numbers[thread->id] = ++written;
         first = end;
     }
     json_close_array(output->json);
     json_open_array(output->json, "states");
     VECTOR_EACH (state, &report->states) {
-        if (!places[state->thread_id]) continue;
-        json_integer(output->json, NULL, places[state->thread_id] - 1);
+        if (!numbers[state->thread_id]) continue;
+        json_integer(output->json, NULL, numbers[state->thread_id] - 1);
         json_integer(output->json, NULL, state->kind);
         write_span(output, state->start_ns, state->end_ns);
         json_integer(output->json, NULL, microseconds(state->ns));
     }
     json_close_array(output->json);
-    free(places);
+    free(numbers);
 }
 
 static void write_tasks(const struct output *output) {
@@ -273,10 +291,11 @@ void html_write_data(const struct request *request, const struct comparison *com
                             .functions = comparison ? &comparison->matching.groups : &own_functions,
                             .sites = groups_build(report, KEY_LINE)};
     output.tree = call_tree_build(&output.sites);
-    output.has_time = memory_zeroed(output.sites.members.count, sizeof *output.has_time);
-    VECTOR_EACH (node, &output.tree.nodes) output.has_time[node->group] = true;
+    output.has_value = memory_zeroed(output.sites.members.count, sizeof *output.has_value);
+    VECTOR_EACH (node, &output.tree.nodes) output.has_value[node->group] = true;
 
     write_summary(&output);
+    write_metric(&output);
     write_code(&output);
     write_files(&output);
     write_processes(&output);
@@ -284,7 +303,7 @@ void html_write_data(const struct request *request, const struct comparison *com
     write_threads(&output);
     json_finish(output.json);
 
-    free(output.has_time);
+    free(output.has_value);
     call_tree_free(&output.tree);
     groups_free(&output.sites);
     groups_free(&own_functions);

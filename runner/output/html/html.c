@@ -16,9 +16,9 @@ EMBED(html_script,
 
 // Prints the frame up to a placeholder, and returns what follows that.
 static const char *print_until(const char *frame, const char *placeholder, FILE *out) {
-    const char *place = strstr(frame, placeholder);
-    fwrite(frame, 1, (size_t)(place - frame), out);
-    return place + strlen(placeholder);
+    const char *found = strstr(frame, placeholder);
+    fwrite(frame, 1, (size_t)(found - frame), out);
+    return found + strlen(placeholder);
 }
 
 void html_print_comparison(const struct request *request, const struct comparison *comparison) {

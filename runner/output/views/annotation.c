@@ -5,37 +5,38 @@
 #define MAX_HEADING_COLUMNS 78
 
 void annotation_add_columns(struct table *table) {
-    TABLE_ADD_COLUMNS(table, AMOUNT_COLUMNS("Self", "self", false), BAR_COLUMN,
-                      AMOUNT_COLUMNS("Total", "total", true));
+    table_add_amount_columns(table, "Self", "self", false);
+    TABLE_ADD_COLUMNS(table, BAR_COLUMN);
+    table_add_amount_columns(table, "Total", "total", true);
 }
 
 void annotation_add_heading(struct table *table, const char *prefix, const char *function,
-                            const char *place) {
+                            const char *location) {
     char *name = short_name_fit(function, MAX_HEADING_COLUMNS);
-    table_add_heading(table, memory_format("%s%s in %s", prefix, name, place));
+    table_add_heading(table, memory_format("%s%s in %s", prefix, name, location));
     free(name);
 }
 
 static void add_amount(struct table *table, const struct request *request, struct amount amount) {
-    if (amount.ns || request->page.format != PAGE_TEXT)
-        table_add_amount(table, amount, request->report->total.ns);
+    if (amount.value || request->page.format != PAGE_TEXT)
+        table_add_amount(table, amount, request->report->total.value);
     else
         TABLE_ADD_CELLS(table, BLANK_CELL, BLANK_CELL, BLANK_CELL);
 }
 
 void annotation_add_cells(struct table *table, const struct request *request, const struct flat_row *row,
-                          int64_t hottest_ns) {
+                          int64_t hottest) {
     static const struct flat_row idle = {0};
     if (!row) row = &idle;
     add_amount(table, request, row->self);
-    TABLE_ADD_CELLS(table, SHARE_CELL(row->total.ns, hottest_ns));
+    TABLE_ADD_CELLS(table, SHARE_CELL(row->total.value, hottest));
     add_amount(table, request, row->total);
 }
 
 static int compare_largest_total_first(const void *left_item, const void *right_item) {
     const struct flat_row *left = left_item, *right = right_item;
-    return left->total.ns != right->total.ns ? COMPARE(right->total.ns, left->total.ns)
-                                             : COMPARE(left->code, right->code);
+    return left->total.value != right->total.value ? COMPARE(right->total.value, left->total.value)
+                                                   : COMPARE(left->code, right->code);
 }
 
 flat_list annotation_find_rows(const struct request *request, const struct groups *groups) {

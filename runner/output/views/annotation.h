@@ -1,4 +1,4 @@
-// What the source and assembly views share: lines of which only some have time.
+// What the source and assembly views share: lines of which only some have samples.
 #ifndef TICKPROF_OUTPUT_VIEWS_ANNOTATION_H
 #define TICKPROF_OUTPUT_VIEWS_ANNOTATION_H
 
@@ -7,11 +7,12 @@
 
 void annotation_add_columns(struct table *table);
 
-void annotation_add_heading(struct table *table, const char *prefix, const char *function, const char *place);
+void annotation_add_heading(struct table *table, const char *prefix, const char *function,
+                            const char *location);
 
-// `row` is NULL for a line without time. Bars are measured against `hottest_ns`.
+// `row` is NULL for a line without samples. Bars are measured against `hottest`.
 void annotation_add_cells(struct table *table, const struct request *request, const struct flat_row *row,
-                          int64_t hottest_ns);
+                          int64_t hottest);
 
 // The rows of the chosen functions, the hottest first. With --limit, only so many.
 flat_list annotation_find_rows(const struct request *request, const struct groups *groups);

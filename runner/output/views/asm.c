@@ -1,4 +1,4 @@
-// The instructions of a function with the time of each. An inlined function is shown inside its hosts.
+// The instructions of a function with the value of each. An inlined function is shown inside its hosts.
 #include "output/views/views.h"
 
 #include "output/source_text.h"
@@ -50,8 +50,8 @@ static int compare_hits(const void *left_item, const void *right_item) {
                                            : COMPARE(left->location->address, right->location->address);
 }
 
-static struct cell place_of(struct table *table, const struct request *request,
-                            const struct profile_location *location) {
+static struct cell line_cell(struct table *table, const struct request *request,
+                             const struct profile_location *location) {
     const struct profile_frame *frames = &request->report->profile.frames.items[location->first_frame];
     size_t depth = location->frame_count - 1;
     while (depth > 0 && !request->is_chosen[frames[depth].function_id]) depth--;
@@ -61,7 +61,7 @@ static struct cell place_of(struct table *table, const struct request *request,
 }
 
 static void add_section(struct table *table, const struct request *request, const struct hit *first,
-                        const struct hit *end, int64_t hottest_ns) {
+                        const struct hit *end, int64_t hottest) {
     const struct profile *profile = &request->report->profile;
     const struct listing *listing = first->listing;
     const struct instruction *instructions = listing->instructions.items;
@@ -83,19 +83,36 @@ static void add_section(struct table *table, const struct request *request, cons
             table_add_remark(table, memory_copy_string("..."), 0);
         if (!is_shown[index]) continue;
         struct flat_row sum = {0};
-        struct cell place = BLANK_CELL;
+        struct cell line = BLANK_CELL;
         for (; first < end && first->location->address < instructions[index].end; first++) {
             amount_add(&sum.self, first->row->self);
             amount_add(&sum.total, first->row->total);
-            place = place_of(table, request, first->location);
+            line = line_cell(table, request, first->location);
         }
-        annotation_add_cells(table, request, &sum, hottest_ns);
+        annotation_add_cells(table, request, &sum, hottest);
         TABLE_ADD_CELLS(
-            table, TEXT_CELL(module), TEXT_CELL(listing->owner), place,
+            table, TEXT_CELL(module), TEXT_CELL(listing->owner), line,
             TEXT_CELL(table_keep(table, memory_format("0x%" PRIx64, instructions[index].address))),
             TEXT_CELL(instructions[index].text));
     }
     free(is_shown);
+}
+
+// By module id: the CPU of a run that has samples in or below it.
+static const char **find_architectures(const struct report *report) {
+    const struct profile *profile = &report->profile;
+    const char **of_modules = (const char **)memory_zeroed(profile->modules.count + 1, sizeof(char *));
+    bool *is_seen = memory_zeroed(profile->stacks.count + 1, sizeof *is_seen);
+    VECTOR_EACH (bucket, &report->buckets)
+        for (uint32_t id = bucket->stack_id; id && !is_seen[id];
+             id = PROFILE_ROW(profile, stacks, id)->parent_id) {
+            is_seen[id] = true;
+            uint32_t location_id = PROFILE_ROW(profile, stacks, id)->location_id;
+            of_modules[PROFILE_ROW(profile, locations, location_id)->module_id] =
+                report_run_of(report, bucket->thread_id)->architecture;
+        }
+    free(is_seen);
+    return of_modules;
 }
 
 // Code that cannot be read leaves its cause in the request's error.
@@ -104,13 +121,14 @@ static hit_list find_hits(const struct request *request, struct disassembler *di
                           const flat_list *rows) {
     hit_list hits = {0};
     struct map sections = {0};
+    const char **architectures = find_architectures(request->report);
     VECTOR_EACH (row, rows) {
         const struct profile_location *location = location_of(addressing, groups_frame(groups, row->code));
         const struct listing *listing = NULL;
         if (location->module_id)
-            listing = disassembler_list(disassembler,
-                                        PROFILE_ROW(addressing->profile, modules, location->module_id),
-                                        location->address, request->error);
+            listing = disassembler_list(
+                disassembler, PROFILE_ROW(addressing->profile, modules, location->module_id),
+                architectures[location->module_id], location->address, request->error);
         else
             error_set(request->error, "cannot disassemble what is in no binary");
         if (!listing) continue;
@@ -119,19 +137,20 @@ static hit_list find_hits(const struct request *request, struct disassembler *di
         VECTOR_PUSH(&hits, {map_get(&sections, key), listing, location, row});
     }
     map_free(&sections);
+    free((void *)architectures);
     VECTOR_SORT(&hits, compare_hits);
     return hits;
 }
 
 static void print_hits(const struct request *request, const hit_list *hits, const flat_list *rows) {
-    struct table table = {0};
+    struct table table = table_for(request->report);
     annotation_add_columns(&table);
     TABLE_ADD_COLUMNS(&table, COLUMN(NULL, "module", TEXT), COLUMN(NULL, "function", NAME),
-                      OPTIONAL_COLUMN("Line", "place", PLACE), COLUMN("Address", "address", TEXT),
+                      OPTIONAL_COLUMN("Line", "place", PATH), COLUMN("Address", "address", TEXT),
                       COLUMN("Instruction", "instruction", TEXT));
     for (size_t first = 0, end = 0; first < hits->count; first = end) {
         while (end < hits->count && hits->items[end].section == hits->items[first].section) end++;
-        add_section(&table, request, &hits->items[first], &hits->items[end], rows->items[0].total.ns);
+        add_section(&table, request, &hits->items[first], &hits->items[end], rows->items[0].total.value);
         const struct module_row *module =
             PROFILE_ROW(&request->report->profile, modules, hits->items[first].location->module_id);
         if (!*module->build_id)

@@ -12,7 +12,7 @@ static const char *const role_names[ROLE_COUNT] = {"caller", "function", "self",
 struct row {
     uint32_t group;
     struct amount amount;
-    int64_t inlined_ns;
+    int64_t inlined_value;
 };
 
 struct survey {
@@ -25,7 +25,7 @@ static uint32_t function_at(const struct survey *survey, uint32_t node) {
     return node ? groups_frame(&survey->groups, survey->tree.nodes.items[node].group)->function_id : 0;
 }
 
-// The group that gets a node's time in this role, or 0.
+// The group that gets a node's amount in this role, or 0.
 static uint32_t group_in_role(const struct survey *survey, uint32_t node, enum role role) {
     const struct call_node *nodes = survey->tree.nodes.items;
     uint32_t function = function_at(survey, node), caller = function_at(survey, nodes[node].parent);
@@ -36,8 +36,8 @@ static uint32_t group_in_role(const struct survey *survey, uint32_t node, enum r
 
 static int compare_largest_first(const void *left_item, const void *right_item) {
     const struct row *left = left_item, *right = right_item;
-    return left->amount.ns != right->amount.ns ? COMPARE(right->amount.ns, left->amount.ns)
-                                               : COMPARE(left->group, right->group);
+    return left->amount.value != right->amount.value ? COMPARE(right->amount.value, left->amount.value)
+                                                     : COMPARE(left->group, right->group);
 }
 
 // One for each group, the largest first.
@@ -55,7 +55,7 @@ static struct row *sum_role(const struct survey *survey, enum role role) {
         struct row *row = &rows[groups[index]];
         row->group = groups[index];
         amount_add(&row->amount, role == SELF ? node->self : node->total);
-        if (role == FUNCTION || role == CALLEE) row->inlined_ns += node->inlined_ns;
+        if (role == FUNCTION || role == CALLEE) row->inlined_value += node->inlined_value;
     }
     qsort(rows, group_count, sizeof *rows, compare_largest_first);
     free(is_outermost);
@@ -68,28 +68,33 @@ static void add_role(struct table *table, const struct survey *survey, enum role
     const struct report *report = survey->request->report;
     size_t limit = survey->request->page.row_limit;
     struct row *rows = sum_role(survey, role);
-    for (size_t index = 0; index < survey->groups.members.count && rows[index].amount.ns; index++) {
+    for (size_t index = 0, shown = 0; index < survey->groups.members.count; index++) {
         const struct row *row = &rows[index];
-        if (limit && index == limit) {
+        if (!row->amount.value) continue;
+        if (limit && shown++ == limit) {
             table_add_remark(table, memory_copy_string("..."), 0);
             break;
         }
         TABLE_ADD_CELLS(table, TEXT_CELL(role_names[role]));
-        table_add_amount(table, row->amount, report->total.ns);
-        TABLE_ADD_CELLS(table, SHARE_CELL(row->amount.ns, report->total.ns));
+        table_add_amount(table, row->amount, report->total.value);
+        TABLE_ADD_CELLS(table, SHARE_CELL(row->amount.value, report->total.value));
         key_columns_add_cells(table, report, survey->groups.keys, survey->groups.members.items[row->group],
-                              call_tree_mark(row->inlined_ns, row->amount.ns));
+                              call_tree_mark(row->inlined_value, row->amount.value));
     }
     free(rows);
 }
 
 bool callers_print(const struct request *request) {
-    struct survey survey = {
-        request, groups_build(request->report, groups_keys_with_code(request->keys)), {{0}, NULL}};
+    struct survey survey = {request,
+                            .groups = groups_build(request->report, groups_keys_with_code(request->keys))};
     survey.tree = call_tree_build(&survey.groups);
-    struct table table = {0};
-    TABLE_ADD_COLUMNS(&table, COLUMN("Role", "role", TEXT), AMOUNT_COLUMNS("Time", "time", false),
-                      BAR_COLUMN);
+    struct table table = table_for(request->report);
+    const struct chosen_metric *metric = &request->report->metric;
+    bool is_time = metric->unit == METRIC_NANOSECONDS;
+    TABLE_ADD_COLUMNS(&table, COLUMN("Role", "role", TEXT));
+    table_add_amount_columns(&table, is_time ? "Time" : metric->title, is_time ? "time" : metric->field,
+                             false);
+    TABLE_ADD_COLUMNS(&table, BAR_COLUMN);
     key_columns_add(&table, survey.groups.keys);
     for (enum role role = CALLER; role < ROLE_COUNT; role++) add_role(&table, &survey, role);
     call_tree_free(&survey.tree);

@@ -46,7 +46,7 @@ static void survey_run(struct survey *survey, const struct report *report, const
         add_ns(level ? &survey->levels_ns.items[level] : &idle_ns, occupancy.tick_ns);
         if (level != 1) continue;
         uint32_t id =
-            report_leaf(report, report->tallies.items[occupancy.tallies[tick]].stack_id)->function_id;
+            report_leaf(report, report->buckets.items[occupancy.buckets[tick]].stack_id)->function_id;
         survey->functions[id].id = id;
         add_ns(&survey->functions[id].ns, occupancy.tick_ns);
     }
@@ -113,12 +113,12 @@ static void add_verdict(struct table *table, const struct report *report, const 
             memory_copy_string(
                 "At an --interval above the kernel's tick, threads that take turns can seem to overlap."));
     int64_t clock_ns = 0;
-    VECTOR_EACH (tally, &report->tallies) clock_ns += tally->clock_ns;
-    if (clock_ns > report->total.ns / 20)
+    VECTOR_EACH (bucket, &report->buckets) clock_ns += bucket->clock_value;
+    if (clock_ns > report->total.value / 20)
         table_add_note(
             table,
             memory_format("%s of the CPU time is start-up, teardown or unsampled, and is missing here.",
-                          text_percent(clock_ns, report->total.ns).text));
+                          text_percent(clock_ns, report->total.value).text));
 }
 
 bool concurrency_print(const struct request *request) {
@@ -128,7 +128,7 @@ bool concurrency_print(const struct request *request) {
     VECTOR_PUSH(&survey.levels_ns, 0);
     VECTOR_PUSH(&survey.levels_ns, 0);
     PROFILE_EACH (run, &report->profile, runs) survey_run(&survey, report, run);
-    struct table table = {0};
+    struct table table = table_for(request->report);
     TABLE_ADD_COLUMNS(&table, COLUMN("Time", "elapsed_seconds", DURATION),
                       COLUMN("%", "elapsed_percent", SHARE), BAR_COLUMN, COLUMN(NULL, "threads", INTEGER),
                       COLUMN(NULL, "module", TEXT), COLUMN(NULL, "function", TEXT),

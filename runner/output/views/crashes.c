@@ -23,18 +23,18 @@ static void print_line(const struct report *report, const struct line *line, con
     const struct profile *profile = &report->profile;
     const char *module = report_module_name(report, line->frame->function_id);
     const struct profile_frame *frame = line->frame;
-    char *place =
+    char *location =
         frame->file_id && frame->line
             ? memory_format("  at %s:%" PRIu32, basename(PROFILE_ROW(profile, files, frame->file_id)->path),
                             frame->line)
             : memory_format("%s%s", *module ? "  in " : "", module);
     page_print_short_line(page, "  #%-3zu %s%s%s", line->number,
                           PROFILE_ROW(profile, functions, frame->function_id)->name,
-                          line->is_inlined ? MARK_INLINED : "", place);
+                          line->is_inlined ? MARK_INLINED : "", location);
     if (line->repeats > 1)
         page_print_line(page, "       ... the same %s more time%s", text_count(line->repeats - 1).text,
                         text_plural(line->repeats - 1));
-    free(place);
+    free(location);
 }
 
 static void print_stack(const struct report *report, uint32_t stack_id, const struct page *page) {

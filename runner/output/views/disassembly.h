@@ -23,8 +23,9 @@ struct disassembler;
 struct disassembler *disassembler_create(char *const *search_folders);
 void disassembler_free(struct disassembler *disassembler);
 
-// The function that holds `address`, which lasts as long as the disassembler; or NULL.
+// The function that holds `address`, which lasts as long as the disassembler; or NULL. `architecture` is that
+// of a run that had the module.
 const struct listing *disassembler_list(struct disassembler *disassembler, const struct module_row *module,
-                                        uint64_t address, struct error *error);
+                                        const char *architecture, uint64_t address, struct error *error);
 
 #endif

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-// In a shorter run, ticks and the runner's looks are too coarse for any ratio.
+// In a shorter run, ticks and the runner's polls are too coarse for any ratio.
 #define MIN_SECONDS 0.3
 #define MIN_SECONDS_OF_START_UP 0.1 // That is read from clocks.
 
@@ -68,7 +68,7 @@ static char *record_again(const struct evidence *evidence, const char *options) 
     return line;
 }
 
-static char *look_at_threading(const struct evidence *evidence, const char *view) {
+static char *threading_command(const struct evidence *evidence, const char *view) {
     return has_waits(evidence) ? report_again(evidence, view, NULL)
                                : record_again(evidence, "--collect threading ");
 }
@@ -143,7 +143,7 @@ static bool find_mostly_waiting(const struct evidence *evidence, struct finding 
     finding->evidence = memory_format(
         "it used %s of CPU time in %s, and a CPU profile does not show the rest.",
         text_duration(evidence->runs->cpu_ns).text, text_seconds(evidence->runs->collected_seconds).text);
-    finding->next_command = look_at_threading(evidence, "waits");
+    finding->next_command = threading_command(evidence, "waits");
     return true;
 }
 
@@ -158,7 +158,7 @@ static bool find_serial(const struct evidence *evidence, struct finding *finding
     finding->evidence =
         memory_format("%s threads or processes did the work, but used only %.2f of %.3g cores.",
                       text_count(use->working_threads).text, evidence->runs->cores_used.value, available);
-    finding->next_command = look_at_threading(evidence, "concurrency");
+    finding->next_command = threading_command(evidence, "concurrency");
     return true;
 }
 
@@ -274,6 +274,7 @@ finding_list findings_of(const struct report *report, const struct run_totals *r
             (evidence.cpu_seconds + runs->figures[FIGURE_RUN_QUEUE].value) / runs->collected_seconds;
 
     finding_list findings = {0};
+    if (!metric_is_in_all_runs(&report->profile, METRIC_NAME_CPU)) return findings;
     for (size_t index = 0; index < COUNT_OF(rules) && findings.count < MAX_FINDINGS; index++) {
         struct finding finding = {.name = rules[index].name, .title = rules[index].title};
         if (rules[index].applies(&evidence, &finding)) VECTOR_PUSH(&findings, finding);

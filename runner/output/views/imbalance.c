@@ -1,20 +1,23 @@
-// How each function's own time is spread over the ranks. A rank that never ran it counts as zero.
+// How each function's own value is spread over the ranks. A rank that never ran it counts as zero.
 #include "output/views/views.h"
 
 #include "query/flat.h"
 
+#include <sys/param.h>
+
 struct spread {
-    uint32_t code; // 0 for a rank's whole time.
+    uint32_t code; // 0 for a rank's whole.
     size_t rank_count;
     struct amount sum;
-    int64_t min_ns, max_ns;
+    int64_t min, max;
     uint32_t max_context;
 };
 
 static void spread_add(struct spread *spread, uint32_t context, struct amount amount) {
-    if (!spread->rank_count++ || amount.ns < spread->min_ns) spread->min_ns = amount.ns;
-    if (amount.ns > spread->max_ns) {
-        spread->max_ns = amount.ns;
+    bool is_first = !spread->rank_count++;
+    if (is_first || amount.value < spread->min) spread->min = amount.value;
+    if (is_first || amount.value > spread->max) {
+        spread->max = amount.value;
         spread->max_context = context;
     }
     amount_add(&spread->sum, amount);
@@ -22,8 +25,8 @@ static void spread_add(struct spread *spread, uint32_t context, struct amount am
 
 static int compare_largest_first(const void *left_item, const void *right_item) {
     const struct spread *left = left_item, *right = right_item;
-    return left->sum.ns != right->sum.ns ? COMPARE(right->sum.ns, left->sum.ns)
-                                         : COMPARE(left->code, right->code);
+    return left->sum.value != right->sum.value ? COMPARE(right->sum.value, left->sum.value)
+                                               : COMPARE(left->code, right->code);
 }
 
 // By group; the entries of contexts stay empty.
@@ -37,7 +40,7 @@ static struct spread *find_spreads(const struct groups *groups) {
         amount_add(&wholes[row->context], row->self);
     }
     for (uint32_t context = 1; context < groups->members.count; context++)
-        if (wholes[context].ns) spread_add(&spreads[0], context, wholes[context]);
+        if (wholes[context].value) spread_add(&spreads[0], context, wholes[context]);
     VECTOR_FREE(&rows);
     free(wholes);
     return spreads;
@@ -58,33 +61,35 @@ static size_t count_ranks(const struct request *request) {
 static void add_row(struct table *table, const struct groups *groups, const struct spread *spread,
                     size_t rank_count) {
     const struct report *report = groups->report;
-    int64_t mean_ns = spread->sum.ns / (int64_t)rank_count;
-    struct cell excess = SHARE_CELL(spread->max_ns - mean_ns, mean_ns);
+    int64_t mean = spread->sum.value / (int64_t)rank_count;
+    bool is_in_all = spread->rank_count >= rank_count;
+    int64_t min = is_in_all ? spread->min : MIN(spread->min, 0),
+            max = is_in_all ? spread->max : MAX(spread->max, 0);
+    int64_t max_rank = report_run_of(report, groups->members.items[spread->max_context].thread_id)->rank;
+    struct cell excess = mean < 0 ? BLANK_CELL : SHARE_CELL(max - mean, mean);
     excess.is_rough =
         spread->sum.samples > 0 && spread->sum.samples < TABLE_FEW_SAMPLES * (int64_t)rank_count;
     uint32_t function_id = spread->code ? groups_frame(groups, spread->code)->function_id : 0;
-    table_add_amount(table, spread->sum, report->total.ns);
-    TABLE_ADD_CELLS(
-        table, NUMBER_CELL(spread->rank_count < rank_count ? 0 : spread->min_ns), NUMBER_CELL(mean_ns),
-        NUMBER_CELL(spread->max_ns), excess,
-        cell_if_known(report_run_of(report, groups->members.items[spread->max_context].thread_id)->rank),
-        TEXT_CELL(function_id ? report_module_name(report, function_id) : ""),
-        TEXT_CELL(function_id ? table_keep(table, report_function_label(report, function_id))
-                              : "[all functions]"));
+    table_add_amount(table, spread->sum, report->total.value);
+    TABLE_ADD_CELLS(table, NUMBER_CELL(min), NUMBER_CELL(mean), NUMBER_CELL(max), excess,
+                    max == spread->max ? cell_if_known(max_rank) : BLANK_CELL,
+                    TEXT_CELL(function_id ? report_module_name(report, function_id) : ""),
+                    TEXT_CELL(function_id ? table_keep(table, report_function_label(report, function_id))
+                                          : "[all functions]"));
 }
 
 void imbalance_fill(struct table *table, const struct request *request) {
-    TABLE_ADD_COLUMNS(table, AMOUNT_COLUMNS("Self", "self", true), COLUMN("Min", "min_seconds", DURATION),
-                      COLUMN("Mean", "mean_seconds", DURATION), COLUMN("Max", "max_seconds", DURATION),
-                      COLUMN("Imbalance", "imbalance_percent", SHARE),
+    table_add_amount_columns(table, "Self", "self", true);
+    TABLE_ADD_COLUMNS(table, COLUMN("Min", "min", VALUE), COLUMN("Mean", "mean", VALUE),
+                      COLUMN("Max", "max", VALUE), COLUMN("Imbalance", "imbalance_percent", SHARE),
                       COLUMN("Max rank", "max_rank", INTEGER), COLUMN(NULL, "module", TEXT),
                       COLUMN("Function", "function", NAME));
     struct groups groups = groups_build(request->report, KEY_RANK | KEY_FUNCTION);
     struct spread *spreads = find_spreads(&groups);
     size_t rank_count = count_ranks(request);
     qsort(spreads, groups.members.count, sizeof *spreads, compare_largest_first);
-    for (size_t index = 0; rank_count && index < groups.members.count && spreads[index].sum.ns; index++)
-        add_row(table, &groups, &spreads[index], rank_count);
+    for (size_t index = 0; rank_count && index < groups.members.count; index++)
+        if (spreads[index].min || spreads[index].max) add_row(table, &groups, &spreads[index], rank_count);
     table_add_fact(table, "ranks", COLUMN_INTEGER, NUMBER_CELL((int64_t)rank_count));
     free(spreads);
     groups_free(&groups);

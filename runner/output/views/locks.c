@@ -13,13 +13,13 @@
 // In text, so many stacks of each role are shown, for so many locks of each sort.
 enum { STACKS_SHOWN = 3, LOCKS_WITH_STACKS = 10 };
 
-typedef VECTOR(struct tally) tally_list;
+typedef VECTOR(struct bucket) bucket_list;
 
 struct lock {
     uint32_t id;
-    struct tally sum; // With its kind.
+    struct bucket sum; // With its kind.
     int64_t held_ns;
-    tally_list waiters, holders; // By stack.
+    bucket_list waiters, holders; // By stack.
 };
 
 struct output {
@@ -29,9 +29,9 @@ struct output {
 };
 
 static int compare_longest_first(const void *left_item, const void *right_item) {
-    const struct tally *left = left_item, *right = right_item;
-    return left->amount.ns != right->amount.ns ? COMPARE(right->amount.ns, left->amount.ns)
-                                               : COMPARE(left->stack_id, right->stack_id);
+    const struct bucket *left = left_item, *right = right_item;
+    return left->amount.value != right->amount.value ? COMPARE(right->amount.value, left->amount.value)
+                                                     : COMPARE(left->stack_id, right->stack_id);
 }
 
 static bool is_idle(const struct lock *lock) { return !wait_is_contention(lock->sum.wait_kind); }
@@ -39,8 +39,9 @@ static bool is_idle(const struct lock *lock) { return !wait_is_contention(lock->
 static int compare_worst_first(const void *left_item, const void *right_item) {
     const struct lock *left = left_item, *right = right_item;
     if (is_idle(left) != is_idle(right)) return COMPARE(is_idle(left), is_idle(right));
-    return left->sum.amount.ns != right->sum.amount.ns ? COMPARE(right->sum.amount.ns, left->sum.amount.ns)
-                                                       : COMPARE(left->id, right->id);
+    return left->sum.amount.value != right->sum.amount.value
+               ? COMPARE(right->sum.amount.value, left->sum.amount.value)
+               : COMPARE(left->id, right->id);
 }
 
 // An object that is both contended and idled on, as a Java thread's is, has two rows.
@@ -51,32 +52,32 @@ static struct lock *sum_locks(const struct report *report) {
 
     // A futex is known for a lock only after its first wait.
     bool *is_futex_lock = memory_zeroed(report->profile.locks.count + 1, sizeof *is_futex_lock);
-    VECTOR_EACH (tally, &report->tallies)
-        is_futex_lock[tally->lock_id] |= tally->wait_kind == WAIT_FUTEX_LOCK;
+    VECTOR_EACH (bucket, &report->buckets)
+        is_futex_lock[bucket->lock_id] |= bucket->wait_kind == WAIT_FUTEX_LOCK;
     struct groups lines = groups_build(report, KEY_LINE);
     struct call_tree tree = call_tree_build(&lines);
     struct map numbers = {0};
-    VECTOR_EACH (tally, &report->tallies) {
-        enum wait_kind kind = tally->wait_kind == WAIT_FUTEX && is_futex_lock[tally->lock_id]
+    VECTOR_EACH (bucket, &report->buckets) {
+        enum wait_kind kind = bucket->wait_kind == WAIT_FUTEX && is_futex_lock[bucket->lock_id]
                                   ? WAIT_FUTEX_LOCK
-                                  : tally->wait_kind;
+                                  : bucket->wait_kind;
         bool holds = kind == WAIT_HOLD;
-        struct lock *lock = &locks[2 * (size_t)(tally->lock_id - 1) + (!holds && !wait_is_contention(kind))];
+        struct lock *lock = &locks[2 * (size_t)(bucket->lock_id - 1) + (!holds && !wait_is_contention(kind))];
         if (!holds) lock->sum.wait_kind = (uint8_t)kind;
-        tally_list *list = holds ? &lock->holders : &lock->waiters;
+        bucket_list *list = holds ? &lock->holders : &lock->waiters;
         struct map_key key = MAP_KEY(
-            (uint64_t)tally->lock_id << 32 | tree.leaves[tally - report->tallies.items], tally->wait_kind);
+            (uint64_t)bucket->lock_id << 32 | tree.leaves[bucket - report->buckets.items], bucket->wait_kind);
         if (map_get(&numbers, key)) {
-            tally_add(&list->items[map_get(&numbers, key) - 1], tally);
+            bucket_add(&list->items[map_get(&numbers, key) - 1], bucket);
         } else {
-            VECTOR_PUSH(list, *tally);
+            VECTOR_PUSH(list, *bucket);
             map_put(&numbers, key, list->count);
         }
         if (holds)
-            lock->held_ns += tally->amount.ns;
+            lock->held_ns += bucket->amount.value;
         else
-            tally_add(&lock->sum, tally);
-        lock->id = tally->lock_id;
+            bucket_add(&lock->sum, bucket);
+        lock->id = bucket->lock_id;
     }
     free(is_futex_lock);
     map_free(&numbers);
@@ -92,8 +93,8 @@ static struct lock *sum_locks(const struct report *report) {
 
 struct line {
     const char *role;
-    int64_t ns, whole_ns;
-    const struct tally *tally;
+    int64_t value_ns, whole_ns;
+    const struct bucket *bucket;
 };
 
 static void add_line(struct output *output, const struct lock *lock, const char *name, struct line line) {
@@ -101,21 +102,21 @@ static void add_line(struct output *output, const struct lock *lock, const char 
     const struct lock_row *row = PROFILE_ROW(&report->profile, locks, lock->id);
     uint32_t process_id = PROFILE_ROW(&report->profile, programs, row->program_id)->process_id;
     struct table *table = &output->table;
-    bool is_lock = line.tally == &lock->sum, holds = line.tally->wait_kind == WAIT_HOLD;
+    bool is_lock = line.bucket == &lock->sum, holds = line.bucket->wait_kind == WAIT_HOLD;
     bool is_text = output->request->page.format == PAGE_TEXT;
     const char *kind = waits_kind_name(lock->sum.wait_kind);
     TABLE_ADD_CELLS(
-        table, NUMBER_CELL(line.ns), SHARE_CELL(line.ns, line.whole_ns),
-        is_lock ? SHARE_CELL(line.ns, line.whole_ns) : BLANK_CELL,
-        holds ? BLANK_CELL : NUMBER_CELL(line.tally->wait_count),
-        holds ? BLANK_CELL : NUMBER_CELL(line.tally->longest_ns),
+        table, NUMBER_CELL(line.value_ns), SHARE_CELL(line.value_ns, line.whole_ns),
+        is_lock ? SHARE_CELL(line.value_ns, line.whole_ns) : BLANK_CELL,
+        holds ? BLANK_CELL : NUMBER_CELL(line.bucket->wait_count),
+        holds ? BLANK_CELL : NUMBER_CELL(line.bucket->longest_ns),
         is_lock || !is_text ? NUMBER_CELL(PROFILE_ROW(&report->profile, processes, process_id)->pid)
                             : BLANK_CELL,
         is_lock || !is_text ? TEXT_CELL(kind) : BLANK_CELL, NUMBER_CELL(is_idle(lock)), TEXT_CELL(line.role),
         TEXT_CELL(name), TEXT_CELL(table_keep(table, memory_format("0x%" PRIx64, row->address))),
         is_lock || is_text ? BLANK_CELL
-                           : TEXT_CELL(table_keep(table, stack_text_folded(report, line.tally->stack_id))));
-    char *callers = is_lock || !is_text ? NULL : stack_text_callers(report, line.tally->stack_id);
+                           : TEXT_CELL(table_keep(table, stack_text_folded(report, line.bucket->stack_id))));
+    char *callers = is_lock || !is_text ? NULL : stack_text_callers(report, line.bucket->stack_id);
     TABLE_ADD_CELLS(
         table,
         callers ? MARKED_CELL(
@@ -126,16 +127,16 @@ static void add_line(struct output *output, const struct lock *lock, const char 
 }
 
 static void add_stacks(struct output *output, const struct lock *lock, const char *name,
-                       const tally_list *list, const char *role) {
+                       const bucket_list *list, const char *role) {
     size_t count = output->request->page.format == PAGE_TEXT ? MIN(list->count, STACKS_SHOWN) : list->count;
 
     // Holders measure the same waiting from their side, but a filter may have left out some of its waiters.
     double scale =
-        list == &lock->holders ? MIN(1, (double)lock->sum.amount.ns / (double)MAX(lock->held_ns, 1)) : 1;
-    for (const struct tally *tally = list->items; count && tally < list->items + count; tally++)
-        add_line(
-            output, lock, name,
-            (struct line){role, (int64_t)((double)tally->amount.ns * scale), lock->sum.amount.ns, tally});
+        list == &lock->holders ? MIN(1, (double)lock->sum.amount.value / (double)MAX(lock->held_ns, 1)) : 1;
+    for (const struct bucket *bucket = list->items; count && bucket < list->items + count; bucket++)
+        add_line(output, lock, name,
+                 (struct line){role, (int64_t)((double)bucket->amount.value * scale), lock->sum.amount.value,
+                               bucket});
     if (count < list->count)
         table_add_remark(&output->table,
                          memory_format("(and %s more)", text_count((int64_t)(list->count - count)).text), 1);
@@ -147,18 +148,18 @@ static size_t add_sort(struct output *output, const struct lock *locks, bool idl
     const struct lock *end = locks + count_rows(request->report);
     int64_t whole_ns = 0;
     for (const struct lock *lock = locks; lock < end; lock++)
-        if (is_idle(lock) == idle) whole_ns += lock->sum.amount.ns;
+        if (is_idle(lock) == idle) whole_ns += lock->sum.amount.value;
     table_add_fact(&output->table, idle ? "idle_seconds" : "contention_seconds", COLUMN_DURATION,
                    NUMBER_CELL(whole_ns));
     size_t count = 0, limit = request->page.row_limit ? request->page.row_limit : SIZE_MAX;
     for (const struct lock *lock = locks; lock < end; lock++) {
-        if (is_idle(lock) != idle || !lock->sum.amount.ns || count++ >= limit) continue;
+        if (is_idle(lock) != idle || !lock->sum.amount.value || count++ >= limit) continue;
         if (idle && count == 1)
             table_add_heading(
                 &output->table,
                 memory_copy_string("Idle waiting, for something to happen rather than for a lock:"));
         const char *name = table_keep(&output->table, stack_text_lock(request->report, lock->id));
-        add_line(output, lock, name, (struct line){"lock", lock->sum.amount.ns, whole_ns, &lock->sum});
+        add_line(output, lock, name, (struct line){"lock", lock->sum.amount.value, whole_ns, &lock->sum});
         if (request->page.format == PAGE_TEXT && count > LOCKS_WITH_STACKS) continue;
         add_stacks(output, lock, name, &lock->waiters, "waiter");
         if (idle) continue;
@@ -175,7 +176,7 @@ static size_t add_sort(struct output *output, const struct lock *locks, bool idl
 
 bool locks_print(const struct request *request) {
     const struct profile *profile = &request->report->profile;
-    struct output output = {.request = request};
+    struct output output = {.request = request, .table = table_for(request->report)};
     PROFILE_EACH (lock, profile, locks)
         output.has_many_processes |= lock->program_id != profile->locks.items[0].program_id;
     TABLE_ADD_COLUMNS(&output.table, COLUMN("Wait", "wait_seconds", DURATION),

@@ -3,7 +3,6 @@
 #include "output/views/views.h"
 
 #include "base/text.h"
-#include "query/waits.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -14,7 +13,7 @@
 struct family {
     VECTOR(uint32_t) children;
     VECTOR(const struct program_row *) programs;
-    int64_t selected_ns;
+    int64_t selected;
     bool is_shown;
 };
 
@@ -43,14 +42,14 @@ static void list_programs(const struct report *report, struct family *families) 
     map_free(&commands);
 }
 
-// A narrowed report shows the processes that have selected time, and their ancestors.
+// A narrowed report shows the processes that have a selected value, and their ancestors.
 static struct family *find_families(const struct report *report) {
     const struct profile *profile = &report->profile;
     struct family *families = memory_zeroed(profile->processes.count + 1, sizeof *families);
-    VECTOR_EACH (tally, &report->tallies)
-        families[report_process_of(report, tally->thread_id)->id].selected_ns += tally->amount.ns;
+    VECTOR_EACH (bucket, &report->buckets)
+        families[report_process_of(report, bucket->thread_id)->id].selected += bucket->amount.value;
     for (size_t id = profile->processes.count; id > 0; id--) {
-        families[id].is_shown |= !report->is_narrowed || families[id].selected_ns;
+        families[id].is_shown |= !report->is_narrowed || families[id].selected;
         families[PROFILE_ROW(profile, processes, id)->parent_id].is_shown |= families[id].is_shown;
     }
     PROFILE_EACH (process, profile, processes)
@@ -76,7 +75,7 @@ static struct map_key likeness_of(const struct report *report, uint32_t id) {
 static void push_children(const struct request *request, const struct family *families,
                           const struct row *parent, uint32_t depth, row_list *pending) {
     VECTOR(uint32_t) children = {0};
-    struct map counts = {0}, places = {0};
+    struct map counts = {0}, numbers = {0};
     VECTOR_EACH (member, &parent->members)
         VECTOR_EACH (child, &families[*member].children) {
             struct map_key key = likeness_of(request->report, *child);
@@ -89,10 +88,10 @@ static void push_children(const struct request *request, const struct family *fa
     row_list rows = {0};
     VECTOR_EACH (child, &children) {
         struct map_key key = likeness_of(request->report, *child);
-        size_t number = map_get(&counts, key) >= min_alike ? map_get(&places, key) : 0;
+        size_t number = map_get(&counts, key) >= min_alike ? map_get(&numbers, key) : 0;
         if (!number || number > rows.count) {
             VECTOR_PUSH(&rows, {.depth = depth});
-            map_put(&places, key, number = rows.count);
+            map_put(&numbers, key, number = rows.count);
         }
         VECTOR_PUSH(&rows.items[number - 1].members, *child);
     }
@@ -100,7 +99,7 @@ static void push_children(const struct request *request, const struct family *fa
     VECTOR_FREE(&rows);
     VECTOR_FREE(&children);
     map_free(&counts);
-    map_free(&places);
+    map_free(&numbers);
 }
 
 static char *describe_end(const struct process_row *process) {
@@ -111,23 +110,24 @@ static char *describe_end(const struct process_row *process) {
     return memory_format("exit %" PRId64, process->status);
 }
 
-// From the first start to the last end, and the sum of what is known of the CPU time.
+// From the first start to the last end, and the sum of the values that are known. A process's whole CPU time
+// is that of its clock.
 static void add_times(struct table *table, const struct report *report, const struct family *families,
                       const struct row *row) {
-    int64_t start_ns = INT64_MAX, end_ns = ROW_UNKNOWN, cpu_ns = ROW_UNKNOWN;
+    bool uses_clocks = !report->is_narrowed && metric_is(&report->metric, METRIC_NAME_CPU), is_known = false;
+    int64_t start_ns = INT64_MAX, end_ns = ROW_UNKNOWN, value = 0;
     VECTOR_EACH (member, &row->members) {
         const struct process_row *process = PROFILE_ROW(&report->profile, processes, *member);
-        int64_t own_end_ns = report_end_of(report, process),
-                own_ns = report->is_narrowed || report->options.metric != METRIC_CPU
-                             ? families[*member].selected_ns
-                             : process->cpu_ns;
+        int64_t own_end_ns = report_end_of(report, process);
         start_ns = MIN(start_ns, process->start_ns);
         end_ns = MAX(end_ns, own_end_ns);
-        if (own_ns != ROW_UNKNOWN) cpu_ns = MIN(MAX(cpu_ns, 0) + own_ns, PROFILE_MAX_NS);
+        if (uses_clocks && process->cpu_ns == ROW_UNKNOWN) continue;
+        value = MIN(value + (uses_clocks ? process->cpu_ns : families[*member].selected), PROFILE_MAX_NS);
+        is_known = true;
     }
     TABLE_ADD_CELLS(table, NUMBER_CELL(start_ns),
                     end_ns != ROW_UNKNOWN ? NUMBER_CELL(end_ns - start_ns) : BLANK_CELL,
-                    cell_if_known(cpu_ns), SHARE_CELL(MAX(cpu_ns, 0), report->total.ns));
+                    is_known ? NUMBER_CELL(value) : BLANK_CELL, SHARE_CELL(value, report->total.value));
 }
 
 static void add_row(struct table *table, const struct report *report, const struct family *families,
@@ -160,13 +160,13 @@ static void add_row(struct table *table, const struct report *report, const stru
 
 bool processes_print(const struct request *request) {
     const struct report *report = request->report;
-    struct table table = {0};
+    struct table table = table_for(request->report);
     TABLE_ADD_COLUMNS(&table, COLUMN(report_has_ranks(report) ? "Rank" : NULL, "rank", INTEGER),
                       COLUMN("PID", "pid", INTEGER), COLUMN(NULL, "count", INTEGER),
                       COLUMN(NULL, "depth", INTEGER), OPTIONAL_COLUMN("Start", "start_seconds", DURATION),
                       OPTIONAL_COLUMN("Duration", "duration_seconds", DURATION),
-                      COLUMN(waits_metric_title(report), METRIC_FIELD(report, "_seconds"), DURATION),
-                      BAR_COLUMN, COLUMN("Status", "status", TEXT), COLUMN(NULL, "not_sampled", TEXT),
+                      COLUMN(report->metric.title, report->metric.field, VALUE), BAR_COLUMN,
+                      COLUMN("Status", "status", TEXT), COLUMN(NULL, "not_sampled", TEXT),
                       COLUMN("Command", "command", TEXT));
     struct family *families = find_families(report);
     row_list pending = {0};

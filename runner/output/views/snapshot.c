@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "output/units.h"
 
 #include <math.h>
 
@@ -15,15 +16,6 @@ struct snapshot_view snapshot_take(const struct report *report) {
 
 void snapshot_free(struct snapshot_view *snapshot) { findings_free(&snapshot->findings); }
 
-static struct short_text text_size(double bytes) {
-    static const char *const units[] = {"B", "KB", "MB", "GB", "TB", "PB"};
-    size_t unit = 0;
-    for (; bytes >= 999.95 && unit + 1 < COUNT_OF(units); unit++) bytes /= 1024;
-    struct short_text result;
-    snprintf(result.text, sizeof result.text, "%.*f %s", unit > 0, bytes, units[unit]);
-    return result;
-}
-
 static struct short_text text_cores(double cores, int digits) {
     struct short_text result;
     snprintf(result.text, sizeof result.text, "%.*f", digits, cores);
@@ -35,7 +27,7 @@ static struct short_text text_measure(struct measure measure, enum figure unit) 
     if (!measure.is_known) return (struct short_text){"unavailable"};
     bool is_whole = measure.value == floor(measure.value) && unit != FIGURE_IDLE_CORES;
     struct short_text amount = figure_is_time(unit)    ? text_duration(llround(measure.value * NS_PER_SECOND))
-                               : figure_is_size(unit)  ? text_size(measure.value)
+                               : figure_is_size(unit)  ? unit_text(METRIC_BYTES, llround(measure.value))
                                : figure_is_cores(unit) ? text_cores(measure.value, is_whole ? 0 : 2)
                                                        : text_count(llround(measure.value));
     struct short_text result;

@@ -1,4 +1,4 @@
-// The source of a function with the time of each line, file by file.
+// The source of a function with the value of each line, file by file.
 #include "output/views/views.h"
 
 #include "base/text.h"
@@ -19,7 +19,7 @@ struct line {
 struct printing {
     const struct request *request;
     struct table table;
-    int64_t hottest_ns;
+    int64_t hottest;
     struct map warned_files;
 };
 
@@ -33,7 +33,7 @@ static void add_row(struct printing *printing, const struct profile_frame *frame
                     const struct source_text *text, size_t number, const struct flat_row *row) {
     static const char *const states[] = {"same", "unchecked", "changed", "missing"};
     const struct report *report = printing->request->report;
-    annotation_add_cells(&printing->table, printing->request, row, printing->hottest_ns);
+    annotation_add_cells(&printing->table, printing->request, row, printing->hottest);
     TABLE_ADD_CELLS(
         &printing->table, TEXT_CELL(PROFILE_ROW(&report->profile, functions, frame->function_id)->name),
         TEXT_CELL(report_file_path(report, frame->file_id)), TEXT_CELL(states[text->state]),
@@ -86,10 +86,10 @@ static void add_section(struct printing *printing, const struct line *first, con
     bool *is_shown = choose_lines(report, first, end, &text);
     const struct line *next = first;
     for (size_t number = 0, last = 0; number <= text.lines.count; number++) {
-        bool has_time = next < end && next->frame->line == number;
-        if (!has_time && (!number || !is_shown[number])) continue;
+        bool has_value = next < end && next->frame->line == number;
+        if (!has_value && (!number || !is_shown[number])) continue;
         if (last && number > last + 1) table_add_remark(&printing->table, memory_copy_string("..."), 0);
-        add_row(printing, frame, &text, last = number, has_time ? next++->row : NULL);
+        add_row(printing, frame, &text, last = number, has_value ? next++->row : NULL);
     }
     for (; next < end; next++) add_row(printing, frame, &text, next->frame->line, next->row);
     free(is_shown);
@@ -131,7 +131,9 @@ bool source_print(const struct request *request) {
     if (!check_lines(request)) return false;
     struct groups groups = groups_build(request->report, KEY_LINE);
     flat_list rows = annotation_find_rows(request, &groups);
-    struct printing printing = {.request = request, .hottest_ns = rows.count ? rows.items[0].total.ns : 0};
+    struct printing printing = {.request = request,
+                                .table = table_for(request->report),
+                                .hottest = rows.count ? rows.items[0].total.value : 0};
     annotation_add_columns(&printing.table);
     TABLE_ADD_COLUMNS(&printing.table, COLUMN(NULL, "function", NAME), COLUMN(NULL, "file", TEXT),
                       COLUMN(NULL, "file_state", TEXT), COLUMN("Line", "line", INTEGER),

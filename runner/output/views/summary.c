@@ -26,8 +26,8 @@ static void print_times(const struct report *report, const struct run_totals *ru
                     text_duration(runs->cpu_ns).text, text_count(process_count).text,
                     process_count == 1 ? "" : "es");
     if (report->is_narrowed)
-        page_print_line(page, "Selected:   %s (%s)", text_duration(report->total.ns).text,
-                        text_percent(report->total.ns, report->whole_ns).text);
+        page_print_line(page, "Selected:   %s (%s)", unit_text(report->metric.unit, report->total.value).text,
+                        text_percent(report->total.value, report->whole).text);
     if (!runs->cpu_is_known || runs->cpu_ns == 0 || !use->is_of_whole_runs) return;
     page_print_line(page, "Accounted:  %s (%s sampled, %s start-up, %s teardown, %s unsampled)",
                     text_percent(profile_total(profile, METRIC_NAME_CPU), runs->cpu_ns).text,
@@ -59,6 +59,13 @@ static void print_samples(const struct snapshot_view *snapshot, const struct pag
                         run->interval_ns > run->tick_ns ? ", or lower --interval" : "");
 }
 
+static void print_metric(const struct report *report, const struct page *page) {
+    const struct chosen_metric *metric = &report->metric;
+    page_print_line(page, "Metric:     %s%s, %s %s", metric->word, unit_of(metric->unit)->noun,
+                    unit_text(metric->unit, report->whole).text,
+                    metric->kind == METRIC_LEVEL ? request_level_time(report).text : "in all");
+}
+
 static void print_runs(const struct report *report, int64_t host_count, const struct page *page) {
     const struct profile *profile = &report->profile;
     int64_t lowest = INT64_MAX, highest = ROW_UNKNOWN;
@@ -87,8 +94,9 @@ static void print_head(const struct report *report, bool is_detailed, const stru
                             ? "still being recorded; this is the profile so far"
                             : "the run was cut short; this is what tickprof had saved by then");
     print_times(report, &snapshot.runs, &snapshot.use, page);
-    if (report->options.metric != METRIC_WAIT) print_samples(&snapshot, page);
+    if (metric_includes(&report->metric, METRIC_NAME_CPU)) print_samples(&snapshot, page);
     waiting_print(report, page);
+    if (!metric_is(&report->metric, METRIC_NAME_CPU)) print_metric(report, page);
     snapshot_print_text(&snapshot, is_detailed, page);
     snapshot_free(&snapshot);
 }
@@ -112,12 +120,14 @@ static void add_facts(struct table *table, const struct snapshot_view *snapshot)
     table_add_fact(table, "cpu_is_lower_bound", COLUMN_FLAG, NUMBER_CELL(runs->cpu_is_lower_bound));
     table_add_fact(table, "interval_seconds", COLUMN_DURATION,
                    NUMBER_CELL(profile->runs.items[0].interval_ns));
-    table_add_fact(table, "selected_seconds", COLUMN_DURATION, NUMBER_CELL(report->total.ns));
+    table_add_fact(table, "selected", COLUMN_VALUE, NUMBER_CELL(report->total.value));
     table_add_fact(table, "sampled_seconds", COLUMN_DURATION, NUMBER_CELL(use->sampled_ns));
     table_add_fact(table, "start_up_seconds", COLUMN_DURATION, NUMBER_CELL(use->start_up_ns));
     table_add_fact(table, "teardown_seconds", COLUMN_DURATION, NUMBER_CELL(use->teardown_ns));
     table_add_fact(table, "unsampled_seconds", COLUMN_DURATION, NUMBER_CELL(use->unsampled_ns));
-    table_add_fact(table, "selected_samples", COLUMN_INTEGER, NUMBER_CELL(use->sample_count));
+    table_add_fact(
+        table, "selected_samples", COLUMN_INTEGER,
+        NUMBER_CELL(report_is_of_thread_time(report) ? use->sample_count : labs(report->total.samples)));
     table_add_fact(table, "whole_stack_samples", COLUMN_INTEGER, NUMBER_CELL(use->whole_stack_count));
     snapshot_add_facts(snapshot, table);
 }
@@ -144,7 +154,7 @@ static void print_text(const struct request *request) {
     const struct report *report = request->report;
     const struct page *page = &request->page;
     summary_print_head(report, page);
-    struct table table = {0};
+    struct table table = table_for(request->report);
     fill_top(&table, request);
     if (table.cells.count) {
         page_print_blank_line(page);
@@ -179,12 +189,11 @@ static void fill_findings(struct table *table, const finding_list *findings) {
 
 // CSV has room for one table, so there the facts are its only row.
 static void print_data(const struct request *request, bool has_findings_as_rows) {
-    struct table table = {0};
+    struct table table = table_for(request->report);
     struct snapshot_view snapshot = snapshot_take(request->report);
     add_facts(&table, &snapshot);
     if (request->page.format == PAGE_CSV) {
-        VECTOR_EACH (fact, &table.facts) TABLE_ADD_COLUMNS(&table, fact->column);
-        VECTOR_EACH (fact, &table.facts) TABLE_ADD_CELLS(&table, fact->cell);
+        table_add_facts_as_row(&table);
     } else if (has_findings_as_rows) {
         fill_findings(&table, &snapshot.findings);
     } else {

@@ -1,9 +1,8 @@
-// Tasks by their CPU time. Counts and elapsed times are the exact totals or, with a period or a filter of
-// threads, sums of the instances that were kept. Percentiles are always of those.
+// Tasks by the samples in them. Counts and elapsed times are the exact totals or, with a period or a filter
+// of threads, sums of the instances that were kept. Percentiles are always of those.
 #include "output/views/views.h"
 
 #include "base/text.h"
-#include "query/waits.h"
 #include "store/format.h"
 
 #include <sys/param.h>
@@ -14,10 +13,10 @@ struct instance {
 
 struct row {
     struct task_row task; // The sum of those with its kind, domain and name.
-    struct amount cpu;
+    struct amount amount;
     VECTOR(struct instance) instances;
     int64_t weight;
-    size_t last_tally; // Plus one.
+    size_t last_bucket; // Plus one.
     bool is_thinned;
 };
 
@@ -74,14 +73,14 @@ static void gather_instances(struct survey *survey) {
 static void gather_samples(struct survey *survey) {
     enum { MAX_DEPTH = 64 };
     const struct report *report = survey->request->report;
-    for (size_t index = 0; index < report->tallies.count; index++) {
-        uint32_t id = report->tallies.items[index].scope_id;
+    for (size_t index = 0; index < report->buckets.count; index++) {
+        uint32_t id = report->buckets.items[index].scope_id;
         for (int depth = 0; id && depth < MAX_DEPTH;
              depth++, id = PROFILE_ROW(&report->profile, scopes, id)->parent_id) {
             struct row *row =
                 &survey->rows[survey->rows_of_tasks[PROFILE_ROW(&report->profile, scopes, id)->task_id]];
-            if (row->last_tally != index + 1) amount_add(&row->cpu, report->tallies.items[index].amount);
-            row->last_tally = index + 1;
+            if (row->last_bucket != index + 1) amount_add(&row->amount, report->buckets.items[index].amount);
+            row->last_bucket = index + 1;
         }
     }
 }
@@ -93,7 +92,7 @@ static int compare_shortest_first(const void *left, const void *right) {
 
 static int compare_heaviest_first(const void *left_item, const void *right_item) {
     const struct row *left = left_item, *right = right_item;
-    if (left->cpu.ns != right->cpu.ns) return COMPARE(right->cpu.ns, left->cpu.ns);
+    if (left->amount.value != right->amount.value) return COMPARE(right->amount.value, left->amount.value);
     return left->task.elapsed_ns != right->task.elapsed_ns
                ? COMPARE(right->task.elapsed_ns, left->task.elapsed_ns)
                : COMPARE(left->task.id, right->task.id);
@@ -111,7 +110,7 @@ static void add_row(struct table *table, const struct report *report, struct row
     const struct task_row *task = &row->task;
     bool lasts = task->kind != TASK_MARK && task->kind != TASK_COUNTER;
     if (lasts && task->kind != TASK_PAUSE)
-        table_add_amount(table, row->cpu, report->total.ns);
+        table_add_amount(table, row->amount, report->total.value);
     else
         TABLE_ADD_CELLS(table, BLANK_CELL, BLANK_CELL, BLANK_CELL);
     TABLE_ADD_CELLS(table, NUMBER_CELL(task->count));
@@ -146,11 +145,12 @@ bool tasks_print(const struct request *request) {
     gather_samples(&survey);
     qsort(survey.rows, survey.row_count, sizeof *survey.rows, compare_heaviest_first);
 
-    struct table table = {0};
+    struct table table = table_for(request->report);
+    table_add_amount_columns(&table, report->metric.title, report->metric.field, false);
     TABLE_ADD_COLUMNS(
-        &table, METRIC_COLUMNS(report), COLUMN("Count", "count", INTEGER),
-        COLUMN("Elapsed", "elapsed_seconds", FINE_DURATION), COLUMN(NULL, "mean_seconds", FINE_DURATION),
-        COLUMN(NULL, "min_seconds", FINE_DURATION), OPTIONAL_COLUMN("Median", "p50_seconds", FINE_DURATION),
+        &table, COLUMN("Count", "count", INTEGER), COLUMN("Elapsed", "elapsed_seconds", FINE_DURATION),
+        COLUMN(NULL, "mean_seconds", FINE_DURATION), COLUMN(NULL, "min_seconds", FINE_DURATION),
+        OPTIONAL_COLUMN("Median", "p50_seconds", FINE_DURATION),
         OPTIONAL_COLUMN("90%", "p90_seconds", FINE_DURATION),
         OPTIONAL_COLUMN("99%", "p99_seconds", FINE_DURATION),
         OPTIONAL_COLUMN("Max", "max_seconds", FINE_DURATION), COLUMN(NULL, "instances_kept", INTEGER),
@@ -158,7 +158,7 @@ bool tasks_print(const struct request *request) {
         COLUMN(NULL, "name", TEXT), COLUMN("Name", NULL, TEXT));
     bool is_thinned = false;
     for (struct row *row = survey.rows; row < survey.rows + survey.row_count; row++) {
-        if ((row->task.count || row->cpu.ns) &&
+        if ((row->task.count || row->amount.value) &&
             filter_admits(report, &request->filters, KEY_TASK, (struct subject){.task_id = row->task.id})) {
             add_row(&table, report, row);
             is_thinned |= row->is_thinned || (int64_t)row->instances.count < row->task.count;

@@ -1,4 +1,4 @@
-// Threads by their time, each with the function that it spent most in.
+// Threads by their samples, each with the function that has most of them.
 #include "output/views/views.h"
 
 #include "output/key_columns.h"
@@ -7,32 +7,45 @@
 struct row {
     uint32_t thread_id, hottest_function;
     struct amount amount;
+    int64_t hottest_value;
 };
 
 static int compare_busiest_first(const void *left_item, const void *right_item) {
     const struct row *left = left_item, *right = right_item;
-    return left->amount.ns != right->amount.ns ? COMPARE(right->amount.ns, left->amount.ns)
-                                               : COMPARE(left->thread_id, right->thread_id);
+    return left->amount.value != right->amount.value ? COMPARE(right->amount.value, left->amount.value)
+                                                     : COMPARE(left->thread_id, right->thread_id);
 }
 
 // One for each thread. Only leaves matter, so no tree is needed.
 static struct row *sum_threads(const struct report *report) {
     struct row *rows = memory_zeroed(report->profile.threads.count, sizeof *rows);
-    struct map own_ns = {0};
-    VECTOR_EACH (tally, &report->tallies) {
-        if (!tally->amount.ns) continue;
-        struct row *row = &rows[tally->thread_id - 1];
-        uint32_t function_id = report_leaf(report, tally->stack_id)->function_id;
-        row->thread_id = tally->thread_id;
-        amount_add(&row->amount, tally->amount);
-        uint64_t sum_ns = map_get(&own_ns, MAP_KEY(row->thread_id, function_id)) + (uint64_t)tally->amount.ns;
-        if (sum_ns > map_get(&own_ns, MAP_KEY(row->thread_id, row->hottest_function)))
-            row->hottest_function = function_id;
-        map_put(&own_ns, MAP_KEY(row->thread_id, function_id), sum_ns);
+
+    // By bucket: the sum of its function in its thread. Each such bucket hands it on to the next, so the last
+    // has it.
+    int64_t *sums = memory_zeroed(report->buckets.count, sizeof *sums);
+    struct map last_buckets = {0}; // To their index plus one.
+    for (size_t index = 0; index < report->buckets.count; index++) {
+        const struct bucket *bucket = &report->buckets.items[index];
+        if (!bucket->amount.value) continue;
+        amount_add(&rows[bucket->thread_id - 1].amount, bucket->amount);
+        struct map_key key = MAP_KEY(bucket->thread_id, report_leaf(report, bucket->stack_id)->function_id);
+        size_t last = map_get(&last_buckets, key);
+        sums[index] = bucket->amount.value + (last ? sums[last - 1] : 0);
+        if (last) sums[last - 1] = 0;
+        map_put(&last_buckets, key, index + 1);
+    }
+    for (size_t index = 0; index < report->buckets.count; index++) {
+        const struct bucket *bucket = &report->buckets.items[index];
+        struct row *row = &rows[bucket->thread_id - 1];
+        if (labs(sums[index]) <= labs(row->hottest_value)) continue;
+        row->hottest_value = sums[index];
+        row->hottest_function = report_leaf(report, bucket->stack_id)->function_id;
     }
     PROFILE_EACH (thread, &report->profile, threads)
-        if (thread->has_states && !report->is_narrowed) rows[thread->id - 1].thread_id = thread->id;
-    map_free(&own_ns);
+        if (rows[thread->id - 1].amount.value || (thread->has_states && !report->is_narrowed))
+            rows[thread->id - 1].thread_id = thread->id;
+    map_free(&last_buckets);
+    free(sums);
     qsort(rows, report->profile.threads.count, sizeof *rows, compare_busiest_first);
     return rows;
 }
@@ -47,8 +60,9 @@ bool threads_print(const struct request *request) {
     const struct report *report = request->report;
     unsigned keys = KEY_THREAD | (report_has_ranks(report) ? KEY_RANK : 0);
     bool has_states = waits_are_known(report);
-    struct table table = {0};
-    TABLE_ADD_COLUMNS(&table, METRIC_COLUMNS(report), OPTIONAL_COLUMN(has_states ? NULL : "", NULL, BAR),
+    struct table table = table_for(request->report);
+    table_add_amount_columns(&table, report->metric.title, report->metric.field, false);
+    TABLE_ADD_COLUMNS(&table, OPTIONAL_COLUMN(has_states ? NULL : "", NULL, BAR),
                       OPTIONAL_COLUMN(has_states ? NULL : "Start", "start_seconds", DURATION),
                       OPTIONAL_COLUMN("Duration", "duration_seconds", DURATION));
     if (has_states)
@@ -66,8 +80,9 @@ bool threads_print(const struct request *request) {
         int64_t end_ns = thread->end_ns != ROW_UNKNOWN
                              ? thread->end_ns
                              : report_end_of(report, report_process_of(report, thread->id));
-        table_add_amount(&table, row->amount, report->total.ns);
-        TABLE_ADD_CELLS(&table, SHARE_CELL(row->amount.ns, report->total.ns), NUMBER_CELL(thread->start_ns),
+        table_add_amount(&table, row->amount, report->total.value);
+        TABLE_ADD_CELLS(&table, SHARE_CELL(row->amount.value, report->total.value),
+                        NUMBER_CELL(thread->start_ns),
                         end_ns >= thread->start_ns ? NUMBER_CELL(end_ns - thread->start_ns) : BLANK_CELL);
         if (has_states) add_states(&table, thread);
         key_columns_add_cells(&table, report, keys, (struct subject){.thread_id = thread->id}, "");

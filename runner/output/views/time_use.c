@@ -100,19 +100,19 @@ static void add_code(struct time_use *use, const struct report *report) {
     struct stack_traits *traits = find_traits(report);
     struct map by_allocator = {0}, by_module = {0};
     int64_t top_allocator_ns = 0;
-    VECTOR_EACH (tally, &report->tallies) {
-        if (tally->is_wait) continue;
-        const struct stack_traits *stack = &traits[tally->stack_id];
-        int64_t ns = tally->amount.ns - tally->clock_ns;
+    VECTOR_EACH (bucket, &report->buckets) {
+        if (bucket->is_wait) continue;
+        const struct stack_traits *stack = &traits[bucket->stack_id];
+        int64_t ns = bucket->amount.value - bucket->clock_value;
         use->sampled_ns += ns;
-        use->sample_count += tally->amount.samples;
-        if (!stack->is_incomplete) use->whole_stack_count += tally->amount.samples;
-        if (has_label(report, tally->stack_id, LABEL_START_UP))
-            use->start_up_ns += tally->clock_ns;
-        else if (has_label(report, tally->stack_id, LABEL_TEARDOWN))
-            use->teardown_ns += tally->clock_ns;
+        use->sample_count += bucket->amount.samples;
+        if (!stack->is_incomplete) use->whole_stack_count += bucket->amount.samples;
+        if (has_label(report, bucket->stack_id, LABEL_START_UP))
+            use->start_up_ns += bucket->clock_value;
+        else if (has_label(report, bucket->stack_id, LABEL_TEARDOWN))
+            use->teardown_ns += bucket->clock_value;
         else
-            use->unsampled_ns += tally->clock_ns;
+            use->unsampled_ns += bucket->clock_value;
 
         if (stack->launches) use->launching_ns += ns;
         if (stack->allocator_function_id) {
@@ -122,7 +122,7 @@ static void add_code(struct time_use *use, const struct report *report) {
             top_allocator_ns = MAX(top_allocator_ns, sum_ns);
         }
         uint32_t module_id =
-            PROFILE_ROW(&report->profile, functions, owner_of(report, tally->stack_id))->module_id;
+            PROFILE_ROW(&report->profile, functions, owner_of(report, bucket->stack_id))->module_id;
         int64_t module_ns = module_id ? add_to(&by_module, MAP_KEY(module_id, 0), ns) : 0;
         if (module_ns > use->top_module_ns) use->top_module_id = module_id;
         use->top_module_ns = MAX(use->top_module_ns, module_ns);
@@ -136,15 +136,15 @@ static void add_code(struct time_use *use, const struct report *report) {
 static void add_threads(struct time_use *use, const struct report *report) {
     struct map by_thread = {0};
     int64_t *busiest_ns = memory_zeroed(report->profile.runs.count + 1, sizeof *busiest_ns);
-    VECTOR_EACH (tally, &report->tallies) {
-        if (tally->is_wait) continue;
-        const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, tally->thread_id);
-        const struct process_row *process = report_process_of(report, tally->thread_id);
+    VECTOR_EACH (bucket, &report->buckets) {
+        if (bucket->is_wait) continue;
+        const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, bucket->thread_id);
+        const struct process_row *process = report_process_of(report, bucket->thread_id);
         int64_t ns =
-            add_to(&by_thread, MAP_KEY(process->id, thread->tid), tally->amount.ns - tally->clock_ns);
+            add_to(&by_thread, MAP_KEY(process->id, thread->tid), bucket->amount.value - bucket->clock_value);
         busiest_ns[process->run_id] = MAX(busiest_ns[process->run_id], ns);
         if (thread->end_ns != ROW_UNKNOWN && thread->end_ns - thread->start_ns < BRIEF_LIFE_NS)
-            use->brief_threads_ns += tally->amount.ns;
+            use->brief_threads_ns += bucket->amount.value;
     }
     use->working_threads = (int64_t)by_thread.count;
     for (size_t run_id = 1; run_id <= report->profile.runs.count; run_id++)
@@ -154,7 +154,9 @@ static void add_threads(struct time_use *use, const struct report *report) {
 }
 
 struct time_use time_use_of(const struct report *report) {
-    struct time_use use = {.is_of_whole_runs = !report->is_narrowed && report->options.metric != METRIC_WAIT};
+    struct time_use use = {0};
+    if (!metric_includes(&report->metric, METRIC_NAME_CPU)) return use;
+    use.is_of_whole_runs = !report->is_narrowed;
     add_code(&use, report);
     add_threads(&use, report);
     return use;

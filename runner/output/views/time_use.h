@@ -1,5 +1,5 @@
 // What the selected CPU time went to, in the broad classes that the summary and its findings speak of. They
-// read the report's tallies only through this.
+// read the report's buckets only through this.
 #ifndef TICKPROF_OUTPUT_VIEWS_TIME_USE_H
 #define TICKPROF_OUTPUT_VIEWS_TIME_USE_H
 
@@ -21,6 +21,7 @@ struct time_use {
     int64_t brief_threads_ns; // In threads too short-lived for their run-queue delay to be seen.
 };
 
+// All zero where the report's metric does not include CPU time.
 struct time_use time_use_of(const struct report *report);
 
 #endif

@@ -11,13 +11,13 @@ struct row {
     uint32_t node, level;
     int64_t calls;
     struct amount self;
-    int64_t total_ns;
-    size_t place;
+    int64_t size;
+    size_t position;
 };
 
 struct listing {
     VECTOR(struct row) rows;
-    int64_t hidden_count, hidden_ns;
+    int64_t hidden_count, hidden_value;
 };
 
 // The node's only child, if that is the same function again.
@@ -32,9 +32,10 @@ static struct listing list_rows(const struct call_tree *tree, uint32_t whole_dep
     struct listing listing = {0};
     uint32_t *levels_of_children = memory_zeroed(tree->nodes.count, sizeof *levels_of_children);
     for (uint32_t node = call_tree_next(tree, 0); node;) {
-        if (nodes[node].depth > whole_depth && nodes[node].total.ns < nodes[0].total.ns / SMALLEST_SHARE) {
+        if (nodes[node].depth > whole_depth &&
+            call_tree_size(tree, node) < call_tree_size(tree, 0) / SMALLEST_SHARE) {
             listing.hidden_count++;
-            listing.hidden_ns += nodes[node].total.ns;
+            listing.hidden_value += nodes[node].total.value;
             node = call_tree_skip(tree, node);
             continue;
         }
@@ -42,7 +43,7 @@ static struct listing list_rows(const struct call_tree *tree, uint32_t whole_dep
                           levels_of_children[nodes[node].parent],
                           1,
                           nodes[node].self,
-                          nodes[node].total.ns,
+                          call_tree_size(tree, node),
                           listing.rows.count};
         for (uint32_t inner; (inner = plain_recursion(nodes, node)); node = inner, row.calls++)
             amount_add(&row.self, nodes[inner].self);
@@ -54,14 +55,13 @@ static struct listing list_rows(const struct call_tree *tree, uint32_t whole_dep
     return listing;
 }
 
-static int compare_places(const void *left, const void *right) {
-    return COMPARE(((const struct row *)left)->place, ((const struct row *)right)->place);
+static int compare_positions(const void *left, const void *right) {
+    return COMPARE(((const struct row *)left)->position, ((const struct row *)right)->position);
 }
 
 static int compare_heaviest_first(const void *left_item, const void *right_item) {
     const struct row *left = left_item, *right = right_item;
-    return left->total_ns != right->total_ns ? COMPARE(right->total_ns, left->total_ns)
-                                             : compare_places(left, right);
+    return left->size != right->size ? COMPARE(right->size, left->size) : compare_positions(left, right);
 }
 
 // No child is heavier than its parent, so the heaviest rows are still a tree.
@@ -72,7 +72,7 @@ static void keep_heaviest(struct listing *listing, size_t limit, struct table *t
         table, memory_format("Not shown: %s lighter row%s.", text_count(surplus).text, text_plural(surplus)));
     VECTOR_SORT(&listing->rows, compare_heaviest_first);
     listing->rows.count = limit;
-    VECTOR_SORT(&listing->rows, compare_places);
+    VECTOR_SORT(&listing->rows, compare_positions);
 }
 
 static void add_name(struct table *table, const struct groups *groups, const struct call_node *node,
@@ -80,7 +80,7 @@ static void add_name(struct table *table, const struct groups *groups, const str
     const struct profile_frame *frame =
         groups->keys & KEYS_OF_FUNCTIONS ? groups_frame(groups, node->group) : NULL;
     const char *label = table_keep(table, groups_label(groups, node->group));
-    const char *mark = call_tree_mark(node->inlined_ns, node->total.ns);
+    const char *mark = call_tree_mark(node->inlined_value, node->total.value);
     const char *suffix =
         row->calls == 1
             ? mark
@@ -93,22 +93,21 @@ static void add_name(struct table *table, const struct groups *groups, const str
 static bool print(const struct request *request, bool is_inverted) {
     struct groups groups = groups_build(request->report, groups_keys_with_code(request->keys));
     struct call_tree tree = call_tree_build(&groups);
-    int64_t whole_ns = request->report->total.ns;
+    int64_t whole = request->report->total.value;
     uint32_t whole_depth = UINT32_MAX;
     if (is_inverted) {
         struct call_tree upright = tree;
-        tree = call_tree_invert(&upright, whole_ns / SMALLEST_SHARE);
+        tree = call_tree_invert(&upright, whole / SMALLEST_SHARE);
         call_tree_free(&upright);
         whole_depth = request->keys & KEYS_OF_CONTEXT ? 2 : 1;
     }
     struct listing listing = list_rows(&tree, request->page.format == PAGE_TEXT ? 0 : whole_depth);
 
-    struct table table = {0};
-    if (is_inverted)
-        TABLE_ADD_COLUMNS(&table, AMOUNT_COLUMNS("Self", "self", false), BAR_COLUMN);
-    else
-        TABLE_ADD_COLUMNS(&table, AMOUNT_COLUMNS("Total", "total", false), BAR_COLUMN,
-                          OPTIONAL_COLUMN("Self", NULL, DURATION), COLUMN(NULL, "self_seconds", DURATION));
+    struct table table = table_for(request->report);
+    table_add_amount_columns(&table, is_inverted ? "Self" : "Total", is_inverted ? "self" : "total", false);
+    TABLE_ADD_COLUMNS(&table, BAR_COLUMN);
+    if (!is_inverted)
+        TABLE_ADD_COLUMNS(&table, OPTIONAL_COLUMN("Self", NULL, VALUE), COLUMN(NULL, "self", VALUE));
     TABLE_ADD_COLUMNS(&table, COLUMN(NULL, "depth", INTEGER), COLUMN(NULL, "recursion", INTEGER),
                       COLUMN(NULL, "inlined", FLAG), COLUMN(NULL, "module", TEXT),
                       COLUMN(groups.keys & KEYS_OF_FUNCTIONS ? "Function"
@@ -118,9 +117,10 @@ static bool print(const struct request *request, bool is_inverted) {
     keep_heaviest(&listing, request->page.row_limit, &table);
     VECTOR_EACH (row, &listing.rows) {
         const struct call_node *node = &tree.nodes.items[row->node];
-        table_add_amount(&table, node->total, whole_ns);
-        TABLE_ADD_CELLS(&table, SHARE_CELL(node->total.ns, whole_ns));
-        if (!is_inverted) TABLE_ADD_CELLS(&table, cell_unless_zero(row->self.ns), NUMBER_CELL(row->self.ns));
+        table_add_amount(&table, node->total, whole);
+        TABLE_ADD_CELLS(&table, SHARE_CELL(node->total.value, whole));
+        if (!is_inverted)
+            TABLE_ADD_CELLS(&table, cell_unless_zero(row->self.value), NUMBER_CELL(row->self.value));
         add_name(&table, &groups, node, row);
     }
     if (listing.hidden_count)
@@ -128,7 +128,7 @@ static bool print(const struct request *request, bool is_inverted) {
                        memory_format("Not shown: %s call%s below %s, with %s in all.",
                                      text_count(listing.hidden_count).text, text_plural(listing.hidden_count),
                                      text_percent(1, SMALLEST_SHARE).text,
-                                     text_duration(listing.hidden_ns).text));
+                                     request_text(request, listing.hidden_value).text));
     VECTOR_FREE(&listing.rows);
     call_tree_free(&tree);
     groups_free(&groups);

@@ -13,8 +13,8 @@ view_printer locks_print, waits_print, concurrency_print;
 
 view_printer snapshot_print; // The head of the summary, with every figure.
 
-// Fills an empty table with the hotspots; with `own_time_only`, leaves out what only calls others.
-void hotspots_fill(struct table *table, const struct request *request, bool own_time_only);
+// Fills an empty table with the hotspots; with `is_self_only`, leaves out what only calls others.
+void hotspots_fill(struct table *table, const struct request *request, bool is_self_only);
 
 // The same for --group-by rank.
 void imbalance_fill(struct table *table, const struct request *request);

@@ -30,7 +30,4 @@ void waiting_print(const struct report *report, const struct page *page) {
     page_print_line(page, "Off CPU:    over all threads, %s in other waits, %s ready to run, %s unobserved",
                     text_duration(other_ns).text, text_duration(of_kinds[WAIT_READY]).text,
                     text_duration(of_kinds[WAIT_UNOBSERVED]).text);
-    if (report->options.metric != METRIC_CPU)
-        page_print_line(page, "Metric:     %s time, %s in all", METRIC_FIELD(report, ""),
-                        text_duration(report->whole_ns).text);
 }

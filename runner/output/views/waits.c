@@ -11,31 +11,32 @@
 
 struct row {
     uint32_t context;
-    struct tally sum;
+    struct bucket sum;
 };
 
 typedef VECTOR(struct row) row_list;
 
 static int compare_longest_first(const void *left_item, const void *right_item) {
-    const struct tally *left = &((const struct row *)left_item)->sum,
-                       *right = &((const struct row *)right_item)->sum;
-    return left->amount.ns != right->amount.ns ? COMPARE(right->amount.ns, left->amount.ns)
-                                               : COMPARE(left->stack_id, right->stack_id);
+    const struct bucket *left = &((const struct row *)left_item)->sum,
+                        *right = &((const struct row *)right_item)->sum;
+    return left->amount.value != right->amount.value ? COMPARE(right->amount.value, left->amount.value)
+                                                     : COMPARE(left->stack_id, right->stack_id);
 }
 
 static row_list sum_rows(const struct groups *groups) {
     struct call_tree tree = call_tree_build(groups);
     row_list rows = {0};
     struct map numbers = {0};
-    for (size_t index = 0; index < groups->report->tallies.count; index++) {
-        const struct tally *tally = &groups->report->tallies.items[index];
-        struct map_key key = MAP_KEY(tree.leaves[index], tally->is_wait ? tally->wait_kind : WAIT_KIND_COUNT);
-        size_t place = map_get(&numbers, key) - 1; // Beyond all rows for a new key.
-        if (place < rows.count) {
-            tally_add(&rows.items[place].sum, tally);
+    for (size_t index = 0; index < groups->report->buckets.count; index++) {
+        const struct bucket *bucket = &groups->report->buckets.items[index];
+        struct map_key key =
+            MAP_KEY(tree.leaves[index], bucket->is_wait ? bucket->wait_kind : WAIT_KIND_COUNT);
+        size_t found = map_get(&numbers, key) - 1; // Beyond all rows for a new key.
+        if (found < rows.count) {
+            bucket_add(&rows.items[found].sum, bucket);
             continue;
         }
-        VECTOR_PUSH(&rows, {groups->of_tallies[index], *tally});
+        VECTOR_PUSH(&rows, {groups->of_buckets[index], *bucket});
         map_put(&numbers, key, rows.count);
     }
     map_free(&numbers);
@@ -47,10 +48,10 @@ static row_list sum_rows(const struct groups *groups) {
 static void add_row(struct table *table, const struct request *request, const struct groups *groups,
                     const struct row *row) {
     const struct report *report = request->report;
-    const struct tally *sum = &row->sum;
+    const struct bucket *sum = &row->sum;
     bool is_text = request->page.format == PAGE_TEXT;
-    TABLE_ADD_CELLS(table, NUMBER_CELL(sum->amount.ns), SHARE_CELL(sum->amount.ns, report->total.ns),
-                    SHARE_CELL(sum->amount.ns, report->total.ns), cell_unless_zero(sum->wait_count),
+    TABLE_ADD_CELLS(table, NUMBER_CELL(sum->amount.value), SHARE_CELL(sum->amount.value, report->total.value),
+                    SHARE_CELL(sum->amount.value, report->total.value), cell_unless_zero(sum->wait_count),
                     cell_unless_zero(sum->longest_ns),
                     TEXT_CELL(sum->is_wait ? waits_kind_name(sum->wait_kind) : "running"));
     key_columns_add_cells(table, report, request->keys, groups->members.items[row->context], "");
@@ -67,7 +68,7 @@ static void add_row(struct table *table, const struct request *request, const st
 static void add_kinds(struct table *table, const row_list *rows) {
     int64_t of_kinds[WAIT_KIND_COUNT] = {0};
     VECTOR_EACH (row, rows)
-        if (row->sum.is_wait) of_kinds[row->sum.wait_kind] += row->sum.amount.ns;
+        if (row->sum.is_wait) of_kinds[row->sum.wait_kind] += row->sum.amount.value;
     struct memory_stream text;
     memory_stream_open(&text);
     for (const char *before = "By kind:";; before = ",") {
@@ -83,8 +84,8 @@ static void add_kinds(struct table *table, const row_list *rows) {
 }
 
 bool waits_print(const struct request *request) {
-    struct table table = {0};
-    TABLE_ADD_COLUMNS(&table, COLUMN(waits_metric_title(request->report), "wait_seconds", DURATION),
+    struct table table = table_for(request->report);
+    TABLE_ADD_COLUMNS(&table, COLUMN(request->report->metric.title, "wait_seconds", DURATION),
                       COLUMN("%", "wait_percent", SHARE), BAR_COLUMN, COLUMN("Count", "count", INTEGER),
                       OPTIONAL_COLUMN("Longest", "longest_seconds", FINE_DURATION),
                       COLUMN("Kind", "kind", TEXT));
@@ -95,7 +96,7 @@ bool waits_print(const struct request *request) {
     row_list rows = sum_rows(&groups);
     VECTOR_EACH (row, &rows) add_row(&table, request, &groups, row);
     if (request->page.format == PAGE_TEXT) add_kinds(&table, &rows);
-    table_add_fact(&table, "selected_seconds", COLUMN_DURATION, NUMBER_CELL(request->report->total.ns));
+    table_add_fact(&table, "selected_seconds", COLUMN_DURATION, NUMBER_CELL(request->report->total.value));
     table_print(&table, &request->page);
     table_free(&table);
     VECTOR_FREE(&rows);

@@ -11,7 +11,7 @@ class Box {
     this.depth = parent ? parent.depth + 1 : 0;
     this.before = parent ? 0 : sides.before.whole;
     this.after = parent ? 0 : sides.after.whole;
-    // Its nodes of the tree. Inverted, each is followed by the leaf whose time it carries.
+    // Its nodes of the tree. Inverted, each is followed by the leaf whose value it carries.
     /** @type {number[]} */
     this.members = parent ? [] : [0];
     /** @type {Box[]?} */
@@ -41,8 +41,8 @@ class Box {
   /** @returns {Box[]} */
   get children() {
     if (this.knownChildren) return this.knownChildren;
-    const [before, after] = [this.sides.before, this.sides.after].map((times) =>
-      this.isInverted ? times.self : times.total
+    const [before, after] = [this.sides.before, this.sides.after].map((sums) =>
+      this.isInverted ? sums.self : sums.total
     );
     /** @type {Map<number, Box>} */
     const found = new Map();

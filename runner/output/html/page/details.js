@@ -15,34 +15,34 @@ function showNeighbours(id, sums, whole, onChoose) {
   );
   const rows = found
     .slice(0, MAX_NEIGHBOURS)
-    .map((func) => element("tr", "", ...timeCells(sums[func.id], whole), ...nameCells(func, onChoose)));
+    .map((func) => element("tr", "", ...valueCells(sums[func.id], whole), ...nameCells(func, onChoose)));
   const remark =
     found.length > rows.length ? `and ${found.length - rows.length} more` : found.length ? "" : "none";
   if (remark) rows.push(element("tr", "", element("td", "faint", remark)));
   tableById(id).tBodies[0].replaceChildren(...rows);
 }
 
-/** @typedef {Map<number, {self: number, total: number}>} LineTimes */
+/** @typedef {Map<number, {self: number, total: number}>} LineSums */
 
 // By file and then by line.
-/** @param {Func} func @param {Times} times */
-function sumLines(func, times) {
+/** @param {Func} func @param {Sums} sums */
+function sumLines(func, sums) {
   const siteOf = (/** @type {number} */ node) => (TREE.functions[node] === func.id ? TREE.sites[node] : 0);
-  const totals = TREE.sumOnce(times.total, DATA.sites.length / 3 + 1, siteOf);
+  const totals = TREE.sumOnce(sums.total, DATA.sites.length / 3 + 1, siteOf);
   const own = new Float64Array(totals.length);
-  for (let node = 1; node < TREE.size; node++) own[siteOf(node)] += times.self[node];
-  /** @type {Map<number, LineTimes>} */
+  for (let node = 1; node < TREE.size; node++) own[siteOf(node)] += sums.self[node];
+  /** @type {Map<number, LineSums>} */
   const files = new Map();
   totals.forEach((total, site) => {
     const [file, line] = [DATA.sites[3 * site - 2], DATA.sites[3 * site - 1]];
-    if (site && total && file && line)
+    if (site && (total || own[site]) && file && line)
       files.set(file, (files.get(file) || new Map()).set(line, { self: own[site], total }));
   });
   return files;
 }
 
-/** @param {Func} func @param {number} fileId @param {LineTimes} lines @param {Times} times */
-function sourceOf(func, fileId, lines, times) {
+/** @param {Func} func @param {number} fileId @param {LineSums} lines @param {Sums} sums */
+function sourceOf(func, fileId, lines, sums) {
   const file = DATA.files[fileId];
   const texts = new Map(file.lines);
   const sampled = [...lines.keys()];
@@ -52,8 +52,8 @@ function sourceOf(func, fileId, lines, times) {
   const numbers = [...new Set([...texts.keys(), ...sampled])]
     .filter((number) => number >= start && number <= end)
     .sort((left, right) => left - right);
-  const cell = (/** @type {number} */ time) =>
-    barCell(time ? duration(time) : "", time / times.functionTotal[func.id]);
+  const cell = (/** @type {number} */ value) =>
+    barCell(value ? valueText(value) : "", value / sums.functionTotal[func.id]);
   const rows = numbers.flatMap((number, index) => {
     const { self, total } = lines.get(number) || { self: 0, total: 0 };
     const row = element(
@@ -82,21 +82,21 @@ function sourceOf(func, fileId, lines, times) {
   ];
 }
 
-/** @param {Func} func @param {Times} times @param {(func: Func) => void} onChoose */
-function showDetails(func, times, onChoose) {
+/** @param {Func} func @param {Sums} sums @param {(func: Func) => void} onChoose */
+function showDetails(func, sums, onChoose) {
   byId("chosen").textContent = func.id ? func.brief : "No samples are selected";
   byId("chosen").title = func.name;
   byId("details").hidden = !func.id;
   const functions = TREE.functions;
   const callerOf = (/** @type {number} */ node) => functions[TREE.parents[node]];
-  const callers = TREE.sumOnce(times.total, FUNCTIONS.length, (node) =>
+  const callers = TREE.sumOnce(sums.total, FUNCTIONS.length, (node) =>
     functions[node] === func.id && callerOf(node) !== func.id ? callerOf(node) : 0
   );
-  const callees = TREE.sumOnce(times.total, FUNCTIONS.length, (node) =>
+  const callees = TREE.sumOnce(sums.total, FUNCTIONS.length, (node) =>
     callerOf(node) === func.id && functions[node] !== func.id ? functions[node] : 0
   );
-  showNeighbours("callers", callers, times.whole, onChoose);
-  showNeighbours("callees", callees, times.whole, onChoose);
-  const parts = [...sumLines(func, times)].flatMap(([file, lines]) => sourceOf(func, file, lines, times));
+  showNeighbours("callers", callers, sums.whole, onChoose);
+  showNeighbours("callees", callees, sums.whole, onChoose);
+  const parts = [...sumLines(func, sums)].flatMap(([file, lines]) => sourceOf(func, file, lines, sums));
   byId("source").replaceChildren(...(parts.length ? parts : [element("h3", "", "No source lines")]));
 }

@@ -4,18 +4,19 @@ const FLAME_ROWS = 20;
 const MIN_BOX_PIXELS = 0.5;
 const MIN_LABEL_PIXELS = 28;
 
-/** @typedef {{box: Box, x: number, width: number}} Placed */
+/** @typedef {{box: Box, x: number, width: number}} Rectangle */
 
 const HUES = [28, 48, 200, 95, 345, 165, 260];
 const NOISE_DEVIATIONS = 4;
 
-// The modules with the most time get the warmest.
-/** @param {Times} times */
-function chooseHues(times) {
+// The modules with the largest sums get the warmest.
+/** @param {Sums} sums */
+function chooseHues(sums) {
   /** @type {Map<string, number>} */
-  const sums = new Map();
-  for (const { id, module } of FUNCTIONS) sums.set(module, (sums.get(module) || 0) + times.functionSelf[id]);
-  const ranking = [...sums].filter(([module]) => module).sort((left, right) => right[1] - left[1]);
+  const modules = new Map();
+  for (const { id, module } of FUNCTIONS)
+    modules.set(module, (modules.get(module) || 0) + sums.functionSelf[id]);
+  const ranking = [...modules].filter(([module]) => module).sort((left, right) => right[1] - left[1]);
   return new Map(ranking.map(([module], index) => [module, HUES[index % HUES.length]]));
 }
 
@@ -27,8 +28,8 @@ class Flame {
     this.root = this.zoomed = this.cursor = new Box(sides, false, null, FUNCTIONS[0]);
     /** @type {Set<Func>} */
     this.matches = new Set();
-    /** @type {Placed[]} */
-    this.placed = [];
+    /** @type {Rectangle[]} */
+    this.rectangles = [];
     this.surface = new Surface(byId("flame"), FLAME_ROWS, () => this.draw());
     const canvas = this.surface.canvas;
     canvas.addEventListener("mousemove", (event) => this.describe(this.boxAt(event) || this.cursor));
@@ -54,7 +55,12 @@ class Flame {
   // Keeps the zoom where it can.
   /** @param {Sides} sides */
   show(sides) {
-    this.root = new Box(sides, this.root.isInverted, null, FUNCTIONS[0]);
+    const drawn = { before: sides.before.withoutNegatives(), after: sides.after.withoutNegatives() };
+    const leftOut = sides.before.whole + sides.after.whole - drawn.before.whole - drawn.after.whole;
+    byId("left-out").hidden = !leftOut;
+    byId("left-out").textContent =
+      `Stacks below zero, with ${valueText(leftOut)} in all, are in the tables but cannot be drawn.`;
+    this.root = new Box(drawn, this.root.isInverted, null, FUNCTIONS[0]);
     this.zoomed = this.root.find(this.zoomed);
     this.move(this.zoomed);
   }
@@ -91,7 +97,7 @@ class Flame {
   /** @param {MouseEvent} event */
   boxAt(event) {
     const { x, row } = this.surface.locate(event);
-    const found = this.placed.find(
+    const found = this.rectangles.find(
       (each) => each.box.depth === row && x >= each.x && x < each.x + each.width
     );
     return found && found.box;
@@ -99,31 +105,31 @@ class Flame {
 
   /** @param {Box} box */
   describe({ func, before, after }) {
-    const times = DATA.isComparison
-      ? `${duration(before)} before, ${duration(after)} after, ${durationChange(after - before)}`
-      : `${duration(after)}, ${percent(after, this.root.after)}`;
-    byId("flame-status").textContent = `${times}: ${func.name}${func.module ? ` in ${func.module}` : ""}`;
+    const text = DATA.isComparison
+      ? `${valueText(before)} before, ${valueText(after)} after, ${valueChange(after - before)}`
+      : `${valueText(after)}, ${percent(after, this.root.after)}`;
+    byId("flame-status").textContent = `${text}: ${func.name}${func.module ? ` in ${func.module}` : ""}`;
   }
 
   /** Down to a little below what is in view, so that there is more to scroll to. */
-  place() {
+  layOut() {
     const width = this.surface.box.clientWidth;
     const maxDepth = Math.max(this.surface.rowsInView[1], this.zoomed.depth) + FLAME_ROWS;
-    const placed = this.zoomed.path.map((box) => ({ box, x: 0, width }));
+    const rectangles = this.zoomed.path.map((box) => ({ box, x: 0, width }));
     for (
       let index = this.zoomed.depth;
-      index < placed.length && placed[index].box.depth < maxDepth;
+      index < rectangles.length && rectangles[index].box.depth < maxDepth;
       index++
     ) {
-      let x = placed[index].x;
-      for (const box of placed[index].box.children) {
+      let x = rectangles[index].x;
+      for (const box of rectangles[index].box.children) {
         const boxWidth = (width * box.size) / this.zoomed.size;
         if (boxWidth < MIN_BOX_PIXELS) break;
-        placed.push({ box, x, width: boxWidth });
+        rectangles.push({ box, x, width: boxWidth });
         x += boxWidth;
       }
     }
-    return placed;
+    return rectangles;
   }
 
   // In a comparison a function with a verdict has a strong colour, and other calls that changed a pale one.
@@ -133,7 +139,7 @@ class Flame {
     if (!DATA.isComparison && func.module)
       return `hsl(${this.hues.get(func.module)}, 72%, ${lightness + (func.id % 4) * 2}%)`;
     const hue = after > before ? 2 : 212;
-    if (func.verdict === (after > before ? "slower" : "faster"))
+    if (func.verdict === (after > before ? DATA.more : DATA.less))
       return `hsl(${hue}, 85%, ${(lightness * 3 + 50) / 4}%)`;
     const noise = Math.max(NOISE_DEVIATIONS * Math.sqrt((before + after) * DATA.interval), before / 20);
     return DATA.isComparison && Math.abs(after - before) > noise
@@ -152,10 +158,10 @@ class Flame {
   draw() {
     const surface = this.surface;
     const [ink, match, lightness] = ["ink", "match", "box-lightness"].map(themeValue);
-    this.placed = this.place();
-    surface.begin(this.placed[this.placed.length - 1].box.depth + 1);
+    this.rectangles = this.layOut();
+    surface.begin(this.rectangles[this.rectangles.length - 1].box.depth + 1);
     const [firstRow, endRow] = surface.rowsInView;
-    for (const { box, x, width } of this.placed) {
+    for (const { box, x, width } of this.rectangles) {
       if (box.depth < firstRow || box.depth >= endRow) continue;
       surface.pen.globalAlpha = box.depth < this.zoomed.depth ? 0.55 : 1;
       surface.fill(

@@ -10,13 +10,14 @@ function changeOf({ id }, { before, after }) {
 }
 
 /** @type {Column[]} */
-const COLUMNS_OF_TIME = DATA.isComparison
+const COLUMNS_OF_VALUES = DATA.isComparison
   ? [
       {
         title: "Verdict",
         span: 1,
         valueOf: (func, sides) =>
-          Math.abs(changeOf(func, sides)) + (func.verdict ? sides.before.whole + sides.after.whole : 0),
+          Math.abs(changeOf(func, sides)) +
+          (func.verdict ? Math.abs(sides.before.whole) + Math.abs(sides.after.whole) : 0),
       },
       { title: "Before", span: 1, valueOf: ({ id }, { before }) => before.functionSelf[id] },
       { title: "After", span: 1, valueOf: ({ id }, { after }) => after.functionSelf[id] },
@@ -27,7 +28,7 @@ const COLUMNS_OF_TIME = DATA.isComparison
       { title: "Total", span: 2, valueOf: ({ id }, { after }) => after.functionTotal[id] },
     ];
 
-const COLUMNS = COLUMNS_OF_TIME.concat([
+const COLUMNS = COLUMNS_OF_VALUES.concat([
   { title: "Function", span: 1, valueOf: ({ brief }) => brief },
   { title: "Module", span: 1, valueOf: ({ module }) => module },
 ]);
@@ -50,7 +51,7 @@ class FunctionTable {
     this.headers = COLUMNS.map((column) => {
       const header = element(
         "th",
-        COLUMNS_OF_TIME.includes(column) ? "number" : "",
+        COLUMNS_OF_VALUES.includes(column) ? "number" : "",
         button(column.title, () => this.sortBy(column))
       );
       header.setAttribute("colspan", String(column.span));
@@ -65,7 +66,7 @@ class FunctionTable {
 
   /** @param {Column} column */
   sortBy(column) {
-    this.isAscending = column === this.column ? !this.isAscending : !COLUMNS_OF_TIME.includes(column);
+    this.isAscending = column === this.column ? !this.isAscending : !COLUMNS_OF_VALUES.includes(column);
     this.column = column;
     this.show(this.sides, this.matches);
   }
@@ -78,7 +79,9 @@ class FunctionTable {
       sides.before.functionTotal[id] + sides.after.functionTotal[id];
     const values = FUNCTIONS.map((func) => this.column.valueOf(func, sides));
     const sign = this.isAscending ? 1 : -1;
-    this.listed = FUNCTIONS.filter((func) => totalOf(func) && (!matches || matches.has(func))).sort(
+    const hasValue = (/** @type {Func} */ { id }) =>
+      [sides.before, sides.after].some((sums) => sums.functionTotal[id] || sums.functionSelf[id]) && id;
+    this.listed = FUNCTIONS.filter((func) => hasValue(func) && (!matches || matches.has(func))).sort(
       (left, right) =>
         values[left.id] === values[right.id]
           ? totalOf(right) - totalOf(left)
@@ -95,24 +98,25 @@ class FunctionTable {
   }
 
   /** @param {Func} func */
-  timeCellsOf(func) {
+  valueCellsOf(func) {
     const { before, after } = this.sides;
     if (!DATA.isComparison)
       return [
-        ...timeCells(after.functionSelf[func.id], after.whole),
-        ...timeCells(after.functionTotal[func.id], after.whole),
+        ...valueCells(after.functionSelf[func.id], after.whole),
+        ...valueCells(after.functionTotal[func.id], after.whole),
       ];
+    const colour = func.verdict && (func.verdict === DATA.more ? "more" : "less");
     return [
-      element("td", func.verdict, func.verdict),
-      ...[before, after].map((times) => element("td", "number", duration(times.functionSelf[func.id]))),
-      element("td", `number ${func.verdict || "faint"}`, durationChange(changeOf(func, this.sides))),
+      element("td", colour, func.verdict),
+      ...[before, after].map((sums) => element("td", "number", valueText(sums.functionSelf[func.id]))),
+      element("td", `number ${colour || "faint"}`, valueChange(changeOf(func, this.sides))),
     ];
   }
 
   draw() {
     const rows = this.listed
       .slice(0, this.rowCount)
-      .map((func) => element("tr", "", ...this.timeCellsOf(func), ...nameCells(func, this.onChoose)));
+      .map((func) => element("tr", "", ...this.valueCellsOf(func), ...nameCells(func, this.onChoose)));
     this.table.tBodies[0].replaceChildren(...rows);
     byId("more").hidden = this.listed.length <= this.rowCount;
     this.mark(this.chosen);

@@ -135,16 +135,16 @@ function findLanes() {
 // before it.
 /** @param {Lane} lane @param {number} columns @param {number} end */
 function measureLoads(lane, columns, end) {
-  const loads = [0, 1, 2].map(() => new Float32Array(columns));
+  const loads = [0, 1, 2].map(() => new Float64Array(columns));
   const scale = columns / end;
-  /** @param {Float32Array} load @param {number} from @param {number} to @param {number} time */
+  /** @param {Float64Array} load @param {number} from @param {number} to @param {number} time */
   const add = (load, from, to, time) => {
     const last = Math.min(to * scale, columns);
     for (let x = Math.max(from * scale, 0); x < last; x = Math.floor(x) + 1)
       load[Math.floor(x)] += ((Math.min(Math.floor(x) + 1, last) - x) * time) / (to - from);
   };
   for (const { samples, states } of lane.threads) {
-    for (let index = 0; DATA.metric === "CPU" && index < samples.length; index += SAMPLE_SIZE)
+    for (let index = 0; DATA.lanes === "samples" && index < samples.length; index += SAMPLE_SIZE)
       add(loads[0], samples[index] - samples[index + 2], samples[index], samples[index + 2]);
     for (const index of states) {
       const [, state, from, to, time] = DATA.states.slice(index, index + STATE_SIZE);
@@ -152,4 +152,17 @@ function measureLoads(lane, columns, end) {
     }
   }
   return loads;
+}
+
+// By column of pixels: the sum of the lane's samples in it, or the level at its end.
+/** @param {Lane} lane @param {number} columns @param {number} end */
+function measureValues(lane, columns, end) {
+  const values = new Float64Array(columns);
+  for (const { samples } of lane.threads)
+    for (let index = 0; index < samples.length; index += SAMPLE_SIZE) {
+      const column = Math.floor((samples[index] * columns) / end);
+      values[Math.min(Math.max(column, 0), columns - 1)] += samples[index + 2];
+    }
+  for (let column = 1; DATA.isLevel && column < columns; column++) values[column] += values[column - 1];
+  return [values];
 }

@@ -11,10 +11,14 @@ function showSummary() {
   byId("incidents").hidden = !DATA.incidents;
   byId("incidents").getElementsByTagName("pre")[0].textContent = DATA.incidents.trim();
   byId("legend").hidden = !DATA.states.length;
+  byId("scale").hidden = DATA.lanes !== "values";
+  const drawn = DATA.isLevel ? "level" : "rate";
+  byId("scale").textContent = `${DATA.title}${DATA.noun}: the ${drawn} at each time, scaled to each lane.`;
   byId("timeline-section").hidden = DATA.isComparison;
   if (DATA.isComparison)
     byId("flame-hint").textContent =
-      "Red is slower and blue is faster, beyond noise. Widths are the mean of both. Click to zoom.";
+      `Red is ${DATA.more} and blue is ${DATA.less}, beyond noise. ` +
+      "Widths are the mean of both. Click to zoom.";
 }
 
 class Page {
@@ -68,8 +72,8 @@ class Page {
     );
     const { total, whole } = this.sides.after;
     const isMatch = Uint8Array.from(FUNCTIONS, (func) => Number(matches.has(func)));
-    const time = wanted ? TREE.sumOnce(total, 2, (node) => isMatch[TREE.functions[node]])[1] : 0;
-    byId("matches").textContent = wanted ? `${duration(time)} (${percent(time, whole)}) matched` : "";
+    const value = wanted ? TREE.sumOnce(total, 2, (node) => isMatch[TREE.functions[node]])[1] : 0;
+    byId("matches").textContent = wanted ? `${valueText(value)} (${percent(value, whole)}) matched` : "";
     this.flame.matches = matches;
     this.flame.draw();
     this.table.show(this.sides, wanted ? matches : null);

@@ -1,4 +1,5 @@
-// The profile, and the times of the samples that are selected. All times are microseconds.
+// The profile, and the sums of the samples that are selected. All times are microseconds, and values are in
+// the unit of the metric.
 
 /**
  * Functions, sites, nodes, tasks and scopes are numbered from 1, and node 0 is the root.
@@ -6,9 +7,17 @@
  * @property {string} command
  * @property {string} summary
  * @property {string} incidents
- * @property {string} metric "CPU", "wait" or "wall".
+ * @property {string} title Of the metric: "CPU", "Live".
+ * @property {string} metric The same within a sentence: "CPU", "live".
+ * @property {string} noun What follows either in prose: " time", " bytes" or "".
+ * @property {"us"|"bytes"|"count"} unit
+ * @property {boolean} isLevel Then a sample is a change, and a period has all changes up to its end.
+ * @property {"samples"|"states"|"values"} lanes What the timeline draws: the time that the samples fill, the
+ *   threads' states alone, or the samples' values.
+ * @property {string} more The verdict on what has grown: "slower" or "more".
+ * @property {string} less
  * @property {boolean} isComparison
- * @property {number} interval
+ * @property {number} interval The value of a usual sample.
  * @property {[string, string, string, number, number, string][]} functions
  *   Name, brief name, module, file, line and verdict.
  * @property {number[]} sites For each a function, a file and a line.
@@ -18,7 +27,7 @@
  *   Id, parent, pid, rank, command, start and end. What is unknown is -1.
  * @property {[number, number, string, number, number, boolean, number[]][]} threads
  *   Process, tid, name, start, end, whether it is of "before", and the samples: for each the time since the
- *   last, a node, a weight and a scope.
+ *   last, a node, a value and a scope.
  * @property {number[]} states For each a thread's index, a state, a start, an end, and the time in it.
  *   The states are running (only where the samples are not CPU time), waiting for a lock, and other waiting.
  * @property {[string, string, number, number][]} tasks Kind, name, count and elapsed time.
@@ -92,7 +101,7 @@ class Tree {
     const onPath = new Int32Array(keyCount);
     for (let node = this.firstChildren[0]; node;) {
       if (onPath[keyOf(node)]++ === 0) sums[keyOf(node)] += totals[node];
-      let next = totals[node] ? this.firstChildren[node] : 0;
+      let next = totals[node] || DATA.isLevel ? this.firstChildren[node] : 0;
       for (; !next && node; node = this.parents[node]) {
         onPath[keyOf(node)]--;
         next = this.nextSiblings[node];
@@ -105,15 +114,23 @@ class Tree {
 
 const TREE = new Tree();
 
-// The selected samples of one side, summed by node and by function.
-class Times {
-  /** @param {Choice} choice @param {boolean} isBefore */
-  constructor({ from, to, threads, scopes }, isBefore) {
-    const self = (this.self = new Float64Array(TREE.size));
-    for (const { samples } of threads.filter((thread) => thread.isBefore === isBefore))
-      for (let index = 0; index < samples.length; index += SAMPLE_SIZE)
-        if (samples[index] >= from && samples[index] < to && (!scopes || scopes[samples[index + 3]]))
-          self[samples[index + 1]] += samples[index + 2];
+// The selected samples of one side, by node.
+/** @param {Choice} choice @param {boolean} isBefore */
+function sumSamples({ from, to, threads, scopes }, isBefore) {
+  const self = new Float64Array(TREE.size);
+  const start = DATA.isLevel ? -Infinity : from;
+  for (const { samples } of threads.filter((thread) => thread.isBefore === isBefore))
+    for (let index = 0; index < samples.length; index += SAMPLE_SIZE)
+      if (samples[index] >= start && samples[index] < to && (!scopes || scopes[samples[index + 3]]))
+        self[samples[index + 1]] += samples[index + 2];
+  return self;
+}
+
+// Values by node and by function.
+class Sums {
+  /** @param {Float64Array} self */
+  constructor(self) {
+    this.self = self;
     this.total = self.slice();
     this.functionSelf = new Float64Array(FUNCTIONS.length);
     for (let node = TREE.size - 1; node > 0; node--) {
@@ -123,12 +140,18 @@ class Times {
     this.whole = this.total[0];
     this.functionTotal = TREE.sumOnce(this.total, FUNCTIONS.length, (node) => TREE.functions[node]);
   }
+
+  // Without the stacks on which a level is below zero, since no box has a negative width.
+  /** @returns {Sums} */
+  withoutNegatives() {
+    return DATA.isLevel ? new Sums(this.self.map((value) => Math.max(value, 0))) : this;
+  }
 }
 
 // Without a comparison, `before` is all zero.
-/** @typedef {{before: Times, after: Times}} Sides */
+/** @typedef {{before: Sums, after: Sums}} Sides */
 
 /** @param {Choice} choice @returns {Sides} */
 function sumSides(choice) {
-  return { before: new Times(choice, true), after: new Times(choice, false) };
+  return { before: new Sums(sumSamples(choice, true)), after: new Sums(sumSamples(choice, false)) };
 }

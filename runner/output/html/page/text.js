@@ -10,15 +10,37 @@ function duration(microseconds) {
     : `${(microseconds / 1e3).toFixed(1)} ms`;
 }
 
-/** @param {number} microseconds */
-function durationChange(microseconds) {
-  return (microseconds < 0 ? "-" : "+") + duration(Math.abs(microseconds));
+/** @param {number} bytes */
+function size(bytes) {
+  const names = ["B", "KB", "MB", "GB", "TB", "PB"];
+  let power = 0;
+  for (; bytes >= 999.95 && power + 1 < names.length; power++) bytes /= 1024;
+  return `${bytes.toFixed(power ? 1 : 0)} ${names[power]}`;
 }
 
+const FORMATS = {
+  us: duration,
+  bytes: size,
+  count: (/** @type {number} */ count) => count.toLocaleString("en-US"),
+};
+
+// A value of the page's metric.
+/** @param {number} value */
+function valueText(value) {
+  return (value < 0 ? "-" : "") + FORMATS[DATA.unit](Math.abs(value));
+}
+
+/** @param {number} value */
+function valueChange(value) {
+  return (value < 0 ? "" : "+") + valueText(value);
+}
+
+// Where levels cancel out, there is no whole to have a share of.
 /** @param {number} part @param {number} whole */
 function percent(part, whole) {
-  const isRough = part > 0 && part < FEW_SAMPLES * DATA.interval;
-  return `${isRough ? "~" : ""}${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
+  if (part && whole <= 0) return "";
+  const isRough = part && Math.abs(part) < FEW_SAMPLES * DATA.interval;
+  return `${isRough ? "~" : ""}${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`;
 }
 
 /** @param {string} id */
@@ -55,13 +77,13 @@ function button(label, onClick) {
 /** @param {string} text @param {number} share */
 function barCell(text, share) {
   const cell = element("td", "number share", text);
-  cell.style.setProperty("--share", `${100 * share || 0}%`);
+  cell.style.setProperty("--share", `${Math.min(Math.max(100 * share || 0, 0), 100)}%`);
   return cell;
 }
 
 /** @param {number} part @param {number} whole */
-function timeCells(part, whole) {
-  return [element("td", "number", duration(part)), barCell(percent(part, whole), part / whole)];
+function valueCells(part, whole) {
+  return [element("td", "number", valueText(part)), barCell(percent(part, whole), part / whole)];
 }
 
 /** @param {Func} func @param {(func: Func) => void} onChoose */

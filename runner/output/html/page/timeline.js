@@ -18,7 +18,7 @@ class Timeline {
     // Where a drag began.
     /** @type {number?} */
     this.anchor = null;
-    /** @type {Map<Lane, Float32Array[]>} */
+    /** @type {Map<Lane, Float64Array[]>} */
     this.loads = new Map();
     this.surface = new Surface(byId("timeline"), TIMELINE_ROWS, () => this.draw());
     const canvas = this.surface.canvas;
@@ -121,7 +121,9 @@ class Timeline {
       ? "the whole run"
       : `${duration(Math.max(this.from, 0))} to ${duration(Math.min(this.to, this.end))}`;
     const lane = this.chosen ? `, of ${this.lanes[this.chosen].label}` : "";
-    byId("selection").textContent = `${duration(after.whole)} of ${DATA.metric} time in ${period}${lane}`;
+    const value = `${valueText(after.whole)} ${DATA.noun ? "of " : ""}${DATA.metric}${DATA.noun}`;
+    const instant = this.to < this.end ? duration(this.to) : "the end";
+    byId("selection").textContent = `${value} ${DATA.isLevel ? `at ${instant}` : `in ${period}`}${lane}`;
     byId("clear").toggleAttribute("disabled", isWhole && !this.chosen);
     this.draw();
   }
@@ -129,7 +131,8 @@ class Timeline {
   /** @param {Lane} lane @param {number} columns */
   loadsOf(lane, columns) {
     const known = this.loads.get(lane);
-    const loads = known && known[0].length === columns ? known : measureLoads(lane, columns, this.end);
+    const measure = DATA.lanes === "values" ? measureValues : measureLoads;
+    const loads = known && known[0].length === columns ? known : measure(lane, columns, this.end);
     this.loads.set(lane, loads);
     return loads;
   }
@@ -173,6 +176,19 @@ class Timeline {
     });
   }
 
+  // What is below zero hangs from the line on which the rest stands.
+  /** @param {Float64Array} values @param {number} row @param {string} colour */
+  drawValues(values, row, colour) {
+    const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
+    const scale = LANE_HEIGHT / (high - low || 1);
+    const zero = (row + 1) * ROW_HEIGHT - 1 + low * scale;
+    this.surface.pen.fillStyle = colour;
+    values.forEach((value, x) => {
+      const height = Math.sign(value) * Math.max(Math.abs(value) * scale, 1);
+      if (value) this.surface.pen.fillRect(this.labelWidth + x, zero, 1, -height);
+    });
+  }
+
   /** @param {number} index @param {Record<string, string>} colours */
   drawLane(index, { ink, faint, life, accent, wash, task, contending, idle }) {
     const { surface, labelWidth } = this;
@@ -185,9 +201,10 @@ class Timeline {
     if (lane.spans) return this.drawSpans(lane.kind, lane.spans, row, lane.kind === "pause" ? faint : task);
     surface.fill(life, this.xOf(lane.start), row, Math.max(this.xOf(lane.end) - this.xOf(lane.start), 1));
     const [running, ...waiting] = this.loadsOf(lane, Math.max(surface.width - labelWidth, 0));
+    const colours = [!this.chosen || index === this.chosen ? accent : faint, contending, idle];
+    if (DATA.lanes === "values") return this.drawValues(running, row, colours[0]);
     const peak = Math.max(1, Math.min(lane.threads.length, Math.round(Math.max(...running))));
     const isOneThread = lane.threads.every(({ tid }) => tid === lane.threads[0].tid);
-    const colours = [!this.chosen || index === this.chosen ? accent : faint, contending, idle];
     const filled = new Float32Array(running.length);
     [running, ...(isOneThread ? waiting : [])].forEach((load, state) => {
       surface.pen.fillStyle = colours[state];

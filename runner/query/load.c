@@ -1,0 +1,222 @@
+// Sums the samples of a report's files as they are read.
+#include "query/load.h"
+
+#include "base/memory.h"
+#include "query/frames_in_time.h"
+#include "query/waits.h"
+#include "store/read/combiner.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { MAX_PIECES_OF_SAMPLE = 500 };
+
+struct metric_role {
+    bool is_summed;
+    bool is_running; // Its samples are kept as the threads' state.
+};
+
+struct loading {
+    struct report *report;
+    VECTOR(struct metric_role) roles; // By index in the profile's metrics.
+    bool keeps_states;
+    struct map buckets; // To their index plus one.
+    struct map runtime_locks;
+    struct frames_in_time frames;
+};
+
+// The first file decides what the name means.
+static void take_new_metrics(struct loading *loading) {
+    struct report *report = loading->report;
+    const struct chosen_metric *metric = &report->metric;
+    if (!metric->field) metric_choose(&report->metric, &report->profile, report->options.metric_name);
+    loading->keeps_states = report->options.keeps_states && report_is_of_thread_time(report);
+    while (loading->roles.count < report->profile.metrics.count) {
+        const char *name = report->profile.metrics.items[loading->roles.count].metric.name;
+        VECTOR_PUSH(&loading->roles,
+                    {metric_includes(metric, name), loading->keeps_states && !metric_is(metric, name) &&
+                                                        strcmp(name, METRIC_NAME_CPU) == 0});
+    }
+}
+
+static int64_t part_of(int64_t amount, double share) {
+    return share < 1 ? (int64_t)((double)amount * share) : amount;
+}
+
+// Cuts a sample, and its wait if it has one, to the report's period. False where nothing is left.
+static bool clip(const struct report *report, struct sample_row *sample, struct wait_row *wait) {
+    const struct report_options *options = &report->options;
+    if (!options->has_period) return true;
+    int64_t start_ns = sample->time_ns - sample->duration_ns, end_ns = MIN(sample->time_ns, options->to_ns);
+    if (report->metric.kind == METRIC_SUM) start_ns = MAX(start_ns, options->from_ns);
+    if (!sample->duration_ns) return start_ns == end_ns && end_ns < options->to_ns;
+    if (start_ns >= end_ns) return false;
+    double share = (double)(end_ns - start_ns) / (double)sample->duration_ns;
+    sample->time_ns = end_ns;
+    sample->duration_ns = end_ns - start_ns;
+    sample->value = part_of(sample->value, share);
+    wait->count = MAX(part_of(wait->count, share), MIN(wait->count, 1));
+    wait->elapsed_ns = part_of(wait->elapsed_ns, share);
+    wait->longest_ns = MIN(wait->longest_ns, wait->elapsed_ns);
+    return true;
+}
+
+static int64_t value_of(const struct report *report, const struct sample_row *sample) {
+    if (!report->options.sums_lock_calls) return sample->value;
+    return sample->wait && sample->wait->lock_id ? sample->wait->elapsed_ns : 0;
+}
+
+// A time that was measured is as sure as the samples that would have fallen into it. A fall of a level takes
+// back the sample of a rise.
+static int64_t count_samples(const struct report *report, const struct sample_row *sample) {
+    if (sample->kind == SAMPLE_CLOCK) return 0;
+    if (report->metric.kind == METRIC_LEVEL) return COMPARE(sample->value, 0);
+    if (sample->kind != SAMPLE_MEASURED || !metric_is_duration(&report->metric)) return 1;
+    return MAX(sample->value / MAX(report_run_of(report, sample->thread_id)->interval_ns, 1), 1);
+}
+
+static size_t bucket_for(struct loading *loading, const struct sample_row *sample) {
+    struct report *report = loading->report;
+    const struct wait_row *wait = sample->wait;
+    uint32_t scope_id =
+        wait ? sample->scope_id : frames_in_time_scope_of(&loading->frames, &report->profile, sample);
+    struct map_key key = MAP_KEY((uint64_t)scope_id << 32 | sample->thread_id, sample->stack_id);
+    if (wait) key = map_key_of_bytes((uint64_t)wait->lock_id << 32 | wait->kind, &key, sizeof key);
+    size_t number = map_get(&loading->buckets, key);
+    if (number) return number - 1;
+    VECTOR_PUSH(&report->buckets, {.thread_id = sample->thread_id,
+                                   .stack_id = sample->stack_id,
+                                   .scope_id = scope_id,
+                                   .is_wait = wait,
+                                   .wait_kind = wait ? (uint8_t)wait->kind : 0,
+                                   .lock_id = wait ? wait->lock_id : 0});
+    map_put(&loading->buckets, key, report->buckets.count);
+    return report->buckets.count - 1;
+}
+
+// A sample that lasts long comes in pieces, so that any period of the timeline has its part.
+static void add_to_timeline(struct report *report, const struct sample_row *sample, size_t bucket) {
+    int64_t value = sample->value, count = 1;
+    if (sample->duration_ns) {
+        const struct run_row *run = report_run_of(report, sample->thread_id);
+        int64_t piece_ns = MAX(MAX(run->interval_ns, run->elapsed_ns / MAX_PIECES_OF_SAMPLE), 1);
+        count = metric_is_duration(&report->metric) ? value / piece_ns
+                                                    : MIN(sample->duration_ns / piece_ns, labs(value));
+        count = MIN(MAX(count, 1), MAX_PIECES_OF_SAMPLE);
+    }
+    for (int64_t left = count - 1; left > 0; left--)
+        VECTOR_PUSH(&report->timeline,
+                    {sample->time_ns - left * (sample->duration_ns / count), value / count, bucket});
+    VECTOR_PUSH(&report->timeline,
+                {sample->time_ns, count > 1 ? value / count + value % count : value, bucket});
+}
+
+static void add_to_bucket(struct loading *loading, const struct sample_row *sample) {
+    struct report *report = loading->report;
+    size_t index = bucket_for(loading, sample);
+    bucket_add(&report->buckets.items[index],
+               &(struct bucket){.amount = {sample->value, count_samples(report, sample)},
+                                .clock_value = sample->kind == SAMPLE_CLOCK ? sample->value : 0,
+                                .wait_count = sample->wait ? sample->wait->count : 0,
+                                .longest_ns = sample->wait ? sample->wait->longest_ns : 0});
+    if (report->options.keeps_timeline) add_to_timeline(report, sample, index);
+}
+
+static void add_sample(void *context, const struct sample_row *given) {
+    struct loading *loading = context;
+    struct report *report = loading->report;
+    if (loading->roles.count < given->metric_id) take_new_metrics(loading);
+    struct metric_role role = loading->roles.items[given->metric_id - 1];
+    struct sample_row sample = *given;
+    struct wait_row wait = {0};
+    if (given->wait) {
+        wait = *given->wait;
+        wait.kind = waits_kind_of(report, &loading->runtime_locks, given);
+        sample.wait = &wait;
+        waits_add_to_totals(&report->waits, &sample);
+    }
+
+    // A selection of a level is set against the whole level at the same time.
+    bool is_of_whole = role.is_summed && wait.kind != WAIT_HOLD,
+         is_level = report->metric.kind == METRIC_LEVEL;
+    if (is_of_whole && !is_level) report->whole += value_of(report, &sample);
+    if (!clip(report, &sample, &wait)) return;
+    if (is_of_whole && is_level) report->whole += sample.value;
+
+    if (role.is_running)
+        VECTOR_PUSH(&report->states, {sample.thread_id, STATE_RUNNING, sample.time_ns - sample.value,
+                                      sample.time_ns, sample.value});
+    if (loading->keeps_states && sample.wait) waits_add_state(report, &sample);
+    sample.value = value_of(report, &sample);
+    if (role.is_summed && (sample.value || !sample.wait)) add_to_bucket(loading, &sample);
+}
+
+static bool check_runs(const struct report *report, size_t first_run, const char *path, struct error *error) {
+    const struct report_options *options = &report->options;
+    const struct chosen_metric *metric = &report->metric;
+    bool needs_waits = metric_includes(metric, METRIC_NAME_WAIT) ||
+                       (options->metric_name && strcasecmp(options->metric_name, METRIC_NAME_WAIT) == 0);
+    for (size_t index = first_run; index < report->profile.runs.count; index++) {
+        if (metric_check(metric, &report->profile, (uint32_t)index + 1, path, error)) continue;
+        if (needs_waits && !waits_are_known(report))
+            error_set(error, "%s holds no waits: they come from `tickprof record --collect threading`",
+                      options->path_count == 1 ? path : "one of the profiles");
+        return false;
+    }
+    return true;
+}
+
+static bool read_files(struct report *report, struct error *error) {
+    struct combiner combiner = {.profile = &report->profile};
+    struct loading loading = {.report = report};
+    bool is_sound = true;
+    for (size_t index = 0; is_sound && index < report->options.path_count; index++) {
+        const char *path = report->options.paths[index];
+        size_t first_run = report->profile.runs.count;
+        is_sound = combiner_read(&combiner, path, (struct profile_visitor){add_sample, &loading}, error);
+        if (is_sound) take_new_metrics(&loading); // The file may have no samples.
+        is_sound = is_sound && check_runs(report, first_run, path, error);
+        if (index == 0) report->runs_of_first_path = report->profile.runs.count;
+        map_free(&loading.buckets); // The next file has other threads.
+    }
+    memcpy(report->repeated, combiner.repeated, sizeof report->repeated);
+    frames_in_time_free(&loading.frames);
+    map_free(&loading.runtime_locks);
+    VECTOR_FREE(&loading.roles);
+    combiner_free(&combiner);
+    return is_sound;
+}
+
+// Rises and falls need not come in pairs, so their counts can disagree with what is left of the level.
+static void settle_level(struct amount *amount) {
+    int sign = COMPARE(amount->value, 0);
+    amount->samples = sign * MAX(sign * amount->samples, 1);
+}
+
+static int compare_timed_samples(const void *left_item, const void *right_item, void *context) {
+    const struct timed_sample *left = left_item, *right = right_item;
+    const struct bucket *buckets = context;
+    int order = COMPARE(buckets[left->bucket].thread_id, buckets[right->bucket].thread_id);
+    return order ? order : COMPARE(left->time_ns, right->time_ns);
+}
+
+bool report_load(struct report *report, const struct report_options *options, struct error *error) {
+    *report = (struct report){.options = *options, .is_narrowed = options->has_period};
+    if (!read_files(report, error)) {
+        report_free(report);
+        return false;
+    }
+    VECTOR_EACH (bucket, &report->buckets) {
+        if (report->metric.kind == METRIC_LEVEL) settle_level(&bucket->amount);
+        amount_add(&report->total, bucket->amount);
+    }
+    if (report->timeline.count)
+        qsort_r(report->timeline.items, report->timeline.count, sizeof(struct timed_sample),
+                compare_timed_samples, report->buckets.items);
+    report->last_program_ids = memory_zeroed(report->profile.processes.count + 1, sizeof(uint32_t));
+    PROFILE_EACH (program, &report->profile, programs)
+        report->last_program_ids[program->process_id] = program->id;
+    VECTOR_EACH (location, &report->profile.locations)
+        if (options->folds_inlined) location->frame_count = 1;
+    return true;
+}

@@ -1,0 +1,146 @@
+#include "query/metric.h"
+
+#include "base/memory.h"
+#include "base/nearest.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { MAX_NAME_COLUMNS = 48, MAX_LISTED = 12 };
+
+// What a name means where the profile has no metric that is called so.
+static const struct definition {
+    struct metric metric;
+    const char *parts[METRIC_MAX_PARTS];
+} derived[] = {
+    {{METRIC_NAME_WALL, "Wall", METRIC_NANOSECONDS, METRIC_SUM}, {METRIC_NAME_CPU, METRIC_NAME_WAIT}},
+};
+
+static const struct metric *find_in_run(const struct profile *profile, uint32_t run_id, const char *name) {
+    PROFILE_EACH (row, profile, metrics)
+        if (row->run_id == run_id && strcmp(row->metric.name, name) == 0) return &row->metric;
+    return NULL;
+}
+
+bool metric_is_in_all_runs(const struct profile *profile, const char *name) {
+    bool *has_it = memory_zeroed(profile->runs.count + 1, sizeof *has_it), found = true;
+    PROFILE_EACH (row, profile, metrics) has_it[row->run_id] |= strcmp(row->metric.name, name) == 0;
+    PROFILE_EACH (run, profile, runs) found &= has_it[run->id];
+    free(has_it);
+    return found;
+}
+
+static bool is_in_any_run(const struct profile *profile, const char *name) {
+    PROFILE_EACH (row, profile, metrics)
+        if (strcmp(row->metric.name, name) == 0) return true;
+    return false;
+}
+
+static const char *default_name(const struct profile *profile) {
+    if (find_in_run(profile, 1, METRIC_NAME_CPU)) return METRIC_NAME_CPU;
+    PROFILE_EACH (row, profile, metrics)
+        if (row->run_id == 1) return row->metric.name;
+    return METRIC_NAME_CPU;
+}
+
+static struct definition define(const struct profile *profile, const char *name) {
+    const struct metric *found = NULL;
+    PROFILE_EACH (row, profile, metrics)
+        if (strcmp(row->metric.name, name) == 0)
+            return (struct definition){row->metric, {row->metric.name}};
+        else if (!found && strcasecmp(row->metric.name, name) == 0)
+            found = &row->metric;
+    if (found) return (struct definition){*found, {found->name}};
+    for (size_t index = 0; index < COUNT_OF(derived); index++)
+        if (strcasecmp(derived[index].metric.name, name) == 0) return derived[index];
+    return (struct definition){{.name = name, .title = name}, {name}};
+}
+
+void metric_choose(struct chosen_metric *metric, const struct profile *profile, const char *name) {
+    struct definition found = define(profile, name ? name : default_name(profile));
+    metric->unit = found.metric.unit;
+    metric->kind = found.metric.kind;
+    memcpy((void *)metric->parts, (const void *)found.parts, sizeof metric->parts);
+
+    metric->field = memory_format("%.*s", MAX_NAME_COLUMNS, found.metric.name);
+    for (char *next = metric->field; *next; next++)
+        if (!isascii(*next) || !isalnum(*next)) *next = '_';
+    metric->title = text_fit(*found.metric.title ? found.metric.title : found.metric.name, MAX_NAME_COLUMNS);
+    char *word = metric->word = memory_copy_string(metric->title);
+    if (word[0] >= 'A' && word[0] <= 'Z' && word[1] >= 'a' && word[1] <= 'z') word[0] += 'a' - 'A';
+}
+
+void metric_free(struct chosen_metric *metric) {
+    free(metric->field);
+    free(metric->title);
+    free(metric->word);
+}
+
+static bool has_parts(const struct profile *profile, uint32_t run_id, const char *const *parts) {
+    for (size_t index = 0; index < METRIC_MAX_PARTS && parts[index]; index++)
+        if (!find_in_run(profile, run_id, parts[index])) return false;
+    return true;
+}
+
+// What --metric can be for a run.
+static string_list list_names(const struct profile *profile, uint32_t run_id) {
+    string_list names = {0};
+    PROFILE_EACH (row, profile, metrics)
+        if (row->run_id == run_id) VECTOR_PUSH(&names, text_fit(row->metric.name, MAX_NAME_COLUMNS));
+    for (const struct definition *each = derived; each < derived + COUNT_OF(derived); each++)
+        if (has_parts(profile, run_id, each->parts) && !find_in_run(profile, run_id, each->metric.name))
+            VECTOR_PUSH(&names, memory_copy_string(each->metric.name));
+    return names;
+}
+
+static bool fail_missing(const struct profile *profile, uint32_t run_id, const char *name, const char *path,
+                         struct error *error) {
+    string_list names = list_names(profile, run_id);
+    struct memory_stream stream;
+    memory_stream_open(&stream);
+    for (size_t index = 0; index < names.count && index <= MAX_LISTED; index++)
+        fprintf(stream.file, "%s%s",
+                index == 0                ? ""
+                : index + 1 < names.count ? ", "
+                                          : " or ",
+                index < MAX_LISTED ? names.items[index] : "...");
+    char *list = memory_stream_close(&stream), *nearest = nearest_phrase(name, &names);
+    char *shown = text_fit(name, MAX_NAME_COLUMNS);
+    error_set(error, "%s%s has no metric '%s'%s%s%s", is_in_any_run(profile, name) ? "a run in " : "", path,
+              shown, names.count ? ": there --metric takes " : ", nor any other", list, nearest);
+    free(shown);
+    free(nearest);
+    free(list);
+    string_list_free(&names);
+    return false;
+}
+
+static const char *const unit_words[] = {
+    [METRIC_NANOSECONDS] = "time", [METRIC_BYTES] = "bytes", [METRIC_EVENTS] = "events"};
+static const char *const kind_words[] = {[METRIC_SUM] = "sum", [METRIC_LEVEL] = "level"};
+
+bool metric_check(const struct chosen_metric *metric, const struct profile *profile, uint32_t run_id,
+                  const char *path, struct error *error) {
+    for (size_t index = 0; index < METRIC_MAX_PARTS && metric->parts[index]; index++) {
+        const struct metric *part = find_in_run(profile, run_id, metric->parts[index]);
+        if (!part) return fail_missing(profile, run_id, metric->parts[index], path, error);
+        if (part->unit != metric->unit || part->kind != metric->kind)
+            return error_set(error,
+                             "the metric '%s' is a %s of %s, but in %s it is a %s of %s: the two cannot be "
+                             "added or compared",
+                             metric->field, kind_words[metric->kind], unit_words[metric->unit], path,
+                             kind_words[part->kind], unit_words[part->unit]);
+    }
+    return true;
+}
+
+bool metric_includes(const struct chosen_metric *metric, const char *name) {
+    for (size_t index = 0; index < METRIC_MAX_PARTS && metric->parts[index]; index++)
+        if (strcmp(metric->parts[index], name) == 0) return true;
+    return false;
+}
+
+bool metric_is(const struct chosen_metric *metric, const char *name) {
+    return metric_includes(metric, name) && !metric->parts[1];
+}

@@ -1,0 +1,41 @@
+// The metric that a report sums: one that the profile describes, or the sum of several of those.
+#ifndef TICKPROF_QUERY_METRIC_H
+#define TICKPROF_QUERY_METRIC_H
+
+#include "store/profile.h"
+
+#define METRIC_NAME_WALL "wall"
+
+enum { METRIC_MAX_PARTS = 2 };
+
+// A profile's words for a metric may hold any bytes. All text here but `parts` is safe to print, and short.
+struct chosen_metric {
+    char *field; // Its name, in the characters that a CSV header can have: "page_faults".
+    char *title; // "CPU", "Wait", "Page faults".
+    char *word;  // The title within a sentence: "CPU", "wait", "page faults".
+    enum metric_unit unit;
+    enum metric_kind kind;
+    const char *parts[METRIC_MAX_PARTS]; // The names of the profile's metrics that it sums, and then NULL.
+};
+
+// Fills a zeroed metric with the one of that name, in any case. Without a name, takes CPU time or, if the
+// first run has none, its first metric. A name that matches nothing leaves it to metric_check to say so.
+void metric_choose(struct chosen_metric *metric, const struct profile *profile, const char *name);
+void metric_free(struct chosen_metric *metric);
+
+// Fails unless a run has all parts, with the metric's unit and kind. `path` is the file that it came from.
+bool metric_check(const struct chosen_metric *metric, const struct profile *profile, uint32_t run_id,
+                  const char *path, struct error *error);
+
+// Whether a profile's metric of that name is among the parts, and whether it is the only one.
+bool metric_includes(const struct chosen_metric *metric, const char *name);
+bool metric_is(const struct chosen_metric *metric, const char *name);
+
+// Whether a sample's value is a length of time that it fills on a timeline.
+static inline bool metric_is_duration(const struct chosen_metric *metric) {
+    return metric->unit == METRIC_NANOSECONDS && metric->kind == METRIC_SUM;
+}
+
+bool metric_is_in_all_runs(const struct profile *profile, const char *name);
+
+#endif
