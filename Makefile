@@ -6,7 +6,10 @@ CFLAGS ?= -O2 -g
 
 COMMON_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Iinclude -I. -MMD -MP
 RUNNER_FLAGS := $(COMMON_FLAGS) -pthread -Irunner -isystem $(BUILD)/generated -DTICKPROF_VERSION='"$(VERSION)"'
-RUNNER_LIBS := -pthread -ldw -lelf -lsqlite3 -liberty -lxxhash -llzma -ljson-c -lcapstone -lprotobuf-c -lz -lm
+# libunwind-generic is the remote API for the build's CPU. It loads libunwind.so, which has _Unwind_* functions of
+# its own. libgcc_s must come before that, or a cancelled thread would run a mix of the two and crash.
+KEEP_LIBGCC := -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state
+RUNNER_LIBS := -pthread -ldw -lelf -lsqlite3 -liberty -lxxhash $(KEEP_LIBGCC) -lunwind-generic -llzma -ljson-c -lcapstone -lprotobuf-c -lz -lm
 
 # The CPU that the compiler builds for. Of the folders in an arch/, only this one's is compiled.
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))

@@ -10,6 +10,7 @@ declare -rA LICENCES=(
     [glibc]="LGPL-2.1-or-later with a linking exception"
     [json-c]="MIT"
     [libiberty]="LGPL-2.0-or-later; cp-demangle.o: GPL-2.0-or-later with a linking exception"
+    [libunwind]="MIT"
     [libzstd]="BSD-3-Clause"
     [protobuf-c]="BSD-2-Clause"
     [sqlite3]="public domain"

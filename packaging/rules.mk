@@ -9,10 +9,10 @@ $(RUNNER_OBJECT): $(RUNNER_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(if $(filter -flto%,$(CFLAGS)),-flinker-output=nolto-rel) -r -nostdlib -Wl,-S -o $@ $^
 
-# libdw.a needs bzip2 and, from elfutils 0.189, zstd.
+# libdw.a needs bzip2 and, from elfutils 0.189, zstd. libunwind-generic.a needs one object of libunwind.a.
 GLIBC_LIBS := -pthread -lm
 ZSTD_LIB = $(if $(filter /%,$(shell $(CC) -print-file-name=libzstd.a)),-lzstd)
-BUNDLED_LIBS = $(filter-out $(GLIBC_LIBS),$(RUNNER_LIBS)) -lbz2 $(ZSTD_LIB)
+BUNDLED_LIBS = $(filter-out $(GLIBC_LIBS) $(KEEP_LIBGCC),$(RUNNER_LIBS)) -lunwind -lbz2 $(ZSTD_LIB)
 
 # Values reach the scripts through the environment, where a space or a quote does no harm.
 .PHONY: install uninstall deb dist

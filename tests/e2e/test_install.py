@@ -18,6 +18,7 @@ pytestmark = pytest.mark.heavy
 needs_dpkg = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="the notices come from dpkg")
 
 LIBRARIES = {f"lib/tickprof/libtickprof{kind}.so" for kind in ("", "-annotations", "-java", "-waits")}
+BUNDLED = "bzip2 capstone elfutils json-c libiberty libunwind protobuf-c sqlite3 xxhash xz-utils zlib"
 ESSENTIALS = LIBRARIES | {
     "bin/tickprof",
     "include/tickprof.h",
@@ -98,7 +99,7 @@ def test_deb(make, tree, shell, workdir, program):
 
     assert deb.parent == tree / "build"
     assert field("Maintainer") == "A Team <team@example.org>"
-    assert re.search(r"libc6 \(>= 2.*libdw1.*libsqlite3", field("Depends"))
+    assert re.search(r"libc6 \(>= 2.*libdw1.*libsqlite3.*libunwind8", field("Depends"))
     assert field("Built-Using").startswith("libiberty (= ")
     listing = shell.run("dpkg-deb", "--contents", deb).stdout.splitlines()
     assert {line.split()[1] for line in listing} == {"root/root"}
@@ -128,8 +129,11 @@ def test_tarball(make, tree, shell, workdir, program):
     assert needed - {"ld-linux-x86-64.so.2"} == {"libc.so.6", "libm.so.6"}
     assert_profiles(root / "bin/tickprof", shell, program)
 
+    linked = set(re.findall(r"libunwind\.a\((.*?)\)", (tree / "build/package/dist.map").read_text()))
+    assert linked == {"setcontext.o"}, "its _Unwind_* and backtrace must not replace those of gcc and glibc"
+
     notices = (documents / "NOTICES").read_text()
-    for library in "bzip2 capstone elfutils json-c libiberty protobuf-c sqlite3 xxhash xz-utils zlib".split():
+    for library in BUNDLED.split():
         assert f"\n    {library} " in notices
         assert "copyright" in (documents / f"licences/{library}.txt").read_text().lower()
     assert {"GPL-3.txt", "LGPL-2.txt", "LGPL-3.txt"} <= set(os.listdir(documents / "licences"))

@@ -1,13 +1,14 @@
-// The unwinder on garbage: DWARF expressions, and stacks of words that point into real code and at each
-// other.
+// The unwinder on garbage: stacks of words that point into real code and at each other, and a function whose
+// call-frame information is made up, and perhaps damaged too.
 #include "base/memory.h"
-#include "code/unwind/expression.h"
+#include "code/unwind/unwind.h"
 #include "fuzz.h"
 #include "os/process_maps.h"
+#include "tests/unit/forged_image.h"
 
 #include <unistd.h>
 
-enum { STACK_ADDRESS = 0x7000, STACK_WORDS = 64, MAX_OPERATIONS = 80 };
+enum { STACK_ADDRESS = 0x7000, STACK_WORDS = 64, MAX_INSTRUCTIONS = 12, MAX_EXPRESSION_BYTES = 16 };
 
 static struct image_cache *images;
 static struct address_space *space;
@@ -30,7 +31,7 @@ static void set_up(void) {
     space = address_space_create();
     unwinder = unwinder_create();
     REQUIRE(process_maps_read(getpid(), add_code, NULL) && code.count > 0);
-    struct mapping generated = {.start = 0x1000, .end = 0x2000};
+    struct mapping generated = {.start = FORGED_START, .end = FORGED_END};
     address_space_add(space, &generated, 0);
     VECTOR_PUSH(&code, generated);
 }
@@ -45,34 +46,65 @@ static uint64_t take_word(struct fuzz_input *input) {
     return mapping->start + offset % (mapping->end - mapping->start);
 }
 
-static void evaluate(struct fuzz_input *input, const struct snapshot *snapshot) {
-    Dwarf_Op operations[MAX_OPERATIONS] = {0};
-    size_t count = fuzz_below(input, MAX_OPERATIONS + 1);
-    for (size_t index = 0; index < count; index++) {
-        operations[index].atom = (uint8_t)fuzz_below(input, 256);
-        operations[index].number = take_word(input);
-        operations[index].number2 = fuzz_number(input);
+// Uniform bytes would seldom parse, so expressions get a right length and instructions a likely opcode.
+static void forge_file(struct fuzz_input *input, struct forged_file *file) {
+    static const uint8_t with_expression[] = {DW_CFA_def_cfa_expression, DW_CFA_expression,
+                                              DW_CFA_val_expression};
+    uint8_t bytes[MAX_INSTRUCTIONS * (3 + MAX_EXPRESSION_BYTES)], *next = bytes;
+    for (size_t count = fuzz_below(input, MAX_INSTRUCTIONS + 1); count > 0; count--) {
+        unsigned kind = fuzz_below(input, 2 * COUNT_OF(with_expression));
+        bool has_expression = kind < COUNT_OF(with_expression);
+        uint8_t size = (uint8_t)fuzz_below(input, has_expression ? MAX_EXPRESSION_BYTES + 1 : 3);
+        *next++ = has_expression ? with_expression[kind]
+                                 : (uint8_t)fuzz_below(input, kind % 2 ? DW_CFA_val_expression : 256);
+        if (has_expression && kind > 0) *next++ = (uint8_t)fuzz_below(input, ARCH_REGISTER_COUNT + 1);
+        if (has_expression) *next++ = size;
+        fuzz_take(input, next, size);
+        next += size;
     }
-    struct machine machine = {.snapshot = snapshot, .saved = fuzz_below(input, 128)};
-    memcpy(machine.registers, snapshot->registers, sizeof machine.registers);
-    uint64_t result;
-    expression_evaluate(operations, count, &machine, take_word(input), &result);
+    forged_file_fill(file, fuzz_below(input, 2), bytes, (size_t)(next - bytes));
+    for (size_t count = fuzz_below(input, 4); count > 0; count--) {
+        size_t offset = fuzz_below(input, offsetof(struct forged_frames, instructions));
+        fuzz_take(input, (uint8_t *)&file->frames + offset, 1);
+    }
+}
+
+static void walk(struct unwinder *walker, const struct address_space *mappings,
+                 const struct snapshot *snapshot) {
+    const struct unwound_stack *walked = unwinder_walk(walker, mappings, snapshot);
+    REQUIRE(walked->frames.count > 0);
+    VECTOR_EACH (frame, &walked->frames)
+        REQUIRE(!frame->mapping ||
+                (frame->mapping->start <= frame->address && frame->address < frame->mapping->end));
+}
+
+// Rules are cached by image, so each image gets new unwinders.
+static void walk_forged(struct forged_file *file, const struct snapshot *snapshot) {
+    struct mapping mapping = {.start = FORGED_START, .end = FORGED_END, .image = forged_file_open(file)};
+    struct address_space *mappings = address_space_create();
+    address_space_add(mappings, &mapping, 0);
+    struct unwinder *walkers[] = {unwinder_create(), unwinder_create_libunwind_only()};
+    for (size_t index = 0; index < COUNT_OF(walkers); index++) {
+        walk(walkers[index], mappings, snapshot);
+        unwinder_free(walkers[index]);
+    }
+    address_space_free(mappings);
+    image_free(mapping.image);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!unwinder) set_up();
     struct fuzz_input input = {data, size};
-    uint64_t registers[UNWIND_REGISTER_COUNT] = {0}, stack[STACK_WORDS] = {0};
-    for (size_t index = UNWIND_REGISTER_COUNT; index-- > 0;) registers[index] = take_word(&input);
+    static struct forged_file file;
+    forge_file(&input, &file);
+    uint64_t registers[ARCH_REGISTER_COUNT] = {0}, stack[STACK_WORDS] = {0};
+    for (size_t index = ARCH_REGISTER_COUNT; index-- > 0;) registers[index] = take_word(&input);
     for (size_t index = fuzz_below(&input, STACK_WORDS + 1); index-- > 0;) stack[index] = take_word(&input);
     struct stack_window window = {STACK_ADDRESS, sizeof stack, (const uint8_t *)stack};
     struct snapshot snapshot = {1, registers, &window, 1, true};
 
-    const struct unwound_stack *walked = unwinder_walk(unwinder, space, &snapshot);
-    REQUIRE(walked->frames.count > 0);
-    VECTOR_EACH (frame, &walked->frames)
-        REQUIRE(!frame->mapping ||
-                (frame->mapping->start <= frame->address && frame->address < frame->mapping->end));
-    evaluate(&input, &snapshot);
+    walk(unwinder, space, &snapshot);
+    registers[ARCH_REGISTER_PC] = FORGED_START + registers[ARCH_REGISTER_PC] % (FORGED_END - FORGED_START);
+    walk_forged(&file, &snapshot);
     return 0;
 }

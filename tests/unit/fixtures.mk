@@ -3,7 +3,7 @@ FIXTURES := $(BUILD)/tests/fixtures
 STEPPED := $(addprefix $(FIXTURES)/stepped-,lazy split-plt static)
 NAMED := $(addprefix $(FIXTURES)/named-,plain.so stripped.so split-plt.so rebuilt.so no-id.so)
 BARE := $(addprefix $(FIXTURES)/relay-,frame-pointer.so debug-frame.so nothing.so)
-UNIT_FIXTURES += $(STEPPED) $(NAMED) $(BARE)
+UNIT_FIXTURES += $(STEPPED) $(NAMED) $(BARE) $(FIXTURES)/thrower
 
 $(FIXTURES)/stepped-lazy: FIXTURE_FLAGS := -fcf-protection=none
 $(FIXTURES)/stepped-split-plt: FIXTURE_FLAGS := -fcf-protection -s -Wl,-z,ibtplt,--no-ld-generated-unwind-info
@@ -25,3 +25,7 @@ $(FIXTURES)/relay-debug-frame.so: FIXTURE_FLAGS := -g -gz
 $(BARE): tests/unit/fixtures/relay.c tests/unit/fixtures.mk
 	@mkdir -p $(@D)
 	gcc -O2 -shared -fPIC -fno-asynchronous-unwind-tables -fomit-frame-pointer $(FIXTURE_FLAGS) -o $@ $<
+
+$(FIXTURES)/thrower: tests/unit/fixtures/thrower.cc tests/unit/fixtures.mk
+	@mkdir -p $(@D)
+	g++ -O2 -o $@ $<

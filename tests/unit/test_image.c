@@ -1,5 +1,5 @@
 #include "code/image/contents.h"
-#include "code/unwind/rule.h"
+#include "code/unwind/rule_cache.h"
 #include "process_code.h"
 
 #include <fcntl.h>
@@ -143,7 +143,7 @@ static bool use_all_code(struct image *image) {
     bool named = false;
     for (uint64_t address = 0x1000; address < 0x1300; address += 7) {
         named |= symbolizer_lookup(symbolizer, image, address).named;
-        assert_non_null(rule_find(&rules, image, address, true));
+        assert_non_null(rule_cache_find(&rules, image, address, true));
     }
     rule_cache_free(&rules);
     symbolizer_free(symbolizer);
@@ -164,7 +164,7 @@ static size_t count_rules(struct image *image) {
     size_t count = 0;
     struct frame_ranges ranges = image_contents(image)->ranges;
     VECTOR_EACH (range, &ranges.sorted)
-        count += rule_find(&rules, image, range->start, true)->kind == RULE_CALL;
+        count += rule_cache_find(&rules, image, range->start, true)->kind == RULE_CALL;
     rule_cache_free(&rules);
     return count;
 }

@@ -12,11 +12,17 @@
 #define SEPARATE __attribute__((noinline))
 #define NO_TAIL_CALL() __asm__ volatile("" : : : "memory")
 
-enum { RBP = 6, RSP = 7, PC = 16, MAX_FRAMES = 65536, SIDE_STACK_BYTES = 1 << 17 };
+enum {
+    RBP = ARCH_REGISTER_FP,
+    RSP = ARCH_REGISTER_SP,
+    PC = ARCH_REGISTER_PC,
+    MAX_FRAMES = 65536,
+    SIDE_STACK_BYTES = 1 << 17
+};
 
 static struct process_code code;
 static struct unwinder *unwinder;
-static uint64_t registers[UNWIND_REGISTER_COUNT];
+static uint64_t registers[ARCH_REGISTER_COUNT];
 static uint8_t copies[2][4 << 20];
 static struct stack_window windows[2];
 static _Alignas(16) char side_stack[SIDE_STACK_BYTES];
@@ -209,7 +215,7 @@ static void garbage_ends_without_a_fault(void **state) {
         uint64_t *words = memory_zeroed(size, 1); // Exactly, so that a sanitizer sees any overrun.
         windows[0] = (struct stack_window){round % 8 ? 0x7000 : -size, size, (uint8_t *)words};
         for (size_t i = 0; i < size / 8; i++) words[i] = plausible_word(seed, windows);
-        for (size_t i = 0; i < UNWIND_REGISTER_COUNT; i++) registers[i] = plausible_word(seed, windows);
+        for (size_t i = 0; i < ARCH_REGISTER_COUNT; i++) registers[i] = plausible_word(seed, windows);
         if (round % 4) registers[RSP] = windows[0].address;
         size_t count = walk(1)->frames.count;
         assert_in_range(count, 1, MAX_FRAMES - 1);

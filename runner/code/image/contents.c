@@ -34,15 +34,15 @@ static void read_remains_of_symbols(struct image_contents *contents) {
 }
 
 // libdw would read and inflate all debug sections, which can be gigabytes. It skips those marked as empty.
-// Returns whether one is left.
-static bool hide_all_but_debug_frame(Elf *elf) {
-    bool found = false;
+// Returns .debug_frame, or NULL.
+static Elf_Scn *hide_all_but_debug_frame(Elf *elf) {
+    Elf_Scn *found = NULL;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header)) continue;
         const char *name = strstr(elf_section_name(elf, &header), "debug_");
         if (name && strcmp(name, "debug_frame") == 0) {
-            found = true;
+            found = section;
         } else if (name) {
             header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section, &header);
@@ -56,15 +56,17 @@ struct image_contents *image_contents_read(Elf *elf) {
     contents->elf = elf;
     read_symbol_sections(elf);
     read_remains_of_symbols(contents);
-    frame_ranges_read(&contents->ranges, elf);
+    frame_ranges_read_eh_frame(&contents->ranges, elf);
     // Otherwise libdw would read the whole file, and libelf would lose the sections that it has read so far.
     GElf_Shdr header;
     if (!elf_nextscn(elf, NULL) || elf_section_find(elf, ".eh_frame", &header))
         contents->eh_frame = dwarf_getcfi_elf(elf);
-    if (hide_all_but_debug_frame(elf)) {
+    Elf_Scn *debug_frame = hide_all_but_debug_frame(elf);
+    if (debug_frame) {
         contents->debug_frame_owner = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
         contents->debug_frame = dwarf_getcfi(contents->debug_frame_owner);
     }
+    if (contents->debug_frame) frame_ranges_read_debug_frame(&contents->debug_frame_ranges, elf, debug_frame);
     elf_cntl(elf, ELF_C_FDDONE);
     return contents;
 }
@@ -72,6 +74,7 @@ struct image_contents *image_contents_read(Elf *elf) {
 void image_contents_free(struct image_contents *contents) {
     if (!contents) return;
     VECTOR_FREE(&contents->ranges.sorted);
+    VECTOR_FREE(&contents->debug_frame_ranges.sorted);
     dwarf_cfi_end(contents->eh_frame);
     dwarf_end(contents->debug_frame_owner);
     elf_end(contents->elf);

@@ -8,13 +8,13 @@
 #include <elfutils/libdw.h>
 
 struct image_contents {
-    Elf *elf; // Has the headers, symbol tables, PLT sections, their relocations and .gnu_debuglink; no other
-              // data.
-    const Elf_Data *packed_symbols,
-        *go_table;                     // .gnu_debugdata and .gopclntab, if the file is stripped; or NULL.
+    // Only these have been read: headers, symbol tables, PLTs and their relocations, and .gnu_debuglink.
+    Elf *elf;
+    const Elf_Data *packed_symbols;    // .gnu_debugdata, if the file is stripped; or NULL.
+    const Elf_Data *go_table;          // .gopclntab, likewise.
     Dwarf_CFI *eh_frame, *debug_frame; // Either may be NULL.
     Dwarf *debug_frame_owner;
-    struct frame_ranges ranges;
+    struct frame_ranges ranges, debug_frame_ranges; // The first are those of .eh_frame.
 };
 
 // Takes over `elf`, and is done with its descriptor on return.

@@ -4,7 +4,6 @@
 #include "code/image/elf_section.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <string.h>
 
 // What a CIE says of its FDEs: a DW_EH_PE encoding in the low byte, and these flags.
@@ -70,38 +69,71 @@ static Elf_Data *find_eh_frame(Elf *elf, uint64_t *address) {
     return elf_rawdata(section, NULL);
 }
 
-static void add_range(struct frame_ranges *ranges, const Dwarf_FDE *fde, unsigned format, uint64_t address) {
-    size_t size = encoded_size(format);
-    if (!format || !size || fde->end - fde->start < (ptrdiff_t)(2 * size)) return;
-    uint64_t start = decode(format, fde->start, address), end = start + decode(format, fde->start + size, 0);
-    if (start < end) VECTOR_PUSH(&ranges->sorted, {start, end, (format & FORMAT_SIGNAL) != 0});
-}
-
 static int compare_ranges(const void *left, const void *right) {
     return COMPARE(((const struct frame_range *)left)->start, ((const struct frame_range *)right)->start);
 }
 
 void frame_ranges_sort(struct frame_ranges *ranges) { VECTOR_SORT(&ranges->sorted, compare_ranges); }
 
-void frame_ranges_read(struct frame_ranges *ranges, Elf *elf) {
-    uint64_t address = 0;
-    Elf_Data *data = find_eh_frame(elf, &address);
-    if (!data || !data->d_buf) return;
-    const unsigned char *identity = (const unsigned char *)elf_getident(elf, NULL);
+// Returns what dwarf_next_cfi does.
+static int parse_entry(const struct frame_ranges *ranges, Dwarf_Off offset, Dwarf_Off *next,
+                       Dwarf_CFI_Entry *entry) {
+    const unsigned char *identity = (const unsigned char *)elf_getident(ranges->elf, NULL);
+    return dwarf_next_cfi(identity, ranges->section, !ranges->is_debug_frame, offset, next, entry);
+}
+
+static bool has_addresses(const Dwarf_FDE *fde, unsigned format) {
+    size_t size = encoded_size(format);
+    return format && size && fde->end - fde->start >= (ptrdiff_t)(2 * size);
+}
+
+static void read_ranges(struct frame_ranges *ranges, uint64_t section_address) {
+    const uint8_t *section = ranges->section ? ranges->section->d_buf : NULL;
+    if (!section) return;
     struct map formats = {0}; // By the CIE's offset.
-    for (Dwarf_Off offset = 0, next = 0;; offset = next) {
+    for (Dwarf_Off offset = 0, next = 0; offset <= UINT32_MAX; offset = next) {
         Dwarf_CFI_Entry entry;
-        int result = dwarf_next_cfi(identity, data, true, offset, &next, &entry);
+        int result = parse_entry(ranges, offset, &next, &entry);
         if (result > 0 || next <= offset) break;
         if (result < 0) continue;
-        if (dwarf_cfi_cie_p(&entry))
+        if (dwarf_cfi_cie_p(&entry)) {
             map_put(&formats, MAP_KEY(offset, 0), format_of(&entry.cie));
-        else
-            add_range(ranges, &entry.fde, (unsigned)map_get(&formats, MAP_KEY(entry.fde.CIE_pointer, 0)),
-                      address + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf));
+            continue;
+        }
+        const Dwarf_FDE *fde = &entry.fde;
+        unsigned format = (unsigned)map_get(&formats, MAP_KEY(fde->CIE_pointer, 0));
+        if (!has_addresses(fde, format)) continue;
+        uint64_t start = decode(format, fde->start, section_address + (uint64_t)(fde->start - section));
+        uint64_t end = start + decode(format, fde->start + encoded_size(format), 0);
+        if (start < end)
+            VECTOR_PUSH(&ranges->sorted, {start, end, (format & FORMAT_SIGNAL) != 0, (uint32_t)offset});
     }
     map_free(&formats);
     frame_ranges_sort(ranges);
+}
+
+void frame_ranges_read_eh_frame(struct frame_ranges *ranges, Elf *elf) {
+    uint64_t address = 0;
+    *ranges = (struct frame_ranges){.elf = elf, .section = find_eh_frame(elf, &address)};
+    read_ranges(ranges, address);
+}
+
+void frame_ranges_read_debug_frame(struct frame_ranges *ranges, Elf *elf, Elf_Scn *inflated_section) {
+    *ranges = (struct frame_ranges){
+        .elf = elf, .section = elf_getdata(inflated_section, NULL), .is_debug_frame = true};
+    read_ranges(ranges, 0);
+}
+
+bool frame_ranges_get_entry(const struct frame_ranges *ranges, const struct frame_range *range,
+                            struct frame_entry *entry) {
+    Dwarf_CFI_Entry own, common;
+    Dwarf_Off next;
+    if (parse_entry(ranges, range->entry_offset, &next, &own) != 0 ||
+        parse_entry(ranges, own.fde.CIE_pointer, &next, &common) != 0)
+        return false;
+    *entry = (struct frame_entry){common.cie, own.fde.start + 2 * encoded_size(format_of(&common.cie)),
+                                  own.fde.end};
+    return true;
 }
 
 static size_t count_started(const struct frame_ranges *ranges, uint64_t address) {

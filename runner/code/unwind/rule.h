@@ -1,11 +1,13 @@
 // How to get from one address in an image to its caller: a row of the unwind tables, compiled once.
+//
+// A rule is plain if it finds everything by adding an offset to a register or to the CFA (DWARF's canonical
+// frame address: the stack pointer before the call). Nearly all are, and those are applied here, for speed.
+// The others have DWARF expressions, as in PLTs, signal frames and realigned stacks, and go to libunwind.
 #ifndef TICKPROF_CODE_UNWIND_RULE_H
 #define TICKPROF_CODE_UNWIND_RULE_H
 
-#include "base/map.h"
+#include "code/unwind/libunwind_step.h"
 #include "code/unwind/machine.h"
-
-#include <elfutils/libdw.h>
 
 enum rule_kind {
     RULE_NONE,   // No unwind data.
@@ -16,35 +18,28 @@ enum rule_kind {
     RULE_SIGNAL, // The caller was interrupted, so its pc is exact.
 };
 
-enum { BASE_CFA = ARCH_REGISTER_COUNT, BASE_EXPRESSION };
+enum { BASE_CFA = ARCH_REGISTER_COUNT };
 
 // A register's value in the caller, or the address where that is saved.
 struct location {
-    uint8_t target, base; // The base is a register's number, BASE_CFA or BASE_EXPRESSION.
+    uint8_t target, base; // The base is a register's number, or BASE_CFA.
     bool is_address;
-    union {
-        uint64_t offset;
-        size_t operation_count;
-    };
-    const Dwarf_Op *operations; // Owned by the image.
+    uint64_t offset;
 };
 
 struct rule {
     enum rule_kind kind;
     bool never_called; // Its address was planted on the stack, so no call precedes it.
+    bool is_plain;
+
+    // Unless it is plain.
+    bool is_stack_pointer_saved;
+    const struct libunwind_row *row; // NULL where libunwind found none: then the step fails.
+
+    // If it is plain.
     size_t count;
     struct location cfa, locations[];
 };
-
-// A zeroed cache is empty.
-struct rule_cache {
-    struct map by_address, by_content;
-    struct map go_roots; // By image.
-};
-
-// `pc` is an address in the image: a return address unless `exact`. Never NULL; lasts as long as the cache.
-const struct rule *rule_find(struct rule_cache *cache, struct image *image, uint64_t pc, bool exact);
-void rule_cache_free(struct rule_cache *cache);
 
 // Moves the machine to the caller, by a RULE_CALL or RULE_SIGNAL. After a failure its registers are useless.
 bool rule_apply(const struct rule *rule, struct machine *machine);

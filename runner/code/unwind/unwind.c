@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "code/image/contents.h"
 #include "code/unwind/arch/guess.h"
-#include "code/unwind/rule.h"
+#include "code/unwind/rule_cache.h"
 
 enum {
     MAX_FRAMES = 65536,
@@ -31,6 +31,12 @@ struct unwinder *unwinder_create(void) {
     return memory_zeroed(1, sizeof(struct unwinder));
 }
 
+struct unwinder *unwinder_create_libunwind_only(void) {
+    struct unwinder *unwinder = unwinder_create();
+    unwinder->rules.libunwind_only = true;
+    return unwinder;
+}
+
 void unwinder_free(struct unwinder *unwinder) {
     if (!unwinder) return;
     rule_cache_free(&unwinder->rules);
@@ -46,8 +52,8 @@ static struct site find_site(struct unwinder *unwinder, const struct address_spa
     if (!exact && known->walk == unwinder->walk && known->address == address) return *known;
     const struct mapping *mapping = address_space_find(space, address, time_ns);
     struct site site = {unwinder->walk, address, mapping,
-                        rule_find(&unwinder->rules, mapping ? mapping->image : NULL,
-                                  mapping ? pc - mapping->bias : 0, exact)};
+                        rule_cache_find(&unwinder->rules, mapping ? mapping->image : NULL,
+                                        mapping ? pc - mapping->bias : 0, exact)};
     if (!exact) *known = site;
     return site;
 }

@@ -23,8 +23,8 @@ struct snapshot {
 
 struct unwound_frame {
     const struct mapping *mapping; // NULL where the address is in no known code.
-    uint64_t
-        address; // In the process, and inside the instruction: the exact pc, or a return address less one.
+    // In the process, and inside the instruction: the exact pc, or a return address less one.
+    uint64_t address;
     uint64_t stack_pointer;
     bool is_signal_frame;
     uint64_t frame_pointer; // Only in code that no file backs; zero where unknown.
@@ -49,6 +49,9 @@ struct unwinder;
 
 struct unwinder *unwinder_create(void);
 void unwinder_free(struct unwinder *unwinder);
+
+// Slower: libunwind steps every frame that has unwind data. Tests hold the plain rules (rule.h) against it.
+struct unwinder *unwinder_create_libunwind_only(void);
 
 // The result lasts until the next call, or until the space changes.
 const struct unwound_stack *unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
