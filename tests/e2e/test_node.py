@@ -52,7 +52,9 @@ def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, wo
         assert profile.seconds(*stack) == about(seconds[caller], profile, stretches=3)
     assert profile.seconds("sorts", "Builtin:ArrayPrototypeSort", "(anonymous work.js:32)") > 0
     assert profile.seconds("outer", "parses") > 0.5 * seconds["parses"]  # The collector has threads too.
-    assert not [name for name in profile.functions if name.startswith(("Builtins_", "BytecodeHandler:"))]
+    # Without a start-up snapshot, node runs scripts of its own before V8 can be asked for names.
+    later = [stack for stack in profile.stacks if not any("node::NewContext" in name for name in stack)]
+    assert not [name for name in set().union(*later) if name.startswith(("Builtins_", "BytecodeHandler:"))]
     assert whole_share(profile) >= 0.98 and unnamed_share(profile) < 0.01
     definitions = profile.rows(
         """SELECT DISTINCT functions.id, files.path, frames.line FROM functions
@@ -70,12 +72,14 @@ def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier
     flags = ["--expose-gc", "--stress-compaction", "--no-opt", tier]
     profile = tickprof.record(node, *flags, script("churn.js")).profile
 
-    # A survivor has time of its own too, and on a busy machine one sample can weigh several intervals.
+    # The caller has time of its own too, also in V8's helpers, and on a busy machine one sample can
+    # weigh several intervals.
     right = 0
     for stack, seconds in profile.stacks.items():
         found = re.search(r";useSurvivors;outer_(\d+)(?:;inner_(\d+)|$)", ";".join(stack))
         assert not found or (found[1].endswith("0") and found[2] in (None, found[1])), stack
-        right += seconds if found or stack[-1] == "useSurvivors" else 0
+        is_own = re.search(r";useSurvivors(;Builtin:|;v8::|$)", ";".join(stack))
+        right += seconds if found or is_own else 0
     assert right > 0.9 * profile.seconds("useSurvivors") > 0
     assert unnamed_share(profile) < 0.01 and "javascript_names_lost" not in notes(profile)
 
