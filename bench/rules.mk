@@ -1,6 +1,6 @@
 # The programs that scripts/bench runs.
 BENCH_SOURCES := $(wildcard bench/programs/*.c bench/programs/*.cc)
-BENCH_FLAGS := -D_GNU_SOURCE -Wall -Wextra -Iinclude -Itests/programs
+BENCH_FLAGS := -D_GNU_SOURCE -Wall -Wextra -Iinclude -I. -Itests/programs
 
 .PHONY: bench-programs
 bench-programs: $(patsubst bench/programs/%,$(BUILD)/bench/%,$(basename $(BENCH_SOURCES)))

@@ -12,18 +12,19 @@ LINT_TYPED_PYTHON := $(filter-out tests/%,$(LINT_PYTHON))
 # The most specific pattern wins.
 $(BUILD)/lint/%: LINT_FLAGS = $(RUNNER_FLAGS)
 $(BUILD)/lint/preload/%: LINT_FLAGS = $(PRELOAD_FLAGS) -Ipreload
+$(BUILD)/lint/runtimes/%: LINT_FLAGS = $(if $(findstring /reader/,$<),$(RUNNER_FLAGS),$(PRELOAD_FLAGS) -Ipreload)
 $(BUILD)/lint/bench/%: LINT_FLAGS = $(BENCH_FLAGS)
 $(BUILD)/lint/tests/unit/%: LINT_FLAGS = $(UNIT_FLAGS)
-$(BUILD)/lint/tests/programs/%: LINT_FLAGS = -D_GNU_SOURCE -Wall -Wextra -Iinclude -Itests/programs
-$(BUILD)/lint/tests/programs/python/%: LINT_FLAGS = -D_GNU_SOURCE -Wall -Wextra -Iinclude -Ipreload
+$(BUILD)/lint/tests/programs/%: LINT_FLAGS = -D_GNU_SOURCE -Wall -Wextra -Iinclude -I. -Itests/programs
+$(BUILD)/lint/tests/programs/python/%: LINT_FLAGS = -D_GNU_SOURCE -Wall -Wextra -Iinclude -I. -Ipreload
 $(BUILD)/lint/tests/programs/java/%: LINT_FLAGS = -Wall -Wextra $(addprefix -isystem /usr/lib/jvm/default-java/,include include/linux)
 $(BUILD)/lint/tests/programs/mpi/%: LINT_FLAGS = -D_GNU_SOURCE -Wall -Wextra -Itests/programs -isystem /usr/include/x86_64-linux-gnu/mpich
 $(BUILD)/lint/tests/programs/itt/%: LINT_FLAGS = -D_GNU_SOURCE -Wall -Wextra -fopenmp -Itests/programs -isystem $(BUILD)/itt/include
 $(BUILD)/lint/tests/programs/threading/%.cc.ok: LINT_FLAGS = -std=c++20 -Wall -Wextra -Itests/programs
 $(BUILD)/lint/tests/gauntlet/%: LINT_FLAGS = -Wall -Wextra
 LINT_COMMAND_FLAGS = $(filter-out -MMD -MP $(if $(filter %.cc,$<),-std=c11),$(LINT_FLAGS)) -Werror
-# How far the analyzer searches each function. Its default, 225000, does not fit in CI's 15 minutes.
-ANALYZER_NODES ?= 5000
+# How far the analyzer searches each function. This is clang's own default; 5000 is seven times as quick.
+ANALYZER_NODES ?= 225000
 
 .PHONY: lint lint-c lint-format lint-shell lint-python lint-page
 lint: lint-format lint-shell lint-python lint-page lint-c

@@ -66,9 +66,8 @@ def test_sqlite3(record_confined):
 
 @pytest.mark.slow
 def test_parallel_make_of_this_project(record_confined, workdir):
-    for folder in ("bench", "include", "packaging", "preload", "runner", "scripts", "tests", ".ci"):
-        shutil.copytree(REPOSITORY / folder, workdir / folder, copy_function=shutil.copyfile)
-    shutil.copyfile(REPOSITORY / "Makefile", workdir / "Makefile")
+    ignored = shutil.ignore_patterns(".git", "build", "node_modules", "__pycache__", "*.db*")
+    shutil.copytree(REPOSITORY, workdir, ignore=ignored, copy_function=shutil.copyfile, dirs_exist_ok=True)
     for folder in workdir.glob("**"):
         folder.chmod(0o755)
 
