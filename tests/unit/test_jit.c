@@ -137,6 +137,7 @@ static void names_of_v8_are_taken_apart(void **state) {
     } cases[] = {
         {"JS:*fib /srv/app.js:3:13", "fib", "/srv/app.js", 3},
         {"JS:+'fib /srv/app.js:3:13", "fib", "/srv/app.js", 3},
+        {"JS:o*fib /srv/app.js:3:13", "fib", "/srv/app.js", 3},
         {"LazyCompile:~fib /srv/app.js:3", "fib", "/srv/app.js", 3},
         {"JS:^get size /my files/a b.js:7:1", "get size", "/my files/a b.js", 7},
         {"Function:~get size node:internal/url:9:2", "get size", "node:internal/url", 9},

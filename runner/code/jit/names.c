@@ -46,6 +46,8 @@ static char *find_script(char *text) {
 
 // "*function script:line:column", where the first sign tells the compiler's tier and may be missing.
 static struct jit_name split_javascript(const char *text) {
+    // Node.js 26 puts an "o" before the sign of code that is entered in the middle of a loop.
+    if (after(text, "o+") || after(text, "o*")) text++;
     if (*text && strchr("~^+*", *text)) text += text[1] == '\'' ? 2 : 1;
     struct jit_name name = {.module = JAVASCRIPT_MODULE};
     char *function = memory_copy_string(text), *space = find_script(function);
