@@ -85,7 +85,8 @@ const struct cli_option viewing_options[] = {
      .help = "count only that period, in seconds from the start; either may be left out"},
     {"metric", .value_name = "METRIC", .values.choices.table = usual_metrics,
      SETS_TEXT(struct viewing, options.metric_name),
-     .help = "cpu (the default), wait or wall (both); those need --collect threading"},
+     .help =
+         "any metric of the profile: cpu (the default) or, with --collect threading, wait and wall (both)"},
     {"no-inline", SETS_TRUE(struct viewing, options.folds_inlined),
      .help = "count inlined code for the function that it is inlined into"},
     {"source-dir", ADDS_FOLDER(struct viewing, request.source_folders),

@@ -106,6 +106,10 @@ void json_owned_text(struct json *json, const char *name, char *text) {
     free(text);
 }
 
+void json_name(struct json *json, const char *name, const char *text) {
+    json_owned_text(json, name, text_escape(text));
+}
+
 void json_integer(struct json *json, const char *name, int64_t value) {
     fprintf(begin_value(json, name), "%" PRId64, value);
 }

@@ -26,6 +26,7 @@ void json_close_array(struct json *json);
 
 void json_text(struct json *json, const char *name, const char *text);
 void json_owned_text(struct json *json, const char *name, char *text); // Frees it.
+void json_name(struct json *json, const char *name, const char *text); // On one line, as by text_escape.
 void json_integer(struct json *json, const char *name, int64_t value);
 void json_decimal(struct json *json, const char *name, const char *digits);
 void json_flag(struct json *json, const char *name, bool value);

@@ -1,5 +1,7 @@
 #include "output/html/html.h"
 
+#include "output/html/data.h"
+
 #include <string.h>
 
 #define FILE_OF_PAGE(name) ".incbin \"runner/output/html/page/" name "\"\n"

@@ -10,7 +10,4 @@ view_printer html_print;
 // The comparison is by function.
 void html_print_comparison(const struct request *request, const struct comparison *comparison);
 
-// The JSON that page/model.js describes. `comparison` may be NULL.
-void html_write_data(const struct request *request, const struct comparison *comparison);
-
 #endif

@@ -15,21 +15,21 @@ struct row {
     int64_t inlined_value;
 };
 
-struct survey {
+struct calls {
     const struct request *request;
     struct groups groups;
     struct call_tree tree;
 };
 
-static uint32_t function_at(const struct survey *survey, uint32_t node) {
-    return node ? groups_frame(&survey->groups, survey->tree.nodes.items[node].group)->function_id : 0;
+static uint32_t function_at(const struct calls *calls, uint32_t node) {
+    return node ? groups_frame(&calls->groups, calls->tree.nodes.items[node].group)->function_id : 0;
 }
 
 // The group that gets a node's amount in this role, or 0.
-static uint32_t group_in_role(const struct survey *survey, uint32_t node, enum role role) {
-    const struct call_node *nodes = survey->tree.nodes.items;
-    uint32_t function = function_at(survey, node), caller = function_at(survey, nodes[node].parent);
-    if (!survey->request->is_chosen[role == CALLEE ? caller : function]) return 0;
+static uint32_t group_in_role(const struct calls *calls, uint32_t node, enum role role) {
+    const struct call_node *nodes = calls->tree.nodes.items;
+    uint32_t function = function_at(calls, node), caller = function_at(calls, nodes[node].parent);
+    if (!calls->request->is_chosen[role == CALLEE ? caller : function]) return 0;
     if (role == FUNCTION || role == SELF) return nodes[node].group;
     return function == caller ? 0 : nodes[role == CALLER ? nodes[node].parent : node].group;
 }
@@ -41,12 +41,11 @@ static int compare_largest_first(const void *left_item, const void *right_item) 
 }
 
 // One for each group, the largest first.
-static struct row *sum_role(const struct survey *survey, enum role role) {
-    const struct call_tree *tree = &survey->tree;
-    size_t group_count = survey->groups.members.count;
+static struct row *sum_role(const struct calls *calls, enum role role) {
+    const struct call_tree *tree = &calls->tree;
+    size_t group_count = calls->groups.members.count;
     uint32_t *groups = memory_zeroed(tree->nodes.count, sizeof *groups);
-    for (uint32_t node = 1; node < tree->nodes.count; node++)
-        groups[node] = group_in_role(survey, node, role);
+    for (uint32_t node = 1; node < tree->nodes.count; node++) groups[node] = group_in_role(calls, node, role);
     bool *is_outermost = call_tree_find_outermost(tree, groups, group_count);
     struct row *rows = memory_zeroed(group_count, sizeof *rows);
     for (uint32_t index = 1; index < tree->nodes.count; index++) {
@@ -64,11 +63,11 @@ static struct row *sum_role(const struct survey *survey, enum role role) {
 }
 
 // The limit holds for each role.
-static void add_role(struct table *table, const struct survey *survey, enum role role) {
-    const struct report *report = survey->request->report;
-    size_t limit = survey->request->page.row_limit;
-    struct row *rows = sum_role(survey, role);
-    for (size_t index = 0, shown = 0; index < survey->groups.members.count; index++) {
+static void add_role(struct table *table, const struct calls *calls, enum role role) {
+    const struct report *report = calls->request->report;
+    size_t limit = calls->request->page.row_limit;
+    struct row *rows = sum_role(calls, role);
+    for (size_t index = 0, shown = 0; index < calls->groups.members.count; index++) {
         const struct row *row = &rows[index];
         if (!row->amount.value) continue;
         if (limit && shown++ == limit) {
@@ -78,16 +77,16 @@ static void add_role(struct table *table, const struct survey *survey, enum role
         TABLE_ADD_CELLS(table, TEXT_CELL(role_names[role]));
         table_add_amount(table, row->amount, report->total.value);
         TABLE_ADD_CELLS(table, SHARE_CELL(row->amount.value, report->total.value));
-        key_columns_add_cells(table, report, survey->groups.keys, survey->groups.members.items[row->group],
+        key_columns_add_cells(table, report, calls->groups.keys, calls->groups.members.items[row->group],
                               call_tree_mark(row->inlined_value, row->amount.value));
     }
     free(rows);
 }
 
 bool callers_print(const struct request *request) {
-    struct survey survey = {request,
-                            .groups = groups_build(request->report, groups_keys_with_code(request->keys))};
-    survey.tree = call_tree_build(&survey.groups);
+    struct calls calls = {request,
+                          .groups = groups_build(request->report, groups_keys_with_code(request->keys))};
+    calls.tree = call_tree_build(&calls.groups);
     struct table table = table_for(request->report);
     const struct chosen_metric *metric = &request->report->metric;
     bool is_time = metric->unit == METRIC_NANOSECONDS;
@@ -95,10 +94,10 @@ bool callers_print(const struct request *request) {
     table_add_amount_columns(&table, is_time ? "Time" : metric->title, is_time ? "time" : metric->field,
                              false);
     TABLE_ADD_COLUMNS(&table, BAR_COLUMN);
-    key_columns_add(&table, survey.groups.keys);
-    for (enum role role = CALLER; role < ROLE_COUNT; role++) add_role(&table, &survey, role);
-    call_tree_free(&survey.tree);
-    groups_free(&survey.groups);
+    key_columns_add(&table, calls.groups.keys);
+    for (enum role role = CALLER; role < ROLE_COUNT; role++) add_role(&table, &calls, role);
+    call_tree_free(&calls.tree);
+    groups_free(&calls.groups);
     struct request unlimited = *request;
     unlimited.page.row_limit = 0;
     return request_finish_table(&unlimited, &table);

@@ -23,7 +23,7 @@ static const struct cpu {
 };
 
 struct disassembler {
-    struct search_paths places;
+    struct search_paths paths;
     char *listed_files;
     struct image_cache *cache;
     struct symbolizer *symbolizer;
@@ -38,8 +38,8 @@ struct disassembler *disassembler_create(char *const *search_folders) {
     memory_stream_open(&listed);
     if (*search_folders) search_list_files(search_folders, listed.file);
     disassembler->listed_files = memory_stream_close(&listed);
-    disassembler->places.folders = search_folders;
-    search_add_listed(&disassembler->places, disassembler->listed_files, listed.size);
+    disassembler->paths.folders = search_folders;
+    search_add_listed(&disassembler->paths, disassembler->listed_files, listed.size);
     return disassembler;
 }
 
@@ -55,7 +55,7 @@ void disassembler_free(struct disassembler *disassembler) {
     map_free(&disassembler->images);
     symbolizer_free(disassembler->symbolizer);
     image_cache_free(disassembler->cache);
-    VECTOR_FREE(&disassembler->places.listed);
+    VECTOR_FREE(&disassembler->paths.listed);
     free(disassembler->listed_files);
     free(disassembler);
 }
@@ -65,7 +65,7 @@ static struct image *find_image(struct disassembler *disassembler, const struct 
     struct image *image = map_get_pointer(&disassembler->images, MAP_KEY((uintptr_t)module, 0));
     if (image) return image;
     struct search search = {
-        .paths = &disassembler->places, .path = module->path, .build_id = module->build_id};
+        .paths = &disassembler->paths, .path = module->path, .build_id = module->build_id};
     struct debug_file file = {0};
     const char *path = search_find(&search, debug_file_has_code, &file) ? file.path : module->path;
     image = image_cache_get(disassembler->cache, &(struct image_request){.path = path, .descriptor = -1});

@@ -20,7 +20,7 @@ struct row {
     bool is_thinned;
 };
 
-struct survey {
+struct task_list {
     const struct request *request;
     struct row *rows;
     size_t row_count;
@@ -37,31 +37,33 @@ static void add_totals(struct task_row *sum, const struct task_row *more) {
     sum->value = more->value;
 }
 
-static void gather_tasks(struct survey *survey) {
+static void gather_tasks(struct task_list *task_list) {
     struct map numbers = {0};
-    PROFILE_EACH (task, &survey->request->report->profile, tasks) {
+    PROFILE_EACH (task, &task_list->request->report->profile, tasks) {
         struct map_key key = map_key_of_string(map_key_of_string(task->kind, task->domain).first, task->name);
         if (!map_get(&numbers, key)) {
-            survey->rows[survey->row_count++].task = (struct task_row){
+            task_list->rows[task_list->row_count++].task = (struct task_row){
                 .id = task->id, .kind = task->kind, .domain = task->domain, .name = task->name};
-            map_put(&numbers, key, survey->row_count);
+            map_put(&numbers, key, task_list->row_count);
         }
-        survey->rows_of_tasks[task->id] = (uint32_t)map_get(&numbers, key) - 1;
-        if (!survey->uses_instances) add_totals(&survey->rows[survey->rows_of_tasks[task->id]].task, task);
+        task_list->rows_of_tasks[task->id] = (uint32_t)map_get(&numbers, key) - 1;
+        if (!task_list->uses_instances)
+            add_totals(&task_list->rows[task_list->rows_of_tasks[task->id]].task, task);
     }
     map_free(&numbers);
 }
 
-static void gather_instances(struct survey *survey) {
-    const struct request *request = survey->request;
+static void gather_instances(struct task_list *task_list) {
+    const struct request *request = task_list->request;
     PROFILE_EACH (span, &request->report->profile, spans) {
-        if (survey->uses_instances && !filter_admits_span(request->report, &request->filters, span)) continue;
-        struct row *row = &survey->rows[survey->rows_of_tasks[span->task_id]];
+        if (task_list->uses_instances && !filter_admits_span(request->report, &request->filters, span))
+            continue;
+        struct row *row = &task_list->rows[task_list->rows_of_tasks[span->task_id]];
         VECTOR_PUSH(&row->instances, {span->duration_ns, span->weight});
         row->weight += span->weight;
         row->is_thinned |= span->weight > 1;
         int64_t elapsed_ns = MIN(span->duration_ns, PROFILE_MAX_NS / span->weight) * span->weight;
-        if (survey->uses_instances)
+        if (task_list->uses_instances)
             add_totals(&row->task, &(struct task_row){.count = span->weight,
                                                       .elapsed_ns = elapsed_ns,
                                                       .min_ns = span->duration_ns,
@@ -70,15 +72,16 @@ static void gather_instances(struct survey *survey) {
     }
 }
 
-static void gather_samples(struct survey *survey) {
+static void gather_samples(struct task_list *task_list) {
     enum { MAX_DEPTH = 64 };
-    const struct report *report = survey->request->report;
+    const struct report *report = task_list->request->report;
     for (size_t index = 0; index < report->buckets.count; index++) {
         uint32_t id = report->buckets.items[index].scope_id;
         for (int depth = 0; id && depth < MAX_DEPTH;
              depth++, id = PROFILE_ROW(&report->profile, scopes, id)->parent_id) {
             struct row *row =
-                &survey->rows[survey->rows_of_tasks[PROFILE_ROW(&report->profile, scopes, id)->task_id]];
+                &task_list
+                     ->rows[task_list->rows_of_tasks[PROFILE_ROW(&report->profile, scopes, id)->task_id]];
             if (row->last_bucket != index + 1) amount_add(&row->amount, report->buckets.items[index].amount);
             row->last_bucket = index + 1;
         }
@@ -136,14 +139,14 @@ static void add_row(struct table *table, const struct report *report, struct row
 bool tasks_print(const struct request *request) {
     const struct report *report = request->report;
     size_t count = report->profile.tasks.count;
-    struct survey survey = {request, memory_zeroed(count, sizeof *survey.rows), 0,
-                            memory_zeroed(count + 1, sizeof(uint32_t)), report->options.has_period};
+    struct task_list task_list = {request, memory_zeroed(count, sizeof *task_list.rows), 0,
+                                  memory_zeroed(count + 1, sizeof(uint32_t)), report->options.has_period};
     VECTOR_EACH (filter, &request->filters)
-        survey.uses_instances |= (filter->key & KEYS_OF_CONTEXT & ~(unsigned)KEY_TASK) != 0;
-    gather_tasks(&survey);
-    gather_instances(&survey);
-    gather_samples(&survey);
-    qsort(survey.rows, survey.row_count, sizeof *survey.rows, compare_heaviest_first);
+        task_list.uses_instances |= (filter->key & KEYS_OF_CONTEXT & ~(unsigned)KEY_TASK) != 0;
+    gather_tasks(&task_list);
+    gather_instances(&task_list);
+    gather_samples(&task_list);
+    qsort(task_list.rows, task_list.row_count, sizeof *task_list.rows, compare_heaviest_first);
 
     struct table table = table_for(request->report);
     table_add_amount_columns(&table, report->metric.title, report->metric.field, false);
@@ -157,7 +160,7 @@ bool tasks_print(const struct request *request) {
         COLUMN(NULL, "value", REAL), COLUMN("Kind", "kind", TEXT), COLUMN(NULL, "domain", TEXT),
         COLUMN(NULL, "name", TEXT), COLUMN("Name", NULL, TEXT));
     bool is_thinned = false;
-    for (struct row *row = survey.rows; row < survey.rows + survey.row_count; row++) {
+    for (struct row *row = task_list.rows; row < task_list.rows + task_list.row_count; row++) {
         if ((row->task.count || row->amount.value) &&
             filter_admits(report, &request->filters, KEY_TASK, (struct subject){.task_id = row->task.id})) {
             add_row(&table, report, row);
@@ -168,12 +171,12 @@ bool tasks_print(const struct request *request) {
     if (is_thinned)
         table_add_note(&table,
                        memory_format("Of frequent tasks only a random part was kept. %s rest on that part.",
-                                     survey.uses_instances ? "Counts, elapsed times and percentiles"
-                                                           : "Counts and totals are exact; percentiles"));
+                                     task_list.uses_instances ? "Counts, elapsed times and percentiles"
+                                                              : "Counts and totals are exact; percentiles"));
     if (!count)
         table_add_note(&table, memory_copy_string(
                                    "The program announced no tasks: see tickprof.h, or Intel's ITT API."));
-    free(survey.rows);
-    free(survey.rows_of_tasks);
+    free(task_list.rows);
+    free(task_list.rows_of_tasks);
     return request_finish_table(request, &table);
 }
