@@ -33,7 +33,7 @@ install_files() {
         install -D -m "$([[ $file == "$RUNNER" ]] && echo 755 || echo 644)" -- "${SHARED_FILES[$file]}" "$root/$file"
     done
     install -D -m 644 -t "$root/$LIBRARIES" "$TICKPROF_BUILD/$LIBRARIES"/*.so
-    # These keep their places, so that the links between them work.
+    # These keep their paths, so that the links between them work.
     for file in LICENSE *.md docs/*.md docs/*.png include/tickprof.h runner/store/schema.sql; do
         install -D -m 644 -- "$file" "$root/$DOCUMENTS/$file"
     done

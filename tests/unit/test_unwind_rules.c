@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -143,6 +144,22 @@ static void a_very_long_expression_fails_the_step(void **state) {
     assert_false(step(instructions, sizeof instructions));
 }
 
+static void an_absurd_register_costs_no_memory(void **state) {
+    (void)state;
+    static struct forged_file file;
+    static const uint8_t instructions[] = {DW_CFA_undefined, 0xff, 0xff, 0xff, 0x0f};
+    forged_file_fill(&file, is_debug_frame, instructions, sizeof instructions);
+    struct image *image = forged_file_open(&file);
+    struct rule_cache rules = {0};
+    struct rusage before, after;
+    getrusage(RUSAGE_SELF, &before);
+    assert_int_equal(rule_cache_find(&rules, image, FORGED_START, true)->kind, RULE_NONE);
+    getrusage(RUSAGE_SELF, &after);
+    assert_true(after.ru_maxrss - before.ru_maxrss < 100000); // In KiB. libdw would take 500 MB.
+    rule_cache_free(&rules);
+    image_free(image);
+}
+
 static void *wait_for_ever(void *unused) {
     for (;;) pause();
     return unused;
@@ -177,6 +194,7 @@ int main(void) {
         TEST(unsafe_instructions_fail_the_step),
         TEST(damage_after_a_row_does_not_spoil_it),
         TEST(a_very_long_expression_fails_the_step),
+        TEST(an_absurd_register_costs_no_memory),
     };
     const struct CMUnitTest linking[] = {TEST(libunwind_takes_over_nothing_in_this_process)};
     int failures = cmocka_run_group_tests_name(".eh_frame", rules, NULL, NULL);

@@ -1,7 +1,7 @@
 // Which code one program had mapped, where and when.
 //
-// A mapping is often learnt late, but always ended in time. So it has an end and no beginning: it holds from
-// the end of its predecessor at that address.
+// The runner often hears of a mapping only after samples in it, but hears of its end promptly. So a mapping
+// has an end time and no start time: it holds from the end of the previous one at that address.
 #ifndef TICKPROF_CODE_IMAGE_ADDRESS_SPACE_H
 #define TICKPROF_CODE_IMAGE_ADDRESS_SPACE_H
 

@@ -1,4 +1,5 @@
-// Which ranges of an ELF file libelf will read. Of a file on a server only those are fetched (files/file.h).
+// Fetches the parts of an ELF file that libelf will read. A file on a network or FUSE mount is read through a
+// local copy, which has only what was fetched (os/files/file.h).
 #ifndef TICKPROF_CODE_IMAGE_ELF_FETCH_H
 #define TICKPROF_CODE_IMAGE_ELF_FETCH_H
 

@@ -22,7 +22,7 @@ struct elf_headers {
 Elf *elf_file_begin(struct file *file, struct elf_headers *headers, struct error *error);
 Elf *elf_file_begin_vdso(struct elf_headers *headers, struct error *error);
 
-// Words the failure of a call in files/file.h, and keeps errno. Always false.
+// Sets the error after a failed call in os/files/file.h, and keeps errno. Always false.
 bool elf_file_fail(struct error *error);
 
 void elf_headers_set_build_id(struct elf_headers *headers, const uint8_t *bytes, size_t size);

@@ -124,18 +124,6 @@ void frame_ranges_read_debug_frame(struct frame_ranges *ranges, Elf *elf, Elf_Sc
     read_ranges(ranges, 0);
 }
 
-bool frame_ranges_get_entry(const struct frame_ranges *ranges, const struct frame_range *range,
-                            struct frame_entry *entry) {
-    Dwarf_CFI_Entry own, common;
-    Dwarf_Off next;
-    if (parse_entry(ranges, range->entry_offset, &next, &own) != 0 ||
-        parse_entry(ranges, own.fde.CIE_pointer, &next, &common) != 0)
-        return false;
-    *entry = (struct frame_entry){common.cie, own.fde.start + 2 * encoded_size(format_of(&common.cie)),
-                                  own.fde.end};
-    return true;
-}
-
 static size_t count_started(const struct frame_ranges *ranges, uint64_t address) {
     return VECTOR_COUNT_LEADING(range, &ranges->sorted, range->start <= address);
 }
@@ -143,6 +131,18 @@ static size_t count_started(const struct frame_ranges *ranges, uint64_t address)
 const struct frame_range *frame_ranges_find(const struct frame_ranges *ranges, uint64_t address) {
     size_t count = count_started(ranges, address);
     return count && address < ranges->sorted.items[count - 1].end ? &ranges->sorted.items[count - 1] : NULL;
+}
+
+bool frame_ranges_find_entry(const struct frame_ranges *ranges, uint64_t address, struct frame_entry *entry) {
+    const struct frame_range *range = frame_ranges_find(ranges, address);
+    Dwarf_CFI_Entry own, common;
+    Dwarf_Off next;
+    if (!range || parse_entry(ranges, range->entry_offset, &next, &own) != 0 ||
+        parse_entry(ranges, own.fde.CIE_pointer, &next, &common) != 0)
+        return false;
+    const uint8_t *body = own.fde.start + 2 * encoded_size(format_of(&common.cie));
+    *entry = (struct frame_entry){range->start, range->end, common.cie, body, own.fde.end};
+    return true;
 }
 
 struct frame_range frame_ranges_gap(const struct frame_ranges *ranges, uint64_t address) {

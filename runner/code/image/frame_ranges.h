@@ -25,6 +25,7 @@ struct frame_ranges {
 
 // A function's call-frame information: its CIE, and what follows the two addresses in its FDE.
 struct frame_entry {
+    uint64_t start, end;
     Dwarf_CIE common;
     const uint8_t *body, *body_end;
 };
@@ -36,9 +37,8 @@ void frame_ranges_sort(struct frame_ranges *ranges);
 // NULL where no range holds the address.
 const struct frame_range *frame_ranges_find(const struct frame_ranges *ranges, uint64_t address);
 
-// For a range that was read from a section. The result points into that.
-bool frame_ranges_get_entry(const struct frame_ranges *ranges, const struct frame_range *range,
-                            struct frame_entry *entry);
+// For ranges that were read from a section. The result points into that. False where none holds the address.
+bool frame_ranges_find_entry(const struct frame_ranges *ranges, uint64_t address, struct frame_entry *entry);
 
 // From the end of the last range that starts at or before `address` (or 0) to the next start (or UINT64_MAX).
 struct frame_range frame_ranges_gap(const struct frame_ranges *ranges, uint64_t address);

@@ -64,7 +64,7 @@ bool image_bias_of(struct image *image, uint64_t start, uint64_t file_offset, ui
     return false;
 }
 
-// A file that was touched, or copied over with itself, is still good if its build id says so.
+// A file with a new time or inode is still good if its build id is the same.
 static bool read_contents(struct image *image, struct file *file, struct error *error) {
     const struct file_identity *identity = &file->status.identity;
     struct elf_headers headers;

@@ -12,10 +12,10 @@
 struct image_cache {
     VECTOR(struct image *) images;
     struct map by_name;     // Path and build id. Without a build id: the vDSO and files that were not found.
-    struct map by_identity; // Unites the several paths of one file.
+    struct map by_identity; // So that a file with several paths has one image.
 };
 
-// One request on its way through the places where the file may be.
+// One request, while the paths that may lead to its file are tried in turn.
 struct search {
     struct image_cache *cache;
     const struct image_request *request;
@@ -23,8 +23,8 @@ struct search {
     struct image *image;       // The result; set from the start where a known image needs its file again.
     struct process_map map;    // What the kernel says is at the address; owns its path.
     bool check_inode;
-    bool is_stalled;    // The other places would only lead to the same file system.
-    struct error error; // Why the first place would not do.
+    bool is_stalled;    // The other paths would only lead to the same file system.
+    struct error error; // Why the first path failed.
 };
 
 struct image_cache *image_cache_create(void) {
@@ -59,7 +59,7 @@ static bool is_wanted(const struct search *search, const struct elf_headers *hea
     return !search->wanted.build_id[0] || strcmp(search->wanted.build_id, headers->build_id) == 0;
 }
 
-// After a call in files/file.h has failed. A stall outranks what an earlier place had to say.
+// After a call in os/files/file.h has failed. A stall replaces the error of an earlier path.
 static bool fail(struct search *search, struct error *error) {
     search->is_stalled = errno == FILE_STALLED;
     return elf_file_fail(search->is_stalled ? &search->error : error);
@@ -132,7 +132,7 @@ static bool try_path(struct search *search, const char *path) {
     return !search->is_stalled && try_location(search, file_locate(path, 0));
 }
 
-// Any other file may be on a mount that the program wants to take away.
+// Only a system file stays open between processes. Any other may be on a mount that the program will unmount.
 static bool try_own_path(struct search *search) {
     if (!try_path(search, search->request->path)) return false;
     search->image->is_of_system = search->image->location >= 0 && file_is_of_system(search->request->path);

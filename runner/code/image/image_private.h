@@ -12,7 +12,7 @@ struct image {
     char *problem;
     struct elf_headers headers;
     struct file_identity identity; // Of the file whose headers were last checked.
-    int location;                  // Of that file, as in files/file.h; or -1.
+    int location;                  // An O_PATH descriptor of that file; or -1.
     bool is_of_system;             // Its location is kept between processes, to save finding it for each.
     size_t references;
     struct image_contents *contents; // NULL until needed.

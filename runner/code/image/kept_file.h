@@ -12,7 +12,7 @@ struct kept_file *kept_file_create(struct file *file);
 void kept_file_free(struct kept_file *kept);
 
 // NULL where a file that is held open has been written to. End the result before freeing `kept`.
-// For an isolated child, since nothing is fetched (files/file.h).
+// For an isolated child, since nothing is fetched (os/files/file.h).
 Elf *kept_file_begin(struct kept_file *kept);
 
 int kept_file_descriptor(const struct kept_file *kept); // -1 for a copy.

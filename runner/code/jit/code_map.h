@@ -38,11 +38,11 @@ void code_map_free(struct code_map *map);
 // Copies all of it. NULL if the range is absurd, or the map is full. What is added stays at its address.
 const struct generated_code *code_map_add(struct code_map *map, const struct generated_code *code);
 
-// The code that came last before `time_ns`. If none had come by then, the first to come: it was announced
-// late.
+// The last code that was put at the address before `time_ns`. If there is none, the first after: runtimes
+// may announce code when it is already running.
 const struct generated_code *code_map_find(const struct code_map *map, uint64_t address, uint64_t time_ns);
 
-// Frees the code that newer code has overwritten. Ends the life of all that the map has returned.
+// Frees the code that newer code has overwritten. Invalidates every pointer that the map has returned.
 void code_map_drop_replaced(struct code_map *map);
 
 // NULL where unknown.

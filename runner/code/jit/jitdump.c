@@ -96,7 +96,7 @@ static bool take_lines(struct jit_parser *parser, const char *bytes, size_t size
         if (size - offset <= sizeof entry || !memchr(name, '\0', size - offset - sizeof entry)) return false;
         memcpy(&entry, bytes + offset, sizeof entry);
         offset += sizeof entry + strlen(name) + 1;
-        if (strcmp(name, "\xff") != 0) file = name; // That stands for the same file again.
+        if (strcmp(name, "\xff") != 0) file = name; // "\xff" repeats the previous file.
         if (entry.address - record.address < CODE_MAP_MAX_SIZE)
             VECTOR_PUSH(&parser->lines,
                         (struct code_line){(uint32_t)(entry.address - record.address), entry.line, file});
@@ -135,7 +135,7 @@ static bool take_record(struct jit_parser *parser, const char *bytes, size_t siz
     struct record_header header;
     if (size < sizeof header) return false;
     memcpy(&header, bytes, sizeof header);
-    if (header.size < sizeof header) return give_up(parser); // Nothing tells where the next one starts.
+    if (header.size < sizeof header) return give_up(parser); // The next record cannot be found.
     size_t needed = needed_of(&header);
     if (size < needed) return false;
     bool sound = header.type == CODE_LOAD    ? take_load(parser, bytes, needed)

@@ -95,13 +95,13 @@ static bool find_dwarf(struct reading *reading) {
     return reading->dwarf && attach_supplement(reading);
 }
 
-// During the run only the usual places were tried for symbols.
+// During the run only the system's folders were tried for symbols.
 static bool may_find_new_symbols(const struct reading *reading) {
     return !reading->request->image || reading->own_contents || reading->request->paths->listed.count;
 }
 
-// A hash vouches that a file was the profiled source, and admits it to a page. Only the run itself can:
-// later, both the profile and the debug information that names the file may be someone else's.
+// A source file with a hash counts as the one that was profiled, and may be embedded in an HTML page. So
+// hashes are taken only during the run: later, the profile and its debug information may be someone else's.
 static uint64_t hashable_until_ns(const struct reading *reading) {
     const struct image *image = reading->request->image;
     if (!image) return SOURCE_FILES_NO_HASHES;

@@ -1,4 +1,4 @@
-// Runs a task in a child process, where it can be ended at any moment and its crash is only an error. Debug
+// Runs a task in a child process, where it can be ended at any time and its crash is only an error. Debug
 // files may be huge, damaged, or on a server that never answers. Call it while no other thread runs.
 #ifndef TICKPROF_CODE_SYMBOLS_ISOLATED_H
 #define TICKPROF_CODE_SYMBOLS_ISOLATED_H

@@ -9,7 +9,7 @@
 
 #include <elfutils/libdw.h>
 
-// Scopes refer to each other by their place in the list plus one, so that 0 means none.
+// Scopes refer to each other by their index in the list plus one, so that 0 means none.
 struct scope {
     Dwarf_Die die;
     uint32_t outer; // What it is inlined into.

@@ -35,7 +35,7 @@ static bool try_file(const struct attempt *attempt, char *path) {
     bool found = is_open && attempt->is_useful(attempt->file->elf);
     char *mismatch = found ? describe_mismatch(attempt) : NULL;
     if (mismatch) {
-        // That the module's own path now leads to another build is no surprise.
+        // A rebuilt file at the module's own path is common, and not worth reporting.
         if (!search->refusal.text[0] && strcmp(path, search->path) != 0)
             error_set(&search->refusal, "refused %s: %s", path, mismatch);
         found = false;

@@ -11,7 +11,7 @@ struct listed_file {
     const char *build_id, *path;
 };
 
-// Where to look besides the system's own places.
+// Where to search besides the system's own folders.
 struct search_paths {
     char *const *folders; // Ended by NULL; or NULL.
     VECTOR(struct listed_file) listed;
@@ -22,7 +22,7 @@ struct search {
     const char *path, *build_id; // Of the module.
     Elf *binary;                 // For its .gnu_debuglink; or NULL.
     struct error refusal;        // Of the first file that had the right name and the wrong contents.
-    bool met_stall;              // A place could not be searched, since its file system does not answer.
+    bool met_stall;              // A path was skipped, since its file system does not answer.
 };
 
 bool search_find(struct search *search, bool (*is_useful)(Elf *elf), struct debug_file *file);

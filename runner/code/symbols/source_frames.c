@@ -44,8 +44,8 @@ static struct function *add_function(struct source_frames *source, struct map_ke
     function->line = line_number(dwarf_attr_integrate(origin, DW_AT_decl_line, &attribute));
     function->name = dwarf_names_demangled(origin);
     if (!function->name) function->name = dwarf_names_qualified(origin);
-    struct map_key place = map_key_of_string(function->line, function->file ? function->file->path : "");
-    function->definition = map_key_of_string(place.first, function->name ? function->name : "");
+    struct map_key position = map_key_of_string(function->line, function->file ? function->file->path : "");
+    function->definition = map_key_of_string(position.first, function->name ? function->name : "");
     map_put_pointer(&source->functions, key, function);
     return function;
 }
@@ -141,7 +141,7 @@ static void add_frame(struct source_frames *source, const struct function *funct
                                   .line = line});
 }
 
-// `file` and `line` are where the scope is executing. Its caller is at the place of the call.
+// `file` and `line` are where the scope is executing. Its caller's are those of the call site.
 static bool add_frames(struct source_frames *source, struct scope *scope, uint64_t address,
                        const struct source_file *file, uint32_t line) {
     if (scope->outer) {

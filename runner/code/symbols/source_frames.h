@@ -1,4 +1,4 @@
-// Turns scopes into frames. A function has one name and one place of definition, whether it is inlined,
+// Turns scopes into frames. A function has one name and one definition, whether it is inlined,
 // out of line, or a copy that the compiler has specialised; so the profile has one row for it.
 #ifndef TICKPROF_CODE_SYMBOLS_SOURCE_FRAMES_H
 #define TICKPROF_CODE_SYMBOLS_SOURCE_FRAMES_H

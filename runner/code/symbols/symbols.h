@@ -1,5 +1,5 @@
 // From an address in an image to the function that holds it, by symbol tables alone: quick enough for use
-// during the run. Lines and inlined calls come afterwards; see pass.h.
+// during the run. Lines and inlined calls come afterwards; see description.h.
 #ifndef TICKPROF_CODE_SYMBOLS_SYMBOLS_H
 #define TICKPROF_CODE_SYMBOLS_SYMBOLS_H
 

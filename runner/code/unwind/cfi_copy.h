@@ -16,6 +16,6 @@ typedef VECTOR(uint8_t) cfi_copy;
 
 // The copy ends at the first instruction that is damaged or unsafe, and from there on it gives no return
 // address.
-void cfi_copy_write(cfi_copy *copy, const struct frame_entry *entry, uint64_t function_bytes);
+void cfi_copy_write(cfi_copy *copy, const struct frame_entry *entry);
 
 #endif

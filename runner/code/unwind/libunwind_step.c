@@ -16,16 +16,20 @@ _Static_assert((int)UNW_REG_IP == ARCH_REGISTER_PC && (int)UNW_REG_SP == ARCH_RE
 // libunwind reads expressions and their operands byte by byte. A signal frame takes about 100 reads.
 enum { MAX_READS_PER_STEP = 1024 };
 
+struct cfi_bytes {
+    const uint8_t *bytes;
+    size_t size;
+};
+
 struct libunwind_row {
     unw_addr_space_t space;
-    const uint8_t *cfi;
-    size_t cfi_size;
+    struct cfi_bytes cfi;
     uint64_t state[]; // Opaque, from unw_reg_states_iterate.
 };
 
 // What the accessors show to libunwind.
 struct view {
-    const struct libunwind_row *row;
+    struct cfi_bytes cfi;
     struct machine *machine;
     size_t reads_left;
     // While this is set, a saved register is not loaded: the accessors return its address and set
@@ -46,9 +50,9 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     if (!view->reads_left) return -UNW_EINVAL;
     view->reads_left--;
     uint64_t offset = address - CFI_COPY_ADDRESS;
-    if (offset > view->row->cfi_size - sizeof *word)
+    if (offset > view->cfi.size - sizeof *word)
         return machine_read(view->machine, address, word) ? 0 : -UNW_EINVAL;
-    memcpy(word, view->row->cfi + offset, sizeof *word);
+    memcpy(word, view->cfi.bytes + offset, sizeof *word);
     return 0;
 }
 
@@ -73,7 +77,6 @@ static int find_function(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t 
     return search_unwind_table(space, pc, &table, result, needs_unwind_info, view);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): libunwind sets the type.
 static int find_dynamic_tables(unw_addr_space_t space, unw_word_t *address, void *view) {
     (void)space, (void)address, (void)view;
     return -UNW_ENOINFO;
@@ -81,7 +84,7 @@ static int find_dynamic_tables(unw_addr_space_t space, unw_word_t *address, void
 
 struct row_search {
     struct libunwind_cache *cache;
-    struct libunwind_row head;
+    struct cfi_bytes cfi;
     uint64_t pc;
     const struct libunwind_row *found;
 };
@@ -90,7 +93,8 @@ static int keep_if_wanted(void *argument, void *state, size_t size, unw_word_t s
     struct row_search *search = argument;
     if (search->pc < start || search->pc >= end) return 0;
     struct libunwind_row *row = memory_zeroed(1, sizeof *row + size);
-    *row = search->head;
+    row->space = search->cache->space;
+    row->cfi = search->cfi;
     memcpy(row->state, state, size);
     search->found = intern(&search->cache->interned, row, sizeof *row + size);
     free(row);
@@ -100,34 +104,28 @@ static int keep_if_wanted(void *argument, void *state, size_t size, unw_word_t s
 // `offset` is from the start of the function.
 static const struct libunwind_row *parse_row(struct libunwind_cache *cache, const cfi_copy *copy,
                                              uint64_t offset) {
-    struct row_search search = {
-        cache,
-        {cache->space, intern(&cache->interned, copy->items, copy->count), copy->count},
-        CFI_COPY_ADDRESS + offset,
-        NULL};
+    struct cfi_bytes cfi = {intern(&cache->interned, copy->items, copy->count), copy->count};
+    struct row_search search = {.cache = cache, .cfi = cfi, .pc = CFI_COPY_ADDRESS + offset};
     struct machine machine = {.snapshot = &(struct snapshot){0}, .registers[ARCH_REGISTER_PC] = search.pc};
-    struct view view = {.row = &search.head, .machine = &machine, .reads_left = SIZE_MAX};
+    struct view view = {.cfi = cfi, .machine = &machine, .reads_left = SIZE_MAX};
     unw_cursor_t cursor;
     if (unw_init_remote(&cursor, cache->space, &view) == 0)
         unw_reg_states_iterate(&cursor, keep_if_wanted, &search);
     return search.found;
 }
 
-const struct libunwind_row *libunwind_find_row(struct libunwind_cache *cache,
-                                               const struct frame_ranges *ranges, uint64_t address) {
+const struct libunwind_row *libunwind_find_row(struct libunwind_cache *cache, const struct frame_entry *entry,
+                                               uint64_t address) {
     static unw_accessors_t accessors = {.find_proc_info = find_function,
                                         .get_dyn_info_list_addr = find_dynamic_tables,
                                         .access_mem = access_memory,
                                         .access_reg = access_register};
     if (!cache->space) cache->space = unw_create_addr_space(&accessors, 0);
-    const struct frame_range *range = frame_ranges_find(ranges, address);
-    struct frame_entry entry;
-    if (!cache->space || !range || range->end - range->start > INT32_MAX ||
-        !frame_ranges_get_entry(ranges, range, &entry))
-        return NULL;
+    // The search table has 32-bit offsets.
+    if (!cache->space || entry->end - entry->start > INT32_MAX) return NULL;
     cfi_copy copy = {0};
-    cfi_copy_write(&copy, &entry, range->end - range->start);
-    const struct libunwind_row *row = parse_row(cache, &copy, address - range->start);
+    cfi_copy_write(&copy, entry);
+    const struct libunwind_row *row = parse_row(cache, &copy, address - entry->start);
     VECTOR_FREE(&copy);
     return row;
 }
@@ -147,7 +145,7 @@ static void locate_register(unw_cursor_t *cursor, struct view *view, unsigned nu
 }
 
 bool libunwind_step(const struct libunwind_row *row, struct machine *machine, bool is_stack_pointer_saved) {
-    struct view view = {.row = row, .machine = machine, .reads_left = MAX_READS_PER_STEP};
+    struct view view = {.cfi = row->cfi, .machine = machine, .reads_left = MAX_READS_PER_STEP};
     unw_cursor_t cursor;
     if (unw_init_remote(&cursor, row->space, &view) < 0 ||
         unw_apply_reg_state(&cursor, (void *)row->state) <= 0)

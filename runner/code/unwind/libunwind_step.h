@@ -17,9 +17,9 @@ struct libunwind_cache {
     struct map interned; // Rows, and the copies of unwind data that they point into.
 };
 
-// `address` is in the image. NULL where libunwind finds no row for it. Lasts as long as the cache.
-const struct libunwind_row *libunwind_find_row(struct libunwind_cache *cache,
-                                               const struct frame_ranges *ranges, uint64_t address);
+// `address` is in the entry's function. NULL where libunwind finds no row for it. Lasts as long as the cache.
+const struct libunwind_row *libunwind_find_row(struct libunwind_cache *cache, const struct frame_entry *entry,
+                                               uint64_t address);
 void libunwind_cache_free(struct libunwind_cache *cache);
 
 // Moves the machine to the caller. If the row has a rule for the stack pointer, libunwind does not tell

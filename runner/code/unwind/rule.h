@@ -29,7 +29,7 @@ struct location {
 
 struct rule {
     enum rule_kind kind;
-    bool never_called; // Its address was planted on the stack, so no call precedes it.
+    bool never_called; // The kernel or libc wrote its address on the stack, so no call precedes it.
     bool is_plain;
 
     // Unless it is plain.

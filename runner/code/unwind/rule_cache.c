@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "code/image/contents.h"
+#include "code/unwind/cfi_reader.h"
 #include "code/unwind/intern.h"
 #include "code/unwind/known_code.h"
 
@@ -55,18 +56,21 @@ static enum rule_kind compile_row(struct rule *rule, Dwarf_Frame *row) {
     return is_signal ? RULE_SIGNAL : RULE_CALL;
 }
 
-// False where this table, which may be NULL, has no row for the address.
+// False where this table, which may be NULL, has no usable row for the address.
 static bool compile_from(struct rule_cache *cache, struct rule *rule, Dwarf_CFI *table,
                          const struct frame_ranges *ranges, uint64_t address) {
+    struct frame_entry entry;
     Dwarf_Frame *row;
-    if (dwarf_cfi_addrframe(table, address, &row) != 0) return false;
+    if (!frame_ranges_find_entry(ranges, address, &entry) || !cfi_is_well_formed(&entry) ||
+        dwarf_cfi_addrframe(table, address, &row) != 0)
+        return false;
     rule->kind = compile_row(rule, row);
     free(row);
     rule->never_called = rule->kind == RULE_SIGNAL;
     bool has_data = rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL;
     rule->is_plain &= has_data && !cache->libunwind_only;
     if (!rule->is_plain) rule->count = 0;
-    if (has_data && !rule->is_plain) rule->row = libunwind_find_row(&cache->libunwind, ranges, address);
+    if (has_data && !rule->is_plain) rule->row = libunwind_find_row(&cache->libunwind, &entry, address);
     return true;
 }
 

@@ -12,7 +12,7 @@ enum {
     MAX_STACK_SWITCHES = 16, // Steps that do not move up the stack. More than this is a cycle.
 };
 
-// What a walk has learnt of a return address. A recursion meets the same few again and again.
+// A return address's mapping and rule, cached for one walk. A recursion meets the same few again and again.
 struct site {
     uint64_t walk, address;
     const struct mapping *mapping;
@@ -58,7 +58,7 @@ static struct site find_site(struct unwinder *unwinder, const struct address_spa
     return site;
 }
 
-// Adds the frame that the machine is in, and returns the way out of it.
+// Adds the frame that the machine is in, and returns the rule that leads to its caller.
 static const struct rule *add_frame(struct unwinder *unwinder, const struct address_space *space,
                                     struct machine *machine, bool exact) {
     uint64_t pc = machine->registers[ARCH_REGISTER_PC];
