@@ -30,7 +30,8 @@ static void *look_up(void *unused) {
 }
 
 int main(void) {
-    for (long long end = thread_cpu_us() + 60000; thread_cpu_us() < end;) hold(NULL);
+    for (long long end = thread_cpu_us() + 60000; thread_cpu_us() < end;)
+        for (int walk = 0; walk < 20; walk++) hold(NULL);
     CHECK(sem_init(&holding, 0, 0) == 0 && dlopen(NULL, RTLD_NOW));
     start_thread(hold, &holding);
     CHECK(sem_wait(&holding) == 0 && in_child(look_up) == 0);

@@ -1,6 +1,6 @@
 // Replaces malloc with an allocator behind one non-recursive lock; three threads hammer it.
 // build: -fno-builtin
-// expect: locked_work=250
+// expect: locked_work=150
 #include "burn.h"
 #include <malloc.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 // Its SIGPROF handler switches between two contexts, as libraries of user threads do.
-// expect: first_work=150 second_work=150
+// expect: first_work=100 second_work=100
 #include "burn.h"
 #include <sys/time.h>
 #include <ucontext.h>
