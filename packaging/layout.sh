@@ -34,7 +34,7 @@ install_files() {
     done
     install -D -m 644 -t "$root/$LIBRARIES" "$TICKPROF_BUILD/$LIBRARIES"/*.so
     # These keep their paths, so that the links between them work.
-    for file in LICENSE *.md docs/*.md docs/*.png include/tickprof.h runner/store/schema.sql; do
+    for file in LICENSE *.md docs/*.md docs/*.png include/tickprof.h; do
         install -D -m 644 -- "$file" "$root/$DOCUMENTS/$file"
     done
 }

@@ -67,9 +67,10 @@ struct recorder *recorder_create(struct writer *writer, const struct recorder_op
 
     recorder->run = describe_run(options);
     writer_put_run(writer, &recorder->run);
-    struct metric_row cpu = {0, recorder->run.id, {METRIC_NAME_CPU, "CPU", METRIC_NANOSECONDS, METRIC_SUM}};
-    struct metric_row wait = {
-        0, recorder->run.id, {METRIC_NAME_WAIT, "Wait", METRIC_NANOSECONDS, METRIC_SUM}};
+    struct metric_row cpu = {.run_id = recorder->run.id,
+                             .metric = {METRIC_NAME_CPU, "CPU", METRIC_NANOSECONDS, METRIC_SUM}};
+    struct metric_row wait = {.run_id = recorder->run.id,
+                              .metric = {METRIC_NAME_WAIT, "Wait", METRIC_NANOSECONDS, METRIC_SUM}};
     writer_put_metric(writer, &cpu);
     if (options->analyses & ANALYSIS_THREADING) writer_put_metric(writer, &wait);
     recorder->metric_ids[WIRE_METRIC_cpu] = cpu.id;

@@ -1,4 +1,4 @@
-// What the writer and the reader of a profile must agree on, besides schema.sql.
+// What marks a file as a profile, and the SQL that lays one out.
 #ifndef TICKPROF_STORE_FORMAT_H
 #define TICKPROF_STORE_FORMAT_H
 
@@ -6,14 +6,12 @@
 
 #define FORMAT_SQLITE_MAGIC "SQLite format 3"
 #define FORMAT_APPLICATION_ID 0x7469636b // "tick"
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
-// The text of schema.sql.
-extern const char format_schema[];
+// The statements that make an empty database a profile without rows. Free them.
+char *format_schema(void);
 
-// The words that stand for these enumerations in the file.
-extern const char *const format_process_states[PROCESS_ENDED + 1];
-extern const char *const format_function_kinds[FUNCTION_LABEL + 1];
+// The words that stand for the kinds of tasks in the file.
 extern const char *const format_task_kinds[TASK_PAUSE + 1];
 
 #endif

@@ -1,9 +1,11 @@
 // A profile in memory: all its tables but the samples, which are streamed.
 //
-// Everything here has been checked. Rows are numbered afresh from 1, so that an id is a place in its vector
-// (see PROFILE_ROW). Every id is valid, or 0 where schema.sql allows NULL; a parent's id is less than its
-// child's. Times, and the sums of the samples and of the waits, are at most PROFILE_MAX_NS. Text may hold any
-// bytes.
+// Everything here has been checked. Rows are numbered afresh from 1, so that an id is an index in its vector
+// (see PROFILE_ROW). Every id is valid, or 0 where tables.c allows NULL; a parent's id is less than its
+// child's. Text may hold any bytes. Metrics of one name have one unit and kind.
+//
+// Times are at most PROFILE_MAX_NS. So is, for each name of a metric, the sum of its samples' absolute
+// values; for waits, that of their elapsed times and counts.
 #ifndef TICKPROF_STORE_PROFILE_H
 #define TICKPROF_STORE_PROFILE_H
 
@@ -19,35 +21,6 @@
 #define PROFILE_EACH(row, profile, table)                                                                    \
     for (const __typeof__(*(profile)->table.items) *(row) = (profile)->table.items;                          \
          (row) && (row) < (profile)->table.items + (profile)->table.count; (row)++)
-
-struct profile_file {
-    const char *path, *hash; // See source_hash.h; NULL for none.
-};
-
-struct profile_function {
-    uint32_t module_id, file_id, line;
-    uint64_t address;
-    const char *name;
-    enum function_kind kind;
-};
-
-struct profile_frame {
-    uint32_t function_id, file_id, line;
-};
-
-struct profile_location {
-    uint32_t module_id;
-    uint64_t address;
-    size_t first_frame, frame_count; // In `frames`: the owner of the code, then what is inlined. Never empty.
-};
-
-struct profile_stack {
-    uint32_t parent_id, location_id;
-};
-
-struct profile_scope {
-    uint32_t parent_id, task_id;
-};
 
 struct profile {
     bool is_recording;           // A tickprof is still writing it.
@@ -69,9 +42,7 @@ struct profile {
     VECTOR(struct figure_row) figures;
     VECTOR(struct crash_row) crashes;
     VECTOR(struct note_row) notes;
-    string_list strings;     // Owns all text.
-    int64_t total_weight_ns; // Of the samples.
-    int64_t total_waits;     // Of all their numbers together: only a bound.
+    string_list strings; // Owns all text.
 };
 
 struct profile_visitor {

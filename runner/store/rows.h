@@ -1,4 +1,4 @@
-// The rows of schema.sql, as the writer takes them. An id of 0 and a number of ROW_UNKNOWN stand for NULL.
+// The rows of the tables (tables.c). An id of 0 and a number of ROW_UNKNOWN stand for NULL.
 #ifndef TICKPROF_STORE_ROWS_H
 #define TICKPROF_STORE_ROWS_H
 
@@ -8,6 +8,7 @@
 #include "domain/metric.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define ROW_UNKNOWN INT64_C(-1)
@@ -26,6 +27,7 @@ struct run_row {
 struct metric_row {
     uint32_t id, run_id;
     struct metric metric;
+    int64_t total; // Not stored: the sum of the samples that reading has visited.
 };
 
 struct figure_row {
@@ -51,12 +53,42 @@ struct thread_row {
     uint32_t id, program_id;
     const char *name;
     int64_t tid, start_ns, end_ns, cpu_ns;
-    bool has_states; // Then these four hold.
+    bool has_states; // Then these four hold. Not stored.
     int64_t running_ns, waiting_ns, ready_ns, unobserved_ns;
 };
 
 struct module_row {
     const char *path, *build_id, *problem, *debug_problem;
+};
+
+struct profile_file {
+    const char *path, *hash; // See source_hash.h; NULL for none.
+};
+
+struct profile_function {
+    uint32_t module_id, file_id, line;
+    uint64_t address;
+    const char *name;
+    enum function_kind kind;
+};
+
+struct profile_frame {
+    uint32_t function_id, file_id, line;
+    uint32_t location_id, depth;
+};
+
+struct profile_location {
+    uint32_t module_id;
+    uint64_t address;
+    size_t first_frame, frame_count; // Not stored. In a profile's `frames`; never empty.
+};
+
+struct profile_stack {
+    uint32_t parent_id, location_id;
+};
+
+struct profile_scope {
+    uint32_t parent_id, task_id;
 };
 
 struct lock_row {
@@ -78,7 +110,7 @@ struct sample_row {
     enum sample_kind kind;
     int64_t time_ns, value;
     int64_t duration_ns;         // The value lies evenly over this period before `time_ns`; or zero.
-    const struct wait_row *wait; // Or NULL.
+    const struct wait_row *wait; // For a sample of METRIC_NAME_WAIT; else NULL.
 };
 
 struct task_row {

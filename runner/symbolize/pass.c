@@ -7,13 +7,14 @@
 #include "code/symbols/description.h"
 #include "code/symbols/frame_stream.h"
 #include "os/files/stalls.h"
+#include "store/write/stored_code.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-// A signal that was meant for the program may still be pending, and must not cut a short pass.
-#define DEAF_NS (500 * NS_PER_MS)
-#define QUIET_NS NS_PER_SECOND
+// A signal that was meant for the program may still be pending, and must not end a short pass.
+#define IGNORE_INTERRUPTS_NS (500 * NS_PER_MS)
+#define PROGRESS_DELAY_NS NS_PER_SECOND
 #define MIN_STALL_NS (300 * NS_PER_MS)
 #define MAX_DOWNLOADS_PER_MODULE 2 // Its debug file, and that file's supplement.
 
@@ -23,11 +24,11 @@
 #define NOTE_STALL "file_system_stalled"
 
 struct pass {
-    struct writer *writer;
     const struct pass_options *options;
-    struct stored_code code;
-    struct search_paths places;
-    VECTOR(char *) texts; // What `places` points into.
+    struct stored_code *code;
+    size_t module_index; // Of the one in hand.
+    struct search_paths paths;
+    VECTOR(char *) texts; // What `paths` points into.
     uint64_t start_ns, download_budget_ns, stall_ns;
     struct error activity;
     bool is_interrupted, shows_progress;
@@ -37,11 +38,11 @@ static bool should_go_on(void *context) {
     struct pass *pass = context;
     const struct pass_options *options = pass->options;
     uint64_t elapsed_ns = clock_now_ns() - pass->start_ns;
-    if (elapsed_ns > QUIET_NS && options->on_progress) {
+    if (elapsed_ns > PROGRESS_DELAY_NS && options->on_progress) {
         options->on_progress(pass->activity.text);
         pass->shows_progress = true;
     }
-    if (elapsed_ns > DEAF_NS && options->is_interrupted && options->is_interrupted())
+    if (elapsed_ns > IGNORE_INTERRUPTS_NS && options->is_interrupted && options->is_interrupted())
         pass->is_interrupted = true;
     return !pass->is_interrupted;
 }
@@ -52,9 +53,8 @@ static void end_progress(struct pass *pass) {
 }
 
 static void announce(struct pass *pass, const char *verb, const struct stored_module *module) {
-    error_set(&pass->activity, "%s debug information, %zu of %zu: %s", verb,
-              (size_t)(module - pass->code.modules.items) + 1, pass->code.modules.count,
-              basename(module->path));
+    error_set(&pass->activity, "%s debug information, %zu of %zu: %s", verb, pass->module_index + 1,
+              stored_code_module_count(pass->code), basename(module->path));
 }
 
 static void tell(struct pass *pass, const struct pass_outcome *outcome) {
@@ -66,7 +66,7 @@ static void tell(struct pass *pass, const struct pass_outcome *outcome) {
 static void add_note(struct pass *pass, const char *name, const char *subject, const char *cause) {
     char *message = memory_format(
         "Names and source lines may be missing: %s %s. `tickprof symbolize` tries again.", subject, cause);
-    writer_put_note(pass->writer, &(struct note_row){pass->code.run_id, name, message, 1});
+    stored_code_put_note(pass->code, name, message);
     tell(pass, &(struct pass_outcome){.problem = message});
     free(message);
 }
@@ -87,7 +87,7 @@ static bool read_files(struct pass *pass, struct isolation isolation, isolated_t
 static void write_listing(const void *folders, FILE *out) { search_list_files(folders, out); }
 
 static void list_folders(struct pass *pass) {
-    char *const *folders = pass->places.folders;
+    char *const *folders = pass->paths.folders;
     if (!folders || !*folders) return;
     error_set(&pass->activity, "searching for debug files");
     struct isolated_output output;
@@ -98,7 +98,7 @@ static void list_folders(struct pass *pass) {
         return;
     }
     VECTOR_PUSH(&pass->texts, output.bytes);
-    search_add_listed(&pass->places, output.bytes, output.size);
+    search_add_listed(&pass->paths, output.bytes, output.size);
 }
 
 // After one failure the servers are left alone.
@@ -122,7 +122,7 @@ static bool download(struct pass *pass, const struct stored_module *module, cons
     char *id = memory_copy_string(build_id);
     VECTOR_PUSH(&pass->texts, id);
     VECTOR_PUSH(&pass->texts, path);
-    VECTOR_PUSH(&pass->places.listed, {id, path});
+    VECTOR_PUSH(&pass->paths.listed, {id, path});
     return true;
 }
 
@@ -140,13 +140,9 @@ static size_t store_frames(struct pass *pass, const struct stored_module *module
     struct frame_stream stream = {.next = output->bytes + sizeof(struct description_head),
                                   .end = output->bytes + output->size};
     size_t improved = 0;
-    VECTOR_EACH (location, &module->locations) {
-        if (!frame_stream_read(&stream)) break;
-        if (!is_better(stream.frames.items, stream.frames.count, location)) continue;
-        writer_replace_location(pass->writer, location->id, module->id, location->address,
-                                stream.frames.items, stream.frames.count);
-        if (stream.frames.count < location->frame_count)
-            writer_drop_frames(pass->writer, location->id, stream.frames.count);
+    for (size_t index = 0; index < module->location_count && frame_stream_read(&stream); index++) {
+        if (!is_better(stream.frames.items, stream.frames.count, &module->locations[index])) continue;
+        stored_code_describe(pass->code, module, index, stream.frames.items, stream.frames.count);
         improved++;
     }
     VECTOR_FREE(&stream.frames);
@@ -154,17 +150,16 @@ static size_t store_frames(struct pass *pass, const struct stored_module *module
 }
 
 static bool has_lines(const struct stored_module *module) {
-    VECTOR_EACH (location, &module->locations)
-        if (location->has_file) return true;
+    for (size_t index = 0; index < module->location_count; index++)
+        if (module->locations[index].has_file) return true;
     return false;
 }
 
 static void describe(struct pass *pass, const struct stored_module *module, struct image *image,
                      const struct debug_file *inflated) {
-    VECTOR(uint64_t) addresses = {0};
-    VECTOR_EACH (location, &module->locations) VECTOR_PUSH(&addresses, location->address);
-    struct description_request request = {module->path, module->build_id, addresses.items, addresses.count,
-                                          image,        &pass->places,    inflated};
+    struct description_request request = {
+        module->path, module->build_id, module->addresses, module->location_count,
+        image,        &pass->paths,     inflated};
     int descriptors[] = {image ? image_held_descriptor(image) : -1, inflated ? inflated->file.descriptor : -1,
                          inflated ? inflated->file.copy : -1};
     struct isolation isolation = isolation_within(pass, pass->options->step_limit_ns);
@@ -182,33 +177,32 @@ static void describe(struct pass *pass, const struct stored_module *module, stru
         else if (!pass->is_interrupted)
             error_set(&head.problem, "reading its debug information %s", error.text);
     } while (downloads++ < MAX_DOWNLOADS_PER_MODULE && download(pass, module, head.missing_build_id));
-    VECTOR_FREE(&addresses);
 
     struct pass_outcome outcome = {module->path, head.source.text,
                                    output.bytes ? store_frames(pass, module, &output) : 0,
                                    head.problem.text[0] ? head.problem.text : NULL, head.is_refusal};
     if (outcome.improved_locations || (outcome.problem && !has_lines(module)))
-        writer_set_module_problems(pass->writer, module->id, outcome.improved_locations > 0, outcome.problem);
+        stored_code_set_problems(pass->code, module, outcome.improved_locations > 0, outcome.problem);
     if (outcome.improved_locations || outcome.problem) tell(pass, &outcome);
     free(output.bytes);
 }
 
 void pass_run(struct writer *writer, const struct map *images, const struct symbolizer *symbolizer,
               const struct pass_options *options) {
-    struct pass pass = {.writer = writer,
-                        .options = options,
-                        .places.folders = options->search_folders,
+    struct pass pass = {.options = options,
+                        .paths.folders = options->search_folders,
                         .start_ns = clock_now_ns(),
                         .stall_ns = images ? STALL_SECONDS * NS_PER_SECOND : 0,
                         .download_budget_ns = debuginfod_budget_ns(options->download_limit_ns)};
-    writer_list_code(writer, &pass.code);
+    pass.code = stored_code_open(writer, images);
     writer_drop_note(writer, NOTE_INTERRUPTED);
     writer_drop_note(writer, NOTE_SEARCH);
     writer_drop_note(writer, NOTE_DOWNLOAD);
     writer_drop_note(writer, NOTE_STALL);
     list_folders(&pass);
-    VECTOR_EACH (module, &pass.code.modules) {
-        struct image *image = images ? map_get_pointer(images, MAP_KEY(module->id, 0)) : NULL;
+    for (; pass.module_index < stored_code_module_count(pass.code); pass.module_index++) {
+        const struct stored_module *module = stored_code_module(pass.code, pass.module_index);
+        struct image *image = module->attachment;
         bool is_file = image || *module->build_id || (!images && *module->path == '/');
         if (is_file && !pass.is_interrupted)
             describe(&pass, module, image, image ? symbolizer_inflated_file(symbolizer, image) : NULL);
@@ -218,10 +212,9 @@ void pass_run(struct writer *writer, const struct map *images, const struct symb
     if (stalls_first_path())
         add_note(&pass, NOTE_STALL, stalls_first_path(), "is on a file system that stopped answering");
     end_progress(&pass);
-    writer_drop_unused_functions(writer);
+    stored_code_close(pass.code);
 
     VECTOR_EACH (text, &pass.texts) free(*text);
     VECTOR_FREE(&pass.texts);
-    VECTOR_FREE(&pass.places.listed);
-    stored_code_free(&pass.code);
+    VECTOR_FREE(&pass.paths.listed);
 }

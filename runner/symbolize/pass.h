@@ -26,7 +26,7 @@ struct pass_options {
     void *context;
 };
 
-// `images` has the image of each module id that has one. It and the symbolizer are NULL for a profile whose
+// `images` are the attachments of stored_code_open. It and the symbolizer are NULL for a profile whose
 // run is over. Call it while no other thread runs. It commits nothing.
 void pass_run(struct writer *writer, const struct map *images, const struct symbolizer *symbolizer,
               const struct pass_options *options);

@@ -151,8 +151,8 @@ def test_a_million_samples(show, workdir):
     page = show(
         builder.save(
             """WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter WHERE n < 1e6)
-            INSERT INTO samples
-            SELECT NULL, n * 4000000, 1, n * 7919 % 100000 + 1, 4000000, 0, NULL FROM counter;
+            INSERT INTO all_samples
+            SELECT NULL, 1, n * 4000000, 0, 1, n * 7919 % 100000 + 1, NULL, 4000000, 0 FROM counter;
             UPDATE processes SET end_ns = 4e12"""
         )
     )

@@ -38,7 +38,7 @@ def test_summary_accounts_for_the_cpu_time(tickprof, builder):
 
 
 def test_summary_admits_what_it_does_not_know(tickprof, builder):
-    path = builder.save("UPDATE runs SET finished = 0, cpu_ns = NULL; DELETE FROM samples WHERE id > 10")
+    path = builder.save("UPDATE runs SET finished = 0, cpu_ns = NULL; DELETE FROM all_samples WHERE id > 10")
     summary = tickprof.run("report", path).stdout
     assert "cut short" in summary and "at least 40.0 ms" in summary and "Too few samples" in summary
     assert "Accounted" not in summary

@@ -88,10 +88,3 @@ def test_concurrency_counts_threads_at_each_tick(tickprof, workdir):
 )
 def test_refusals(tickprof, workdir, words, complaint):
     assert complaint in tickprof.run("report", *words, typical(workdir / "a.db").save(), status=125).stderr
-
-
-@pytest.mark.parametrize("damage", ["kind = 99", "lock_id = 7", "end_ns = 0", f"weight_ns = {9000 * MS}"])
-def test_a_damaged_wait_is_refused(tickprof, workdir, damage):
-    profile = with_waits(workdir / "a.db").save(f"UPDATE waits SET {damage} WHERE id = 1")
-
-    assert "waits" in tickprof.run("report", "waits", profile, status=125).stderr

@@ -58,18 +58,28 @@ static bool finish(struct writer *writer) {
     return closed;
 }
 
+static uint32_t add_metric(struct writer *writer, const char *name, enum metric_unit unit,
+                           enum metric_kind kind) {
+    struct metric_row row = {.run_id = run.id, .metric = {name, "Title", unit, kind}};
+    writer_put_metric(writer, &row);
+    return row.id;
+}
+
 // Adds a run with one thread, and makes `sample` a valid row of it.
 static void add_run(struct writer *writer, const char *command) {
     run = (struct run_row){.command = command, .cpu_ns = ROW_UNKNOWN};
     writer_put_run(writer, &run);
+    uint32_t cpu_id = add_metric(writer, METRIC_NAME_CPU, METRIC_NANOSECONDS, METRIC_SUM);
     struct process_row process = {.run_id = run.id, .end_ns = ROW_UNKNOWN};
     writer_put_process(writer, &process);
     struct program_row program = {.process_id = process.id};
     writer_put_program(writer, &program);
     struct thread_row thread = {.program_id = program.id};
     writer_put_thread(writer, &thread);
-    sample = (struct sample_row){
-        .metric_id = 1, .value = WEIGHT_NS, .thread_id = thread.id, .stack_id = add_stack(writer, "main")};
+    sample = (struct sample_row){.metric_id = cpu_id,
+                                 .value = WEIGHT_NS,
+                                 .thread_id = thread.id,
+                                 .stack_id = add_stack(writer, "main")};
 }
 
 static struct writer *start(const char *path, bool replace, const char *command) {
@@ -133,7 +143,7 @@ static void rows_come_back_from_one_private_file(void **state) {
     assert_true(finish(writer));
 
     assert_int_equal(load("a.db"), 2);
-    assert_int_equal(profile.total_weight_ns, WEIGHT_NS + WEIGHT_NS / 4);
+    assert_int_equal(profile_total(&profile, METRIC_NAME_CPU), WEIGHT_NS + WEIGHT_NS / 4);
     assert_true(profile.runs.count == 1 && profile.runs.items[0].finished && !profile.is_recording);
     assert_true(profile.functions.count == 3 && profile.files.count == 1 && profile.notes.count == 1);
     assert_string_equal(profile.notes.items[0].message, "Two.");

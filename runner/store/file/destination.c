@@ -177,6 +177,11 @@ void destination_release_reserve(struct destination *destination) {
     if (destination->path) files_close(&destination->reserve);
 }
 
+void destination_note_files(struct destination *destination) {
+    footprint_note_sides(&destination->footprint, destination->path);
+    footprint_note_bytes(&destination->footprint, destination->descriptor);
+}
+
 bool destination_is_intact(const struct destination *destination) {
     return files_is_named(destination->descriptor, AT_FDCWD, destination->path) &&
            footprint_has_bytes(&destination->footprint, destination->descriptor) &&

@@ -1,4 +1,4 @@
-// The place on disk that a profile is written to. The file is begun under a hidden name and gets its own in
+// The name on disk that a profile is written to. The file is begun under a hidden name and gets its own in
 // one step, so that name never has anything but a readable profile.
 #ifndef TICKPROF_STORE_FILE_DESTINATION_H
 #define TICKPROF_STORE_FILE_DESTINATION_H
@@ -33,6 +33,9 @@ void destination_let_go_of_replaced(struct destination *destination);
 
 void destination_hold_reserve(struct destination *destination);
 void destination_release_reserve(struct destination *destination);
+
+// Call it when SQLite has made or removed files beside the published one.
+void destination_note_files(struct destination *destination);
 
 // Whether the published files still have their names, and nobody else has written to them.
 bool destination_is_intact(const struct destination *destination);

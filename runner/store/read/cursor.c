@@ -1,104 +1,174 @@
 #include "store/read/cursor.h"
 
+#include "base/memory.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #define MIN_ROW_BYTES 4
 
-static void account_for(struct cursor *cursor, uint64_t bytes) {
-    cursor->bytes_read += bytes;
-    if (cursor->failed || cursor->bytes_read <= cursor->source->size_bytes) return;
-    cursor->failed = true;
-    error_set(cursor->error, "%s is damaged: the table %s yields more than the file holds",
-              cursor->source->name, cursor->table);
+static bool account_for(struct cursor *cursor, uint64_t bytes) {
+    struct reading *reading = cursor->reading;
+    reading->bytes_read += bytes;
+    if (reading->bytes_read <= reading->source->size_bytes) return true;
+    reading->failed = true;
+    return error_set(reading->error, "%s is damaged: the table %s yields more than the file holds",
+                     reading->source->name, cursor->table->name);
 }
 
-void cursor_start(struct cursor *cursor, const char *table, const char *columns) {
-    cursor_end(cursor);
-    if (cursor->failed) return;
-    cursor->table = table;
-    cursor->row_number = 0;
-    cursor->scan = source_scan(cursor->source, table, columns, cursor->error);
-    cursor->failed = !cursor->scan;
+static const char *expression_of(const struct reading *reading, const struct sql_table *table,
+                                 const char *column) {
+    VECTOR_EACH (added, &reading->added_columns)
+        if (strcmp(added->table, table->name) == 0 && strcmp(added->name, column) == 0) return added->value;
+    return column;
 }
 
-bool cursor_next(struct cursor *cursor) {
-    if (cursor->failed) return false;
-    int result = sqlite3_step(cursor->scan);
-    if (result == SQLITE_DONE) return false;
-    if (result != SQLITE_ROW) {
-        cursor->failed = true;
-        return source_fail(cursor->source, cursor->error);
-    }
-    cursor->row_number++;
-    account_for(cursor, MIN_ROW_BYTES);
-    return !cursor->failed;
+static char *list_columns(const struct reading *reading, const struct sql_table *table) {
+    struct memory_stream list;
+    memory_stream_open(&list);
+    COLUMNS_EACH (column, table)
+        fprintf(list.file, "%s%s", column == table->columns ? "" : ", ",
+                expression_of(reading, table, column->name));
+    return memory_stream_close(&list);
 }
 
-void cursor_end(struct cursor *cursor) {
+struct cursor cursor_open(struct reading *reading, const struct sql_table *table) {
+    struct cursor cursor = {.reading = reading, .table = table};
+    if (reading->failed) return cursor;
+    char *names = list_columns(reading, table);
+    cursor.scan = source_scan(reading->source, table->name, names, reading->error);
+    free(names);
+    reading->failed = !cursor.scan;
+    return cursor;
+}
+
+void cursor_close(struct cursor *cursor) {
     sqlite3_finalize(cursor->scan);
     cursor->scan = NULL;
 }
 
-void cursor_reject(struct cursor *cursor, int column, const char *fault) {
-    if (cursor->failed) return;
-    cursor->failed = true;
-    error_set(cursor->error, "%s is damaged: in row %" PRIu64 " of %s, %s %s", cursor->source->name,
-              cursor->row_number, cursor->table, sqlite3_column_name(cursor->scan, column), fault);
+bool cursor_reject(struct cursor *cursor, const char *column, const char *fault) {
+    struct reading *reading = cursor->reading;
+    if (reading->failed) return false;
+    reading->failed = true;
+    return error_set(reading->error, "%s is damaged: in row %" PRIu64 " of %s, %s %s", reading->source->name,
+                     cursor->row_number, cursor->table->name, column, fault);
 }
 
-bool cursor_is_null(const struct cursor *cursor, int column) {
-    return sqlite3_column_type(cursor->scan, column) == SQLITE_NULL;
+static uint64_t find_id(const struct id_map *ids, int64_t id) {
+    return (uint64_t)id - 1 < ids->unchanged ? (uint64_t)id : map_get(&ids->changed, MAP_KEY(id, 0));
 }
 
-int64_t cursor_number(struct cursor *cursor, int column, int64_t min, int64_t max) {
-    sqlite3_value *value = sqlite3_column_value(cursor->scan, column);
-    if (sqlite3_value_type(value) != SQLITE_INTEGER) {
-        cursor_reject(cursor, column, "is not an integer");
-        return 0;
-    }
-    int64_t number = sqlite3_value_int64(value);
-    if (number >= min && number <= max) return number;
-    cursor_reject(cursor, column, number < 0 && min == 0 ? "is negative" : "is out of range");
-    return 0;
-}
-
-double cursor_real(struct cursor *cursor, int column) {
-    double value = sqlite3_column_double(cursor->scan, column);
-    if (isfinite(value)) return value;
-    cursor_reject(cursor, column, "is out of range");
-    return 0;
-}
-
-const char *cursor_text(struct cursor *cursor, int column) {
-    bool is_text = sqlite3_column_type(cursor->scan, column) == SQLITE_TEXT;
-    const char *text = is_text ? (const char *)sqlite3_column_text(cursor->scan, column) : NULL;
-    if (!text) {
-        cursor_reject(cursor, column, "is not text");
-        return "";
-    }
-    account_for(cursor, (uint64_t)sqlite3_column_bytes(cursor->scan, column));
-    return text;
-}
-
-int cursor_word(struct cursor *cursor, int column, const char *const *words, size_t count) {
-    const char *text = cursor_text(cursor, column);
-    for (size_t index = 0; index < count; index++)
-        if (strcmp(text, words[index]) == 0) return (int)index;
-    cursor_reject(cursor, column, "has an unknown value");
-    return 0;
-}
-
-void cursor_define_id(struct cursor *cursor, int column, struct map *ids, size_t id) {
-    struct map_key key = MAP_KEY(cursor_number(cursor, column, 1, INT64_MAX), 0);
-    if (map_get(ids, key)) cursor_reject(cursor, column, "is used twice");
+void cursor_define_id(struct cursor *cursor, enum table_id table, size_t id) {
+    struct id_map *ids = &cursor->reading->ids[table];
+    const char *column = cursor->table->columns[0].name;
+    if (find_id(ids, cursor->id)) cursor_reject(cursor, column, "is used twice");
     if (id > UINT32_MAX) cursor_reject(cursor, column, "is one too many");
-    map_put(ids, key, id);
+    if ((uint64_t)cursor->id == id && id == ids->unchanged + 1)
+        ids->unchanged++;
+    else
+        map_put(&ids->changed, MAP_KEY(cursor->id, 0), id);
 }
 
-uint32_t cursor_reference(struct cursor *cursor, int column, const struct map *ids) {
-    uint64_t id = map_get(ids, MAP_KEY(cursor_number(cursor, column, INT64_MIN, INT64_MAX), 0));
-    if (!id) cursor_reject(cursor, column, "refers to a row that is missing or comes later");
-    return (uint32_t)id;
+static bool check_range(struct cursor *cursor, const struct sql_column *column, int64_t number, int64_t min,
+                        int64_t max) {
+    return (number >= min && number <= max) ||
+           cursor_reject(cursor, column->name, number < 0 && min == 0 ? "is negative" : "is out of range");
+}
+
+static bool read_number(struct cursor *cursor, const struct sql_column *column, int64_t number, void *row) {
+    if (column->type == COLUMN_ID) {
+        cursor->id = number;
+        return check_range(cursor, column, number, 1, INT64_MAX);
+    }
+    if (column->type == COLUMN_INTEGER && !check_range(cursor, column, number, column->min, column->max))
+        return false;
+    if (column->type == COLUMN_REFERENCE &&
+        !(number = (int64_t)find_id(&cursor->reading->ids[column->target], number)))
+        return cursor_reject(cursor, column->name, "refers to a row that is missing or comes later");
+    column_set_number(column, row, number);
+    return true;
+}
+
+static bool read_word(struct cursor *cursor, const struct sql_column *column, const char *text, void *row) {
+    for (size_t index = 0; index < column->word_count; index++) {
+        if (strcmp(text, column->words[index]) != 0) continue;
+        column_set_number(column, row, (int64_t)index);
+        return true;
+    }
+    if (!column->may_gain_words) return cursor_reject(cursor, column->name, "has an unknown value");
+    cursor->reading->failed = true;
+    return error_set(cursor->reading->error,
+                     "cannot read %s: row %" PRIu64
+                     " of %s has a %s that this tickprof does not know: use a newer tickprof",
+                     cursor->reading->source->name, cursor->row_number, cursor->table->name, column->name);
+}
+
+// The command line has many spellings of a set, and the file has one.
+static bool read_analyses(struct cursor *cursor, const struct sql_column *column, const char *text,
+                          void *row) {
+    analysis_set set = 0;
+    char *spelling = analysis_parse(text, &set) ? analysis_format(set) : NULL;
+    bool is_known = spelling && strcmp(spelling, text) == 0;
+    free(spelling);
+    column_set_number(column, row, set);
+    return is_known || cursor_reject(cursor, column->name, "has an unknown value");
+}
+
+static bool read_text(struct cursor *cursor, const struct sql_column *column, sqlite3_value *value,
+                      void *row) {
+    bool is_text = sqlite3_value_type(value) == SQLITE_TEXT;
+    const char *text = is_text ? (const char *)sqlite3_value_text(value) : NULL;
+    if (!text) return cursor_reject(cursor, column->name, "is not text");
+    if (!account_for(cursor, (uint64_t)sqlite3_value_bytes(value))) return false;
+    if (column->type == COLUMN_WORD) return read_word(cursor, column, text, row);
+    if (column->type == COLUMN_ANALYSES) return read_analyses(cursor, column, text, row);
+    column_set_text(column, row, text);
+    return true;
+}
+
+static bool read_value(struct cursor *cursor, const struct sql_column *column, sqlite3_value *value,
+                       void *row) {
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_NULL && column->null != NULL_NEVER) {
+        if (column->type == COLUMN_TEXT)
+            column_set_text(column, row, NULL);
+        else
+            column_set_number(column, row, column->null == NULL_AS_UNKNOWN ? ROW_UNKNOWN : 0);
+        return true;
+    }
+    switch (column->type) {
+    case COLUMN_TEXT:
+    case COLUMN_WORD:
+    case COLUMN_ANALYSES: return read_text(cursor, column, value, row);
+    case COLUMN_REAL:
+        column_set_real(column, row, sqlite3_value_double(value));
+        return isfinite(column_real(column, row)) || cursor_reject(cursor, column->name, "is out of range");
+    default:
+        return type == SQLITE_INTEGER ? read_number(cursor, column, sqlite3_value_int64(value), row)
+                                      : cursor_reject(cursor, column->name, "is not an integer");
+    }
+}
+
+bool cursor_next(struct cursor *cursor, void *row) {
+    struct reading *reading = cursor->reading;
+    if (reading->failed) return false;
+    int result = sqlite3_step(cursor->scan);
+    if (result == SQLITE_DONE) return false;
+    if (result != SQLITE_ROW) {
+        reading->failed = true;
+        return source_fail(reading->source, reading->error);
+    }
+    cursor->row_number++;
+    if (!account_for(cursor, MIN_ROW_BYTES)) return false;
+    int index = 0;
+    COLUMNS_EACH (column, cursor->table)
+        if (!read_value(cursor, column, sqlite3_column_value(cursor->scan, index++), row)) return false;
+    return true;
+}
+
+void reading_free(struct reading *reading) {
+    for (enum table_id id = 0; id < TABLE_COUNT; id++) map_free(&reading->ids[id].changed);
+    VECTOR_FREE(&reading->added_columns);
 }

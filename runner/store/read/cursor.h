@@ -1,42 +1,56 @@
-// Reads the rows of an untrusted table, and checks each value. A failure sticks: it is left in `error`, and
-// values are harmless from then on.
+// Reads the rows of an untrusted file into their structs, and checks each value against its column.
 #ifndef TICKPROF_STORE_READ_CURSOR_H
 #define TICKPROF_STORE_READ_CURSOR_H
 
 #include "base/map.h"
 #include "store/read/source.h"
+#include "store/table.h"
 
-struct cursor {
+// From the ids that a table has in the file to those that it gets in memory.
+struct id_map {
+    uint64_t unchanged; // The ids from 1 to this stay as they are, which is all of them in most files.
+    struct map changed;
+};
+
+// A column that an older format lacks.
+struct added_column {
+    const char *table, *name;
+    const char *value; // What it is taken to hold, as an SQL constant.
+};
+
+// What the cursors on one file share. Zero all but the first two. A failure sticks, and is left in `error`.
+struct reading {
     const struct source *source;
     struct error *error;
-    const char *table;
-    sqlite3_stmt *scan;
-    uint64_t row_number;
+    VECTOR(struct added_column) added_columns; // Since the file's format.
+    struct id_map ids[TABLE_COUNT];
     uint64_t bytes_read; // A damaged file can repeat its pages endlessly; a sound one yields no more than it
                          // holds.
     bool failed;
 };
 
-// Ends any earlier scan, and starts one of these columns.
-void cursor_start(struct cursor *cursor, const char *table, const char *columns);
-bool cursor_next(struct cursor *cursor);
-void cursor_end(struct cursor *cursor);
+struct cursor {
+    struct reading *reading;
+    const struct sql_table *table;
+    sqlite3_stmt *scan;
+    uint64_t row_number;
+    int64_t id; // That the row has in the file, if its table has a COLUMN_ID.
+};
 
-// Fails, with words that follow the column's name: "is negative".
-void cursor_reject(struct cursor *cursor, int column, const char *fault);
+// Starts a scan, to be closed even if it fails.
+struct cursor cursor_open(struct reading *reading, const struct sql_table *table);
+void cursor_close(struct cursor *cursor);
 
-bool cursor_is_null(const struct cursor *cursor, int column);
-int64_t cursor_number(struct cursor *cursor, int column, int64_t min, int64_t max);
-double cursor_real(struct cursor *cursor, int column); // Finite.
+// Fills the fields of all columns but the id. References become ids in memory, and texts are valid until the
+// next call. False at the end, and after any failure.
+bool cursor_next(struct cursor *cursor, void *row);
 
-// Valid until the next row.
-const char *cursor_text(struct cursor *cursor, int column);
+// Lets later rows refer to the current one, which is row `id` of that table in memory.
+void cursor_define_id(struct cursor *cursor, enum table_id table, size_t id);
 
-// The place of the column's text among `words`.
-int cursor_word(struct cursor *cursor, int column, const char *const *words, size_t count);
+// Fails on the current row, with words that follow the column's name: "is negative". Returns false.
+bool cursor_reject(struct cursor *cursor, const char *column, const char *fault);
 
-// `ids` maps the ids that a table has in the file to those that it gets in memory.
-void cursor_define_id(struct cursor *cursor, int column, struct map *ids, size_t id);
-uint32_t cursor_reference(struct cursor *cursor, int column, const struct map *ids);
+void reading_free(struct reading *reading);
 
 #endif

@@ -5,8 +5,9 @@
 #include "base/error.h"
 #include "store/profile.h"
 
-// Fills a zeroed profile from a file, and then visits the file's samples. After a failure the
-// profile is good for nothing but profile_free. For several files, see combiner.h.
+// Fills a zeroed profile from a file, and then visits its samples in the order in which they were first
+// written (in format 1, CPU time before waits). After a failure the profile is good for nothing but
+// profile_free. For several files, see combiner.h.
 bool profile_read(struct profile *profile, const char *path, struct profile_visitor visitor,
                   struct error *error);
 

@@ -57,6 +57,14 @@ static bool inspect(const char *name, struct file *file, struct error *error) {
     return was_read;
 }
 
+static bool check_version(const char *name, uint32_t version, struct error *error) {
+    if (version > FORMAT_VERSION)
+        return error_set(error,
+                         "%s has format version %u, and this tickprof reads version %d: use a newer tickprof",
+                         name, version, FORMAT_VERSION);
+    return version > 0 || error_set(error, "%s is damaged: it has no format version", name);
+}
+
 static bool check_format(const char *name, const struct file *file, struct error *error) {
     if (file->status.st_size == 0) return error_set(error, "%s is not a tickprof profile: it is empty", name);
     if (memcmp(file->header.magic, FORMAT_SQLITE_MAGIC, sizeof FORMAT_SQLITE_MAGIC) != 0)
@@ -64,12 +72,7 @@ static bool check_format(const char *name, const struct file *file, struct error
     if (file->status.st_size < (off_t)sizeof file->header) return error_set(error, "%s is truncated", name);
     if (be32toh(file->header.application_id) != FORMAT_APPLICATION_ID)
         return error_set(error, "%s is not a tickprof profile: it is another program's database", name);
-    uint32_t version = be32toh(file->header.user_version);
-    if (version > FORMAT_VERSION)
-        return error_set(error,
-                         "%s has format version %u, and this tickprof reads version %d: use a newer tickprof",
-                         name, version, FORMAT_VERSION);
-    return version == FORMAT_VERSION || error_set(error, "%s is damaged: it has no format version", name);
+    return check_version(name, be32toh(file->header.user_version), error);
 }
 
 // SQLite itself would read the missing end of a last page as zeros.
@@ -169,13 +172,25 @@ static bool open_database(struct source *source, const char *path, const struct 
            source_fail(source, error);
 }
 
+// Asked of SQLite, since `symbolize` may have put a file of another format there since the header was read.
+static bool read_version(struct source *source, struct error *error) {
+    sqlite3_stmt *query = NULL;
+    bool was_read =
+        (sqlite3_prepare_v2(source->database, "PRAGMA user_version", -1, &query, NULL) == SQLITE_OK &&
+         sqlite3_step(query) == SQLITE_ROW) ||
+        source_fail(source, error);
+    if (was_read) source->version = (uint32_t)sqlite3_column_int(query, 0);
+    sqlite3_finalize(query);
+    return was_read && check_version(source->name, source->version, error);
+}
+
 bool source_open(struct source *source, const char *name, struct error *error) {
     struct file file;
     if (!inspect(name, &file, error) || !check_format(name, &file, error)) return false;
     char *path = realpath(name, NULL);
     if (!path) return error_set(error, "cannot read %s: %m", name);
     *source = (struct source){.name = name, .is_recording = file.is_recording};
-    bool opened = open_database(source, path, &file, error);
+    bool opened = open_database(source, path, &file, error) && read_version(source, error);
     free(path);
     if (!opened) source_close(source);
     return opened;

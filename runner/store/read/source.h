@@ -11,6 +11,7 @@ struct source {
     const char *name;
     sqlite3 *database;   // Inside a read transaction.
     uint64_t size_bytes; // With the log's.
+    uint32_t version;    // Of its format: from 1 to FORMAT_VERSION.
     bool is_recording;
 };
 

@@ -1,4 +1,4 @@
-// Writes a profile (see schema.sql). One thread at a time.
+// Writes a profile (see store/tables.c). One thread at a time.
 //
 // A failure sticks: later writes do nothing, and the next commit reports it. What was committed stays
 // readable. Ids start at 1, and an id of 0 is stored as NULL.
@@ -21,13 +21,14 @@ struct writer *writer_create(const char *path, bool replace, struct error *error
 // The same for the first default name, from this one on, that is free.
 struct writer *writer_create_numbered(const char *first_name, struct error *error);
 
-// Changes when a protected profile is closed in another place.
+// Changes when a protected profile is closed under another name.
 const char *writer_path(const struct writer *writer);
 int writer_descriptor(const struct writer *writer); // Only for fstat.
 bool writer_has_failed(const struct writer *writer);
 
-// A private copy of a profile, in which code can be described anew. End it with writer_discard, or with
-// writer_save_copy, which puts it in the original's place in one step and frees the writer even if it fails.
+// A private copy of a profile, in the current format, in which code can be described anew (stored_code.h).
+// End it with writer_discard, or with writer_save_copy, which puts it in the original's place in one step and
+// frees the writer even if it fails.
 struct writer *writer_open_copy(const char *path, struct error *error);
 bool writer_save_copy(struct writer *writer, struct error *error);
 
@@ -39,47 +40,21 @@ void writer_put_thread(struct writer *writer, struct thread_row *row);
 void writer_put_task(struct writer *writer, struct task_row *row);
 void writer_put_lock(struct writer *writer, struct lock_row *row);
 void writer_put_metric(struct writer *writer, struct metric_row *row);
+
+// Likewise, but a sample is left out unless its metric has been put. Values are cut so that a metric's total
+// stays within what a reader takes; only for waits, which grow by updates, is that up to the caller.
 void writer_put_sample(struct writer *writer, struct sample_row *row);
 
 // These always add a row, and return its id.
 uint32_t writer_add_module(struct writer *writer, const struct module_row *row);
 uint32_t writer_add_scope(struct writer *writer, uint32_t parent_id, uint32_t task_id);
+uint32_t writer_add_stack(struct writer *writer, uint32_t parent_id, uint32_t location_id);
 uint32_t writer_add_location(struct writer *writer, uint32_t module_id, uint64_t address,
                              const struct frame_description *frames, size_t frame_count);
 
 // Describes a location anew, with at least as many frames as it had.
 void writer_replace_location(struct writer *writer, uint32_t id, uint32_t module_id, uint64_t address,
                              const struct frame_description *frames, size_t frame_count);
-
-void writer_drop_frames(struct writer *writer, uint32_t location_id, size_t first_depth);
-
-// Drops the functions and files to which nothing refers. Describe no location after it.
-void writer_drop_unused_functions(struct writer *writer);
-
-// `was_read` clears the module's `problem`.
-void writer_set_module_problems(struct writer *writer, uint32_t id, bool was_read, const char *debug_problem);
-
-struct stored_location {
-    uint32_t id;
-    uint64_t address;
-    size_t frame_count;
-    bool is_named, has_file, has_definition;
-};
-
-struct stored_module {
-    uint32_t id;
-    char *path, *build_id;
-    VECTOR(struct stored_location) locations; // By rising address.
-};
-
-// The locations that have been written, and how much is known of each. It starts zeroed.
-struct stored_code {
-    uint32_t run_id;
-    VECTOR(struct stored_module) modules;
-};
-
-void writer_list_code(struct writer *writer, struct stored_code *code);
-void stored_code_free(struct stored_code *code);
 
 // Returns the id of an equal stack where there is one.
 uint32_t writer_intern_stack(struct writer *writer, uint32_t parent_id, uint32_t location_id);
@@ -91,7 +66,7 @@ void writer_put_figure(struct writer *writer, const struct figure_row *row); // 
 void writer_drop_sample(struct writer *writer, uint32_t id);
 void writer_drop_note(struct writer *writer, const char *name);
 
-// Multiplies the weight of every SAMPLE_FIRST.
+// Multiplies the value of each SAMPLE_FIRST of CPU time that was added since the last call.
 void writer_scale_first_samples(struct writer *writer, double factor);
 
 // Makes all that was written so far survive a SIGKILL.
@@ -102,7 +77,7 @@ uint64_t writer_size_bytes(struct writer *writer);
 
 // After a failed commit: drops what that commit lost, gives up the disk space held back for this purpose, and
 // accepts writes again, so that the run and its notes can still be closed. Rows that were added since the
-// last good commit are gone: refer to none of them.
+// last good commit are gone: refer to none of them, and put again only runs and metrics.
 void writer_recover(struct writer *writer);
 
 // Commits, and leaves a single file that is synced to disk. The name stays claimed until writer_free.

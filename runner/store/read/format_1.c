@@ -1,0 +1,113 @@
+// Format 1 had no metrics: CPU time lay in the table `samples`, and waits in `waits`.
+#include "store/read/older_formats.h"
+
+#include "base/memory.h"
+
+struct old_wait {
+    int64_t start_ns;
+    struct sample_row sample;
+    struct wait_row wait;
+};
+
+#define ROW struct sample_row
+static const struct sql_column sample_columns[] = {
+    {COLUMN_OF(time_ns), COLUMN_INSTANT},
+    {COLUMN_OF(thread_id), COLUMN_REFERS(THREADS)},
+    {COLUMN_OF(stack_id), COLUMN_REFERS(STACKS)},
+    {"weight_ns", COLUMN_AT(value), COLUMN_AMOUNT},
+    {COLUMN_OF(kind), COLUMN_RANGE(SAMPLE_PERIODIC, SAMPLE_CLOCK)},
+    {COLUMN_OF(scope_id), COLUMN_REFERS(SCOPES), .null = NULL_AS_ZERO},
+};
+#undef ROW
+#define ROW struct old_wait
+static const struct sql_column wait_columns[] = {
+    {COLUMN_OF(start_ns), COLUMN_AMOUNT},
+    {"end_ns", COLUMN_AT(sample.time_ns), COLUMN_AMOUNT},
+    {"thread_id", COLUMN_AT(sample.thread_id), COLUMN_REFERS(THREADS)},
+    {"stack_id", COLUMN_AT(sample.stack_id), COLUMN_REFERS(STACKS)},
+    {"scope_id", COLUMN_AT(sample.scope_id), COLUMN_REFERS(SCOPES), .null = NULL_AS_ZERO},
+    {"kind", COLUMN_AT(wait.kind), COLUMN_RANGE(0, WAIT_HOLD)},
+    {"lock_id", COLUMN_AT(wait.lock_id), COLUMN_REFERS(LOCKS), .null = NULL_AS_ZERO},
+    {"count", COLUMN_AT(wait.count), COLUMN_AMOUNT},
+    {"weight_ns", COLUMN_AT(sample.value), COLUMN_AMOUNT},
+    {"elapsed_ns", COLUMN_AT(wait.elapsed_ns), COLUMN_AMOUNT},
+    {"longest_ns", COLUMN_AT(wait.longest_ns), COLUMN_AMOUNT},
+};
+
+static const struct sql_table samples = {"samples", TABLE_COLUMNS(sample_columns)};
+static const struct sql_table waits = {"waits", TABLE_COLUMNS(wait_columns)};
+
+static void add_metric(struct loader *loader, struct cursor *runs, const char *name, const char *title) {
+    struct metric_row row = {.run_id = (uint32_t)runs->row_number,
+                             .metric = {name, title, METRIC_NANOSECONDS, METRIC_SUM}};
+    loader_add_row(loader, runs, TABLE_METRICS, &row);
+}
+
+// A run had a single analysis, from which its metrics follow.
+static void derive_metrics(struct loader *loader) {
+    PROFILE_EACH (run, loader->profile, runs) {
+        struct cursor at_run = {&loader->reading, &format_tables[TABLE_RUNS], .row_number = run->id};
+        if (run->analyses && run->analyses != ANALYSIS_THREADING && run->analyses != ANALYSIS_SNAPSHOT)
+            cursor_reject(&at_run, "analysis", "has an unknown value");
+        add_metric(loader, &at_run, METRIC_NAME_CPU, "CPU");
+        if (run->analyses == ANALYSIS_THREADING) add_metric(loader, &at_run, METRIC_NAME_WAIT, "Wait");
+    }
+}
+
+// By the id of a thread. Free it.
+static uint32_t *list_metric_ids(const struct loader *loader, const char *name) {
+    uint32_t *ids = memory_zeroed(loader->thread_runs.count + 1, sizeof *ids);
+    for (size_t index = 0; index < loader->thread_runs.count; index++)
+        ids[index + 1] = loader_find_metric(loader, loader->thread_runs.items[index], name);
+    return ids;
+}
+
+static void read_cpu_samples(struct loader *loader) {
+    uint32_t *metric_ids = list_metric_ids(loader, METRIC_NAME_CPU);
+    struct cursor cursor = cursor_open(&loader->reading, &samples);
+    for (struct sample_row sample = {0}; cursor_next(&cursor, &sample);) {
+        sample.metric_id = metric_ids[sample.thread_id];
+        loader_visit(loader, &cursor, "weight_ns", &sample);
+    }
+    cursor_close(&cursor);
+    free(metric_ids);
+}
+
+static bool check_wait(struct cursor *cursor, const struct old_wait *row) {
+    if (row->sample.value > row->wait.elapsed_ns)
+        return cursor_reject(cursor, "weight_ns", "is out of range");
+    return row->sample.time_ns >= row->start_ns || cursor_reject(cursor, "end_ns", "is before the start");
+}
+
+static void read_waits(struct loader *loader) {
+    uint32_t *metric_ids = list_metric_ids(loader, METRIC_NAME_WAIT);
+    struct cursor cursor = cursor_open(&loader->reading, &waits);
+    for (struct old_wait row = {0}; cursor_next(&cursor, &row) && check_wait(&cursor, &row);) {
+        struct sample_row *sample = &row.sample;
+        bool is_on_label = row.wait.kind == WAIT_READY || row.wait.kind == WAIT_UNOBSERVED;
+        sample->kind = is_on_label ? SAMPLE_CLOCK : SAMPLE_MEASURED;
+        sample->duration_ns = sample->time_ns - row.start_ns;
+        sample->wait = &row.wait;
+        sample->metric_id = metric_ids[sample->thread_id];
+        // No command showed the waits of a run of another analysis.
+        if (sample->metric_id) loader_visit(loader, &cursor, "elapsed_ns", sample);
+    }
+    cursor_close(&cursor);
+    free(metric_ids);
+}
+
+static void read_samples(struct loader *loader) {
+    read_cpu_samples(loader);
+    read_waits(loader);
+}
+
+static const struct added_column added_columns[] = {
+    {"runs", "architecture", "'x86_64'"},
+    {"runs", "source", "NULL"},
+};
+
+const struct format_step format_1_step = {
+    .added_columns = added_columns,
+    .added_column_count = COUNT_OF(added_columns),
+    .stand_ins = {[TABLE_METRICS] = derive_metrics, [TABLE_SAMPLES] = read_samples},
+};
