@@ -19,7 +19,7 @@ root leaves out threading.
 
 import pytest
 
-from gauntlet import SOURCES, Case, Forbidden
+from gauntlet import CASES, SOURCES, WORK_MS, Case, Forbidden
 
 
 @pytest.mark.heavy
@@ -31,3 +31,11 @@ def test_is_unharmed_and_seen(source, tickprof, workdir):
         case.check(tickprof)
     except Forbidden as reason:
         pytest.skip(str(reason))
+
+
+def test_one_call_of_two_does_not_meet_an_expectation(tickprof, program, workdir):
+    profile = tickprof.record(program(CASES / "plain.c")).profile
+    (workdir / "twice.c").write_text(f"// expect: main_work={2 * WORK_MS}\n")
+
+    with pytest.raises(AssertionError, match="main_work has"):
+        Case(workdir / "twice.c").assert_seen(profile)
