@@ -32,5 +32,6 @@ uninstall:
 deb: all $(RUNNER_OBJECT)
 	@packaging/deb $(RUNNER_LIBS)
 
+# Debian's libunwind archives are not position-independent.
 dist: all $(RUNNER_OBJECT)
-	@packaging/dist -Wl,-Bstatic $(BUNDLED_LIBS) -Wl,-Bdynamic $(GLIBC_LIBS)
+	@packaging/dist -no-pie -Wl,-Bstatic $(BUNDLED_LIBS) -Wl,-Bdynamic $(GLIBC_LIBS)

@@ -83,10 +83,10 @@ static void walk_forged(struct forged_file *file, const struct snapshot *snapsho
     struct mapping mapping = {.start = FORGED_START, .end = FORGED_END, .image = forged_file_open(file)};
     struct address_space *mappings = address_space_create();
     address_space_add(mappings, &mapping, 0);
-    struct unwinder *walkers[] = {unwinder_create(), unwinder_create_libunwind_only()};
-    for (size_t index = 0; index < COUNT_OF(walkers); index++) {
-        walk(walkers[index], mappings, snapshot);
-        unwinder_free(walkers[index]);
+    for (int libunwind_only = 0; libunwind_only <= 1; libunwind_only++) {
+        struct unwinder *walker = libunwind_only ? unwinder_create_libunwind_only() : unwinder_create();
+        walk(walker, mappings, snapshot);
+        unwinder_free(walker);
     }
     address_space_free(mappings);
     image_free(mapping.image);
@@ -105,6 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     walk(unwinder, space, &snapshot);
     registers[ARCH_REGISTER_PC] = FORGED_START + registers[ARCH_REGISTER_PC] % (FORGED_END - FORGED_START);
+    registers[ARCH_REGISTER_SP] = STACK_ADDRESS + registers[ARCH_REGISTER_SP] % sizeof stack;
     walk_forged(&file, &snapshot);
     return 0;
 }
