@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 COMMON_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Iinclude -I. -MMD -MP
 RUNNER_FLAGS := $(COMMON_FLAGS) -pthread -Irunner -isystem $(BUILD)/generated -DTICKPROF_VERSION='"$(VERSION)"'
 # libunwind-generic is the remote API for the build's CPU. It loads libunwind.so, which has _Unwind_* functions of
-# its own. libgcc_s must come before that, or a cancelled thread would run a mix of the two and crash.
+# its own. libgcc_s comes before that, or they would replace gcc's in every library of the runner.
 KEEP_LIBGCC := -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state
 RUNNER_LIBS := -pthread -ldw -lelf -lsqlite3 -liberty -lxxhash $(KEEP_LIBGCC) -lunwind-generic -llzma -ljson-c -lcapstone -lprotobuf-c -lz -lm
 
