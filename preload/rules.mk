@@ -1,14 +1,21 @@
 # The libraries that run in profiled processes.
 
 # The preload calls no function that another library could have replaced, so the compiler must add no call.
+# A hook must get its own name, which libc's headers would change for _FILE_OFFSET_BITS or _FORTIFY_SOURCE.
 PRELOAD_FLAGS := $(COMMON_FLAGS) -O2 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-builtin \
-	-fno-delete-null-pointer-checks -fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables -fno-lto
-# Each segment costs every process a mapping and a page fault, so code and constants share one.
-PRELOAD_LINK := -shared -Wl,-z,now,-z,initfirst,-z,nodelete,-z,defs,-z,noexecstack,-z,noseparate-code,--build-id \
-	-Wl,--version-script=preload/exports.map
+	-fno-delete-null-pointer-checks -fno-stack-protector -fasynchronous-unwind-tables -fno-lto \
+	-ffunction-sections -fdata-sections -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
+COMPANION_LINK := -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack,--build-id
+# Each segment costs every process a mapping and a page fault, so code and constants share one. So does each page
+# of variables that is touched, and sorting by alignment takes the small ones out from between the large tables.
+PRELOAD_LINK := $(COMPANION_LINK) -Wl,-z,initfirst,-z,noseparate-code,--version-script=preload/exports.map \
+	-Wl,--gc-sections,--sort-section=alignment
 
-PRELOAD_SOURCES := $(wildcard preload/*.[cS]) $(call sources_in,common $(addprefix preload/,binding handler hooks runtimes))
-PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%=$(BUILD)/preload/%.o)
+objects_in = $(patsubst %,$(BUILD)/preload/%.o,$(call sources_in,$(1)))
+
+# libtickprof.so has the core, and the guest/ folder of each runtime and companion.
+GUEST_OBJECTS := $(call objects_in,preload/companions/*/guest runtimes/*/guest)
+PRELOAD_OBJECTS := $(filter-out $(BUILD)/preload/preload/companions/%,$(call objects_in,common preload)) $(GUEST_OBJECTS)
 PRELOAD := $(BUILD)/lib/tickprof/libtickprof.so
 
 all: $(PRELOAD)
@@ -17,10 +24,22 @@ $(PRELOAD): $(PRELOAD_OBJECTS) preload/exports.map
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $(PRELOAD_LINK) -o $@ $(PRELOAD_OBJECTS)
 
+# The rest of preload/companions/NAME/, or runtimes/NAME/companion/, becomes libtickprof-NAME.so.
+define companion_rules
+all: $(BUILD)/lib/tickprof/libtickprof-$(1).so
+
+$(BUILD)/lib/tickprof/libtickprof-$(1).so: $(filter-out $(GUEST_OBJECTS),$(call objects_in,$(2)))
+	@mkdir -p $$(@D)
+	$$(CC) $$(LDFLAGS) $$(COMPANION_LINK) -o $$@ $$^
+endef
+$(foreach folder,$(wildcard preload/companions/*),$(eval $(call companion_rules,$(notdir $(folder)),$(folder))))
+$(foreach folder,$(wildcard runtimes/*/companion),$(eval $(call companion_rules,$(word 2,$(subst /, ,$(folder))),$(folder))))
+
+# This runs once for each program that is started, and its time goes into system calls.
+$(BUILD)/preload/common/launch/%: PRELOAD_FLAGS += -Os
+
 $(BUILD)/preload/%.o: %
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(PRELOAD_FLAGS) -Ipreload -c -o $@ $<
 
-include $(wildcard preload/*/rules.mk)
-
--include $(PRELOAD_OBJECTS:.o=.d)
+-include $(patsubst %.o,%.d,$(call objects_in,common preload runtimes/*/guest runtimes/*/companion))

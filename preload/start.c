@@ -1,16 +1,18 @@
 // The constructor. With -z initfirst it runs before that of any other library, libc's included, so it uses
 // its own `environment` argument, and nothing that a sanitizer or an allocator could have replaced.
-#include "actions.h"
-#include "attach.h"
+#include "binding/redirect.h"
+#include "code/modules.h"
 #include "common/launch/inject.h"
-#include "filter.h"
-#include "handler/pool.h"
-#include "modules.h"
-#include "next.h"
-#include "process.h"
-#include "shielded_calls.h"
-#include "thread_life.h"
-#include "waits.h"
+#include "handler/handlers.h"
+#include "hooks/shielded_calls.h"
+#include "hooks/table.h"
+#include "host/guests.h"
+#include "process/filter.h"
+#include "process/process.h"
+#include "process/thread_life.h"
+#include "signals/actions.h"
+#include "transport/attach.h"
+#include "transport/pool.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -33,8 +35,8 @@ static const char *find_executable(char *path, size_t size, const char *started_
 // The innermost come first.
 static bool bind_hooks(void) {
     if (self.verdict == WIRE_SAMPLED && self.settings.shields_calls) shielded_calls_add();
-    next_add_hooks();
-    if (self.verdict == WIRE_SAMPLED) waits_add_hooks();
+    table_add_hooks();
+    if (self.verdict == WIRE_SAMPLED) guests_start();
     return redirect_loaded_modules();
 }
 
@@ -54,8 +56,10 @@ static void start(char **arguments) {
     }
     process_start();
     if (self.verdict == WIRE_SAMPLED) {
-        actions_start();
+        actions_start(
+            &(struct actions_handlers){handlers_on_sigprof, handlers_on_spare_signal, handlers_on_crash});
         thread_life_start(arguments);
+        inject_restore_strings();
     }
     // The timer comes last: what is before it counts as start-up.
     process_send_begin(started_as, arguments);
@@ -71,6 +75,7 @@ __attribute__((constructor)) static void on_load(int count, char **arguments, ch
         inject_unwrap(environment);
         bytes_copy(sys_refused, self.ticket.refused_syscalls, sizeof sys_refused);
         if (redirect_start() && attach_to_runner() && pool_is_collecting()) start(arguments);
+        inject_restore_strings();
     }
     errno = saved_errno;
 }

@@ -3,6 +3,8 @@
 //   ARCH_NAME             as `uname -m` prints it
 //   ARCH_ELF_MACHINE      e_machine of its programs
 //   ARCH_LOADER_PATH      glibc's dynamic loader
+//   ARCH_MULTIARCH        the name of Debian's folders of libraries
+//   ARCH_FIRST_GLIBC      the symbol version of glibc's oldest functions
 //   ARCH_PAGE_BYTES       the size of a page
 //   ARCH_RED_ZONE_BYTES   how far below the stack pointer a function may keep data
 //   ARCH_REGISTER_COUNT   the registers of a sample, which are in DWARF's order

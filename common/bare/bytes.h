@@ -3,6 +3,8 @@
 #ifndef TICKPROF_COMMON_BARE_BYTES_H
 #define TICKPROF_COMMON_BARE_BYTES_H
 
+#include "common/arch/bytes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,10 +12,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 // Returns the end of the copy.
-static inline void *bytes_copy(void *to, const void *from, size_t size) {
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-    return to;
-}
+static inline void *bytes_copy(void *to, const void *from, size_t size) { return arch_copy(to, from, size); }
 
 static inline size_t text_length(const char *text) {
     size_t length = 0;
@@ -40,7 +39,7 @@ static inline const char *text_base_name(const char *path) {
     return name;
 }
 
-// These write a NUL too, and return its place.
+// These write a NUL too, and return its address.
 static inline char *text_append(char *to, const char *text) {
     return (char *)bytes_copy(to, text, text_length(text) + 1) - 1;
 }

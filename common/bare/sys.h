@@ -3,13 +3,13 @@
 #ifndef TICKPROF_COMMON_BARE_SYS_H
 #define TICKPROF_COMMON_BARE_SYS_H
 
+#include "common/arch/syscall.h"
+#include "common/bare/range.h"
 #include "wire/pool.h"
 
 #include <errno.h>
 #include <stdbool.h>
 #include <sys/syscall.h>
-
-enum { PAGE_BYTES = 4096 };
 
 // Calls that the program's seccomp filters would refuse or punish. They fail here, and never reach the
 // kernel.
@@ -19,17 +19,9 @@ static inline bool sys_is_refused(long number) {
     return (__atomic_load_n(&sys_refused[number / 64], __ATOMIC_RELAXED) >> (number % 64)) & 1;
 }
 
-// For a call that the program itself asked for. gVisor rewrites a call whose number is loaded just before it.
-// That makes it several times as fast, but the first time copies a page of code: hence the nop.
+// For a call that the program itself asked for.
 static inline long sys_unchecked(long number, long a, long b, long c, long d, long e, long f) {
-    register long r10 __asm__("r10") = d;
-    register long r8 __asm__("r8") = e;
-    register long r9 __asm__("r9") = f;
-    __asm__ volatile("nop; syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
+    return arch_syscall(number, a, b, c, d, e, f);
 }
 
 static inline long sys_checked(long number, long a, long b, long c, long d, long e, long f) {
@@ -46,13 +38,7 @@ __attribute__((weak, visibility("hidden"))) bool sys_has_threads;
 static inline __attribute__((always_inline)) long sys_often(long number, long a, long b, long c, long d) {
     if (!__atomic_load_n(&sys_has_threads, __ATOMIC_RELAXED) || sys_is_refused(number))
         return sys_checked(number, a, b, c, d, 0, 0);
-    register long r10 __asm__("r10") = d;
-    long result;
-    __asm__ volatile("mov %k1, %%eax; syscall"
-                     : "=a"(result)
-                     : "ri"(number), "D"(a), "S"(b), "d"(c), "r"(r10)
-                     : "rcx", "r11", "memory");
-    return result;
+    return arch_syscall_patchable(number, a, b, c, d);
 }
 
 #define SYS_OFTEN_PADDED(number, a, b, c, d, ...)                                                            \
@@ -62,7 +48,7 @@ static inline __attribute__((always_inline)) long sys_often(long number, long a,
 // -EINVAL where the address is readable, -EFAULT where not: rt_sigprocmask reads the set before it looks at
 // `how`.
 static inline long sys_probe(const void *address) {
-    uintptr_t page = (uintptr_t)address & -(uintptr_t)PAGE_BYTES;
+    uintptr_t page = page_start((uintptr_t)address);
     return page ? SYS(rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) : -EFAULT;
 }
 

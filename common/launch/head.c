@@ -26,7 +26,7 @@ bool head_is_elf(const struct head *head) { return head->size > EI_CLASS && text
 
 bool head_is_for_this_cpu(const struct head *head) {
     return head->size >= sizeof head->elf && head_is_elf(head) && head->elf.e_ident[EI_CLASS] == ELFCLASS64 &&
-           head->elf.e_machine == EM_X86_64;
+           head->elf.e_machine == ARCH_ELF_MACHINE;
 }
 
 bool head_read(const struct head *head, void *to, size_t size, uint64_t offset) {

@@ -144,10 +144,9 @@ void inject_unwrap(char **environment) {
 
 extern void start_asan(void) __asm__("__asan_init") __attribute__((weak));
 
-// This folder is linked last, so this runs right after the library's own start. That is when AddressSanitizer
-// would start, which takes its options from /proc/self/environ and must still find ours there.
-__attribute__((constructor)) static void restore_strings(void) {
-    if (!unwrapped) return;
+// AddressSanitizer would start next. It takes its options from /proc/self/environ, and must still find ours
+// there.
+void inject_restore_strings(void) {
     if (start_asan) start_asan();
     for (char **variable = unwrapped; *variable; variable++)
         if (text_after(*variable, MASKED_ASAN)) bytes_copy(*variable, ASAN, sizeof ASAN - 1);

@@ -25,7 +25,8 @@ char **inject_wrap(void *space, char *const *environment, const struct wire_sett
                    const struct wire_ticket *ticket);
 
 // Unwraps, in place, the wrapped environment that the kernel put on the stack. For the library's constructor,
-// after which the mask is taken off and our strings are erased.
+// which calls the second last of all: that takes the mask off, and erases our strings.
 void inject_unwrap(char **environment);
+void inject_restore_strings(void);
 
 #endif

@@ -29,8 +29,8 @@ bool inspect_identify(const char *path, struct wire_file_identity *identity) {
 uint64_t inspect_root(void) {
     struct statx root = {0};
     SYS(statx, AT_FDCWD, "/", AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &root);
-    uint64_t place[] = {root.stx_mnt_id, root.stx_ino, root.stx_dev_major, root.stx_dev_minor};
-    return wire_hash(0, place, sizeof place);
+    uint64_t identity[] = {root.stx_mnt_id, root.stx_ino, root.stx_dev_major, root.stx_dev_minor};
+    return wire_hash(0, identity, sizeof identity);
 }
 
 static bool is_our_loader(struct wire_file_identity file, const struct wire_settings *settings) {
@@ -186,7 +186,7 @@ static enum wire_verdict inspect_on_path(const struct inspect_target *target,
         if (length <= longest) {
             char *end = bytes_copy(path, next, length);
             text_append(text_append(end, length ? "/" : ""), target->path);
-            long access = target->directory == AT_FDCWD ? SYS(access, path, X_OK)
+            long access = target->directory == AT_FDCWD ? ARCH_SYS_ACCESS(path, X_OK)
                                                         : SYS(faccessat, target->directory, path, X_OK);
             *exists = access == 0 || access == -EPERM;
             enum wire_verdict verdict =
@@ -205,16 +205,17 @@ size_t inspect_pool_share(uint64_t pool_size) {
     struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
     SYS(prlimit64, 0, RLIMIT_AS, NULL, &space);
     if (space.rlim_cur / 64 >= pool_size) return pool_size;
-    size_t least = WIRE_LEAST_SHARE, share = space.rlim_cur / 64 & -(size_t)PAGE_BYTES;
+    size_t least = WIRE_LEAST_SHARE, share = space.rlim_cur / 64 & -(size_t)ARCH_PAGE_BYTES;
     if (least > pool_size) least = pool_size;
     if (share >= least) return share;
     return inspect_pool_fits(space.rlim_cur, least) ? least : 0;
 }
 
 static bool can_reach_libraries(const struct wire_settings *settings) {
-    if (SYS(access, settings->library, R_OK) != 0) return false;
+    if (ARCH_SYS_ACCESS(settings->library, R_OK) != 0) return false;
     for (size_t index = 0; index < WIRE_COMPANION_COUNT; index++)
-        if (*settings->companions[index] && SYS(access, settings->companions[index], R_OK) != 0) return false;
+        if (*settings->companions[index] && ARCH_SYS_ACCESS(settings->companions[index], R_OK) != 0)
+            return false;
     return true;
 }
 

@@ -1,7 +1,7 @@
 // Decides whether a program can take the preload. Where it cannot, the loader would print an error or refuse
 // to start it, so any doubt means no.
 //
-// This folder is also part of the runner. It is async-signal-safe and leaves errno alone.
+// This folder is part of both the runner and the preload. It is async-signal-safe and leaves errno alone.
 #ifndef TICKPROF_COMMON_LAUNCH_INSPECT_H
 #define TICKPROF_COMMON_LAUNCH_INSPECT_H
 

@@ -8,7 +8,7 @@
 
 #define CACHE "/etc/ld.so.cache"
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
-#define USUAL_FOLDERS "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib"
+#define USUAL_FOLDERS "/lib/" ARCH_MULTIARCH ":/usr/lib/" ARCH_MULTIARCH ":/lib64:/usr/lib64:/lib:/usr/lib"
 
 struct cache {
     char magic[sizeof CACHE_MAGIC - 1];

@@ -116,7 +116,7 @@ struct wire_wait_state {
 
 struct wire_wait_table {
     _Atomic uint64_t claimed[WIRE_WAIT_SLOTS / 64];
-    _Alignas(4096) struct wire_wait_slot slots[WIRE_WAIT_SLOTS];
+    _Alignas(ARCH_PAGE_BYTES) struct wire_wait_slot slots[WIRE_WAIT_SLOTS];
 };
 
 // From ITT.

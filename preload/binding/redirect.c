@@ -1,8 +1,11 @@
 #include "binding/redirect.h"
 
+#include "arch/relocations.h"
 #include "binding/unprotect.h"
+#include "common/bare/bytes.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 
 enum { MAX_HOOKS = 400, BUCKET_BITS = 9, MAX_NAME = 40, FEW_MODULES = 8 };
 
@@ -35,7 +38,7 @@ static int find_libc(struct dl_phdr_info *module, size_t size, void *unused) {
 
 bool redirect_start(void) {
     // Asking for a version passes over sanitizers and other preloads, whose symbols have none.
-    iterate = dlvsym(RTLD_NEXT, "dl_iterate_phdr", "GLIBC_2.2.5");
+    iterate = dlvsym(RTLD_NEXT, "dl_iterate_phdr", ARCH_FIRST_GLIBC);
     return iterate && iterate(find_libc, NULL) && redirect_find_in_libc("sigaction");
 }
 
@@ -123,10 +126,11 @@ struct rebinding {
     struct unprotected relro, *symbols;
 };
 
-static void rebind_word(struct rebinding *work, uintptr_t place, const char *name) {
-    void *hook = hook_of(*(const uint64_t *)place - libc.base, name, layer);
-    const Elf64_Phdr *segment = hook ? unprotect_segment_of(work->module, place) : NULL;
-    if (segment && segment->p_flags & PF_W) unprotect_write(&work->relro, (uint64_t *)place, (uintptr_t)hook);
+static void rebind_word(struct rebinding *work, uintptr_t address, const char *name) {
+    void *hook = hook_of(*(const uint64_t *)address - libc.base, name, layer);
+    const Elf64_Phdr *segment = hook ? unprotect_segment_of(work->module, address) : NULL;
+    if (segment && segment->p_flags & PF_W)
+        unprotect_write(&work->relro, (uint64_t *)address, (uintptr_t)hook);
 }
 
 // To bind it now spares a small program any change of libc's table.
@@ -139,24 +143,24 @@ static void bind_lazy_call(struct rebinding *work, uint64_t *slot, const char *n
 
 static void rebind(struct rebinding *work, const Elf64_Rela *relocation) {
     const Elf64_Sym *symbol = &work->tables.symbols[ELF64_R_SYM(relocation->r_info)];
-    uintptr_t place = work->tables.base + relocation->r_offset;
+    uintptr_t address = work->tables.base + relocation->r_offset;
     const char *name = work->tables.names + symbol->st_name;
     switch (ELF64_R_TYPE(relocation->r_info)) {
-    case R_X86_64_JUMP_SLOT:
+    case RELOCATION_JUMP_SLOT:
         // A lazy call still points into its own module.
-        if (symbol->st_shndx == SHN_UNDEF && holds_address(work->module, *(const uintptr_t *)place))
-            bind_lazy_call(work, (uint64_t *)place, name);
+        if (symbol->st_shndx == SHN_UNDEF && holds_address(work->module, *(const uintptr_t *)address))
+            bind_lazy_call(work, (uint64_t *)address, name);
         else
-            rebind_word(work, place, name);
+            rebind_word(work, address, name);
         break;
-    case R_X86_64_64:
-    case R_X86_64_GLOB_DAT:
-        if (place % sizeof(void *) == 0) rebind_word(work, place, name);
+    case RELOCATION_ABSOLUTE:
+    case RELOCATION_GLOB_DAT:
+        if (address % sizeof(void *) == 0) rebind_word(work, address, name);
         break;
-    case R_X86_64_COPY: // A library's variable, which may be a table of functions.
-        for (size_t offset = -place % sizeof(void *); offset + sizeof(void *) <= symbol->st_size;
+    case RELOCATION_COPY: // A library's variable, which may be a table of functions.
+        for (size_t offset = -address % sizeof(void *); offset + sizeof(void *) <= symbol->st_size;
              offset += sizeof(void *))
-            rebind_word(work, place + offset, "");
+            rebind_word(work, address + offset, "");
         break;
     default: break;
     }

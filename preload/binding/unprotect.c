@@ -1,5 +1,7 @@
 #include "binding/unprotect.h"
 
+#include "common/bare/sys.h"
+
 #include <sys/mman.h>
 
 const Elf64_Phdr *unprotect_segment_of(const struct dl_phdr_info *module, uintptr_t address) {

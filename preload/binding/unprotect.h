@@ -3,7 +3,7 @@
 #ifndef TICKPROF_BINDING_UNPROTECT_H
 #define TICKPROF_BINDING_UNPROTECT_H
 
-#include "handler/state.h"
+#include "common/bare/range.h"
 
 #include <link.h>
 

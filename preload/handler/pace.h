@@ -4,7 +4,7 @@
 #ifndef TICKPROF_HANDLER_PACE_H
 #define TICKPROF_HANDLER_PACE_H
 
-#include "handler/state.h"
+#include "base/state.h"
 
 struct pace_turn {
     uint32_t periods;  // The sample's weight. Zero where there must be none: the next gets this tick's too.

@@ -1,9 +1,9 @@
-// Copies an interrupted thread's registers and stack into the pool.
+// Copies a thread's registers and stack into the pool. All of it runs with every signal blocked.
 #ifndef TICKPROF_HANDLER_SAMPLE_H
 #define TICKPROF_HANDLER_SAMPLE_H
 
-#include "annotation_host.h"
-#include "handler/state.h"
+#include "handler/origin.h"
+#include "host.h"
 
 #include <ucontext.h>
 
@@ -12,13 +12,14 @@ void sample_send_tick(const siginfo_t *info, const ucontext_t *context);
 
 void sample_send_crash(const siginfo_t *info, const ucontext_t *context);
 
-// The stack of a wait. With every signal blocked, as in the handler. False where there is no room.
-bool sample_send_wait(const struct wire_wait_sum *sum, const ucontext_t *context);
+// For any metric. False where there is no room, which is not counted as a loss.
+bool sample_send(const struct sample_origin *origin, enum wire_metric metric, int64_t value,
+                 const void *detail, size_t detail_size);
 
 // In place of a sample during a pause, so that the runner can leave this time out of the accounts.
 void sample_skip(const siginfo_t *info);
 
 // From now on each sample carries the open tasks.
-void sample_set_task_lister(task_lister *lister);
+void sample_set_task_lister(host_task_lister *lister);
 
 #endif

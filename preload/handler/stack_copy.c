@@ -1,6 +1,6 @@
 #include "handler/stack_copy.h"
 
-#include "handler/thread_table.h"
+#include "base/thread_table.h"
 
 #include <sys/uio.h>
 

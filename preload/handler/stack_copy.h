@@ -5,7 +5,7 @@
 #ifndef TICKPROF_HANDLER_STACK_COPY_H
 #define TICKPROF_HANDLER_STACK_COPY_H
 
-#include "handler/state.h"
+#include "base/state.h"
 
 enum stack_kind {
     STACK_OF_KERNEL, // The signal stack that the handler runs on.

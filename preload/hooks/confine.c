@@ -1,16 +1,20 @@
-// Calls by which a program gives up rights, room or a clock that the library had counted on.
-#include "attach.h"
-#include "filter.h"
-#include "handler/pool.h"
-#include "handler/timer.h"
-#include "hooks/hooks.h"
-#include "thread_life.h"
+#include "hooks/confine.h"
+
+#include "hooks/hook.h"
+#include "process/filter.h"
+#include "process/thread_life.h"
+#include "signals/timer.h"
+#include "transport/attach.h"
+#include "transport/pool.h"
+#include "transport/record.h"
+#include "transport/record_clock.h"
 
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static int after_user_change(int result) {
@@ -41,7 +45,7 @@ HOOK int prlimit(pid_t pid, enum __rlimit_resource resource, const struct rlimit
 
 HOOK int setns(int descriptor, int types) {
     int result = NEXT(setns)(descriptor, types);
-    if (result == 0) pool_align_clock();
+    if (result == 0) record_clock_align();
     return result;
 }
 
@@ -75,7 +79,7 @@ static void note_syscall_dispatch(bool dispatches) {
     if (dispatches && thread.has_timer && !state_is_borrowed()) {
         timer_stop();
         thread.dispatches_syscalls = true;
-        pool_send_gap(WIRE_GAP_SECCOMP);
+        record_send_gap(WIRE_GAP_SECCOMP);
     } else if (!dispatches && thread.dispatches_syscalls) {
         thread.dispatches_syscalls = false;
         timer_start();
@@ -86,7 +90,7 @@ void hooks_note_prctl(long option, long first, long second) {
     if (option == PR_SET_SYSCALL_USER_DISPATCH) note_syscall_dispatch(first != PR_SYS_DISPATCH_OFF);
     if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_FILTER) note_filter((const void *)second);
     if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_STRICT) filter_obey(NULL);
-    if (option == PR_SET_TSC && first == PR_TSC_SIGSEGV) pool_use_coarse_clock();
+    if (option == PR_SET_TSC && first == PR_TSC_SIGSEGV) record_clock_use_coarse();
     if (option == PR_SET_NAME && first && self.owns_signals && !sys_is_bad_pointer((const void *)first))
         thread_life_send_name(thread.tid, (const char *)first, KERNEL_NAME_LENGTH);
 }

@@ -1,7 +1,8 @@
 // Jumps from one stack to another.
-#include "handler/context_x86_64.h"
-#include "handler/mask.h"
-#include "hooks/hooks.h"
+#include "arch/context.h"
+#include "arch/jump_hook.h"
+#include "hooks/hook.h"
+#include "signals/mask.h"
 
 enum { MAX_COROUTINE_STACK = 1 << 28 };
 
@@ -28,8 +29,10 @@ void *choose_swapcontext(ucontext_t *saved, const ucontext_t *target) {
     (void)saved;
     return before_switch(target, NEXT_swapcontext);
 }
+JUMP_HOOK(swapcontext);
 
 void *choose_setcontext(const ucontext_t *target) { return before_switch(target, NEXT_setcontext); }
+JUMP_HOOK(setcontext);
 
 // _FORTIFY_SOURCE's longjmp may go down in memory only from a signal stack, and asks the kernel about that.
 void *choose___longjmp_chk(void) {
@@ -37,3 +40,4 @@ void *choose___longjmp_chk(void) {
         range_holds(range_of_stack(&thread.program_signal_stack), (uintptr_t)__builtin_frame_address(0));
     return is_on_signal_stack ? redirect_find_in_libc("siglongjmp") : next_functions[NEXT___longjmp_chk];
 }
+JUMP_HOOK(__longjmp_chk);

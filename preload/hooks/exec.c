@@ -1,6 +1,7 @@
-// The exec family. Inside libc its members reach execve without passing a hook, so each needs one.
-#include "children.h"
-#include "hooks/hooks.h"
+#include "hooks/exec.h"
+
+#include "hooks/hook.h"
+#include "process/children.h"
 
 #include <fcntl.h>
 #include <stdarg.h>

@@ -1,6 +1,7 @@
 // The ways to fork and to end. vfork needs no hook: its child may only exec or exit.
-#include "hooks/hooks.h"
-#include "process.h"
+#include "hooks/hook.h"
+#include "hooks/shell.h"
+#include "process/process.h"
 
 #include <sched.h>
 #include <stdarg.h>

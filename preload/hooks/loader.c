@@ -1,10 +1,10 @@
-// The dynamic loader. dlopen and dlsym search on behalf of their caller, so jump_x86_64.S jumps to them.
-#include "annotations.h"
-#include "handler/spare.h"
-#include "handover.h"
-#include "hooks/hooks.h"
-#include "modules.h"
-#include "runtimes/runtimes.h"
+// The dynamic loader. dlopen and dlsym search on behalf of their caller, so their hooks jump to them.
+#include "arch/jump_hook.h"
+#include "base/subscribers.h"
+#include "code/handover.h"
+#include "code/modules.h"
+#include "hooks/hook.h"
+#include "signals/spare.h"
 
 #include <dlfcn.h>
 
@@ -17,12 +17,14 @@ static void *before_load(enum next_index loader, const char *path) {
 }
 
 void *choose_dlopen(const char *path) { return before_load(NEXT_dlopen, path); }
+JUMP_HOOK(dlopen);
 
 void *choose_dlmopen(Lmid_t list, const char *path) {
     if (list != LM_ID_BASE && self.owns_signals) spare_move_every_thread(); // Its libc will have no hooks.
     thread.has_called_dlmopen = true;
     return before_load(NEXT_dlmopen, path);
 }
+JUMP_HOOK(dlmopen);
 
 static void *find_in_libc(void *handle, const char *name) {
     (void)handle;
@@ -47,21 +49,22 @@ void *choose_dlsym(void *handle, const char *name, long c, long d, long e, const
         thread.has_called_dlmopen = false;
         modules_send_namespace(handle);
     }
-    runtimes_on_dlsym(name);
-    void *answer = annotations_answer_dlsym(name);
+    void *answer = subscribers_on_dlsym(name);
     return answer ? answer : next_functions[NEXT_dlsym];
 }
+JUMP_HOOK(dlsym);
 
 void *choose_dlvsym(void) {
     redirect_every_symbol();
     return next_functions[NEXT_dlvsym];
 }
+JUMP_HOOK(dlvsym);
 
 HOOK int dlclose(void *handle) {
     modules_send();
-    bool has_runtime = runtimes_before_unload();
+    uint32_t interested = subscribers_before_unload();
     int result = NEXT(dlclose)(handle);
-    if (has_runtime) runtimes_after_unload();
+    subscribers_after_unload(interested);
     modules_send();
     return result;
 }

@@ -1,68 +1,17 @@
-// Code that the program maps by itself, and memory that it takes away, which may be part of a stack.
-#include "handler/pool.h"
-#include "handler/python.h"
-#include "handler/stack_copy.h"
-#include "hooks/hooks.h"
-#include "modules.h"
+#include "hooks/memory.h"
 
-#include <fcntl.h>
+#include "base/subscribers.h"
+#include "code/mappings.h"
+#include "handler/stack_copy.h"
+#include "hooks/hook.h"
+
 #include <stdarg.h>
 #include <sys/mman.h>
 
 enum { ADVICE_GUARD_INSTALL = 102 }; // New in Linux 6.13.
 
-// Where such code may be, so that other calls to munmap cost nothing. Once these are used up, the nearest
-// grows.
-static struct { _Atomic uintptr_t start, end; } code_ranges[16];
-static _Atomic size_t code_range_count;
-
 static struct range range_of(long address, long size) {
     return (struct range){(uintptr_t)address, page_end((uintptr_t)address + (uintptr_t)size)};
-}
-
-static size_t ranges_in_use(void) {
-    size_t count = code_range_count;
-    return count < COUNT_OF(code_ranges) ? count : COUNT_OF(code_ranges);
-}
-
-static bool may_hold_code(struct range range) {
-    for (size_t index = 0, count = ranges_in_use(); index < count; index++)
-        if (range_overlaps(range, (struct range){code_ranges[index].start, code_ranges[index].end}))
-            return true;
-    return false;
-}
-
-static void remember_code(struct range range) {
-    size_t nearest = 0;
-    uintptr_t least_growth = UINTPTR_MAX;
-    for (size_t index = 0, count = ranges_in_use(); index < count; index++) {
-        uintptr_t start = code_ranges[index].start, end = code_ranges[index].end;
-        uintptr_t growth =
-            (range.start < start ? start - range.start : 0) + (range.end > end ? range.end - end : 0);
-        if (!growth) return;
-        if (growth < least_growth) nearest = index, least_growth = growth;
-    }
-    size_t unused = code_range_count < COUNT_OF(code_ranges) ? code_range_count++ : COUNT_OF(code_ranges);
-    size_t index = unused < COUNT_OF(code_ranges) ? unused : nearest;
-    if (index == unused || range.start < code_ranges[index].start) code_ranges[index].start = range.start;
-    if (range.end > code_ranges[index].end) code_ranges[index].end = range.end;
-}
-
-static bool is_sampling(void) { return self.verdict == WIRE_SAMPLED && pool_is_collecting(); }
-
-__attribute__((noinline)) static void send_mapping(struct range range, int descriptor, off_t offset) {
-    struct wire_code code = {.start = range.start, .end = range.end, .kind = WIRE_CODE_ANONYMOUS};
-    char link[32], path[1024];
-    long length = 0;
-    if (descriptor >= 0) {
-        text_append_decimal(text_append(link, "/proc/self/fd/"), (uint32_t)descriptor);
-        length = SYS(readlinkat, AT_FDCWD, link, path, sizeof path);
-        if (length <= 0 || length == sizeof path) return;
-        code.kind = WIRE_CODE_MAPPED;
-        code.position = (uint64_t)offset;
-    }
-    path[length] = '\0';
-    modules_send_code(&code, path);
 }
 
 // The arguments of a call as the kernel takes them.
@@ -76,8 +25,8 @@ static int make_hole(struct range range) {
 }
 
 static int unmap(struct range range) {
-    python_before_unmapping();
-    if (may_hold_code(range)) modules_send_removal(range);
+    subscribers_before_unmap();
+    mappings_remove(range);
     return make_hole(range);
 }
 
@@ -92,8 +41,7 @@ static inline int begin_change(const struct change *change) {
                (change->fourth & MREMAP_FIXED ? make_hole(range_of(change->fifth, change->third)) : 0);
     case SYS_madvise: return (int)change->third == ADVICE_GUARD_INSTALL ? make_hole(range) : 0;
     default:
-        // The runner finds code that is made executable in /proc, but has to hear of its end.
-        if (change->third & PROT_EXEC) remember_code(range);
+        if (change->third & PROT_EXEC) mappings_note_executable(range);
         // A signal handler has the right to no protection key.
         return change->number == SYS_pkey_mprotect || !(change->third & (PROT_READ | PROT_WRITE))
                    ? make_hole(range)
@@ -110,11 +58,9 @@ static inline long change_memory(enum next_index next, struct change change) {
                                        : function(change.address, change.size, change.third, change.fourth,
                                                   change.fifth, change.sixth);
     while (holes--) stack_copy_after_hole();
-    if (change.number == SYS_mmap && result != -1 && (change.third & PROT_EXEC) && is_sampling()) {
-        remember_code(range_of(result, change.size));
-        send_mapping(range_of(result, change.size), change.fourth & MAP_ANONYMOUS ? -1 : (int)change.fifth,
+    if (change.number == SYS_mmap && result != -1 && (change.third & PROT_EXEC))
+        mappings_add(range_of(result, change.size), change.fourth & MAP_ANONYMOUS ? -1 : (int)change.fifth,
                      change.sixth);
-    }
     return result;
 }
 

@@ -1,7 +1,7 @@
 // The calls that can ask for a callback in a new thread.
-#include "handler/spare.h"
-#include "hooks/hooks.h"
-#include "thread_life.h"
+#include "hooks/hook.h"
+#include "process/thread_life.h"
+#include "signals/spare.h"
 
 #include <aio.h>
 #include <mqueue.h>

@@ -1,11 +1,14 @@
-// system and popen, which spawn their shell from inside libc.
-#include "actions.h"
-#include "children.h"
+#include "hooks/shell.h"
+
 #include "common/launch/inject.h"
-#include "handler/mask.h"
-#include "handler/pool.h"
-#include "hooks/hooks.h"
-#include "process.h"
+#include "hooks/hook.h"
+#include "hooks/signal_mask.h"
+#include "hooks/wait.h"
+#include "process/children.h"
+#include "process/process.h"
+#include "signals/actions.h"
+#include "signals/mask.h"
+#include "transport/pool.h"
 
 #include <fcntl.h>
 #include <gnu/libc-version.h>

@@ -1,8 +1,9 @@
 // Every libc way to set a signal's action or stack.
-#include "actions.h"
-#include "handler/mask.h"
-#include "hooks/hooks.h"
-#include "signal_stack.h"
+#include "hooks/hook.h"
+#include "hooks/signal_mask.h"
+#include "signals/actions.h"
+#include "signals/mask.h"
+#include "signals/signal_stack.h"
 
 #include <sys/gmon.h>
 #include <sys/profil.h>

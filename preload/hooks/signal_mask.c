@@ -1,6 +1,7 @@
-// Every libc way to block a signal. handler/mask.h explains the translation.
-#include "handler/mask.h"
-#include "hooks/hooks.h"
+#include "hooks/signal_mask.h"
+
+#include "hooks/hook.h"
+#include "signals/mask.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 

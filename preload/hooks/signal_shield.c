@@ -1,9 +1,9 @@
-// Uses of SIGPROF that the shield's block of it would disturb. On a kernel that needs none they only call
-// through.
-#include "handler/mask.h"
-#include "handler/spare.h"
-#include "hooks/hooks.h"
-#include "thread_life.h"
+#include "hooks/signal_shield.h"
+
+#include "hooks/hook.h"
+#include "process/thread_life.h"
+#include "signals/mask.h"
+#include "signals/spare.h"
 
 #include <sys/signalfd.h>
 
@@ -31,20 +31,25 @@ HOOK int raise(int number) {
     return NEXT(raise)(number);
 }
 
+// These two go around a call that sends SIGPROF to a thread of this process. `tid` is zero for any other
+// call. After true the signal is on its way, and the call must not be made.
+static bool carry_past_shield(int tid) {
+    if (tid <= 0) return false;
+    if (tid == thread.tid) before_sending_to_self(SIGPROF);
+    return spare_carry_sigprof(tid);
+}
+
+static int after_sending(int tid, int result) {
+    if (result == 0 && tid > 0) spare_nudge(tid);
+    return result;
+}
+
 HOOK int pthread_kill(pthread_t handle, int number) {
-    int tid = may_be_held_back(number) ? thread_life_tid_of(handle) : 0;
-    if (tid > 0 && tid == thread.tid) before_sending_to_self(number);
-    if (tid > 0 && spare_carry_sigprof(tid)) return 0;
-    int error = NEXT(pthread_kill)(handle, number);
-    if (!error && tid > 0) spare_nudge(tid);
-    return error;
+    int target = may_be_held_back(number) ? thread_life_tid_of(handle) : 0;
+    return carry_past_shield(target) ? 0 : after_sending(target, NEXT(pthread_kill)(handle, number));
 }
 
 HOOK int tgkill(pid_t pid, pid_t tid, int number) {
-    bool concerns_shield = pid == self.pid && may_be_held_back(number);
-    if (concerns_shield && tid == thread.tid) before_sending_to_self(number);
-    if (concerns_shield && spare_carry_sigprof(tid)) return 0;
-    int result = NEXT(tgkill)(pid, tid, number);
-    if (result == 0 && concerns_shield) spare_nudge(tid);
-    return result;
+    int target = pid == self.pid && may_be_held_back(number) ? tid : 0;
+    return carry_past_shield(target) ? 0 : after_sending(target, NEXT(tgkill)(pid, tid, number));
 }

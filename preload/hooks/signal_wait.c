@@ -1,10 +1,12 @@
 // Every libc way to wait for a signal, or to wait with another mask.
-#include "handler/handlers.h"
-#include "handler/mask.h"
-#include "handler/shield.h"
-#include "handler/spare.h"
-#include "handler/timer.h"
-#include "hooks/hooks.h"
+#include "hooks/hook.h"
+#include "hooks/signal_mask.h"
+#include "signals/mask.h"
+#include "signals/pending.h"
+#include "signals/program_action.h"
+#include "signals/shield.h"
+#include "signals/spare.h"
+#include "signals/timer.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -40,7 +42,7 @@ HOOK int sigwait(const sigset_t *restrict set, int *restrict taken) {
 
 HOOK int sigpending(sigset_t *set) {
     int result = NEXT(sigpending)(set);
-    if (result == 0 && self.owns_signals) MASK_OF(set) = handlers_hide_pending_tick(MASK_OF(set));
+    if (result == 0 && self.owns_signals) MASK_OF(set) = pending_hide_tick(MASK_OF(set));
     return result;
 }
 
@@ -54,7 +56,7 @@ struct masked_wait {
 // lost. So the signal is really blocked until then, and the timer rests lest a tick end the wait.
 // In a program with no use for SIGPROF, a full mask must not hide the handler that ends the wait.
 static void translate_mask(struct masked_wait *wait, const sigset_t *mask) {
-    bool handled = handlers_program_uses_sigprof();
+    bool handled = program_action_is_handler();
     if (thread.on_spare_signal || (handled && spare_enter(NULL))) {
         thread.wait_mask = MASK_OF(mask);
         thread.in_masked_wait = !(MASK_OF(mask) & MASK_PROF);

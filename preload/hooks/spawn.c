@@ -1,6 +1,6 @@
 // posix_spawn and its kin.
-#include "children.h"
-#include "hooks/hooks.h"
+#include "hooks/hook.h"
+#include "process/children.h"
 
 #include <fcntl.h>
 #include <spawn.h>

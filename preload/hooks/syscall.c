@@ -1,13 +1,18 @@
 // syscall(), the way around every other hook. Calls that do not concern us are jumped to, with no frame of
 // ours.
-#include "actions.h"
-#include "attach.h"
-#include "handler/mask.h"
-#include "handler/spare.h"
-#include "hooks/hooks.h"
-#include "process.h"
-#include "shielded_calls.h"
-#include "signal_stack.h"
+#include "arch/jump_hook.h"
+#include "hooks/confine.h"
+#include "hooks/exec.h"
+#include "hooks/hook.h"
+#include "hooks/memory.h"
+#include "hooks/shielded_calls.h"
+#include "hooks/signal_shield.h"
+#include "process/process.h"
+#include "signals/actions.h"
+#include "signals/mask.h"
+#include "signals/signal_stack.h"
+#include "signals/spare.h"
+#include "transport/attach.h"
 
 #include <linux/sched.h>
 #include <sched.h>
@@ -103,7 +108,7 @@ static bool has_plain_signal_arguments(long given, long old, long set_size) {
 
 static syscall_hook *hook_for(long number, long a, long b, long c, long d) {
     switch (number) {
-    case SYS_fork: return on_fork;
+    case ARCH_SYS_FORK: return on_fork;
     case SYS_clone: return clone_is_fork((uint64_t)a, (uint64_t)b) ? on_fork : NULL;
     case SYS_clone3: return clone3_is_fork((const void *)a, (size_t)b) ? on_fork : NULL;
     case SYS_rt_sigaction:
@@ -132,7 +137,7 @@ static syscall_hook *hook_for(long number, long a, long b, long c, long d) {
     case SYS_pselect6:
     case SYS_epoll_pwait:
     case SYS_epoll_pwait2: return on_masked_wait;
-    case SYS_signalfd:
+    case ARCH_SYS_SIGNALFD:
     case SYS_signalfd4: hooks_note_signalfd((const void *)b); return NULL;
     case SYS_prctl: hooks_note_prctl((int)a, b, c); return NULL;
     case SYS_seccomp: hooks_note_seccomp((unsigned)a, (unsigned)b, (const void *)c); return NULL;
@@ -144,3 +149,4 @@ void *choose_syscall(long number, long a, long b, long c, long d) {
     syscall_hook *hook = hook_for(number, a, b, c, d);
     return hook ? (void *)hook : pass_on(number, a, b, c, d);
 }
+JUMP_HOOK(syscall);

@@ -1,6 +1,6 @@
 // The ways to start and name a thread.
-#include "hooks/hooks.h"
-#include "thread_life.h"
+#include "hooks/hook.h"
+#include "process/thread_life.h"
 
 #include <threads.h>
 

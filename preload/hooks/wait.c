@@ -1,7 +1,8 @@
-// The wait family: the only witness of how a child ended, and of all the CPU time that it used.
-#include "handler/pool.h"
-#include "hooks/hooks.h"
-#include "process.h"
+#include "hooks/wait.h"
+
+#include "hooks/hook.h"
+#include "process/process.h"
+#include "transport/pool.h"
 
 #include <pthread.h>
 #include <sys/wait.h>

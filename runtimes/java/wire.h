@@ -3,6 +3,8 @@
 #ifndef TICKPROF_RUNTIMES_JAVA_WIRE_H
 #define TICKPROF_RUNTIMES_JAVA_WIRE_H
 
+#include "runtimes/java/arch/frame.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,14 +17,6 @@ enum wire_java_kind {
     WIRE_JAVA_NO_LIBRARY,
     WIRE_JAVA_UNKNOWN_VM,
     WIRE_JAVA_UNREADABLE,
-};
-
-// The slots of an interpreter frame, in bytes from its frame pointer.
-enum {
-    JAVA_FRAME_RETURN = 8,
-    JAVA_FRAME_SENDER_SP = -8,
-    JAVA_FRAME_METHOD = -24,
-    JAVA_FRAME_BYTECODE = -64,
 };
 
 enum wire_java_code {

@@ -1,14 +1,25 @@
 """The preload is a guest in other programs: what it needs, exports and calls is held to allow-lists."""
 
+import graphlib
 import re
 import subprocess
+from dataclasses import dataclass
 
 import pytest
 
 from harness import REPOSITORY
 
-# What the signal handler may take from outside its own files. None of these locks or allocates.
+# What the code that a signal handler reaches may take from outside. None of these locks or allocates.
 HANDLER_IMPORTS = {"_GLOBAL_OFFSET_TABLE_", "__errno_location"}
+
+# Where that code starts: the handlers, the stubs, and what guests give the host to call from a handler.
+HANDLER_ROOTS = [
+    "preload/handler/*.c",
+    "preload/arch/**/*.[cS]",
+    "preload/base/*.c",
+    "preload/companions/annotations/open_tasks.c",
+    "runtimes/*/*/sampler.c",
+]
 
 
 def output_of(*command):
@@ -21,6 +32,52 @@ def symbols(*arguments):
     return {row[0].split("@")[0] for row in rows if len(row) > 1 and row[1] != "A"}
 
 
+def sources(*patterns):
+    return {str(path.relative_to(REPOSITORY)) for pattern in patterns for path in REPOSITORY.glob(pattern)}
+
+
+def library_of(source):
+    companion = re.match(r"preload/companions/(\w+)/(?!guest/)|runtimes/(\w+)/companion/", source)
+    return f"libtickprof-{companion[1] or companion[2]}.so" if companion else "libtickprof.so"
+
+
+@dataclass
+class Links:
+    """For each source file, the files of its library whose symbols it uses, and the symbols that none has."""
+
+    needs: dict
+    imports: dict
+
+    def closure(self, roots):
+        reached, pending = set(), set(roots)
+        while pending:
+            reached |= pending
+            pending = {needed for source in pending for needed in self.needs[source]} - reached
+        return reached
+
+
+@pytest.fixture(scope="module")
+def links(build_folder):
+    cpu = output_of("cc", "-dumpmachine").split("-")[0]
+    folders = ["preload", "common", "runtimes/*/guest", "runtimes/*/companion"]
+    objects = {
+        source: build_folder / f"preload/{source}.o"
+        for source in sources(*(f"{folder}/**/*.[cS]" for folder in folders))
+        if not re.search(rf"/arch/(?!{cpu}/)\w+/", source)
+    }
+    definer = {
+        (library_of(source), name): source
+        for source, path in objects.items()
+        for name in symbols("--defined-only", "--extern-only", path)
+    }
+    found = Links({}, {})
+    for source, path in objects.items():
+        used = {name: definer.get((library_of(source), name)) for name in symbols("--undefined-only", path)}
+        found.needs[source] = {needed for needed in used.values() if needed}
+        found.imports[source] = {name for name, needed in used.items() if not needed}
+    return found
+
+
 @pytest.fixture
 def preload(build_folder):
     return build_folder / "lib/tickprof/libtickprof.so"
@@ -29,7 +86,7 @@ def preload(build_folder):
 def test_needs_libc_alone(preload):
     needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "--dynamic", preload)))
 
-    assert needed - {"ld-linux-x86-64.so.2"} == {"libc.so.6"}
+    assert {name for name in needed if not name.startswith("ld-linux")} == {"libc.so.6"}
 
 
 def test_exports_no_name_that_could_be_the_programs(preload):
@@ -40,19 +97,70 @@ def test_exports_no_name_that_could_be_the_programs(preload):
 
 
 def test_each_hook_is_listed():
-    sources = "".join(path.read_text() for path in (REPOSITORY / "preload/hooks").glob("*.c"))
-    defined = set(re.findall(r"^(?:HOOK [^(]*\b|\w+_HOOK\()(\w+)[(,]", sources, flags=re.M))
-    listed = set(re.findall(r"X\((\w+)\)", (REPOSITORY / "preload/next.h").read_text()))
+    text = "".join(path.read_text() for path in (REPOSITORY / "preload/hooks").glob("*.c"))
+    defined = set(re.findall(r"^(?:HOOK [^(]*\b|\w+_HOOK\()(\w+)[(,)]", text, flags=re.M))
+    listed = set(re.findall(r"X\((\w+)\)", (REPOSITORY / "preload/binding/next.h").read_text()))
 
-    assert "sigaction" in defined
+    assert {"sigaction", "dlopen"} <= defined
     assert {name.removeprefix("old_") for name in defined} - listed == set()
 
 
-def test_handler_imports_only_what_is_safe_in_a_signal_handler(build_folder):
-    sources = [path.relative_to(REPOSITORY) for path in (REPOSITORY / "preload/handler").glob("*.[cS]")]
-    objects = [build_folder / f"preload/{source}.o" for source in sources]
-    assert objects
+def test_each_runtime_has_its_sampler_where_the_next_test_looks():
+    setters = {
+        source.split("/")[1]
+        for source in sources("runtimes/*/guest/*.c", "runtimes/*/companion/*.c")
+        if "set_sampler(" in (REPOSITORY / source).read_text()
+    }
 
-    imports = symbols("--undefined-only", *objects) - symbols("--defined-only", "--extern-only", *objects)
+    assert "python" in setters
+    assert setters == {source.split("/")[1] for source in sources("runtimes/*/*/sampler.c")}
 
-    assert imports - HANDLER_IMPORTS == set()
+
+def test_handler_imports_only_what_is_safe_in_a_signal_handler(links):
+    assert all(sources(pattern) for pattern in HANDLER_ROOTS)
+
+    reached = links.closure(sources(*HANDLER_ROOTS) & links.needs.keys())
+
+    assert {"preload/signals/relay.c", "preload/transport/record.c"} <= reached
+    assert {"runtimes/python/guest/frames.c", "runtimes/java/companion/sites.c"} <= reached
+    assert {(source, name) for source in reached for name in links.imports[source] - HANDLER_IMPORTS} == set()
+    # Through these it could call libc by pointer, which no list of imports shows.
+    assert {source for source in reached if source.startswith("preload/binding/")} == set()
+
+
+def test_no_objects_use_each_other_in_a_circle(links):
+    assert "preload/transport/pool.c" in links.needs["preload/transport/record.c"]
+
+    graphlib.TopologicalSorter(links.needs).prepare()  # Its CycleError names the files.
+
+
+def test_no_files_include_each_other_in_a_circle(links):
+    """A source file and its header count as one, and so a use of a symbol and an include add up."""
+
+    def unit(path):
+        return path.rsplit(".", 1)[0]
+
+    folders = ["include", "preload", "common", "runtimes/*/guest", "runtimes/*/companion"]
+    files = sources(*(f"{folder}/**/*.[chS]" for folder in folders))
+    graph = {unit(file): set() for file in files}
+    for file in files:
+        names = re.findall(r'^#include "(.*)"', (REPOSITORY / file).read_text(), flags=re.M)
+        included = {root + name for name in names for root in ("", "include/", "preload/")} & files
+        graph[unit(file)] |= set(map(unit, included | links.needs.get(file, set()))) - {unit(file)}
+    assert "preload/base/state" in graph["preload/transport/pool"]
+
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_guests_reach_the_preload_through_the_host_table_alone(links):
+    guests = sources("preload/companions/*/guest/*.c", "runtimes/*/guest/*.c")
+    assert guests
+
+    def folder(source):
+        return source.rsplit("/", 1)[0]
+
+    outward = {need for guest in guests for need in links.needs[guest] if folder(need) != folder(guest)}
+    inward = {source for source in links.needs.keys() - guests if links.needs[source] & guests}
+
+    assert outward <= {"preload/base/builtins.c"}
+    assert inward == {"preload/host/guests.c"}

@@ -10,6 +10,7 @@ import pytest
 from accuracy import about, whole_share
 from harness import NO_LEAK_CHECK, REPOSITORY
 from profiles import INCOMPLETE
+from python_driver import build_driver
 from pythons import SCRIPTS, SUPPORTED, SYSTEM, UNSUPPORTED, script
 from versions import each_version
 
@@ -224,7 +225,18 @@ def test_other_versions_have_native_frames_and_a_note(record, python):
 def test_offsets_agree_with_the_headers(python, tmp_path):
     if python is not SYSTEM and not Path(python.headers, "Python.h").exists():
         pytest.skip("its headers are not installed")
-    includes = [f"-I{python.headers}", f"-I{REPOSITORY}/preload"]
+    includes = [f"-I{python.headers}", f"-I{REPOSITORY}"]
     subprocess.run(["cc", *includes, "-xc", SCRIPTS / "layout.c.in", "-o", tmp_path / "layout"], check=True)
 
     assert subprocess.check_output(tmp_path / "layout", text=True) == f"checked 3.{python.minor}\n"
+
+
+@each(SUPPORTED, is_quick=True)
+def test_the_same_walk_reads_another_process(shell, program, workdir, python):
+    """So it goes through target.h alone: in the reader's own memory, the frames are gone by then."""
+    outsider = build_driver(program, "outsider.c")
+
+    result = shell.run(python.path, "-B", script("frozen.py", workdir), outsider, as_root=python.is_private)
+
+    entries, are_the_same = map(int, result.stdout.split())
+    assert entries >= 10 and are_the_same

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import REPOSITORY
+from python_driver import build_driver
 from pythons import SUPPORTED, script
 
 RUNS = 20
@@ -23,14 +23,7 @@ def test_churn(tickprof, workdir, python):
 
 @pytest.mark.parametrize("python", SUPPORTED, ids=str)
 def test_every_instruction(shell, program, workdir, python):
-    preload = REPOSITORY / "preload"
-    sources = [
-        *sorted(preload.glob("*/python*.c")),
-        preload / "binding/exports.c",
-        preload / "handler/state.c",
-    ]
-    flags = ["-shared", "-fPIC", "-ftls-model=initial-exec", "-Wl,-Bsymbolic,-z,now"]
-    stepper = program("python/stepper.c", *sources, *flags, f"-I{preload}", f"-I{REPOSITORY}/include")
+    stepper = build_driver(program, "stepper.c")
 
     result = shell.run(python.path, "-B", script("stepped.py", workdir), stepper, as_root=python.is_private)
 

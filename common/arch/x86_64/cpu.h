@@ -4,6 +4,8 @@
 
 #define ARCH_NAME "x86_64"
 #define ARCH_LOADER_PATH "/lib64/ld-linux-x86-64.so.2"
+#define ARCH_MULTIARCH "x86_64-linux-gnu"
+#define ARCH_FIRST_GLIBC "GLIBC_2.2.5"
 
 enum {
     ARCH_ELF_MACHINE = 62, // EM_X86_64

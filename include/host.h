@@ -1,0 +1,130 @@
+// The one table through which the preload serves its guests: the support for each language runtime, and the
+// companion libraries. A guest is started with the table, and subscribes to what it wants to hear of.
+//
+// Unless its comment says otherwise, each function is async-signal-safe and keeps errno.
+#ifndef TICKPROF_HOST_H
+#define TICKPROF_HOST_H
+
+#include "target.h"
+#include "wire/pool.h"
+
+#define HOST_NAME                                                                                            \
+    "tickprof_host" // dlsym finds the table under this name, in a program that is being sampled.
+#define HOST_EXPORT __attribute__((visibility("default")))
+
+struct dl_phdr_info;
+
+// Describes a thread's frames in `buffer`, which is aligned, and returns the size: zero for none. Runs in the
+// signal handler, with every signal blocked and at least HOST_SAMPLER_STACK_BYTES of stack. Define it in a
+// file named sampler.c, where tests/e2e/test_preload_linkage.py looks for what a handler can reach.
+typedef size_t host_sampler(const struct target_thread *thread, void *buffer, size_t room);
+
+// Writes the keys of up to WIRE_MAX_OPEN_TASKS open tasks, the innermost first, and returns how many. Runs in
+// the signal handler. `task_memory` is the thread's, or NULL.
+typedef size_t host_task_lister(const void *task_memory, int tid, uint64_t *keys);
+
+enum {
+    HOST_SAMPLER_STACK_BYTES = 16 * 1024,
+    HOST_TASK_MEMORY_BYTES = 12 * 1024,
+    HOST_MAX_PATH = sizeof((struct wire_settings *)0)->library + 32, // Of a companion.
+};
+
+// Locks that the program implements itself, and reports through annotations. `caller` is a return address.
+struct host_sync_observer {
+    void (*prepare)(const void *object, const void *caller);
+    void (*finish)(const void *object);
+    void (*release)(const void *object, const void *caller);
+};
+
+// What a guest hears of. Any member may be NULL. Each must keep errno.
+struct host_subscriber {
+    void (*on_fork_in_child)(void); // Before the child has its own process id.
+    void (*on_thread_end)(void);    // On a thread that has been sampled, after its last sample.
+
+    // For each module once, in a program that is being sampled. The loader's lock is held, and no constructor
+    // may have run yet, not even libc's.
+    void (*on_module)(const struct dl_phdr_info *module);
+
+    // Around dlclose. The second is called where the first returned true.
+    bool (*before_unload)(void);
+    void (*after_unload)(void);
+
+    void (*before_unmap)(void);               // The program is about to unmap memory, or to map over it.
+    void (*after_readlink)(const char *path); // Only where `path` is readable.
+
+    // Before the program looks up a name. A result other than NULL is the answer: for dlsym a function to run
+    // in its place, and for getenv the value.
+    void *(*on_dlsym)(const char *name);
+    const char *(*on_getenv)(const char *name);
+
+    const struct host_sync_observer *sync_observer;
+};
+
+struct host {
+    uint32_t version; // WIRE_VERSION. A library must check it before it uses the rest.
+    const struct wire_settings *settings;
+
+    // Subscriptions. They last for good, and so must `subscriber`.
+    void (*subscribe)(const struct host_subscriber *subscriber);
+    void (*set_sampler)(enum runtime_id runtime, host_sampler *sampler);
+    void (*set_task_lister)(host_task_lister *lister);
+
+    // The process.
+    bool (*is_sampled)(void);     // This program is sampled, and the runner is still collecting.
+    bool (*is_borrowed)(void);    // The child of a vfork, or the like, which must change no state.
+    uint64_t (*process_id)(void); // Changes in the child of a fork, of which the runner knows nothing yet.
+    uint64_t (*new_id)(void);     // Unique in the run, and not zero.
+    int (*pid)(void);
+    const struct target_memory *memory;
+
+    // The calling thread.
+    int (*tid)(void);                 // Zero for a thread that the preload has not met.
+    uintptr_t (*thread_handle)(void); // What pthread_self returns.
+    uint64_t (*thread_cpu_ns)(void);  // Zero where it cannot be read.
+    uint64_t (*times_blocked)(void);  // Its voluntary context switches, or UINT64_MAX.
+    void (*name_thread)(const char *name);
+
+    // HOST_TASK_MEMORY_BYTES that start as zeros and last until the thread ends; or NULL. Safe in a signal
+    // handler and in an allocator, which the first use of a late library's own TLS is not.
+    void *(*task_memory)(bool may_create);
+
+    // Records, as in preload/transport/record.h. Publish what you claim.
+    uint64_t (*now_ns)(void);
+    void *(*claim)(enum wire_type type, size_t size);
+    void *(*claim_detail)(enum wire_type type, size_t size);
+    void (*publish)(struct wire_record *record);
+    void (*send_gap)(enum wire_gap_cause cause);
+
+    // The same for the payload of a WIRE_RUNTIME event.
+    void *(*claim_payload)(enum runtime_id runtime, uint32_t kind, size_t size);
+    void (*publish_payload)(void *payload);
+
+    // Sends a sample with the caller's stack. The detail, if it has a size, becomes its WIRE_SECTION_DETAIL.
+    // After false nothing was sent and no loss was counted, so the value is still the caller's to account
+    // for.
+    bool (*send_sample)(enum wire_metric metric, int64_t value, const void *detail, size_t detail_size);
+
+    // The pool, which stays mapped until `leave_pool`. NULL, with no need to leave, unless the runner is
+    // collecting.
+    struct wire_pool *(*enter_pool)(void);
+    void (*leave_pool)(void);
+
+    // Points at NULL where waits are not observed. The table's memory stays for as long as a thread might use
+    // it.
+    struct wire_wait_table *const *wait_table;
+    const struct host_sync_observer *(*sync_observer)(void); // NULL likewise.
+
+    // Code. None of these is for a signal handler, and the last two may change errno.
+    void *(*add_hook)(const char *name, void *hook); // As in preload/binding/redirect.h; only while starting.
+    void *(*find_in_libc)(const char *name);         // libc's own function, whether it has a hook or not.
+    void *(*find_export)(const struct dl_phdr_info *module, const char *name); // Takes no lock.
+    bool (*find_companion)(const char *file_name, char path[HOST_MAX_PATH]);   // False unless it is whole.
+    void *(*load_companion)(const char *file_name, const char *symbol);        // For good. NULL on failure.
+};
+
+// A guest's entry: NAME_guest_start for one that is part of libtickprof.so, and tickprof_NAME_start for a
+// preloaded companion. It is called only in a program that will be sampled, from the preload's constructor,
+// before libc's.
+typedef void host_guest_start(const struct host *host);
+
+#endif

@@ -1,0 +1,34 @@
+// The system call from which a thread was returning when a signal came.
+#ifndef TICKPROF_ARCH_SYSCALL_SITE_H
+#define TICKPROF_ARCH_SYSCALL_SITE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+// Its number is not among the registers, since the result has replaced it.
+struct call {
+    long result, arguments[6];
+    uintptr_t pc, stack_pointer;
+};
+
+// Whether there is such a call. With `may_be_rewritten`, also looks for one that gVisor has turned into a
+// jump.
+bool syscall_site_is_return(const ucontext_t *context, bool may_be_rewritten);
+
+// Changes a register that the call has destroyed anyway, so that syscall_site_is_return is false from then
+// on.
+void syscall_site_disguise(ucontext_t *context);
+
+struct call syscall_site_read(const ucontext_t *context);
+
+// Makes the context that of a return from this call.
+void syscall_site_write(ucontext_t *context, const struct call *call);
+
+// Makes the thread go on at `stub`, with all in place for the system call.
+void syscall_site_divert(ucontext_t *context, const struct call *call, long number, const void *stub);
+
+// The number that the code before `pc` has loaded, or -1 where that is not plain to see.
+long syscall_site_number(uintptr_t pc);
+
+#endif

@@ -1,0 +1,92 @@
+// See arch/context.h.
+#ifndef TICKPROF_ARCH_X86_64_CONTEXT_H
+#define TICKPROF_ARCH_X86_64_CONTEXT_H
+
+#include "common/bare/bytes.h"
+#include "common/bare/range.h"
+
+#include <ucontext.h>
+
+enum {
+    CONTEXT_MIN_SIGNAL_STACK = 2048,
+    CONTEXT_ALIGNMENT = 16, // Of the ucontext_t in a signal frame.
+    CONTEXT_REGISTERS_ALIGNMENT = 64,
+    CONTEXT_MAX_FRAME = 16384, // A signal frame with every register set.
+};
+
+static inline uintptr_t context_stack_pointer(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+static inline long context_call_result(const ucontext_t *context) {
+    return context->uc_mcontext.gregs[REG_RAX];
+}
+
+static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers) {
+    static const uint8_t dwarf_order[ARCH_REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    for (size_t index = 0; index < ARCH_REGISTER_COUNT; index++)
+        registers[index] = (uint64_t)context->uc_mcontext.gregs[dwarf_order[index]];
+}
+
+// Each goes to the word with its DWARF number.
+static inline __attribute__((always_inline)) void context_capture_registers(uint64_t *registers) {
+    __asm__ volatile("mov %%rbx, 8*3(%0); mov %%rbp, 8*6(%0); mov %%rsp, 8*7(%0);"
+                     "mov %%r12, 8*12(%0); mov %%r13, 8*13(%0); mov %%r14, 8*14(%0); mov %%r15, 8*15(%0);"
+                     "lea 0(%%rip), %%rax; mov %%rax, 8*16(%0)"
+                     :
+                     : "D"(registers)
+                     : "rax", "memory");
+}
+
+static inline void context_call_on_stack(void *top, void (*function)(void *), void *argument) {
+    __asm__ volatile("mov %%rsp, %%rbx; mov %[top], %%rsp; call *%%rax; mov %%rbx, %%rsp"
+                     : "+a"(function), "+D"(argument), [top] "+c"(top)
+                     :
+                     : "rbx", "rdx", "rsi", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4",
+                       "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+                       "xmm15", "memory", "cc");
+}
+
+// The kernel puts the first frame at the end of a signal stack, and its context names that stack.
+static inline const ucontext_t *context_find_first(const stack_t *signal_stack, uintptr_t pointer) {
+    uintptr_t end = range_of_stack(signal_stack).end;
+    uintptr_t address = (end - offsetof(ucontext_t, uc_sigmask)) & -(uintptr_t)CONTEXT_ALIGNMENT;
+    for (; address >= pointer && end - address < CONTEXT_MAX_FRAME; address -= CONTEXT_ALIGNMENT) {
+        const ucontext_t *context = (const ucontext_t *)address;
+        if (context->uc_stack.ss_sp == signal_stack->ss_sp &&
+            context->uc_stack.ss_size == signal_stack->ss_size && !context->uc_link)
+            return context;
+    }
+    return NULL;
+}
+
+// A frame begins with the address that its handler returns to.
+static inline void **context_restorer(ucontext_t *context) { return (void **)context - 1; }
+
+static inline size_t context_frame_size(const ucontext_t *context) {
+    return range_of_stack(&context->uc_stack).end - ((uintptr_t)context - sizeof(void *)) +
+           CONTEXT_REGISTERS_ALIGNMENT;
+}
+
+// The floating-point registers keep their alignment.
+static inline ucontext_t *context_move_frame(ucontext_t *context, uintptr_t top) {
+    uintptr_t start = (uintptr_t)context_restorer(context), end = range_of_stack(&context->uc_stack).end;
+    uintptr_t shift = (top - end) & -(uintptr_t)CONTEXT_REGISTERS_ALIGNMENT;
+    if (context->uc_mcontext.fpregs)
+        context->uc_mcontext.fpregs = (fpregset_t)((uintptr_t)context->uc_mcontext.fpregs + shift);
+    bytes_copy((void *)(start + shift), (const void *)start, end - start);
+    return (ucontext_t *)((uintptr_t)context + shift);
+}
+
+// In relay_stub.S.
+__attribute__((visibility("hidden"))) void relay_restorer(void);
+extern __attribute__((visibility("hidden"))) void (*_Atomic relay_restorer_callback)(ucontext_t *);
+
+static inline void context_intercept_return(ucontext_t *context, void (*on_return)(ucontext_t *)) {
+    if (!relay_restorer_callback) relay_restorer_callback = on_return;
+    *context_restorer(context) = (void *)relay_restorer;
+}
+
+#endif

@@ -1,0 +1,105 @@
+// What the library knows of its process and of each thread.
+//
+// All in this folder may run in a signal handler: it takes no lock, allocates nothing, imports nothing, and
+// leaves errno alone. So may what handler/ reaches in the others, which tests/e2e/test_preload_linkage.py
+// checks.
+#ifndef TICKPROF_BASE_STATE_H
+#define TICKPROF_BASE_STATE_H
+
+#include "arch/shield_stub.h"
+#include "common/bare/bytes.h"
+#include "common/bare/range.h"
+#include "common/bare/sys.h"
+
+#include <signal.h>
+#include <time.h>
+
+enum { SIGNAL_STACK_AUTODISARM = -0x7fffffff - 1 }; // SS_AUTODISARM, which libc's headers lack.
+
+// Written while the process has one thread: in the constructor, and in the child of a fork.
+struct process_state {
+    struct wire_ticket ticket;
+    struct wire_settings settings;
+    int (*read_clock)(clockid_t, struct timespec *); // libc's own, which uses the vDSO.
+    _Atomic uint64_t clock_shift_ns; // Set at any time: its lead over the runner's clock, modulo 2^64.
+    int pid;
+    enum wire_verdict verdict;         // Whether this program is sampled, or only followed.
+    _Atomic bool avoids_cycle_counter; // Set at any time: the program has made reading it fault.
+    bool owns_signals;                 // Our handlers are installed, so the signal hooks must translate.
+};
+
+// See handler/pace.h.
+struct pace {
+    uint64_t next_sample_ns;
+    uint32_t deferred_periods;
+    bool is_timed;
+};
+
+// See thread_table.h and handler/stack_copy.h.
+enum stack_reading { STACK_NOT_READ, STACK_READ_DIRECTLY, STACK_READ_BY_PROBING };
+struct thread_entry {
+    _Atomic int tid;
+    _Atomic int timer;        // One more than its id, or zero.
+    _Atomic bool is_shielded; // By a block of SIGPROF.
+    _Atomic enum stack_reading reading;
+    _Atomic uintptr_t stack_start, stack_end, intact_from;
+};
+
+// Only the thread and its signal handlers touch this. It is taken from every thread's stack, so keep it
+// small.
+struct thread_state {
+    int tid; // Zero in a thread that the library has not met.
+    bool has_timer;
+    uint8_t timer_signal;    // Zero for SIGPROF.
+    bool on_spare_signal;    // See signals/spare.h.
+    bool may_have_old_holes; // In its stack, from before it entered the table of threads.
+    uint8_t shield;          // The kind that is up: see signals/shield.h.
+    struct shield fork_shield;
+    bool dispatches_syscalls; // Its timer is stopped for as long as its system calls may trap.
+    bool parked;              // See signals/mask.h.
+    bool reported_parked;
+    bool in_masked_wait;     // In sigsuspend or the like, with `wait_mask` in force.
+    bool has_call_mask;      // The same, with `call_mask` as the kernel's.
+    bool modules_stale;      // It has called dlopen since the module list was last sent.
+    bool has_called_dlmopen; // Since its last dlsym on a handle.
+    uint8_t exit_rounds;
+    uint64_t marker_hides; // See signals/mask.h.
+    uint64_t wait_mask, call_mask;
+    uint64_t handed_over; // A hash of the path of its last dlopen, if the runner was given that file.
+    uint64_t forking_id;  // The id of the child of a fork that is under way.
+    struct pace pace;
+    struct thread_entry *entry, unlisted_entry; // NULL unless it is sampled.
+    struct range stack, coroutine_stack;
+    struct range exec_leftover;       // See process/thread_life.h.
+    void *task_memory;                // See host.h.
+    void *signal_stack;               // Ours.
+    uintptr_t pointer_before_handler; // When the thread last went to the next one.
+    stack_t program_signal_stack;     // The program's; its size is zero where it has none.
+};
+
+extern __attribute__((visibility("hidden"))) struct process_state self;
+extern _Thread_local struct thread_state thread;
+
+static inline uint64_t nanoseconds_of(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+// For those who cannot see `self` and `thread`: see host.h.
+uint64_t state_process_id(void);
+int state_pid(void);
+int state_tid(void);
+uintptr_t state_thread_handle(void);
+
+// It may be coarse. For a time that the runner sees, use record_clock_now_ns.
+uint64_t state_now_ns(void);
+
+// Makes that clock agree with the runner's, if the runner's last scan is recent.
+void state_align_clock(uint64_t heartbeat_ns, uint64_t boot_unix_ns);
+
+uint64_t state_cpu_ns(clockid_t clock); // Zero where it cannot be read.
+
+// True in a child that shares or copied our memory without the library knowing: above all, that of vfork.
+// It must change no state, since that would be its parent's.
+bool state_is_borrowed(void);
+
+#endif

@@ -1,0 +1,3 @@
+#include "binding/next.h"
+
+void *next_functions[NEXT_COUNT];

@@ -1,0 +1,97 @@
+#include "code/handover.h"
+
+#include "common/launch/inspect.h"
+#include "transport/attach.h"
+#include "transport/pool.h"
+#include "transport/record_clock.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+// Hashes of the paths of loaded modules that were handed over. Another dlopen of one only counts a reference,
+// which takes far less time than a handover. Where two share a slot, the first is forgotten.
+static _Atomic uint64_t loaded[16384];
+
+static _Atomic uint64_t *slot_of(uint64_t hash) {
+    return &loaded[wire_hash(0, &hash, sizeof hash) % COUNT_OF(loaded)];
+}
+
+static uint64_t hash_of(const char *path) {
+    uint64_t hash = 1;
+    while (*path) hash = (hash ^ (uint8_t)*path++) * 0x100000001b3; // FNV-1a
+    return hash;
+}
+
+static bool is_needed(const char *path, bool is_executable) {
+    if (text_base_name(path) == path || text_equal(path, self.settings.library)) return false;
+
+    // The runner opens an executable as it hears of it, but is too slow at that on old and emulated kernels.
+    bool stays = (is_executable && !self.settings.shields_calls) || text_after(path, "/usr/") ||
+                 text_after(path, "/lib");
+    return !stays || inspect_root() != self.settings.root;
+}
+
+// The kernel refuses to pass descriptors for a process whose user has more of them in flight than that
+// process's limit.
+static bool is_harmless(void) {
+    struct rlimit files = {0};
+    return SYS(prlimit64, 0, RLIMIT_NOFILE, NULL, &files) == 0 &&
+           files.rlim_cur >= 4 * (rlim_t)WIRE_INBOX_BACKLOG;
+}
+
+static void send_file(long connection, int descriptor, const char *path) {
+    struct wire_file file = {self.ticket.process_id, record_clock_now_ns()};
+    struct iovec parts[] = {{self.ticket.secret, sizeof self.ticket.secret},
+                            {&file, sizeof file},
+                            {(char *)path, text_length(path) + 1}};
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } control = {.space = {0}};
+    control.header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    bytes_copy(CMSG_DATA(&control.header), &descriptor, sizeof descriptor);
+    struct msghdr message = {.msg_iov = parts,
+                             .msg_iovlen = COUNT_OF(parts),
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    SYS(sendmsg, connection, &message, MSG_NOSIGNAL);
+}
+
+// O_PATH, since closing a file that was really opened would drop the program's locks on it.
+static void hand_over(const char *path, bool is_executable) {
+    long descriptor = is_harmless() ? SYS(openat, AT_FDCWD, path, O_PATH | O_CLOEXEC) : -1;
+    if (descriptor == -ENOENT && is_executable)
+        descriptor = SYS(openat, AT_FDCWD, "/proc/self/exe", O_PATH | O_CLOEXEC);
+    if (descriptor < 0) return;
+    long connection = attach_connect(WIRE_INBOX_PREFIX, true);
+    if (connection >= 0) {
+        send_file(connection, (int)descriptor, path);
+        SYS(close, connection);
+    }
+    SYS(close, descriptor);
+}
+
+void handover_before_load(const char *path) {
+    thread.handed_over = 0;
+    if (!path || !pool_takes_samples()) return;
+    uint64_t hash = hash_of(path);
+    if (!is_needed(path, false) || *slot_of(hash) == hash) return;
+    thread.handed_over = hash;
+    hand_over(path, false);
+}
+
+uint64_t handover_after_load(const char *path, bool is_executable) {
+    uint64_t hash = hash_of(path);
+    if (thread.handed_over != hash) {
+        if (!is_needed(path, is_executable)) return 0;
+        hand_over(path, is_executable);
+    }
+    *slot_of(hash) = hash;
+    return hash;
+}
+
+void handover_after_unload(uint64_t tag) {
+    if (tag && *slot_of(tag) == tag) *slot_of(tag) = 0;
+}

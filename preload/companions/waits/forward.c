@@ -1,0 +1,3 @@
+#include "companions/waits/forward.h"
+
+void *forward_functions[FORWARD_COUNT];

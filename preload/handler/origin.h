@@ -1,0 +1,12 @@
+// Where a sample is taken.
+#ifndef TICKPROF_HANDLER_ORIGIN_H
+#define TICKPROF_HANDLER_ORIGIN_H
+
+#include "common/bare/range.h"
+
+struct sample_origin {
+    uint64_t registers[ARCH_REGISTER_COUNT];
+    stack_t signal_stack; // The kernel's, on which the sample is made unless that has no size.
+};
+
+#endif

@@ -1,0 +1,72 @@
+#include "host/table.h"
+
+#include "base/subscribers.h"
+#include "binding/redirect.h"
+#include "handler/caller_sample.h"
+#include "handler/own_target.h"
+#include "handler/runtime_frames.h"
+#include "handler/sample.h"
+#include "host/companion.h"
+#include "process/process.h"
+#include "process/thread_life.h"
+#include "transport/pool.h"
+#include "transport/record.h"
+#include "transport/record_clock.h"
+#include "transport/wait_table.h"
+
+static void name_thread(const char *name) { thread_life_send_name(thread.tid, name, WIRE_MAX_THREAD_NAME); }
+
+static uint64_t thread_cpu_ns(void) { return state_cpu_ns(CLOCK_THREAD_CPUTIME_ID); }
+
+static uint64_t times_blocked(void) {
+    struct rusage usage = {.ru_nvcsw = -1};
+    SYS(getrusage, RUSAGE_THREAD, &usage);
+    return (uint64_t)usage.ru_nvcsw;
+}
+
+static const struct host_sync_observer *sync_observer(void) {
+    return wait_table_in_use ? subscribers_sync_observer() : NULL;
+}
+
+const struct host host_table = {
+    .version = WIRE_VERSION,
+    .settings = &self.settings,
+
+    .subscribe = subscribers_add,
+    .set_sampler = runtime_frames_set_sampler,
+    .set_task_lister = sample_set_task_lister,
+
+    .is_sampled = pool_takes_samples,
+    .is_borrowed = state_is_borrowed,
+    .process_id = state_process_id,
+    .new_id = process_new_id,
+    .pid = state_pid,
+    .memory = &own_target_memory,
+
+    .tid = state_tid,
+    .thread_handle = state_thread_handle,
+    .thread_cpu_ns = thread_cpu_ns,
+    .times_blocked = times_blocked,
+    .name_thread = name_thread,
+    .task_memory = thread_life_task_memory,
+
+    .now_ns = record_clock_now_ns,
+    .claim = record_claim,
+    .claim_detail = record_claim_detail,
+    .publish = record_publish,
+    .send_gap = record_send_gap,
+    .claim_payload = runtime_frames_claim_payload,
+    .publish_payload = runtime_frames_publish_payload,
+    .send_sample = caller_sample_send,
+
+    .enter_pool = pool_enter,
+    .leave_pool = pool_leave,
+    .wait_table = &wait_table_in_use,
+    .sync_observer = sync_observer,
+
+    .add_hook = redirect_add,
+    .find_in_libc = redirect_find_unhooked,
+    .find_export = exports_find,
+    .find_companion = companion_find,
+    .load_companion = companion_load,
+};

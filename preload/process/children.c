@@ -1,0 +1,118 @@
+#include "process/children.h"
+
+#include "code/modules.h"
+#include "common/launch/inject.h"
+#include "process/process.h"
+#include "process/spawn_directory.h"
+#include "process/thread_life.h"
+#include "signals/actions.h"
+#include "signals/mask.h"
+#include "signals/pending.h"
+#include "signals/timer.h"
+#include "transport/attach.h"
+#include "transport/pool.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MAX_ON_STACK = 8192 };
+
+// gVisor keeps a pending tick across exec, where it would kill the new program.
+static bool hold_ticks_for_exec(const struct launch *launch) {
+    if (launch->spawns || !self.settings.shields_calls || !thread.has_timer || thread.parked ||
+        state_is_borrowed())
+        return false;
+    timer_pause();
+    if (mask_read_real() & MASK_PROF) pending_drop_tick();
+    return true;
+}
+
+// A new program inherits the kernel's mask and ignored signals, which must be the ones that its parent
+// believes in.
+static int start_with_true_signals(struct launch *launch, char *const *environment) {
+    if (!self.owns_signals) return launch->start(launch, environment);
+    bool holds_ticks = hold_ticks_for_exec(launch);
+    uint64_t real = mask_read_real(), seen = mask_as_seen(real);
+    if (seen != real) mask_change_real(SIG_SETMASK, seen);
+    bool ignoring = actions_begin_true_ignore();
+    int error = launch->start(launch, environment);
+    if (ignoring) actions_end_true_ignore();
+    if (seen != real) mask_change_real(SIG_SETMASK, real);
+    if (holds_ticks) timer_resume();
+    return error;
+}
+
+// E2BIG where there is no room for our variables.
+static int start_wrapped(struct launch *launch, const struct wire_ticket *ticket) {
+    size_t size = inject_size(launch->target.environment, &self.settings);
+    bool large = size > MAX_ON_STACK;
+    uint64_t on_stack[large ? 1 : size / sizeof(uint64_t) + 1];
+    long space = large ? SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                       : (long)on_stack;
+    if (space < 0) return E2BIG;
+    if (large && !launch->spawns && state_is_borrowed()) {
+        thread_life_free_exec_leftover();
+        thread.exec_leftover = (struct range){(uintptr_t)space, (uintptr_t)space + size};
+    }
+    int error = start_with_true_signals(
+        launch, inject_wrap((void *)space, launch->target.environment, &self.settings, ticket));
+    if (thread.exec_leftover.start == (uintptr_t)space) thread.exec_leftover = (struct range){0};
+    if (large) SYS(munmap, space, size);
+    return error;
+}
+
+static enum wire_verdict judge(const struct launch *launch, const struct wire_ticket *ticket, bool *exists) {
+    struct inspect_target target = launch->target;
+    bool may_move = launch->file_actions && *target.path != '/';
+    if (may_move) target.directory = spawn_directory_open(launch->file_actions);
+    enum wire_verdict verdict = inspect_program(&target, &self.settings, exists);
+    if (may_move && target.directory >= 0) SYS(close, target.directory);
+    if (!*exists) return verdict;
+    struct wire_ticket given;
+    if (inject_read_ticket(launch->target.environment, &given) && given.run_id != ticket->run_id)
+        return WIRE_OTHER_TICKPROF;
+    if (!self.settings.follow_children && ticket->parent_id) return WIRE_NOT_FOLLOWED;
+    return verdict == WIRE_SAMPLED && !attach_would_be_prompt() ? WIRE_RUNNER_STOPPED : verdict;
+}
+
+static bool is_legible(const struct inspect_target *target) {
+    return target->path && !sys_is_bad_pointer(target->path) && !sys_is_bad_pointer(target->arguments) &&
+           !sys_is_bad_pointer(target->environment);
+}
+
+int children_launch(struct launch *launch) {
+    struct inspect_target *target = &launch->target;
+    long pid = pool_is_collecting() && is_legible(target) ? SYS(getpid, 0) : -1;
+    if (pid < 0) return start_with_true_signals(launch, target->environment);
+
+    struct wire_ticket ticket = self.ticket;
+    bytes_copy(ticket.refused_syscalls, sys_refused, sizeof sys_refused);
+    if (launch->spawns || pid != self.pid) {
+        ticket.parent_id = ticket.process_id;
+        ticket.process_id = process_new_id();
+    } else {
+        modules_send_if_alone();
+    }
+    target->search_path = target->search ? inject_find(environ, "PATH=") : NULL;
+    bool exists;
+    enum wire_verdict verdict = judge(launch, &ticket, &exists);
+
+    // The file actions of a spawn may yet lead to what we could not.
+    if (!exists && !launch->spawns) return start_with_true_signals(launch, target->environment);
+
+    int error = 0, known_pid = launch->spawns ? 0 : (int)pid;
+    if (verdict == WIRE_SAMPLED) {
+        process_send_exec(&ticket, known_pid, verdict, target->path, target->arguments);
+        error = start_wrapped(launch, &ticket);
+        if (error == E2BIG) verdict = WIRE_ARGUMENTS_TOO_LONG;
+    }
+    if (verdict != WIRE_SAMPLED) {
+        process_send_exec(&ticket, known_pid, verdict, target->path, target->arguments);
+        error = start_with_true_signals(launch, target->environment);
+    }
+    if (!launch->spawns)
+        process_send_exec_failed(ticket.process_id);
+    else if (error || launch->pid)
+        process_send_child(ticket.process_id, error ? -1 : launch->pid);
+    return error;
+}

@@ -1,0 +1,16 @@
+// Signals that wait in the kernel: keeps our ticks apart from the program's SIGPROF.
+#ifndef TICKPROF_SIGNALS_PENDING_H
+#define TICKPROF_SIGNALS_PENDING_H
+
+#include "base/state.h"
+
+// Makes a signal that has been taken pending again, for the calling thread or for the process.
+void pending_send_again(const siginfo_t *info, bool to_thread);
+
+// A tick that is pending would swallow the program's signal, or be taken for it. With SIGPROF really blocked.
+void pending_drop_tick(void);
+
+// The set of pending signals, without a tick of ours.
+uint64_t pending_hide_tick(uint64_t pending);
+
+#endif

@@ -1,0 +1,96 @@
+#include "signals/timer.h"
+
+enum { CLOCK_OF_THREAD = 6 }; // The low bits of the id of another thread's CPU clock.
+
+static struct timespec timespec_of(uint64_t ns) {
+    return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+}
+
+static int own_timer(void) { return thread.entry->timer - 1; }
+
+// The kernel checks CPU timers only on its ticks. Every n-th tick must be a sample, starting at a random
+// one; a longer first wait would miss short threads.
+static struct timespec first_expiry(void) {
+    uint64_t ticks = 0;
+    if (self.settings.interval_ticks > 1) {
+        uint64_t now_ns = state_now_ns();
+        ticks = wire_hash((uint64_t)thread.tid, &now_ns, sizeof now_ns) % self.settings.interval_ticks;
+    }
+    return timespec_of(ticks * self.settings.tick_ns + self.settings.least_expiry_ns);
+}
+
+static bool arm(int timer) {
+    uint64_t interval_ns = (uint64_t)self.settings.tick_ns * self.settings.interval_ticks;
+    struct itimerspec times = {.it_interval = timespec_of(interval_ns), .it_value = first_expiry()};
+    return SYS_OFTEN(timer_settime, timer, 0, &times, NULL) == 0;
+}
+
+// Returns the timer, or -1.
+static int create(clockid_t clock, int tid, int signal) {
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = signal,
+                             .sigev_value.sival_ptr = WIRE_TIMER_COOKIE,
+                             ._sigev_un._tid = tid};
+    int timer = -1;
+    return SYS_OFTEN(timer_create, clock, &event, &timer) == 0 ? timer : -1;
+}
+
+static int wanted_signal(void) {
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread.timer_signal ? thread.timer_signal : SIGPROF;
+}
+
+bool timer_start(void) {
+    int signal = wanted_signal();
+    int timer = thread.entry ? create(CLOCK_THREAD_CPUTIME_ID, thread.tid, signal) : -1;
+    if (timer < 0) return false;
+    thread.entry->timer = timer + 1;
+    thread.has_timer = true;
+
+    // A SIGPROF of the program's may move the thread to the spare signal at any point. From here on its
+    // handler replaces the timer itself, and so makes `arm` fail.
+    if (wanted_signal() != signal) return timer_change_signal(wanted_signal()) && thread.has_timer;
+    return thread.parked || arm(timer) || (wanted_signal() != signal && thread.has_timer);
+}
+
+static bool may_replace(void) {
+    return !sys_is_refused(SYS_timer_create) && !sys_is_refused(SYS_timer_settime) &&
+           !sys_is_refused(SYS_timer_delete);
+}
+
+// Ids are not reused soon, so the exchange fails if the thread has ended or changed its timer meanwhile.
+void timer_change_signal_of(struct thread_entry *entry, int signal) {
+    int old = entry->timer, tid = entry->tid;
+    clockid_t clock = (clockid_t)(~(unsigned)tid << 3 | CLOCK_OF_THREAD);
+    int timer = old && may_replace() ? create(clock, tid, signal) : -1;
+    if (timer < 0) return;
+    bool replaced = arm(timer) && atomic_compare_exchange_strong(&entry->timer, &old, timer + 1);
+    SYS_OFTEN(timer_delete, replaced ? old - 1 : timer);
+}
+
+bool timer_change_signal(int signal) {
+    if (!may_replace()) return false;
+    thread.timer_signal = (uint8_t)signal;
+    if (!thread.has_timer) return true;
+    timer_stop();
+    timer_start();
+    return true;
+}
+
+void timer_stop(void) {
+    if (!thread.has_timer) return;
+    thread.has_timer = false;
+    SYS_OFTEN(timer_delete, atomic_exchange(&thread.entry->timer, 0) - 1);
+}
+
+void timer_pause(void) {
+    if (thread.has_timer) SYS_OFTEN(timer_settime, own_timer(), 0, &(struct itimerspec){0}, NULL);
+}
+
+void timer_resume(void) {
+    if (thread.has_timer) arm(own_timer());
+}
+
+bool timer_is_ours(const siginfo_t *info) {
+    return info->si_code == SI_TIMER && info->si_value.sival_ptr == WIRE_TIMER_COOKIE;
+}

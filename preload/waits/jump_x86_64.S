@@ -1,5 +1,0 @@
-#include "jump_x86_64.inc"
-
-    JUMP_HOOK syscall
-
-    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,3 @@
+#include "runtimes/java/companion/layout.h"
+
+struct layout layout;

@@ -1,0 +1,83 @@
+#include "runtimes/java/companion/sampler.h"
+
+#include "runtimes/java/companion/arch/registers.h"
+#include "runtimes/java/companion/layout.h"
+#include "runtimes/java/companion/methods.h"
+#include "runtimes/java/companion/sites.h"
+
+enum {
+    WORD = sizeof(uintptr_t),
+    MAX_READS = 4096, // System calls in one sample.
+    SAMPLES_PER_ERA = 64,
+    NEAR_SIZE = 1024 * 1024, // Of a larger stack, only both ends are scanned.
+    FAR_SIZE = 128 * 1024,
+    RECENT_COUNT = 61,
+};
+
+static const struct host *host;
+static _Atomic uint64_t sample_count;
+
+// The JVM handles signals of its own, whose frames hold an exact pc.
+static bool is_in_signal_frame(const struct visit *visit, struct range stack, uintptr_t slot) {
+    uintptr_t mark = slot + JAVA_SIGNAL_MARK_OFFSET;
+    return range_holds(stack, mark) && VISIT_LOAD(uint16_t, mark) == JAVA_SIGNAL_MARK;
+}
+
+static void scan_part(struct visit *visit, struct code_bounds code, struct range stack, struct range part) {
+    uintptr_t recent[RECENT_COUNT] = {0}; // Recursion repeats a few addresses many times.
+    const volatile uintptr_t *words = target_view(visit->memory, part.start, part.end - part.start);
+    for (uintptr_t slot = part.start; slot < part.end && !visit->gave_up; slot += WORD) {
+        uintptr_t word = *words++, frame = slot - JAVA_FRAME_RETURN;
+        if (!code_bounds_hold(code, word)) continue;
+        if (recent[word % RECENT_COUNT] != word) sites_describe(visit, word - 1);
+        recent[word % RECENT_COUNT] = word;
+        if (is_in_signal_frame(visit, stack, slot)) sites_describe(visit, word);
+        if (range_holds(stack, frame + JAVA_FRAME_METHOD) &&
+            range_holds((struct range){frame, stack.end},
+                        VISIT_LOAD(uintptr_t, frame + JAVA_FRAME_SENDER_SP)))
+            methods_describe(visit, VISIT_LOAD(uintptr_t, frame + JAVA_FRAME_METHOD));
+    }
+}
+
+static void scan_stack(struct visit *visit, struct code_bounds code, struct range stack) {
+    bool is_large = stack.end - stack.start > NEAR_SIZE + FAR_SIZE;
+    scan_part(visit, code, stack, is_large ? (struct range){stack.start, stack.start + NEAR_SIZE} : stack);
+    if (is_large) scan_part(visit, code, stack, (struct range){stack.end - FAR_SIZE, stack.end});
+}
+
+// While the interpreter enters or leaves a method, the return address and the method are in registers.
+static void scan_registers(struct visit *visit, const uint64_t *registers, struct range stack) {
+    sites_describe(visit, registers[ARCH_REGISTER_PC]);
+    sites_describe(visit, registers[JAVA_REGISTER_RETURN] - 1);
+    sites_describe(visit, registers[JAVA_REGISTER_SENDER_SP] - 1);
+    if (range_holds(stack, registers[JAVA_REGISTER_SENDER_SP]) ||
+        registers[ARCH_REGISTER_FP] + JAVA_FRAME_METHOD - stack.start >= stack.end - stack.start)
+        methods_describe(visit, registers[JAVA_REGISTER_METHOD]);
+}
+
+static size_t sample(const struct target_thread *thread, void *buffer, size_t room) {
+    struct visit *visit = buffer;
+    const uint64_t *registers = thread->registers;
+    struct code_bounds code = code_cache_bounds(thread->memory, registers[ARCH_REGISTER_PC]);
+    if (!code.size || room < sizeof *visit) return 0;
+
+    visit->host = host;
+    visit->memory = thread->memory;
+    visit->process_id = host->process_id();
+    // Memory for methods changes hands as class loaders come and go. The count covers the rare other cases.
+    const uint64_t era[] = {VISIT_LOAD(uintptr_t, layout.newest_loader), sample_count++ / SAMPLES_PER_ERA};
+    visit->era = wire_hash(visit->process_id, era, sizeof era);
+    visit->reads_left = MAX_READS;
+    visit->gave_up = false;
+
+    struct range stack = {registers[ARCH_REGISTER_SP] & -(uintptr_t)WORD,
+                          thread->readable_stack_end(thread) & -(uintptr_t)WORD};
+    if (code_bounds_hold(code, registers[ARCH_REGISTER_PC])) scan_registers(visit, registers, stack);
+    if (stack.end) scan_stack(visit, code, stack);
+    return 0;
+}
+
+void sampler_start(const struct host *given) {
+    host = given;
+    host->set_sampler(RUNTIME_java, sample);
+}

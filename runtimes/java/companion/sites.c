@@ -1,0 +1,149 @@
+#include "runtimes/java/companion/sites.h"
+
+#include "runtimes/java/companion/layout.h"
+#include "runtimes/java/companion/methods.h"
+
+enum { REMEMBERED_BITS = 16, MAX_SCOPE_SIZE = 15 };
+
+// Set only after the event is out, so that no other thread's sample can overtake it.
+static _Atomic uint64_t remembered[1 << REMEMBERED_BITS];
+
+// The addresses of a compiled method's parts.
+struct compiled {
+    uintptr_t method, entry, deoptimizers[2];
+    uintptr_t pc_descs, pc_descs_end; // PcDescs by offset, each at the end of the code that it describes.
+    uintptr_t scopes, metadata;
+};
+
+static uintptr_t part_of(const struct visit *visit, uintptr_t base, uintptr_t offset_field) {
+    return base + VISIT_LOAD(int32_t, offset_field);
+}
+
+static struct compiled read_like_17(const struct visit *visit, uintptr_t blob) {
+    return (struct compiled){
+        .method = VISIT_LOAD(uintptr_t, blob + layout.compiled_method),
+        .entry = VISIT_LOAD(uintptr_t, blob + layout.nmethod_entry_pointer),
+        .deoptimizers = {VISIT_LOAD(uintptr_t, blob + layout.compiled_deoptimizer),
+                         VISIT_LOAD(uintptr_t, blob + layout.compiled_handle_deoptimizer)},
+        .pc_descs = part_of(visit, blob, blob + layout.nmethod_pc_descs),
+        .pc_descs_end = part_of(visit, blob, blob + layout.nmethod_pc_descs_end),
+        .scopes = VISIT_LOAD(uintptr_t, blob + layout.compiled_scopes),
+        .metadata = part_of(visit, blob, blob + layout.nmethod_metadata)};
+}
+
+static struct compiled read_like_25(const struct visit *visit, uintptr_t blob, uintptr_t code) {
+    uintptr_t data = VISIT_LOAD(uintptr_t, blob + layout.nmethod_data);
+    uintptr_t mutable_data = VISIT_LOAD(uintptr_t, blob + layout.blob_mutable_data);
+    return (struct compiled){.method = VISIT_LOAD(uintptr_t, blob + layout.nmethod_method),
+                             .entry = code + VISIT_LOAD(uint16_t, blob + layout.nmethod_entry_offset),
+                             .deoptimizers = {part_of(visit, blob, blob + layout.nmethod_deoptimizer),
+                                              part_of(visit, blob, blob + layout.nmethod_handle_deoptimizer)},
+                             .pc_descs = part_of(visit, data, blob + layout.nmethod_pc_descs),
+                             .pc_descs_end = part_of(visit, data, blob + layout.nmethod_scopes),
+                             .scopes = part_of(visit, data, blob + layout.nmethod_scopes),
+                             .metadata = part_of(visit, mutable_data, blob + layout.blob_relocation_size)};
+}
+
+static int32_t read_pc_desc(struct visit *visit, const struct compiled *compiled, size_t index,
+                            size_t field) {
+    int32_t value = 0;
+    visit_read(visit, &value, compiled->pc_descs + index * layout.pc_desc_size + field, sizeof value);
+    return value;
+}
+
+// Zero where there is none.
+static uint32_t find_innermost_scope(struct visit *visit, const struct compiled *compiled, int32_t offset) {
+    size_t count = (uint32_t)(compiled->pc_descs_end - compiled->pc_descs) / layout.pc_desc_size;
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (read_pc_desc(visit, compiled, middle, layout.pc_desc_offset) <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count ? (uint32_t)read_pc_desc(visit, compiled, low, layout.pc_desc_scope) : 0;
+}
+
+// A scope starts with the offset of its caller's, and then its method and bytecode index, each plus one.
+static uint32_t read_scopes(struct visit *visit, const struct compiled *compiled, uint32_t offset) {
+    uint32_t count = 0;
+    for (; offset && count < WIRE_JAVA_MAX_SCOPES; count++) {
+        uint8_t bytes[MAX_SCOPE_SIZE] = {0};
+        if (!visit_read(visit, bytes, compiled->scopes + offset, sizeof bytes)) return 0;
+        struct java_stream stream = {bytes, bytes + sizeof bytes, layout.lowest_byte};
+        offset = java_stream_number(&stream);
+        uintptr_t index = java_stream_number(&stream) - 1;
+        struct wire_java_scope *scope = &visit->site.scopes[count];
+        scope->method = visit_pointer(visit, compiled->metadata + index * sizeof(uintptr_t));
+        scope->bytecode_index = (int64_t)java_stream_number(&stream) - 1;
+    }
+    return offset ? 0 : count;
+}
+
+static void describe_compiled(struct visit *visit, uintptr_t blob, uintptr_t code) {
+    struct wire_java_site *site = &visit->site.header;
+    struct compiled compiled =
+        layout.is_like_25 ? read_like_25(visit, blob, code) : read_like_17(visit, blob);
+    bool is_deoptimized =
+        site->address + 1 == compiled.deoptimizers[0] || site->address + 1 == compiled.deoptimizers[1];
+    site->code = is_deoptimized ? WIRE_JAVA_DEOPTIMIZED : WIRE_JAVA_COMPILED;
+    site->original_pc_offset = VISIT_LOAD(uint32_t, blob + layout.nmethod_original_pc);
+    if (site->address < compiled.entry) site->stage = WIRE_JAVA_BEFORE_FRAME;
+
+    if (site->stage == WIRE_JAVA_IN_BODY && !is_deoptimized) {
+        uint32_t scope = find_innermost_scope(visit, &compiled, (int32_t)(site->address - code));
+        site->scope_count = read_scopes(visit, &compiled, scope);
+    }
+    if (!site->scope_count)
+        visit->site.scopes[site->scope_count++] = (struct wire_java_scope){compiled.method, -1};
+    for (uint32_t index = 0; index < site->scope_count; index++)
+        methods_describe(visit, visit->site.scopes[index].method);
+}
+
+static enum wire_java_code kind_of_stub(const struct visit *visit, const struct wire_java_site *site) {
+    if (text_equal(site->name, "Interpreter")) return WIRE_JAVA_INTERPRETER;
+    bool is_entry = site->address + 1 == VISIT_LOAD(uintptr_t, layout.call_stub_return) ||
+                    text_after(site->name, "upcall");
+    return is_entry ? WIRE_JAVA_ENTRY : WIRE_JAVA_STUB;
+}
+
+// Fills `visit->site`. False where the address is in no code.
+static bool read_site(struct visit *visit, uintptr_t blob, uintptr_t address) {
+    uintptr_t code = layout.is_like_25 ? part_of(visit, blob, blob + layout.blob_code_offset)
+                                       : VISIT_LOAD(uintptr_t, blob + layout.blob_code_pointer);
+    if (address < code || address >= part_of(visit, blob, blob + layout.blob_code_end)) return false;
+    int32_t frame_words = VISIT_LOAD(int32_t, blob + layout.blob_frame_words);
+    intptr_t prologue_size = layout.is_like_25 ? VISIT_LOAD(int16_t, blob + layout.blob_frame_complete)
+                                               : VISIT_LOAD(int32_t, blob + layout.blob_frame_complete);
+
+    struct wire_java_site *site = &visit->site.header;
+    *site = (struct wire_java_site){
+        .address = address,
+        .frame_size = frame_words > 0 ? (uint32_t)frame_words * sizeof(uintptr_t) : 0,
+        .stage = (intptr_t)(address - code) < prologue_size ? WIRE_JAVA_IN_PROLOGUE : WIRE_JAVA_IN_BODY};
+    if (!visit_read(visit, site->instructions, address, sizeof site->instructions) ||
+        !visit_read(visit, site->name, VISIT_LOAD(uintptr_t, blob + layout.blob_name), sizeof site->name - 1))
+        return false;
+    if (text_equal(site->name, "nmethod") || text_equal(site->name, "native nmethod"))
+        describe_compiled(visit, blob, code);
+    else
+        site->code = kind_of_stub(visit, site);
+    return true;
+}
+
+void sites_describe(struct visit *visit, uintptr_t address) {
+    uintptr_t blob = visit->gave_up ? 0 : code_cache_find_blob(visit->memory, address);
+    if (!blob) return;
+    // In a stub the last two are some other bytes, which serve as well.
+    const uint64_t identity[] = {address, blob, VISIT_LOAD(uintptr_t, blob + layout.blob_name),
+                                 VISIT_LOAD(uint32_t, blob + layout.nmethod_id),
+                                 VISIT_LOAD(uint8_t, blob + layout.nmethod_state)};
+    uint64_t hash = wire_hash(visit->process_id, identity, sizeof identity);
+    size_t slot = address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REMEMBERED_BITS);
+    if (remembered[slot] == hash || !read_site(visit, blob, address)) return;
+
+    size_t scopes_size = visit->site.header.scope_count * sizeof *visit->site.scopes;
+    visit_send(visit, WIRE_JAVA_SITE, &visit->site, sizeof visit->site.header + scopes_size);
+    if (!visit->gave_up) remembered[slot] = hash;
+}

@@ -1,0 +1,39 @@
+// One sample's reading of the JVM, through target.h alone. Any address that it comes across may be stale or
+// no address at all, so memory outside the stack and the code cache is read only through the kernel.
+#ifndef TICKPROF_RUNTIMES_JAVA_COMPANION_VISIT_H
+#define TICKPROF_RUNTIMES_JAVA_COMPANION_VISIT_H
+
+#include "common/bare/bytes.h"
+#include "host.h"
+#include "runtimes/java/companion/code_cache.h"
+#include "runtimes/java/wire.h"
+
+struct visit {
+    const struct host *host; // Takes the events.
+    const struct target_memory *memory;
+    uint64_t process_id;
+    uint64_t era; // Methods that were described in another may have been unloaded.
+    int reads_left;
+    bool gave_up; // Out of reads, or of room for events. The next sample carries on.
+
+    // Too large for a signal stack.
+    struct {
+        struct wire_java_site header;
+        struct wire_java_scope scopes[WIRE_JAVA_MAX_SCOPES];
+    } site;
+    struct {
+        struct wire_java_method header;
+        char rest[3 * WIRE_JAVA_MAX_TEXT + WIRE_JAVA_MAX_LINES + sizeof(uint64_t)];
+    } method;
+};
+
+// A value that is known to be readable, and that the JVM may be changing. It uses the `visit` in scope.
+#define VISIT_LOAD(type, address) TARGET_LOAD(visit->memory, type, address)
+
+// These take any address. The second gives zero where it cannot be read.
+bool visit_read(struct visit *visit, void *to, uintptr_t from, size_t size);
+uintptr_t visit_pointer(struct visit *visit, uintptr_t from);
+
+void visit_send(struct visit *visit, enum wire_java_kind kind, const void *bytes, size_t size);
+
+#endif

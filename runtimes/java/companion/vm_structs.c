@@ -1,0 +1,94 @@
+#include "runtimes/java/companion/vm_structs.h"
+
+#include "common/bare/bytes.h"
+#include "runtimes/java/companion/layout.h"
+
+#include <dlfcn.h>
+
+enum { OLDEST_VERSION = 17, NEWEST_VERSION = 25, FIRST_WITHOUT_ZERO_BYTES = 20 };
+
+#define LOAD(type, address) (*(const __typeof__(type) *)(address))
+
+struct table {
+    uintptr_t rows, row_size, type_column;
+};
+
+struct tables {
+    struct table fields, types;
+    uintptr_t name_column, is_static_column, offset_column, address_column, size_column;
+};
+
+static bool read_export(void *jvm, const char *name, uintptr_t *value) {
+    const uintptr_t *variable = dlsym(jvm, name);
+    if (variable) *value = *variable;
+    return variable;
+}
+
+static bool find_tables(void *jvm, struct tables *tables) {
+    return read_export(jvm, "gHotSpotVMStructs", &tables->fields.rows) &&
+           read_export(jvm, "gHotSpotVMStructEntryArrayStride", &tables->fields.row_size) &&
+           read_export(jvm, "gHotSpotVMStructEntryTypeNameOffset", &tables->fields.type_column) &&
+           read_export(jvm, "gHotSpotVMStructEntryFieldNameOffset", &tables->name_column) &&
+           read_export(jvm, "gHotSpotVMStructEntryIsStaticOffset", &tables->is_static_column) &&
+           read_export(jvm, "gHotSpotVMStructEntryOffsetOffset", &tables->offset_column) &&
+           read_export(jvm, "gHotSpotVMStructEntryAddressOffset", &tables->address_column) &&
+           read_export(jvm, "gHotSpotVMTypes", &tables->types.rows) &&
+           read_export(jvm, "gHotSpotVMTypeEntryArrayStride", &tables->types.row_size) &&
+           read_export(jvm, "gHotSpotVMTypeEntryTypeNameOffset", &tables->types.type_column) &&
+           read_export(jvm, "gHotSpotVMTypeEntrySizeOffset", &tables->size_column) && tables->fields.rows &&
+           tables->types.rows;
+}
+
+static const char *text_in(uintptr_t row, uintptr_t column) { return *(const char *const *)(row + column); }
+
+// An empty `field` asks for the type's size.
+static bool look_up(const struct tables *tables, const char *type, const char *field, uintptr_t *value) {
+    const struct table *table = *field ? &tables->fields : &tables->types;
+    for (uintptr_t row = table->rows; text_in(row, table->type_column); row += table->row_size) {
+        if (!text_equal(text_in(row, table->type_column), type)) continue;
+        if (*field && !text_equal(text_in(row, tables->name_column), field)) continue;
+        uintptr_t column = !*field                                         ? tables->size_column
+                           : LOAD(int32_t, row + tables->is_static_column) ? tables->address_column
+                                                                           : tables->offset_column;
+        *value = LOAD(uintptr_t, row + column);
+        return true;
+    }
+    return false;
+}
+
+struct wanted {
+    const char *type, *field;
+    uintptr_t *value;
+};
+
+#define WANTED(member, type, field) {type, field, &layout.member},
+static const struct wanted common[] = {LAYOUT_COMMON(WANTED)}, like_17[] = {LAYOUT_17(WANTED)},
+                           like_25[] = {LAYOUT_25(WANTED)};
+
+static bool look_up_all(const struct tables *tables, const struct wanted *wanted, size_t count) {
+    for (; count; count--, wanted++)
+        if (!look_up(tables, wanted->type, wanted->field, wanted->value)) return false;
+    return true;
+}
+
+bool vm_structs_read_layout(void *jvm) {
+    struct tables tables;
+    if (!find_tables(jvm, &tables) || !look_up_all(&tables, common, COUNT_OF(common))) return false;
+    int32_t version = LOAD(int32_t, layout.version);
+    if (version < OLDEST_VERSION || version > NEWEST_VERSION) return false;
+    layout.lowest_byte = version >= FIRST_WITHOUT_ZERO_BYTES;
+    layout.is_like_25 = look_up_all(&tables, like_25, COUNT_OF(like_25));
+    return (layout.is_like_25 || look_up_all(&tables, like_17, COUNT_OF(like_17))) &&
+           (look_up(&tables, "ConstMethod", "_flags", &layout.body_flags) ||
+            look_up(&tables, "ConstMethod", "_flags._flags", &layout.body_flags)) &&
+           layout.nmethod_size <= LAYOUT_MAX_HEADER && layout.body_size <= LAYOUT_MAX_HEADER &&
+           layout.pool_size <= LAYOUT_MAX_HEADER && layout.pc_desc_size;
+}
+
+void vm_structs_turn_on_flag(const char *name) {
+    uintptr_t flag = LOAD(uintptr_t, layout.flags);
+    for (size_t left = LOAD(size_t, layout.flag_count); left; left--, flag += layout.flag_size) {
+        const char *known = (const char *)LOAD(uintptr_t, flag + layout.flag_name);
+        if (known && text_equal(known, name)) *(bool *)LOAD(uintptr_t, flag + layout.flag_value) = true;
+    }
+}

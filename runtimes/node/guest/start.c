@@ -1,0 +1,128 @@
+// Has each of node's V8 isolates report its code through V8's public API. No V8 flag is set: flags write
+// files, and V8 rejects cached code that was made under others.
+#include "common/bare/bytes.h"
+#include "runtimes/node/guest/arch/prologue.h"
+#include "runtimes/node/guest/sampler.h"
+
+#include <errno.h>
+#include <link.h>
+
+enum { OLDEST_V8 = 10, NEWEST_V8 = 14 }; // Of Node.js 18 and 26.
+
+// v8::JitCodeEvent and its constants, in v8-callbacks.h.
+enum { CODE_ADDED = 0, CODE_MOVED = 1, BYTE_CODE = 0, JIT_CODE = 1, ENUMERATE_EXISTING = 1 };
+
+struct code_event {
+    int type, code_type;
+    const uint8_t *start;
+    size_t size;
+    void *script, *user_data, *wasm_source;
+    union {
+        const char *name;
+        const uint8_t *new_start;
+    };
+    size_t name_size;
+};
+
+// Set while the process has one thread.
+static struct {
+    void *(*current_isolate)(void);
+    void (*set_code_handler)(void *isolate, int options, void (*handler)(const struct code_event *));
+    void (*get_builtins)(void *isolate, uintptr_t *start, size_t *size);
+    uintptr_t (*copy_of_builtins)(void *isolate); // Not public API, so it may be NULL.
+    uint64_t process_id;                          // Zero without a supported node.
+} v8;
+
+// Node gives each isolate a thread of its own.
+static _Thread_local bool has_handler;
+
+// V8 copies its builtins to be near an isolate's code. It runs both, and reports only the originals.
+static _Thread_local struct {
+    struct range originals; // Empty where there is no copy.
+    uintptr_t copy;
+} builtins;
+
+// Not in the child of a fork, where a thread that is gone may have held the batch.
+static bool is_active(void) { return v8.process_id && v8.process_id == node_host->process_id(); }
+
+static void on_code_event(const struct code_event *event) {
+    if ((event->type != CODE_ADDED && event->type != CODE_MOVED) || !is_active()) return;
+    struct wire_node_code code = {.size = (uint32_t)event->size,
+                                  .is_bytecode = event->code_type == BYTE_CODE};
+    if (event->type == CODE_MOVED) {
+        code.start = (uintptr_t)event->new_start;
+        code.moved_from = (uintptr_t)event->start;
+        node_batch_add(&code, NULL);
+        return;
+    }
+    code.start = (uintptr_t)event->start;
+    code.name_size = event->name_size < WIRE_NODE_MAX_NAME ? (uint16_t)event->name_size : WIRE_NODE_MAX_NAME;
+    code.opens_frame = event->code_type == JIT_CODE && event->size && prologue_opens_frame(event->start);
+    node_batch_add(&code, event->name);
+    if (!range_holds(builtins.originals, code.start)) return;
+    code.start += builtins.copy - builtins.originals.start;
+    node_batch_add(&code, event->name);
+}
+
+static void set_handler(void *isolate) {
+    uintptr_t start;
+    size_t size;
+    v8.get_builtins(isolate, &start, &size);
+    builtins.copy = v8.copy_of_builtins ? v8.copy_of_builtins(isolate) : start;
+    if (builtins.copy != start) builtins.originals = (struct range){start, start + size};
+    v8.set_code_handler(isolate, ENUMERATE_EXISTING, on_code_event);
+    has_handler = true;
+}
+
+// The constructor of node::Environment asks for the program's path. That is the one call into libc that the
+// main thread and each worker make with their isolate ready, outside V8, and before any script.
+static void after_readlink(const char *path) {
+    if (!is_active() || has_handler || !text_equal(path, "/proc/self/exe") || !node_host->is_sampled())
+        return;
+    int saved_errno = errno;
+    void *isolate = v8.current_isolate();
+    if (isolate) set_handler(isolate);
+    errno = saved_errno;
+}
+
+// Such as "11.3.244.8-node.38". Electron's ends otherwise.
+static bool is_known_version(const char *version) {
+    int major = 0;
+    for (; *version >= '0' && *version <= '9' && major <= NEWEST_V8; version++)
+        major = major * 10 + *version - '0';
+    while (*version && *version != '-') version++;
+    return major >= OLDEST_V8 && major <= NEWEST_V8 && text_after(version, "-node.");
+}
+
+static bool start(const struct dl_phdr_info *module) {
+    const int *slot = node_host->find_export(module, "v8dbg_off_fp_bytecode_array");
+    const int *header = node_host->find_export(module, "v8dbg_class_BytecodeArray__data__uintptr_t");
+    v8.current_isolate = node_host->find_export(module, "_ZN2v87Isolate13TryGetCurrentEv");
+    v8.set_code_handler = node_host->find_export(
+        module, "_ZN2v87Isolate22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE");
+    v8.get_builtins = node_host->find_export(module, "_ZN2v87Isolate20GetEmbeddedCodeRangeEPPKvPm");
+    v8.copy_of_builtins = node_host->find_export(module, "_ZNK2v88internal7Isolate18embedded_blob_codeEv");
+    if (!slot || !header || !v8.current_isolate || !v8.set_code_handler || !v8.get_builtins) return false;
+    struct wire_node_layout layout = {*slot, *header};
+    node_send(WIRE_NODE_LAYOUT, &layout, sizeof layout);
+    v8.process_id = node_host->process_id();
+    node_host->set_sampler(RUNTIME_node, node_batch_send_before_sample);
+    return true;
+}
+
+static void on_module(const struct dl_phdr_info *module) {
+    static unsigned long long modules_at_start;
+    if (!modules_at_start) modules_at_start = module->dlpi_adds;
+    const char *(*version)(void) = node_host->find_export(module, "_ZN2v82V810GetVersionEv");
+    if (!version || v8.process_id) return;
+    // One that came by dlopen can be unloaded again.
+    bool stays = module->dlpi_adds == modules_at_start;
+    if (!stays || !is_known_version(version()) || !start(module)) node_send(WIRE_NODE_UNSUPPORTED, NULL, 0);
+}
+
+void node_guest_start(const struct host *host) {
+    static const struct host_subscriber subscriber = {.on_module = on_module,
+                                                      .after_readlink = after_readlink};
+    node_host = host;
+    host->subscribe(&subscriber);
+}

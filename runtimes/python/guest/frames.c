@@ -1,0 +1,161 @@
+#include "runtimes/python/guest/frames.h"
+
+#include "common/bare/bytes.h"
+#include "runtimes/python/guest/code.h"
+
+enum {
+    CFRAME_BYTES = 24,
+    CHUNKS_AHEAD = 4, // A chunk may hold no linked frame: only one that is being built or cleared.
+};
+
+struct walk {
+    const struct python_layout *layout;
+    struct python_objects objects;
+    struct range stack; // The live part of the native one.
+    uintptr_t chunk;
+    struct wire_python_entry *next, *end;
+    struct {
+        uintptr_t code;
+        struct wire_python_entry entry;
+    } recent[16]; // For recursion.
+};
+
+static uintptr_t word_at(const struct walk *walk, uintptr_t address) {
+    return python_word(walk->objects.memory, address);
+}
+
+static bool lies_in(struct range range, uintptr_t address, size_t size) {
+    return address % sizeof(uintptr_t) == 0 && range_holds(range, address) && range.end - address >= size;
+}
+
+static bool add(struct walk *walk, struct wire_python_entry entry) {
+    if (walk->next == walk->end) return false;
+    *walk->next++ = entry;
+    return true;
+}
+
+static bool add_anchor(struct walk *walk, uintptr_t address) {
+    return add(walk, (struct wire_python_entry){.address = address, .type = WIRE_PYTHON_ANCHOR});
+}
+
+static bool add_frame(struct walk *walk, uintptr_t code, int32_t offset) {
+    if (!code) return false;
+    __typeof__(&walk->recent[0]) recent = &walk->recent[code / 16 % 251 % COUNT_OF(walk->recent)];
+    if (recent->code != code) {
+        enum python_code_verdict verdict = python_code_refer(&walk->objects, code, &recent->entry);
+        if (verdict != PYTHON_CODE_SHOWN) return verdict == PYTHON_CODE_HIDDEN;
+        recent->code = code;
+    }
+    return add(walk, (struct wire_python_entry){
+                         .key = recent->entry.key, .slot = recent->entry.slot, .offset = offset});
+}
+
+// Up to 3.10 a frame is an object, and has a native frame to itself.
+static bool walk_frame_objects(struct walk *walk, uintptr_t frame) {
+    const struct python_layout *layout = walk->layout;
+    for (; frame; frame = word_at(walk, frame + layout->frame.previous)) {
+        if (!python_is_live(&walk->objects, frame, PYTHON_FRAME)) return false;
+        int32_t instruction = python_int(walk->objects.memory, frame + layout->frame.instruction);
+        if (!add_frame(walk, word_at(walk, frame + layout->frame.code),
+                       layout->minor == 9 ? instruction : 2 * instruction))
+            return false;
+    }
+    return true;
+}
+
+// Only this thread changes its list of chunks, and it unlinks one before it frees it.
+static bool is_in_chunk(struct walk *walk, uintptr_t frame) {
+    uintptr_t chunk = walk->chunk;
+    for (int step = 0; chunk && step < CHUNKS_AHEAD; step++, chunk = word_at(walk, chunk)) {
+        struct range range = {chunk, chunk + word_at(walk, chunk + PYTHON_CHUNK_SIZE)};
+        if (!lies_in(range, frame, PYTHON_FRAME_BYTES)) continue;
+        walk->chunk = chunk;
+        return true;
+    }
+    return false;
+}
+
+static bool is_in_generator(struct walk *walk, uintptr_t frame) {
+    for (enum python_type type = PYTHON_GENERATOR; type <= PYTHON_ASYNC_GENERATOR; type++)
+        if (python_is_live(&walk->objects, frame - walk->layout->generator_frame, type)) return true;
+    return false;
+}
+
+static bool add_interpreter_frame(struct walk *walk, uintptr_t frame) {
+    const struct python_layout *layout = walk->layout;
+    if (!is_in_chunk(walk, frame) && !is_in_generator(walk, frame)) return false;
+    uintptr_t code = word_at(walk, frame + layout->frame.code);
+    return add_frame(walk, code,
+                     (int32_t)(word_at(walk, frame + layout->frame.instruction) - code - layout->code.size));
+}
+
+static uintptr_t frame_of_cframe(const struct walk *walk, uintptr_t cframe) {
+    return lies_in(walk->stack, cframe, CFRAME_BYTES) ? word_at(walk, cframe + walk->layout->cframe.frame)
+                                                      : 0;
+}
+
+// In 3.11 each call of the evaluator has a _PyCFrame on the native stack, which names its innermost frame.
+static bool walk_cframes(struct walk *walk, uintptr_t cframe) {
+    while (lies_in(walk->stack, cframe, CFRAME_BYTES)) {
+        uintptr_t outer = word_at(walk, cframe + walk->layout->cframe.previous);
+        uintptr_t frame = frame_of_cframe(walk, cframe), end = frame_of_cframe(walk, outer);
+        for (; frame && frame != end; frame = word_at(walk, frame + walk->layout->frame.previous))
+            if (!add_interpreter_frame(walk, frame)) return false;
+        if (!add_anchor(walk, cframe)) return false;
+        cframe = outer;
+    }
+    return true;
+}
+
+// From 3.12 each call of the evaluator links a dummy frame, which lies on the native stack, into the chain.
+static bool walk_linked_frames(struct walk *walk, uintptr_t frame) {
+    for (; frame; frame = word_at(walk, frame + walk->layout->frame.previous))
+        if (!(lies_in(walk->stack, frame, PYTHON_FRAME_BYTES) ? add_anchor(walk, frame)
+                                                              : add_interpreter_frame(walk, frame)))
+            return false;
+    return true;
+}
+
+static bool walk_from(struct walk *walk, uintptr_t start) {
+    if (walk->layout->minor <= 10) return walk_frame_objects(walk, start);
+    if (walk->layout->minor == 11) return walk_cframes(walk, start);
+    return walk_linked_frames(walk, walk->layout->minor == 12 ? frame_of_cframe(walk, start) : start);
+}
+
+// Finalisation frees the states of all other threads, even while they run native code.
+static bool is_doomed(const struct python *python, const struct target_memory *memory, uintptr_t state) {
+    uintptr_t survivor = python_word(memory, python->finalizer);
+    return survivor && survivor != state;
+}
+
+static bool copy_state(const struct python *python, const struct target_memory *memory, uintptr_t state,
+                       uintptr_t *copy) {
+    const struct python_layout *layout = python->layout;
+    size_t size = (layout->state.chunk ? layout->state.chunk : layout->state.thread) + sizeof(uintptr_t);
+
+    // The kernel's copy is safe even if all of finalisation passes between the check and the read.
+    if (memory->copy(memory, copy, state, size) != TARGET_OK) {
+        if (is_doomed(python, memory, state)) return false;
+        bytes_copy(copy, target_view(memory, state, size), size);
+    }
+    return !is_doomed(python, memory, state);
+}
+
+size_t python_frames_walk(const struct python *python, const struct target_thread *thread, uintptr_t state,
+                          struct wire_python_entry *entries, size_t room) {
+    uintptr_t words[PYTHON_STATE_BYTES / sizeof(uintptr_t)];
+    if (!copy_state(python, thread->memory, state, words)) return 0;
+
+    struct walk walk;
+    walk.layout = python->layout;
+    python_objects_start(&walk.objects, python, thread->memory);
+    walk.stack = thread->stack;
+    walk.chunk = walk.layout->state.chunk ? words[walk.layout->state.chunk / sizeof *words] : 0;
+    walk.next = entries;
+    walk.end = entries + room - 1;
+    for (size_t index = 0; index < COUNT_OF(walk.recent); index++) walk.recent[index].code = 0;
+
+    if (!walk_from(&walk, words[walk.layout->state.frame / sizeof *words]))
+        *walk.next++ = (struct wire_python_entry){.type = WIRE_PYTHON_CUT};
+    return (size_t)(walk.next - entries);
+}

@@ -1,0 +1,98 @@
+#include "runtimes/python/guest/sampler.h"
+
+#include "common/bare/bytes.h"
+#include "common/bare/sys.h"
+#include "runtimes/python/guest/frames.h"
+#include "runtimes/python/guest/objects.h"
+
+#include <time.h>
+
+enum { WAIT_STEP_NS = 100 * 1000, WAIT_STEPS = 100 * 1000 };
+
+static struct python python;
+static _Atomic bool is_attached;
+static _Atomic uint64_t last_greeting; // The child of a fork has to send its own.
+
+// Counts of threads. The upper half is the pid, so the child of a fork disregards its parent's other threads.
+static _Atomic uint64_t readers, pausers;
+
+static uint32_t count_of(uint64_t counter) {
+    return (uint32_t)counter && counter >> 32 == (uint32_t)python.host->pid() ? (uint32_t)counter : 0;
+}
+
+static void count_up(_Atomic uint64_t *counter) {
+    uint64_t seen = *counter, pid = (uint64_t)python.host->pid();
+    while (!atomic_compare_exchange_weak(counter, &seen, (pid << 32) + count_of(seen) + 1)) {
+    }
+}
+
+// A handler always ends, so the limit matters only in a child that we do not know to be one.
+static void wait_for_readers(void) {
+    for (int step = 0; step < WAIT_STEPS && count_of(readers) && !python.host->is_borrowed(); step++)
+        SYS(nanosleep, &(struct timespec){.tv_nsec = WAIT_STEP_NS}, NULL);
+}
+
+// Before that, the library may not even be relocated.
+static bool is_running(const struct target_memory *memory) {
+    return python_word(memory, python.types[PYTHON_CODE] + PYTHON_TYPE_FLAGS) & PYTHON_TYPE_READY;
+}
+
+// A fork of CPython may have the version but not the layout, and a seccomp filter may refuse the comparison.
+static bool can_be_read(const struct target_memory *memory) {
+    return python.layout &&
+           python_word_is(memory, python.types[PYTHON_CODE] + PYTHON_TYPE_SIZE, python.layout->code.size);
+}
+
+static bool greet(bool is_supported) {
+    uint64_t greeting = python.host->process_id() ^ is_supported;
+    if (last_greeting == greeting) return true;
+    struct wire_python_hello *hello =
+        python.host->claim_payload(RUNTIME_python, WIRE_PYTHON_HELLO, sizeof *hello);
+    if (!hello) return false;
+    *hello = (struct wire_python_hello){python.evaluator, is_supported ? python.layout->minor : 0};
+    python.host->publish_payload(hello);
+    last_greeting = greeting;
+    return true;
+}
+
+static size_t read_entries(const struct target_thread *thread, struct wire_python_entry *entries,
+                           size_t room) {
+    const struct target_memory *memory = thread->memory;
+    bool is_supported = can_be_read(memory);
+    if (!greet(is_supported) || !is_supported || !is_running(memory)) return 0;
+    uintptr_t state = (uintptr_t)python.thread_state();
+    if (!state || !python_word_is(memory, state + python.layout->state.thread, python.host->thread_handle()))
+        return 0;
+    return python_frames_walk(&python, thread, state, entries, room);
+}
+
+static size_t sample(const struct target_thread *thread, void *buffer, size_t room) {
+    const size_t entry_size = sizeof(struct wire_python_entry);
+    count_up(&readers);
+    size_t count = !count_of(pausers) && is_attached ? read_entries(thread, buffer, room / entry_size) : 0;
+    readers--;
+    return count * entry_size;
+}
+
+void python_attach(const struct python *found) {
+    bytes_copy(&python, found, sizeof python);
+    last_greeting = 0;
+    is_attached = true;
+    python.host->set_sampler(RUNTIME_python, sample);
+}
+
+void python_pause(void) {
+    count_up(&pausers);
+    wait_for_readers();
+}
+
+void python_detach(void) { is_attached = false; }
+
+void python_resume(void) {
+    if (count_of(pausers)) pausers--;
+}
+
+void python_before_unmapping(void) {
+    if (count_of(readers) && python.layout && !python_word_is(python.host->memory, python.finalizer, 0))
+        wait_for_readers();
+}
