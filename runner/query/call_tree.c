@@ -12,6 +12,7 @@ struct path {
 struct builder {
     struct call_tree tree;
     struct map children, path_indexes;
+    uint32_t *paths_without_context; // By stack id. Most trees have no other, and so need no map of them.
     VECTOR(struct path) paths;
     VECTOR(uint32_t) unknown_stacks;
 };
@@ -32,6 +33,11 @@ static uint32_t top_of(struct builder *builder, uint32_t context) {
     return context ? child_for(builder, 0, context, context) : 0;
 }
 
+static uint32_t find_path(const struct builder *builder, uint32_t context, uint32_t stack_id) {
+    return context ? (uint32_t)map_get(&builder->path_indexes, MAP_KEY(context, stack_id))
+                   : builder->paths_without_context[stack_id];
+}
+
 static uint32_t add_path(struct builder *builder, const struct groups *groups, uint32_t context,
                          uint32_t parent, uint32_t stack_id) {
     bool are_calls = groups->keys & KEYS_OF_FUNCTIONS;
@@ -43,7 +49,10 @@ static uint32_t add_path(struct builder *builder, const struct groups *groups, u
         if (are_calls || group != builder->tree.nodes.items[node].group)
             node = child_for(builder, node, group, context);
     }
-    map_put(&builder->path_indexes, MAP_KEY(context, stack_id), builder->paths.count);
+    if (context)
+        map_put(&builder->path_indexes, MAP_KEY(context, stack_id), builder->paths.count);
+    else
+        builder->paths_without_context[stack_id] = (uint32_t)builder->paths.count;
     VECTOR_PUSH(&builder->paths, {parent, node, are_calls ? (uint32_t)count - 1 : 0, 0});
     return (uint32_t)builder->paths.count - 1;
 }
@@ -52,8 +61,7 @@ static uint32_t add_bucket(struct builder *builder, const struct groups *groups,
                            const struct bucket *bucket) {
     uint32_t context = groups->of_buckets[bucket - groups->report->buckets.items], path = 0;
     if (!groups->of_frames) return top_of(builder, context);
-    for (uint32_t id = bucket->stack_id;
-         id && !(path = (uint32_t)map_get(&builder->path_indexes, MAP_KEY(context, id)));
+    for (uint32_t id = bucket->stack_id; id && !(path = find_path(builder, context, id));
          id = PROFILE_ROW(&groups->report->profile, stacks, id)->parent_id)
         VECTOR_PUSH(&builder->unknown_stacks, id);
     while (builder->unknown_stacks.count)
@@ -116,6 +124,7 @@ static struct call_tree finish(struct builder *builder, bool is_level) {
     VECTOR_FREE(&ranking);
     map_free(&builder->children);
     map_free(&builder->path_indexes);
+    free(builder->paths_without_context);
     VECTOR_FREE(&builder->paths);
     VECTOR_FREE(&builder->unknown_stacks);
     return builder->tree;
@@ -124,7 +133,9 @@ static struct call_tree finish(struct builder *builder, bool is_level) {
 // Leaves the totals at zero.
 static struct builder add_buckets(const struct groups *groups) {
     const struct report *report = groups->report;
-    struct builder builder = {.tree.leaves = memory_zeroed(report->buckets.count, sizeof(uint32_t))};
+    struct builder builder = {.tree.leaves = memory_zeroed(report->buckets.count, sizeof(uint32_t)),
+                              .paths_without_context =
+                                  memory_zeroed(report->profile.stacks.count + 1, sizeof(uint32_t))};
     VECTOR_PUSH(&builder.tree.nodes, {0});
     VECTOR_PUSH(&builder.paths, {0});
     for (size_t index = 0; index < report->buckets.count; index++) {

@@ -4,7 +4,7 @@
 
 #include "query/report.h"
 
-// Borrows the paths and the metric's name. Fails too where a run lacks the metric, or has it in another unit.
+// Borrows the paths and the metric's name. Fails too where a run lacks the metric.
 // A failure leaves nothing to free.
 bool report_load(struct report *report, const struct report_options *options, struct error *error);
 

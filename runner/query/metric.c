@@ -4,7 +4,6 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { MAX_NAME_COLUMNS = 48, MAX_LISTED = 12 };
@@ -45,13 +44,9 @@ static const char *default_name(const struct profile *profile) {
 }
 
 static struct definition define(const struct profile *profile, const char *name) {
-    const struct metric *found = NULL;
     PROFILE_EACH (row, profile, metrics)
-        if (strcmp(row->metric.name, name) == 0)
+        if (strcasecmp(row->metric.name, name) == 0)
             return (struct definition){row->metric, {row->metric.name}};
-        else if (!found && strcasecmp(row->metric.name, name) == 0)
-            found = &row->metric;
-    if (found) return (struct definition){*found, {found->name}};
     for (size_t index = 0; index < COUNT_OF(derived); index++)
         if (strcasecmp(derived[index].metric.name, name) == 0) return derived[index];
     return (struct definition){{.name = name, .title = name}, {name}};
@@ -63,9 +58,8 @@ void metric_choose(struct chosen_metric *metric, const struct profile *profile, 
     metric->kind = found.metric.kind;
     memcpy((void *)metric->parts, (const void *)found.parts, sizeof metric->parts);
 
-    metric->field = memory_format("%.*s", MAX_NAME_COLUMNS, found.metric.name);
-    for (char *next = metric->field; *next; next++)
-        if (!isascii(*next) || !isalnum(*next)) *next = '_';
+    metric->field = memory_copy_string(found.metric.name);
+    for (char *dash = metric->field; (dash = strchr(dash, '-'));) *dash = '_';
     metric->title = text_fit(*found.metric.title ? found.metric.title : found.metric.name, MAX_NAME_COLUMNS);
     char *word = metric->word = memory_copy_string(metric->title);
     if (word[0] >= 'A' && word[0] <= 'Z' && word[1] >= 'a' && word[1] <= 'z') word[0] += 'a' - 'A';
@@ -77,19 +71,21 @@ void metric_free(struct chosen_metric *metric) {
     free(metric->word);
 }
 
-static bool has_parts(const struct profile *profile, uint32_t run_id, const char *const *parts) {
+static const char *find_missing_part(const struct profile *profile, uint32_t run_id,
+                                     const char *const *parts) {
     for (size_t index = 0; index < METRIC_MAX_PARTS && parts[index]; index++)
-        if (!find_in_run(profile, run_id, parts[index])) return false;
-    return true;
+        if (!find_in_run(profile, run_id, parts[index])) return parts[index];
+    return NULL;
 }
 
 // What --metric can be for a run.
 static string_list list_names(const struct profile *profile, uint32_t run_id) {
     string_list names = {0};
     PROFILE_EACH (row, profile, metrics)
-        if (row->run_id == run_id) VECTOR_PUSH(&names, text_fit(row->metric.name, MAX_NAME_COLUMNS));
+        if (row->run_id == run_id) VECTOR_PUSH(&names, memory_copy_string(row->metric.name));
     for (const struct definition *each = derived; each < derived + COUNT_OF(derived); each++)
-        if (has_parts(profile, run_id, each->parts) && !find_in_run(profile, run_id, each->metric.name))
+        if (!find_missing_part(profile, run_id, each->parts) &&
+            !find_in_run(profile, run_id, each->metric.name))
             VECTOR_PUSH(&names, memory_copy_string(each->metric.name));
     return names;
 }
@@ -116,23 +112,10 @@ static bool fail_missing(const struct profile *profile, uint32_t run_id, const c
     return false;
 }
 
-static const char *const unit_words[] = {
-    [METRIC_NANOSECONDS] = "time", [METRIC_BYTES] = "bytes", [METRIC_EVENTS] = "events"};
-static const char *const kind_words[] = {[METRIC_SUM] = "sum", [METRIC_LEVEL] = "level"};
-
 bool metric_check(const struct chosen_metric *metric, const struct profile *profile, uint32_t run_id,
                   const char *path, struct error *error) {
-    for (size_t index = 0; index < METRIC_MAX_PARTS && metric->parts[index]; index++) {
-        const struct metric *part = find_in_run(profile, run_id, metric->parts[index]);
-        if (!part) return fail_missing(profile, run_id, metric->parts[index], path, error);
-        if (part->unit != metric->unit || part->kind != metric->kind)
-            return error_set(error,
-                             "the metric '%s' is a %s of %s, but in %s it is a %s of %s: the two cannot be "
-                             "added or compared",
-                             metric->field, kind_words[metric->kind], unit_words[metric->unit], path,
-                             kind_words[part->kind], unit_words[part->unit]);
-    }
-    return true;
+    const char *missing = find_missing_part(profile, run_id, metric->parts);
+    return !missing || fail_missing(profile, run_id, missing, path, error);
 }
 
 bool metric_includes(const struct chosen_metric *metric, const char *name) {

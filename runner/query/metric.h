@@ -8,9 +8,9 @@
 
 enum { METRIC_MAX_PARTS = 2 };
 
-// A profile's words for a metric may hold any bytes. All text here but `parts` is safe to print, and short.
+// A profile's title for a metric may hold any bytes. Here it is escaped, and short.
 struct chosen_metric {
-    char *field; // Its name, in the characters that a CSV header can have: "page_faults".
+    char *field; // Its name as the start of CSV and JSON fields: "page_faults".
     char *title; // "CPU", "Wait", "Page faults".
     char *word;  // The title within a sentence: "CPU", "wait", "page faults".
     enum metric_unit unit;
@@ -23,7 +23,7 @@ struct chosen_metric {
 void metric_choose(struct chosen_metric *metric, const struct profile *profile, const char *name);
 void metric_free(struct chosen_metric *metric);
 
-// Fails unless a run has all parts, with the metric's unit and kind. `path` is the file that it came from.
+// Fails unless a run has all parts. `path` is the file that it came from.
 bool metric_check(const struct chosen_metric *metric, const struct profile *profile, uint32_t run_id,
                   const char *path, struct error *error);
 

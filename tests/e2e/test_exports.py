@@ -39,7 +39,7 @@ def pprof(shell):
 
 
 def pprof_rows(text):
-    rows = re.findall(r"^ *(\d+)\S* +\S+% +\S+% +(\d+)\S* +\S+% +(.*)$", text, re.M)
+    rows = re.findall(r"^ *(-?\d+)\S* +\S+% +\S+% +(-?\d+)\S* +\S+% +(.*)$", text, re.M)
     return {name: (int(flat), int(total)) for flat, total, name in rows}
 
 
@@ -100,16 +100,23 @@ def test_names_stay_text_in_callgrind(export, shell, workdir):
     )
 
 
-def speedscope_stacks(consumers, path):
+def speedscope_profiles(consumers, path):
+    """Checked against the schema, and with each sample as a tuple of names."""
     document = json.loads(path.read_bytes())
     schema = consumers / "node_modules/speedscope/dist/release/file-format-schema.json"
     jsonschema.validate(document, json.loads(schema.read_bytes()))
     names = [frame["name"] for frame in document["shared"]["frames"]]
-    stacks = Counter()
     for profile in document["profiles"]:
         assert sum(profile["weights"]) == profile["endValue"]
+        profile["samples"] = [tuple(names[index] for index in stack) for stack in profile["samples"]]
+    return document["profiles"]
+
+
+def speedscope_stacks(consumers, path):
+    stacks = Counter()
+    for profile in speedscope_profiles(consumers, path):
         for stack, weight in zip(profile["samples"], profile["weights"], strict=True):
-            stacks[tuple(names[index] for index in stack)] += weight / 1e9
+            stacks[stack] += weight / 1e9
     return stacks
 
 

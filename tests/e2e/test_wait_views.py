@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from builder import HOSTILE, HOSTILE_SHOWN, MS, Builder, typical, with_waits
+from builder import HOSTILE, HOSTILE_SHOWN, Builder, typical, with_waits
 
 
 @pytest.fixture

@@ -157,13 +157,14 @@ static int64_t period_start_ns(const struct report *report) {
     return report->options.has_period ? report->options.from_ns : INT64_MIN;
 }
 
+// DevTools shows an instant only with the phase in capitals.
 static void write_instants(const struct output *output, uint32_t thread_id, const struct timed_sample *next,
                            const struct timed_sample *end) {
     const struct report *report = output->report;
     for (; next < end; next++) {
         if (next->time_ns < period_start_ns(report)) continue;
         char *label = report_function_label(report, function_at(report, next));
-        open_event(output, "i", label, report_process_of(report, thread_id)->id,
+        open_event(output, "I", label, report_process_of(report, thread_id)->id,
                    PROFILE_ROW(&report->profile, threads, thread_id)->tid);
         json_text(output->json, "cat", "function");
         json_text(output->json, "s", "t");
