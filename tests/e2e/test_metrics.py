@@ -133,7 +133,8 @@ def test_text_and_csv_follow_the_metric(run, metric):
     narrowed = run(metric, "report", "hotspots", "--filter", "stack=parse")
     assert f"Shares are of the selected {metric.grow_text}, which is 60.0% of all." in narrowed
     (totals,) = csv.DictReader(run(metric, "report", "summary", "-f", "csv").splitlines())
-    assert (float(totals[f"selected_{metric.ending}"]), totals["cpu_seconds"]) == (metric.number(500), "1.000000")
+    assert float(totals[f"selected_{metric.ending}"]) == metric.number(500)
+    assert totals["cpu_seconds"] == "1.000000"
 
 
 @each_sum
@@ -196,7 +197,8 @@ def test_a_call_whose_callees_cancel_out_stays_in_the_tree(tickprof, workdir):
     assert tickprof.rows("report", "top-down", "--metric", "live", path, fields="name total_bytes") == [
         ("main", 0), ("parse", 4096), ("grow", 4096), ("release", -4096)
     ]  # fmt: skip
-    assert tickprof.rows("diff", "--metric", "live", path, path, fields="change_bytes verdict") == [(0, "")] * 3
+    changes = tickprof.rows("diff", "--metric", "live", path, path, fields="change_bytes verdict")
+    assert changes == [(0, "")] * 3
 
 
 def test_imbalance(tickprof, workdir):
@@ -206,8 +208,8 @@ def test_imbalance(tickprof, workdir):
     ]
 
     def rows(metric):
-        fields = "function min_bytes mean_bytes max_bytes max_rank"
-        return tickprof.rows("report", "hotspots", "--group-by", "rank", "--metric", metric, *paths, fields=fields)
+        words = ["report", "hotspots", "--group-by", "rank", "--metric", metric, *paths]
+        return tickprof.rows(*words, fields="function min_bytes mean_bytes max_bytes max_rank")
 
     assert rows("allocated")[1] == ("grow", 307200, 614400, 921600, 1)
     assert rows("live") == [
@@ -264,7 +266,7 @@ def export(tickprof, profile, workdir):
 @each_sum
 def test_exports_of_a_sum(export, shell, consumers, metric):
     folded, said = export(metric, "folded")
-    assert (folded.read_text(), said) == ("main;parse;grow 307200\nmain;emit 102400\nmain;compile 102400\n", "")
+    assert folded.read_text() == "main;parse;grow 307200\nmain;emit 102400\nmain;compile 102400\n" and not said
 
     text = annotate(shell, export(metric, "callgrind")[0], "--inclusive=yes")
     assert callgrind_rows(text)["parse"] == 307200 and "512,000 (100.0%)  PROGRAM TOTALS" in text
@@ -314,7 +316,9 @@ def test_the_trace_has_counters_where_a_value_is_no_length_of_time(export, shell
         ("Live", 100, 550, 5120), ("Live", 100, 600, 7168), ("Live", 100, 900, 6144),
         ("Live", 200, 1100, -2048), ("Live", 200, 1150, -2560),
     ]  # fmt: skip
-    assert events(trace, "I")[:2] == [("cache", 100, 600, {"bytes": 2048}), ("emit", 100, 900, {"bytes": -1024})]
+    assert events(trace, "I")[:2] == [
+        ("cache", 100, 600, {"bytes": 2048}), ("emit", 100, 900, {"bytes": -1024})
+    ]  # fmt: skip
     tracks = json.loads(shell.run("node", consumers / "read_trace.js", trace, as_root=True).stdout)
     assert [piece[:2] for track in tracks if track["name"] == "helper" for piece in track["slices"]] == [
         ["cache", 1100000], ["release", 1150000]
@@ -356,7 +360,8 @@ def test_diff_of_a_sum(tickprof, profile, workdir, metric):
     assert {change[-1] for change in changes[1:]} == {""}
     assert tickprof.rows(*words[:3], *words[:2:-1], fields="verdict")[0] == (less,)
     result = tickprof.run(*words, "--fail-above", 50, status=1)
-    assert f"grow: {metric.grow_text} before" in result.stderr and f"+{metric.grow_text} (+100.0%)" in result.stderr
+    assert f"grow: {metric.grow_text} before" in result.stderr
+    assert f"+{metric.grow_text} (+100.0%)" in result.stderr
     assert f"\n{metric.prose.capitalize()}: {metric.whole_text} before" in result.stdout
 
 
@@ -367,14 +372,16 @@ def test_diff_judges_by_the_samples_that_a_change_rests_on(tickprof, profile, wo
     for sign in [1] * 500 + [-1] * 500:
         builder.sample(live, sign * 64, "main", "parse", "grow", scope=1)
 
-    changes = tickprof.rows("diff", "--metric", "live", profile, builder.save(), fields="function change_bytes verdict")
+    words = ["diff", "--metric", "live", profile, builder.save()]
+    changes = tickprof.rows(*words, fields="function change_bytes verdict")
     assert changes[:2] == [("grow", 4096, "more"), ("once", 1 << 20, "")]
 
 
 @pytest.mark.parametrize("column, value", [("unit", "events"), ("kind", "level")])
 @pytest.mark.parametrize("command", ["diff", "report"])
 def test_one_name_in_two_units_is_refused(tickprof, profile, workdir, command, column, value):
-    other = with_metrics(workdir / "b.db").save(f"UPDATE metrics SET {column} = '{value}' WHERE name = 'allocated'")
+    script = f"UPDATE metrics SET {column} = '{value}' WHERE name = 'allocated'"
+    other = with_metrics(workdir / "b.db").save(script)
 
     complaint = tickprof.run(command, "--metric", "allocated", profile, other, status=125).stderr
     assert "b.db" in complaint and "allocated has another unit or kind" in complaint
@@ -391,7 +398,8 @@ def test_a_missing_metric_is_refused_with_those_that_there_are(tickprof, profile
     plain = two_threads(workdir / "plain.db").save("UPDATE runs SET host = 'other'")
     tickprof.run("merge", "-o", "both.db", profile, plain)
     for words in [profile, plain], [plain, profile]:
-        assert "plain.db has no metric 'live': there --metric takes cpu\n" in complaint("diff", "--metric", "live", *words)
+        said = complaint("diff", "--metric", "live", *words)
+        assert "plain.db has no metric 'live': there --metric takes cpu\n" in said
     assert "a run in both.db has no metric 'live'" in complaint("report", "--metric", "live", "both.db")
     for view in "snapshot", "concurrency", "locks", "waits":
         assert f"{view} is about" in complaint("report", view, "--metric", "live", profile)
@@ -426,7 +434,8 @@ def test_a_set_of_analyses_shows_what_each_shows_alone(tickprof, program):
     def terms(text):
         return set(re.findall(r"^([A-Z][\w ]+):  ", text, re.M))
 
-    (threading, _), (snapshot, _), (both, profile) = map(summary, ["threading", "snapshot", "threading,snapshot"])
+    (threading, _), (snapshot, _) = summary("threading"), summary("snapshot")
+    both, profile = summary("threading,snapshot")
 
     assert {"Locks", "Off CPU", "Threading"} <= terms(threading) - terms(snapshot)
     assert {"Run queue", "Memory", "Storage"} <= terms(snapshot) - terms(threading)
@@ -488,7 +497,8 @@ def test_the_page_of_a_sum(show, profile, metric):
     assert page.text("#flame-status") == f"{metric.grow_text}, 60.0%: parse in app"
     assert lane_heights(page, 1, 0.85, 1.5) == [0, 0] and max(lane_heights(page, 1, 0.2, 0.202, 0.204)) > 0
     select(page, 0.45, 1.121)
-    assert [(row[1], row[-2]) for row in page.rows("#functions")[:2]] == [("62.5%", "emit"), ("37.5%", "compile")]
+    shares = [(row[1], row[-2]) for row in page.rows("#functions")]
+    assert shares[:2] == [("62.5%", "emit"), ("37.5%", "compile")]
 
 
 @pytest.mark.heavy
@@ -505,11 +515,16 @@ def test_the_page_of_a_level(show, profile):
     assert page.text("#flame-status") == "4.0 KB, 100.0%: grow in app"
     # The level is 0, 4, 7 and 3.5 KB then, in a lane of 17 pixels.
     assert lane_heights(page, 1, 0.05, 0.3, 0.8, 1.5) == [0, 9, 17, 8]
+    assert lane_heights(page, 3, 1.5) == [0]  # That of `cc` is below zero.
 
     select(page, 0.7, 0.8)
     assert page.text("#selection") == "7.0 KB of live bytes at 800.0 ms"
     assert values() == [("grow", "4.0 KB"), ("cache", "2.0 KB"), ("emit", "1.0 KB")]
     assert not page.find("#left-out").is_displayed()
+
+    page = show("--metric", "live", "--time", ":0.8", profile)
+    assert page.text("#selection") == "7.0 KB of live bytes at 800.0 ms"
+    assert lane_heights(page, 1, 0.7, 0.9) == [17, 0]
 
 
 @pytest.mark.heavy

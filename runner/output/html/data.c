@@ -56,6 +56,8 @@ static void write_metric(const struct output *output) {
     json_text(output->json, "noun", unit->noun);
     json_text(output->json, "more", unit->more);
     json_text(output->json, "less", unit->less);
+    if (report->options.has_period && report->options.to_ns <= PROFILE_MAX_NS)
+        json_integer(output->json, "periodEnd", unit_steps(METRIC_NANOSECONDS, report->options.to_ns));
     json_flag(output->json, "isLevel", metric->kind == METRIC_LEVEL);
     json_text(output->json, "lanes",
               metric_includes(metric, METRIC_NAME_WAIT) ? "states"

@@ -163,6 +163,7 @@ function measureValues(lane, columns, end) {
       const column = Math.floor((samples[index] * columns) / end);
       values[Math.min(Math.max(column, 0), columns - 1)] += samples[index + 2];
     }
-  for (let column = 1; DATA.isLevel && column < columns; column++) values[column] += values[column - 1];
+  const known = DATA.isLevel ? Math.min(columns, (PERIOD_END * columns) / end) : 0;
+  for (let column = 1; column < known; column++) values[column] += values[column - 1];
   return [values];
 }

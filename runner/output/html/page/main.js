@@ -13,7 +13,9 @@ function showSummary() {
   byId("legend").hidden = !DATA.states.length;
   byId("scale").hidden = DATA.lanes !== "values";
   const drawn = DATA.isLevel ? "level" : "rate";
-  byId("scale").textContent = `${DATA.title}${DATA.noun}: the ${drawn} at each time, scaled to each lane.`;
+  byId("scale").textContent =
+    `${DATA.title}${DATA.noun}: the ${drawn} at each time, scaled to each lane.` +
+    (DATA.isLevel ? " What hangs down in another colour is below zero." : "");
   byId("timeline-section").hidden = DATA.isComparison;
   if (DATA.isComparison)
     byId("flame-hint").textContent =

@@ -12,6 +12,7 @@
  * @property {string} noun What follows either in prose: " time", " bytes" or "".
  * @property {"us"|"bytes"|"count"} unit
  * @property {boolean} isLevel Then a sample is a change, and a period has all changes up to its end.
+ * @property {number} [periodEnd] Of --time. The page knows no level after it.
  * @property {"samples"|"states"|"values"} lanes What the timeline draws: the time that the samples fill, the
  *   threads' states alone, or the samples' values.
  * @property {string} more The verdict on what has grown: "slower" or "more".
@@ -48,6 +49,8 @@ const STATE_SIZE = 5;
 
 /** @type {Data} */
 const DATA = JSON.parse(byId("data").textContent || "");
+
+const PERIOD_END = DATA.periodEnd === undefined ? Infinity : DATA.periodEnd;
 
 /** @type {Func[]} */
 const FUNCTIONS = [{ id: 0, name: "all", brief: "all", module: "", file: 0, line: 0, verdict: "" }].concat(

@@ -122,7 +122,8 @@ class Timeline {
       : `${duration(Math.max(this.from, 0))} to ${duration(Math.min(this.to, this.end))}`;
     const lane = this.chosen ? `, of ${this.lanes[this.chosen].label}` : "";
     const value = `${valueText(after.whole)} ${DATA.noun ? "of " : ""}${DATA.metric}${DATA.noun}`;
-    const instant = this.to < this.end ? duration(this.to) : "the end";
+    const to = Math.min(this.to, PERIOD_END);
+    const instant = to < this.end ? duration(to) : "the end";
     byId("selection").textContent = `${value} ${DATA.isLevel ? `at ${instant}` : `in ${period}`}${lane}`;
     byId("clear").toggleAttribute("disabled", isWhole && !this.chosen);
     this.draw();
@@ -176,14 +177,14 @@ class Timeline {
     });
   }
 
-  // What is below zero hangs from the line on which the rest stands.
-  /** @param {Float64Array} values @param {number} row @param {string} colour */
-  drawValues(values, row, colour) {
+  // What is below zero hangs from the line on which the rest stands, in another colour.
+  /** @param {Float64Array} values @param {number} row @param {string} above @param {string} below */
+  drawValues(values, row, above, below) {
     const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
     const scale = LANE_HEIGHT / (high - low || 1);
     const zero = (row + 1) * ROW_HEIGHT - 1 + low * scale;
-    this.surface.pen.fillStyle = colour;
     values.forEach((value, x) => {
+      this.surface.pen.fillStyle = value < 0 ? below : above;
       const height = Math.sign(value) * Math.max(Math.abs(value) * scale, 1);
       if (value) this.surface.pen.fillRect(this.labelWidth + x, zero, 1, -height);
     });
@@ -202,7 +203,7 @@ class Timeline {
     surface.fill(life, this.xOf(lane.start), row, Math.max(this.xOf(lane.end) - this.xOf(lane.start), 1));
     const [running, ...waiting] = this.loadsOf(lane, Math.max(surface.width - labelWidth, 0));
     const colours = [!this.chosen || index === this.chosen ? accent : faint, contending, idle];
-    if (DATA.lanes === "values") return this.drawValues(running, row, colours[0]);
+    if (DATA.lanes === "values") return this.drawValues(running, row, colours[0], idle);
     const peak = Math.max(1, Math.min(lane.threads.length, Math.round(Math.max(...running))));
     const isOneThread = lane.threads.every(({ tid }) => tid === lane.threads[0].tid);
     const filled = new Float32Array(running.length);
