@@ -266,7 +266,8 @@ def export(tickprof, profile, workdir):
 @each_sum
 def test_exports_of_a_sum(export, shell, consumers, metric):
     folded, said = export(metric, "folded")
-    assert folded.read_text() == "main;parse;grow 307200\nmain;emit 102400\nmain;compile 102400\n" and not said
+    assert folded.read_text() == "main;parse;grow 307200\nmain;emit 102400\nmain;compile 102400\n"
+    assert said == ""
 
     text = annotate(shell, export(metric, "callgrind")[0], "--inclusive=yes")
     assert callgrind_rows(text)["parse"] == 307200 and "512,000 (100.0%)  PROGRAM TOTALS" in text
