@@ -38,10 +38,11 @@ enum column_type {    // In the row's struct:
     COLUMN_REFERENCE, // uint32_t, the id of a row of `target`
     COLUMN_INTEGER,   // 32 bits without a sign, or 64; from `min` to `max`
     COLUMN_FLAG,      // bool
-    COLUMN_REAL,      // double, finite
-    COLUMN_TEXT,      // const char *
-    COLUMN_WORD,      // an enumeration, stored as one of `words`
-    COLUMN_ANALYSES,  // analysis_set, stored as analysis_format spells it
+    COLUMN_LAST_INTEGER = COLUMN_FLAG,
+    COLUMN_REAL,     // double, finite
+    COLUMN_TEXT,     // const char *
+    COLUMN_WORD,     // an enumeration, stored as one of `words`
+    COLUMN_ANALYSES, // analysis_set, stored as analysis_format spells it
 };
 
 // Whether a column may be NULL, and what its field then holds.

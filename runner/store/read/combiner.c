@@ -5,21 +5,35 @@
 
 #include <string.h>
 
+struct reference {
+    size_t offset;
+    enum table_id target;
+};
+
 // One file, and what its ids become.
 struct part {
     struct combiner *combiner;
     const char *path;
     struct profile rows;
     uint32_t *ids[TABLE_FIRST_STREAMED]; // By the id in `rows`; 0 stays 0.
+    VECTOR(struct reference) references[TABLE_COUNT];
     struct profile_visitor visitor;
     struct error *error;
     bool is_added, failed;
 };
 
-static void translate(const struct part *part, const struct sql_table *table, void *row) {
-    COLUMNS_EACH (column, table)
-        if (column->type == COLUMN_REFERENCE)
-            column_set_number(column, row, part->ids[column->target][column_number(column, row)]);
+static void list_references(struct part *part) {
+    for (enum table_id id = 0; id < TABLE_COUNT; id++)
+        COLUMNS_EACH (column, &format_tables[id])
+            if (column->type == COLUMN_REFERENCE)
+                VECTOR_PUSH(&part->references[id], {column->offset, column->target});
+}
+
+static inline void translate(const struct part *part, enum table_id table, void *row) {
+    VECTOR_EACH (reference, &part->references[table]) {
+        uint32_t *id = (uint32_t *)((char *)row + reference->offset);
+        *id = part->ids[reference->target][*id];
+    }
 }
 
 // What identifies a row, as words to be hashed.
@@ -70,7 +84,7 @@ static uint32_t intern_location(struct part *part, identity *words, struct profi
     struct profile *whole = part->combiner->profile;
     struct profile_frame *frames = &part->rows.frames.items[location->first_frame];
     for (size_t depth = 0; depth < location->frame_count; depth++) {
-        translate(part, &format_tables[TABLE_FRAMES], &frames[depth]);
+        translate(part, TABLE_FRAMES, &frames[depth]);
         identify(words, &format_tables[TABLE_FRAMES], &frames[depth]);
     }
     size_t count_before = whole->locations.count;
@@ -91,7 +105,7 @@ static void add_table(struct part *part, enum table_id id) {
     identity words = {0};
     for (size_t row_id = 1; row_id <= count; row_id++) {
         void *row = profile_row(&part->rows, table, row_id);
-        translate(part, table, row);
+        translate(part, id, row);
         words.count = 0;
         identify(&words, table, row);
         ids[row_id] = table->merge == MERGE_APPEND   ? append(part->combiner->profile, table, row)
@@ -122,11 +136,13 @@ static void check_metric(struct part *part, struct metric_row *row) {
               part->path, row->metric.name);
 }
 
-// The file's own rows are translated on the way, so this is for when its loader is done with them.
+// It changes the references in the file's own rows, which its loader no longer follows once the samples
+// begin.
 static void add_tables(struct part *part) {
     struct profile *whole = part->combiner->profile;
     size_t metrics_before = whole->metrics.count;
     part->is_added = true;
+    list_references(part);
     for (enum table_id id = 0; id < TABLE_FIRST_STREAMED; id++) add_table(part, id);
     PROFILE_EACH (run, &part->rows, runs) notice_repetition(part, run);
     for (size_t index = metrics_before; index < whole->metrics.count; index++)
@@ -149,10 +165,10 @@ static void add_sample(void *context, const struct sample_row *sample) {
     if (part->failed) return;
     struct sample_row row = *sample;
     struct wait_row wait;
-    translate(part, &format_tables[TABLE_SAMPLES], &row);
+    translate(part, TABLE_SAMPLES, &row);
     if (row.wait) {
         wait = *row.wait;
-        translate(part, &format_tables[TABLE_WAIT_DETAILS], &wait);
+        translate(part, TABLE_WAIT_DETAILS, &wait);
         row.wait = &wait;
     }
     if (totals_add_sample(&part->combiner->totals, part->combiner->profile, &row))
@@ -168,6 +184,7 @@ bool combiner_read(struct combiner *combiner, const char *path, struct profile_v
     if (was_read && !part.is_added) add_tables(&part);
     profile_free(&part.rows);
     for (enum table_id id = 0; id < TABLE_FIRST_STREAMED; id++) free(part.ids[id]);
+    for (enum table_id id = 0; id < TABLE_COUNT; id++) VECTOR_FREE(&part.references[id]);
     return was_read && !part.failed;
 }
 

@@ -24,28 +24,33 @@ static const char *expression_of(const struct reading *reading, const struct sql
     return column;
 }
 
-static char *list_columns(const struct reading *reading, const struct sql_table *table) {
+// `function` is applied to the columns, unless it is NULL. The last column comes first, so that SQLite parses
+// a row's header in one go.
+static void prepare(struct cursor *cursor, const char *function) {
+    struct reading *reading = cursor->reading;
+    if (reading->failed) return;
     struct memory_stream list;
     memory_stream_open(&list);
-    COLUMNS_EACH (column, table)
-        fprintf(list.file, "%s%s", column == table->columns ? "" : ", ",
-                expression_of(reading, table, column->name));
-    return memory_stream_close(&list);
+    if (function) fprintf(list.file, "%s(", function);
+    for (size_t left = cursor->table->column_count; left--;)
+        fprintf(list.file, "%s%s", expression_of(reading, cursor->table, cursor->table->columns[left].name),
+                left ? ", " : "");
+    if (function) fputc(')', list.file);
+    char *columns = memory_stream_close(&list);
+    cursor->statement = source_scan(reading->source, cursor->table->name, columns, reading->error);
+    free(columns);
+    reading->failed = !cursor->statement;
 }
 
 struct cursor cursor_open(struct reading *reading, const struct sql_table *table) {
     struct cursor cursor = {.reading = reading, .table = table};
-    if (reading->failed) return cursor;
-    char *names = list_columns(reading, table);
-    cursor.scan = source_scan(reading->source, table->name, names, reading->error);
-    free(names);
-    reading->failed = !cursor.scan;
+    prepare(&cursor, NULL);
     return cursor;
 }
 
 void cursor_close(struct cursor *cursor) {
-    sqlite3_finalize(cursor->scan);
-    cursor->scan = NULL;
+    sqlite3_finalize(cursor->statement);
+    cursor->statement = NULL;
 }
 
 bool cursor_reject(struct cursor *cursor, const char *column, const char *fault) {
@@ -77,16 +82,18 @@ static bool check_range(struct cursor *cursor, const struct sql_column *column, 
            cursor_reject(cursor, column->name, number < 0 && min == 0 ? "is negative" : "is out of range");
 }
 
-static bool read_number(struct cursor *cursor, const struct sql_column *column, int64_t number, void *row) {
-    if (column->type == COLUMN_ID) {
+static inline bool read_number(struct cursor *cursor, const struct sql_column *column, int64_t number,
+                               void *row) {
+    if (column->type == COLUMN_REFERENCE) {
+        number = (int64_t)find_id(&cursor->reading->ids[column->target], number);
+        if (!number)
+            return cursor_reject(cursor, column->name, "refers to a row that is missing or comes later");
+    } else if (column->type == COLUMN_INTEGER) {
+        if (!check_range(cursor, column, number, column->min, column->max)) return false;
+    } else if (column->type == COLUMN_ID) {
         cursor->id = number;
         return check_range(cursor, column, number, 1, INT64_MAX);
     }
-    if (column->type == COLUMN_INTEGER && !check_range(cursor, column, number, column->min, column->max))
-        return false;
-    if (column->type == COLUMN_REFERENCE &&
-        !(number = (int64_t)find_id(&cursor->reading->ids[column->target], number)))
-        return cursor_reject(cursor, column->name, "refers to a row that is missing or comes later");
     column_set_number(column, row, number);
     return true;
 }
@@ -128,44 +135,80 @@ static bool read_text(struct cursor *cursor, const struct sql_column *column, sq
     return true;
 }
 
-static bool read_value(struct cursor *cursor, const struct sql_column *column, sqlite3_value *value,
-                       void *row) {
+static inline bool read_value(struct cursor *cursor, const struct sql_column *column, sqlite3_value *value,
+                              void *row) {
     int type = sqlite3_value_type(value);
+    bool takes_integer = column->type <= COLUMN_LAST_INTEGER;
+    if (type == SQLITE_INTEGER && takes_integer)
+        return read_number(cursor, column, sqlite3_value_int64(value), row);
     if (type == SQLITE_NULL && column->null != NULL_NEVER) {
-        if (column->type == COLUMN_TEXT)
-            column_set_text(column, row, NULL);
-        else
+        if (takes_integer)
             column_set_number(column, row, column->null == NULL_AS_UNKNOWN ? ROW_UNKNOWN : 0);
+        else
+            column_set_text(column, row, NULL);
         return true;
     }
-    switch (column->type) {
-    case COLUMN_TEXT:
-    case COLUMN_WORD:
-    case COLUMN_ANALYSES: return read_text(cursor, column, value, row);
-    case COLUMN_REAL:
-        column_set_real(column, row, sqlite3_value_double(value));
-        return isfinite(column_real(column, row)) || cursor_reject(cursor, column->name, "is out of range");
-    default:
-        return type == SQLITE_INTEGER ? read_number(cursor, column, sqlite3_value_int64(value), row)
-                                      : cursor_reject(cursor, column->name, "is not an integer");
-    }
+    if (takes_integer) return cursor_reject(cursor, column->name, "is not an integer");
+    if (column->type != COLUMN_REAL) return read_text(cursor, column, value, row);
+    column_set_real(column, row, sqlite3_value_double(value));
+    return isfinite(column_real(column, row)) || cursor_reject(cursor, column->name, "is out of range");
+}
+
+static bool read_row(struct cursor *cursor, sqlite3_value **values, size_t count, void *row) {
+    cursor->row_number++;
+    if (!account_for(cursor, MIN_ROW_BYTES)) return false;
+    const struct sql_column *column = cursor->table->columns;
+    for (sqlite3_value **value = values + count; value > values; column++)
+        if (!read_value(cursor, column, *--value, row)) return false;
+    return true;
+}
+
+static bool fail_in_sqlite(struct reading *reading) {
+    if (!reading->failed) source_fail(reading->source, reading->error);
+    reading->failed = true;
+    return false;
 }
 
 bool cursor_next(struct cursor *cursor, void *row) {
-    struct reading *reading = cursor->reading;
-    if (reading->failed) return false;
-    int result = sqlite3_step(cursor->scan);
-    if (result == SQLITE_DONE) return false;
-    if (result != SQLITE_ROW) {
-        reading->failed = true;
-        return source_fail(reading->source, reading->error);
-    }
-    cursor->row_number++;
-    if (!account_for(cursor, MIN_ROW_BYTES)) return false;
-    int index = 0;
-    COLUMNS_EACH (column, cursor->table)
-        if (!read_value(cursor, column, sqlite3_column_value(cursor->scan, index++), row)) return false;
-    return true;
+    if (cursor->reading->failed) return false;
+    int result = sqlite3_step(cursor->statement);
+    if (result != SQLITE_ROW) return result != SQLITE_DONE && fail_in_sqlite(cursor->reading);
+    sqlite3_value *values[TABLE_MAX_COLUMNS];
+    size_t count = cursor->table->column_count;
+    for (size_t index = 0; index < count; index++)
+        values[index] = sqlite3_column_value(cursor->statement, (int)index);
+    return read_row(cursor, values, count, row);
+}
+
+struct scan {
+    struct cursor cursor;
+    void *row;
+    row_taker *take;
+    void *context;
+};
+
+static void on_row(sqlite3_context *call, int count, sqlite3_value **values) {
+    struct scan *scan = sqlite3_user_data(call);
+    if (read_row(&scan->cursor, values, (size_t)count, scan->row))
+        scan->take(scan->context, &scan->cursor, scan->row);
+    if (scan->cursor.reading->failed) sqlite3_result_error_code(call, SQLITE_ABORT);
+}
+
+static void on_end(sqlite3_context *call) { sqlite3_result_null(call); }
+
+// As an aggregate function we are handed each row's values, where stepping takes a call to fetch each. The
+// function is named after the table, since replacing one would have SQLite prepare every statement again.
+void cursor_scan(struct reading *reading, const struct sql_table *table, void *row, row_taker *take,
+                 void *context) {
+    struct scan scan = {{.reading = reading, .table = table}, row, take, context};
+    char *function = memory_format("scan_%s", table->name);
+    if (sqlite3_create_function(reading->source->database, function, (int)table->column_count,
+                                SQLITE_UTF8 | SQLITE_DIRECTONLY, &scan, NULL, on_row, on_end) != SQLITE_OK)
+        fail_in_sqlite(reading);
+    prepare(&scan.cursor, function);
+    if (!reading->failed && sqlite3_step(scan.cursor.statement) != SQLITE_ROW) fail_in_sqlite(reading);
+    cursor_close(&scan.cursor);
+    free(function);
 }
 
 void reading_free(struct reading *reading) {

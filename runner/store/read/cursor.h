@@ -32,18 +32,22 @@ struct reading {
 struct cursor {
     struct reading *reading;
     const struct sql_table *table;
-    sqlite3_stmt *scan;
+    sqlite3_stmt *statement;
     uint64_t row_number;
     int64_t id; // That the row has in the file, if its table has a COLUMN_ID.
 };
 
-// Starts a scan, to be closed even if it fails.
-struct cursor cursor_open(struct reading *reading, const struct sql_table *table);
-void cursor_close(struct cursor *cursor);
+// Reads each row of a table into `row`, and calls `take`, until the end or a failure. It fills the fields of
+// all columns but the id. References become ids in memory, and texts are valid during the call.
+typedef void row_taker(void *context, struct cursor *cursor, void *row);
+void cursor_scan(struct reading *reading, const struct sql_table *table, void *row, row_taker *take,
+                 void *context);
 
-// Fills the fields of all columns but the id. References become ids in memory, and texts are valid until the
-// next call. False at the end, and after any failure.
+// The same row by row, which is slower, for a table that is read alongside another. Close the cursor even
+// after a failure. cursor_next is false at the end too.
+struct cursor cursor_open(struct reading *reading, const struct sql_table *table);
 bool cursor_next(struct cursor *cursor, void *row);
+void cursor_close(struct cursor *cursor);
 
 // Lets later rows refer to the current one, which is row `id` of that table in memory.
 void cursor_define_id(struct cursor *cursor, enum table_id table, size_t id);

@@ -54,51 +54,51 @@ static void derive_metrics(struct loader *loader) {
     }
 }
 
-// By the id of a thread. Free it.
-static uint32_t *list_metric_ids(const struct loader *loader, const char *name) {
-    uint32_t *ids = memory_zeroed(loader->thread_runs.count + 1, sizeof *ids);
-    for (size_t index = 0; index < loader->thread_runs.count; index++)
-        ids[index + 1] = loader_find_metric(loader, loader->thread_runs.items[index], name);
-    return ids;
+// A table that holds the samples of one metric.
+struct metric_scan {
+    struct loader *loader;
+    uint32_t *metric_ids; // By the thread's id; zero where its run lacks the metric.
+};
+
+static void take_cpu_sample(void *context, struct cursor *cursor, void *row) {
+    const struct metric_scan *scan = context;
+    struct sample_row *sample = row;
+    sample->metric_id = scan->metric_ids[sample->thread_id];
+    loader_visit(scan->loader, cursor, "weight_ns", sample);
 }
 
-static void read_cpu_samples(struct loader *loader) {
-    uint32_t *metric_ids = list_metric_ids(loader, METRIC_NAME_CPU);
-    struct cursor cursor = cursor_open(&loader->reading, &samples);
-    for (struct sample_row sample = {0}; cursor_next(&cursor, &sample);) {
-        sample.metric_id = metric_ids[sample.thread_id];
-        loader_visit(loader, &cursor, "weight_ns", &sample);
-    }
-    cursor_close(&cursor);
-    free(metric_ids);
-}
-
-static bool check_wait(struct cursor *cursor, const struct old_wait *row) {
-    if (row->sample.value > row->wait.elapsed_ns)
+static bool check_wait(struct cursor *cursor, const struct old_wait *old) {
+    if (old->sample.value > old->wait.elapsed_ns)
         return cursor_reject(cursor, "weight_ns", "is out of range");
-    return row->sample.time_ns >= row->start_ns || cursor_reject(cursor, "end_ns", "is before the start");
+    return old->sample.time_ns >= old->start_ns || cursor_reject(cursor, "end_ns", "is before the start");
 }
 
-static void read_waits(struct loader *loader) {
-    uint32_t *metric_ids = list_metric_ids(loader, METRIC_NAME_WAIT);
-    struct cursor cursor = cursor_open(&loader->reading, &waits);
-    for (struct old_wait row = {0}; cursor_next(&cursor, &row) && check_wait(&cursor, &row);) {
-        struct sample_row *sample = &row.sample;
-        bool is_on_label = row.wait.kind == WAIT_READY || row.wait.kind == WAIT_UNOBSERVED;
-        sample->kind = is_on_label ? SAMPLE_CLOCK : SAMPLE_MEASURED;
-        sample->duration_ns = sample->time_ns - row.start_ns;
-        sample->wait = &row.wait;
-        sample->metric_id = metric_ids[sample->thread_id];
-        // No command showed the waits of a run of another analysis.
-        if (sample->metric_id) loader_visit(loader, &cursor, "elapsed_ns", sample);
-    }
-    cursor_close(&cursor);
-    free(metric_ids);
+static void take_wait(void *context, struct cursor *cursor, void *row) {
+    const struct metric_scan *scan = context;
+    struct old_wait *old = row;
+    if (!check_wait(cursor, old)) return;
+    struct sample_row *sample = &old->sample;
+    bool is_on_label = old->wait.kind == WAIT_READY || old->wait.kind == WAIT_UNOBSERVED;
+    sample->kind = is_on_label ? SAMPLE_CLOCK : SAMPLE_MEASURED;
+    sample->duration_ns = sample->time_ns - old->start_ns;
+    sample->wait = &old->wait;
+    sample->metric_id = scan->metric_ids[sample->thread_id];
+    // No command showed the waits of a run of another analysis.
+    if (sample->metric_id) loader_visit(scan->loader, cursor, "elapsed_ns", sample);
+}
+
+static void scan_metric(struct loader *loader, const char *name, const struct sql_table *table, void *row,
+                        row_taker *take) {
+    struct metric_scan scan = {loader, memory_zeroed(loader->thread_runs.count + 1, sizeof(uint32_t))};
+    for (size_t index = 0; index < loader->thread_runs.count; index++)
+        scan.metric_ids[index + 1] = loader_find_metric(loader, loader->thread_runs.items[index], name);
+    cursor_scan(&loader->reading, table, row, take, &scan);
+    free(scan.metric_ids);
 }
 
 static void read_samples(struct loader *loader) {
-    read_cpu_samples(loader);
-    read_waits(loader);
+    scan_metric(loader, METRIC_NAME_CPU, &samples, &(struct sample_row){0}, take_cpu_sample);
+    scan_metric(loader, METRIC_NAME_WAIT, &waits, &(struct old_wait){0}, take_wait);
 }
 
 static const struct added_column added_columns[] = {

@@ -79,17 +79,18 @@ void loader_add_row(struct loader *loader, struct cursor *cursor, enum table_id 
     if (row_rules[id]) row_rules[id](loader, cursor, added);
 }
 
-static void read_rows(struct loader *loader, enum table_id id) {
-    const struct sql_table *table = &format_tables[id];
-    struct cursor cursor = cursor_open(&loader->reading, table);
+static void take_row(void *context, struct cursor *cursor, void *row) {
+    struct loader *loader = context;
+    enum table_id id = (enum table_id)(cursor->table - format_tables);
+    loader_add_row(loader, cursor, id, row);
+    if (cursor->table->columns[0].type == COLUMN_ID)
+        cursor_define_id(cursor, id, profile_row_count(loader->profile, cursor->table));
+}
+
+static void read_rows(struct loader *loader, const struct sql_table *table) {
     void *row = memory_zeroed(1, table->row_size);
-    while (cursor_next(&cursor, row)) {
-        loader_add_row(loader, &cursor, id, row);
-        if (table->columns[0].type == COLUMN_ID)
-            cursor_define_id(&cursor, id, profile_row_count(loader->profile, table));
-    }
+    cursor_scan(&loader->reading, table, row, take_row, loader);
     free(row);
-    cursor_close(&cursor);
 }
 
 void loader_visit(struct loader *loader, struct cursor *cursor, const char *column,
@@ -144,31 +145,40 @@ static bool read_details(struct cursor *samples, struct cursor *details, const s
            cursor_reject(samples, "value", "is more than the wait's elapsed_ns");
 }
 
+struct sample_scan {
+    struct loader *loader;
+    struct sample_rules *rules; // By the metric's id.
+    struct cursor details;
+    struct wait_row wait;
+};
+
+static void take_sample(void *context, struct cursor *samples, void *row) {
+    struct sample_scan *scan = context;
+    struct sample_row *sample = row;
+    const struct sample_rules *rules = &scan->rules[sample->metric_id];
+    if (!check_sample(scan->loader, samples, rules, sample)) return;
+    sample->wait = rules->is_wait ? &scan->wait : NULL;
+    if (!sample->wait)
+        loader_visit(scan->loader, samples, "value", sample);
+    else if (read_details(samples, &scan->details, sample, &scan->wait))
+        loader_visit(scan->loader, &scan->details, "elapsed_ns", sample);
+}
+
 static void read_samples(struct loader *loader) {
-    struct cursor samples = cursor_open(&loader->reading, &format_tables[TABLE_SAMPLES]);
-    struct cursor details = cursor_open(&loader->reading, &format_tables[TABLE_WAIT_DETAILS]);
-    struct sample_rules *rules = list_sample_rules(loader->profile);
-    struct sample_row sample = {0};
-    struct wait_row wait = {0};
-    while (cursor_next(&samples, &sample) &&
-           check_sample(loader, &samples, &rules[sample.metric_id], &sample)) {
-        sample.wait = rules[sample.metric_id].is_wait ? &wait : NULL;
-        if (!sample.wait)
-            loader_visit(loader, &samples, "value", &sample);
-        else if (read_details(&samples, &details, &sample, &wait))
-            loader_visit(loader, &details, "elapsed_ns", &sample);
-    }
-    if (cursor_next(&details, &wait)) reject_details(&details);
-    free(rules);
-    cursor_close(&details);
-    cursor_close(&samples);
+    struct sample_scan scan = {.loader = loader,
+                               .rules = list_sample_rules(loader->profile),
+                               .details = cursor_open(&loader->reading, &format_tables[TABLE_WAIT_DETAILS])};
+    cursor_scan(&loader->reading, &format_tables[TABLE_SAMPLES], &(struct sample_row){0}, take_sample, &scan);
+    if (cursor_next(&scan.details, &scan.wait)) reject_details(&scan.details);
+    cursor_close(&scan.details);
+    free(scan.rules);
 }
 
 void loader_read_table(struct loader *loader, enum table_id table) {
     if (table == TABLE_SAMPLES)
         read_samples(loader);
     else
-        read_rows(loader, table);
+        read_rows(loader, &format_tables[table]);
 }
 
 void loader_free(struct loader *loader) {
