@@ -257,8 +257,6 @@ static void blur_function(void *row) {
     else function->line = 0;
 }
 
-_Static_assert(COUNT_OF(runs) <= TABLE_MAX_COLUMNS, "the widest table");
-
 #define HELD(vector)                                                                                         \
     .name = #vector, TABLE_COLUMNS(vector), .rows_offset = offsetof(struct profile, vector),                 \
     .row_size = sizeof *((struct profile *)0)->vector.items

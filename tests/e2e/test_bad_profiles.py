@@ -130,7 +130,7 @@ def test_bad_waits(tickprof, workdir, script, message):
 @each(
     [
         *IN_EVERY_FORMAT,
-        ("PRAGMA user_version = 2", "no such column: architecture"),
+        ("PRAGMA user_version = 2", "no such column: source"),
         ("UPDATE runs SET analysis = 'threading,snapshot'", "of runs, analysis has an unknown value"),
         ("DROP TABLE waits", "the table waits is missing"),
         ("ALTER TABLE samples DROP COLUMN kind", "no such column"),

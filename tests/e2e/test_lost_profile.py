@@ -55,18 +55,18 @@ ACTS = [
 ]
 
 
-@pytest.mark.parametrize("act, place, theirs", ACTS, ids=[act[0] for act in ACTS])
+@pytest.mark.parametrize("act, path, theirs", ACTS, ids=[act[0] for act in ACTS])
 @pytest.mark.parametrize("when, system", [("first", "local"), ("between", "nothing"), ("last", "local")])
-def test_profile_outlives_its_files(tickprof, program, tree, act, place, theirs, when, system):
+def test_profile_outlives_its_files(tickprof, program, tree, act, path, theirs, when, system):
     steps = [f"{program('phases.c')} 100 0 0", f"{program('phases.c')} 0 100 0"]
     steps.insert(["first", "between", "last"].index(when), act)
     command = ["sh", "-ec", "; ".join(steps)]
 
     result = tickprof.run("record", "-o", "out/run.db", *command, cwd=tree, env=file_system(program, system))
 
-    check_whole(tickprof, tree / place)
-    assert tree / re.search(r"^Profile: +(.*)", result.stderr, re.MULTILINE)[1] == tree / place
-    assert files_below(tree) == sorted([place, *theirs]) and names_in(tree.parent / "tmp") == []
+    check_whole(tickprof, tree / path)
+    assert tree / re.search(r"^Profile: +(.*)", result.stderr, re.MULTILINE)[1] == tree / path
+    assert files_below(tree) == sorted([path, *theirs]) and names_in(tree.parent / "tmp") == []
     assert all((tree / name).read_text() == "theirs\n" for name in theirs)
 
 
@@ -119,15 +119,15 @@ def test_a_large_profile_is_overwritten(tickprof, program, tree):
     assert profile.value("PRAGMA integrity_check") == "ok" and profile.seconds() == about(1.2, profile, 2)
 
 
-@pytest.mark.parametrize("act, place", [("rm run.db", "run.db"), ("mv run.db kept.db", "kept.db")])
-def test_loss_after_the_collection_has_ended(tickprof, program, tree, act, place):
+@pytest.mark.parametrize("act, path", [("rm run.db", "run.db"), ("mv run.db kept.db", "kept.db")])
+def test_loss_after_the_collection_has_ended(tickprof, program, tree, act, path):
     phases = program("phases.c")
     script = f"{phases} 100 100 0; {tickprof.path} control stop; {act}"
 
     result = tickprof.run("record", "-o", "run.db", "sh", "-ec", script, cwd=tree)
 
-    check_whole(tickprof, tree / place)
-    assert re.search(f"Profile: .*{place}", result.stderr) and files_below(tree) == [place]
+    check_whole(tickprof, tree / path)
+    assert re.search(f"Profile: .*{path}", result.stderr) and files_below(tree) == [path]
 
 
 @pytest.mark.parametrize("act", ["rm run.db*", "cd ..; rm -r out"])

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "store/file/connection.h"
 #include "store/read/profile_read.h"
+#include "store/table.h"
 #include "store/write/writer.h"
 
 #include <dirent.h>
@@ -157,6 +158,96 @@ static void rows_come_back_from_one_private_file(void **state) {
     assert_int_equal(count_files(false), 1);
 }
 
+static struct sample_row put(struct writer *writer, uint32_t metric_id, enum sample_kind kind, int64_t value,
+                             const struct wait_row *wait) {
+    struct sample_row row = sample;
+    row.metric_id = metric_id, row.kind = kind, row.value = value, row.wait = wait;
+    writer_put_sample(writer, &row);
+    return row;
+}
+
+static void first_samples_of_cpu_time_are_scaled_once(void **state) {
+    (void)state;
+    struct writer *writer = start("a.db", false, "true");
+    put(writer, add_metric(writer, "faults", METRIC_EVENTS, METRIC_SUM), SAMPLE_FIRST, 8, NULL);
+    const double factors[] = {0.5, 1, 0.25};
+    for (size_t index = 0; index < COUNT_OF(factors); index++) {
+        put(writer, sample.metric_id, SAMPLE_FIRST, 1000, NULL);
+        writer_scale_first_samples(writer, factors[index]);
+    }
+    assert_true(finish(writer));
+
+    assert_int_equal(load("a.db"), 4);
+    assert_int_equal(profile_total(&profile, METRIC_NAME_CPU), 500 + 1000 + 250);
+    assert_int_equal(profile_total(&profile, "faults"), 8);
+    assert_int_equal(profile_total(&profile, "absent"), 0);
+}
+
+// Of so many, some have been written in a batch and some are still queued.
+static void waits_can_be_updated_and_dropped(void **state) {
+    (void)state;
+    struct writer *writer = start("a.db", false, "true");
+    uint32_t metric_id = add_metric(writer, METRIC_NAME_WAIT, METRIC_NANOSECONDS, METRIC_SUM);
+    struct wait_row wait = {.kind = WAIT_SLEEP, .count = 1, .elapsed_ns = 10};
+    struct sample_row rows[50];
+    for (size_t index = 0; index < COUNT_OF(rows); index++) {
+        rows[index] = put(writer, metric_id, SAMPLE_MEASURED, 10, &wait);
+        add_sample(writer);
+    }
+    rows[0].value = rows[49].value = wait.elapsed_ns = 1000;
+    writer_put_sample(writer, &rows[49]);
+    writer_put_sample(writer, &rows[0]);
+    writer_drop_sample(writer, put(writer, metric_id, SAMPLE_MEASURED, 7, &wait).id);
+    writer_drop_sample(writer, rows[1].id);
+    assert_true(finish(writer));
+
+    assert_int_equal(load("a.db"), 99);
+    assert_int_equal(profile_total(&profile, METRIC_NAME_WAIT), 2 * 1000 + 47 * 10);
+    assert_int_equal(profile_total(&profile, METRIC_NAME_CPU), 50 * WEIGHT_NS);
+}
+
+static void no_sample_makes_a_profile_unreadable(void **state) {
+    (void)state;
+    struct writer *writer = start("a.db", false, "true");
+    uint32_t level_id = add_metric(writer, "heap", METRIC_BYTES, METRIC_LEVEL);
+    put(writer, level_id, SAMPLE_MEASURED, -5, NULL);
+    const int64_t values[] = {INT64_MIN, INT64_MAX, -1, INT64_MAX};
+    for (size_t index = 0; index < COUNT_OF(values); index++) {
+        put(writer, level_id, SAMPLE_MEASURED, values[index], NULL);
+        put(writer, sample.metric_id, SAMPLE_PERIODIC, values[index], NULL);
+    }
+    assert_int_equal(put(writer, level_id + 1, SAMPLE_MEASURED, 1, NULL).id, 0);
+    assert_true(writer_commit(writer, &error));
+    put(writer, level_id, SAMPLE_MEASURED, 0, &(struct wait_row){0});
+    assert_false(finish(writer));
+
+    assert_int_equal(load("a.db"), 9);
+    assert_int_equal(profile_total(&profile, "heap"), -PROFILE_MAX_NS / 2);
+    assert_int_equal(profile_total(&profile, METRIC_NAME_CPU), PROFILE_MAX_NS / 2);
+}
+
+// Whether the code that follows from the descriptions can handle them all.
+static void the_tables_are_well_described(void **state) {
+    (void)state;
+    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
+        const struct sql_table *table = &format_tables[id];
+        assert_in_range(table->column_count, 1, TABLE_MAX_COLUMNS);
+        COLUMNS_EACH (column, table) {
+            bool is_id = column->type == COLUMN_ID, is_integer = column->type <= COLUMN_LAST_INTEGER;
+            assert_true(is_id ? column == table->columns : column->size > 0);
+            assert_true(column->offset + column->size <= table->row_size);
+            assert_true(is_integer || id < TABLE_FIRST_STREAMED);
+            assert_true(is_integer || column->type == COLUMN_TEXT || column->null == NULL_NEVER);
+            if (column->type == COLUMN_INTEGER && column->size == sizeof(uint32_t))
+                assert_true(column->min >= 0 && column->max <= UINT32_MAX);
+            if (column->type != COLUMN_REFERENCE) continue;
+            assert_true(column->size == sizeof(uint32_t) && column->target <= id);
+            assert_true(column->target < TABLE_FIRST_STREAMED);
+            assert_int_equal(format_tables[column->target].columns[0].type, COLUMN_ID);
+        }
+    }
+}
+
 static void default_names_follow_the_highest(void **state) {
     (void)state;
     close(creat("tickprof-999.db", 0600));
@@ -295,6 +386,10 @@ static void damage_after_any_commit_loses_no_row(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(rows_come_back_from_one_private_file),
+        TEST(first_samples_of_cpu_time_are_scaled_once),
+        TEST(waits_can_be_updated_and_dropped),
+        TEST(no_sample_makes_a_profile_unreadable),
+        TEST(the_tables_are_well_described),
         TEST(default_names_follow_the_highest),
         TEST(names_are_only_names),
         TEST(a_killed_writer_leaves_what_it_committed),

@@ -46,9 +46,9 @@ static bool try_to_copy(const char *path, const char *copy_path) {
         int cause = errno;
         struct headers after = read_headers(database, log);
         bool is_same_log = log < 0 ? access(log_path, F_OK) != 0 : files_is_named(log, AT_FDCWD, log_path);
-        bool is_of_one_moment = is_same_log && memcmp(&before, &after, sizeof before) == 0;
-        copied &= is_of_one_moment;
-        errno = is_of_one_moment ? cause : EAGAIN;
+        bool is_consistent = is_same_log && memcmp(&before, &after, sizeof before) == 0;
+        copied &= is_consistent;
+        errno = is_consistent ? cause : EAGAIN;
     }
     files_close(&database);
     files_close(&log);

@@ -1,4 +1,4 @@
-// A copy of a profile and its log as they were at one moment, made without locks while a tickprof may be
+// A copy of a profile and its log as they were at one instant, made without locks while a tickprof may be
 // writing them. It is read like the files of a killed recording.
 #ifndef TICKPROF_STORE_FILE_LIVE_COPY_H
 #define TICKPROF_STORE_FILE_LIVE_COPY_H

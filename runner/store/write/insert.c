@@ -110,12 +110,15 @@ uint32_t insert_new_row(struct writer *writer, enum table_id table, const void *
     return id;
 }
 
-// For a table without texts, which would not outlast the call.
+// For a table without texts, which would not outlast the call. The id is higher than all others in it.
 static void queue(struct writer *writer, enum table_id id, uint32_t row_id, const void *row) {
     const struct sql_table *table = &format_tables[id];
     __auto_type queued = &writer->queued[id];
     VECTOR_RESERVE(queued, BATCH_ROWS * table->column_count);
     free(list_values(table, row_id, row, queued->items + queued->count));
+    // Given no id, SQLite takes the next one and spares itself a search.
+    if (queued->count && row_id == writer->last_queued_ids[id] + 1) queued->items[queued->count] = null;
+    writer->last_queued_ids[id] = row_id;
     queued->count += table->column_count;
     if (queued->count < BATCH_ROWS * table->column_count) return;
     copies_change(writer, write_rows, &(struct insertion){id, queued->items, BATCH_ROWS});

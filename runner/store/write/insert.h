@@ -12,7 +12,7 @@ void insert_row(struct writer *writer, enum table_id table, uint32_t id, const v
 // Adds a row under the next id, and returns that.
 uint32_t insert_new_row(struct writer *writer, enum table_id table, const void *row);
 
-// The same for a sample, with its wait. It is queued, since a statement for many rows costs half as much.
+// The same for a sample, with its wait. It is queued, since one statement for many rows costs less.
 uint32_t insert_new_sample(struct writer *writer, const struct sample_row *row);
 
 // Writes what is queued. Call it before anything else touches those tables, and before a commit.

@@ -55,6 +55,7 @@ struct writer {
     struct stat original;  // Of the file that writer_open_copy read.
     struct progress progress, committed;
     VECTOR(struct sql_value) queued[TABLE_COUNT]; // New rows that wait for a full batch.
+    uint32_t last_queued_ids[TABLE_COUNT];
     VECTOR(struct written_metric) metrics;
     struct map files, functions, stacks; // To their ids.
     uint64_t size_bytes;                 // As last measured.
