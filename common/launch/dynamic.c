@@ -10,8 +10,8 @@ Elf64_Dyn dynamic_entry(struct dynamic *dynamic, size_t index) {
                         dynamic->offset + dynamic->piece_start * sizeof(Elf64_Dyn));
         dynamic->piece_count = size > 0 ? (size_t)size / sizeof(Elf64_Dyn) : 0;
     }
-    size_t place = index - dynamic->piece_start;
-    return place < dynamic->piece_count ? dynamic->piece[place] : (Elf64_Dyn){.d_tag = DT_NULL};
+    size_t position = index - dynamic->piece_start;
+    return position < dynamic->piece_count ? dynamic->piece[position] : (Elf64_Dyn){.d_tag = DT_NULL};
 }
 
 static bool find_offset(const struct head *file, uint64_t address, uint64_t *offset) {

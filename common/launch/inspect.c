@@ -107,7 +107,8 @@ static void read_script_line(const struct head *head, struct script_line *line) 
     size_t length = 0;
     while (length < head->size && length < MAX_SCRIPT_LINE && head->text[length] != '\n') length++;
     while (is_blank(head->text[length - 1])) length--;
-    *(char *)bytes_copy(line->text, head->text, length) = '\0';
+    *line = (struct script_line){0};
+    bytes_copy(line->text, head->text, length);
 
     char *next = line->text + 2;
     while (is_blank(*next)) next++;

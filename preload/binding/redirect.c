@@ -112,7 +112,7 @@ static int find_earlier_definition(struct dl_phdr_info *module, size_t size, voi
 }
 
 // The hook that a lazy call of this name is sure to get, or NULL.
-static void *foresee(const char *name) {
+static void *predict_hook(const char *name) {
     const Elf64_Sym *first = exports_next_definition(&libc, name, NULL);
     void *hook = first ? hook_of(first->st_value, name, layer) : NULL;
     for (const Elf64_Sym *each = first; hook && (each = exports_next_definition(&libc, name, each));)
@@ -135,7 +135,7 @@ static void rebind_word(struct rebinding *work, uintptr_t address, const char *n
 
 // To bind it now spares a small program any change of libc's table.
 static void bind_lazy_call(struct rebinding *work, uint64_t *slot, const char *name) {
-    void *hook = foresee(name);
+    void *hook = predict_hook(name);
     if (hook) unprotect_write(&work->relro, slot, (uintptr_t)hook);
     for (Elf64_Sym *each = NULL; !hook && (each = exports_next_definition(&libc, name, each));)
         redirect_symbol(each, work->symbols);

@@ -20,7 +20,7 @@ void redirect_begin_layer(void);
 
 // Hooks a function and its aliases, and returns what the hook must call. NULL where libc lacks it. A name
 // that ends in "@" means the version for old programs, where that is another function. `name` must last. With
-// no hook, this only looks.
+// no hook, this only finds the function.
 void *redirect_add(const char *name, void *hook);
 
 // Makes the hooks take effect in the modules that are loaded. False if their tables cannot be written.

@@ -61,7 +61,8 @@ static int start_wrapped(struct launch *launch, const struct wire_ticket *ticket
     return error;
 }
 
-static enum wire_verdict judge(const struct launch *launch, const struct wire_ticket *ticket, bool *exists) {
+static enum wire_verdict verdict_for(const struct launch *launch, const struct wire_ticket *ticket,
+                                     bool *exists) {
     struct inspect_target target = launch->target;
     bool may_move = launch->file_actions && *target.path != '/';
     if (may_move) target.directory = spawn_directory_open(launch->file_actions);
@@ -75,14 +76,14 @@ static enum wire_verdict judge(const struct launch *launch, const struct wire_ti
     return verdict == WIRE_SAMPLED && !attach_would_be_prompt() ? WIRE_RUNNER_STOPPED : verdict;
 }
 
-static bool is_legible(const struct inspect_target *target) {
+static bool has_readable_pointers(const struct inspect_target *target) {
     return target->path && !sys_is_bad_pointer(target->path) && !sys_is_bad_pointer(target->arguments) &&
            !sys_is_bad_pointer(target->environment);
 }
 
 int children_launch(struct launch *launch) {
     struct inspect_target *target = &launch->target;
-    long pid = pool_is_collecting() && is_legible(target) ? SYS(getpid, 0) : -1;
+    long pid = pool_is_collecting() && has_readable_pointers(target) ? SYS(getpid, 0) : -1;
     if (pid < 0) return start_with_true_signals(launch, target->environment);
 
     struct wire_ticket ticket = self.ticket;
@@ -95,7 +96,7 @@ int children_launch(struct launch *launch) {
     }
     target->search_path = target->search ? inject_find(environ, "PATH=") : NULL;
     bool exists;
-    enum wire_verdict verdict = judge(launch, &ticket, &exists);
+    enum wire_verdict verdict = verdict_for(launch, &ticket, &exists);
 
     // The file actions of a spawn may yet lead to what we could not.
     if (!exists && !launch->spawns) return start_with_true_signals(launch, target->environment);

@@ -90,7 +90,7 @@ static stack_t as_seen(stack_t real) {
 }
 
 // The errno with which the kernel would refuse, or zero.
-static int judge(const stack_t *wanted, const stack_t *seen) {
+static int error_for(const stack_t *wanted, const stack_t *seen) {
     int mode = wanted->ss_flags & ~SIGNAL_STACK_AUTODISARM;
     if (seen->ss_flags & SS_ONSTACK) return EPERM;
     if (mode && mode != SS_ONSTACK && mode != SS_DISABLE) return EINVAL;
@@ -104,7 +104,7 @@ int signal_stack_change(const stack_t *wanted, stack_t *old) {
     stack_t real;
     if (NEXT(sigaltstack)(NULL, &real) != 0) return -1;
     stack_t seen = as_seen(real);
-    int error = wanted ? judge(wanted, &seen) : 0;
+    int error = wanted ? error_for(wanted, &seen) : 0;
     if (error) {
         errno = error;
         return -1;

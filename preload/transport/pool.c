@@ -6,13 +6,13 @@ static struct wire_pool *_Atomic open_pool;
 static _Atomic bool resizing;
 
 // Threads between enter and leave. While there are any, the pool must stay mapped.
-static _Atomic int visitors;
+static _Atomic int users;
 
-void pool_leave(void) { visitors--; }
+void pool_leave(void) { users--; }
 
 struct wire_pool *pool_enter(void) {
     if (!atomic_load_explicit(&open_pool, memory_order_relaxed)) return NULL;
-    visitors++;
+    users++;
     struct wire_pool *pool = open_pool;
     if (pool && pool->state != WIRE_STATE_DETACHED && pool->runner_futex != WIRE_RUNNER_DIED) return pool;
     pool_leave();
@@ -25,7 +25,7 @@ void pool_open(struct wire_pool *mapped, size_t size) {
     resizing = false;
 }
 
-// It is enough to find a closed pool idle once: a visitor that is counted later finds it closed, and leaves.
+// It is enough to find a closed pool idle once: a user that is counted later finds it closed, and leaves.
 static bool wait_until_idle(void) {
     for (int attempt = 0; !pool_is_idle(); attempt++) {
         if (attempt == 1000) return false;
@@ -50,9 +50,9 @@ struct wire_pool *pool_close(void) {
     return atomic_exchange(&open_pool, NULL);
 }
 
-bool pool_is_idle(void) { return visitors <= 0; }
+bool pool_is_idle(void) { return users <= 0; }
 
-void pool_forget_writers(void) { visitors = 0; }
+void pool_forget_writers(void) { users = 0; }
 
 bool pool_is_collecting(void) {
     if (!pool_enter()) return false;

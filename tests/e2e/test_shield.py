@@ -32,7 +32,7 @@ def test_time_in_a_shielded_call_counts_for_that_function(tickprof):
 
     in_read = sum(seconds for stack, seconds in profile.stacks.items() if "read" in stack[-1])
     assert in_read > 0.8 * profile.sampled_seconds() > 0
-    assert not {"shield_entry", "[incomplete stack]"} & profile.functions
+    assert not {"shield_stub", "[incomplete stack]"} & profile.functions
 
 
 def test_a_thread_whose_timer_rests_in_each_call_is_still_sampled(tickprof, program):

@@ -1,6 +1,6 @@
 // Futex calls made through syscall(), as Rust's locks and C++20's atomics make them.
 #include "arch/jump_hook.h"
-#include "companions/waits/contests.h"
+#include "companions/waits/contention.h"
 #include "companions/waits/forward.h"
 #include "companions/waits/wait.h"
 
@@ -37,7 +37,7 @@ static long on_futex(long number, ANY_PARAMETERS) {
     }
     bool wakes = operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET || operation == FUTEX_UNLOCK_PI;
     if (wakes && last_waited == (uintptr_t)a && *known_lock(a) != (uintptr_t)a) *known_lock(a) = (uintptr_t)a;
-    if (!wakes || !contest_has_waiters((uintptr_t)a)) return next(number, ANY_ARGUMENTS);
+    if (!wakes || !contention_has_waiters((uintptr_t)a)) return next(number, ANY_ARGUMENTS);
     struct wire_wait_sum blame = wait_take_blame(WAIT_CALL_SITE(WIRE_CALL_futex_wake), (uintptr_t)a, 0);
     long result = next(number, ANY_ARGUMENTS);
     wait_record_blame(&blame);

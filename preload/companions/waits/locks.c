@@ -1,6 +1,6 @@
 // The hooks of locks and condition variables. A lock is first tried, so that a free one costs no clock. Any
 // answer but success leads to the real call, which so decides every error.
-#include "companions/waits/contests.h"
+#include "companions/waits/contention.h"
 #include "companions/waits/forward.h"
 #include "companions/waits/wait.h"
 
@@ -122,7 +122,7 @@ LOCK_HOOK(pthread_rwlock_clockwrlock, pthread_rwlock_trywrlock, is_valid_clock(b
 // Once it is released, the lock's memory may be gone.
 __attribute__((noinline)) static long release(long lock, enum wire_call call) {
     lock_function *next = (lock_function *)forward_functions[call];
-    if (!contest_has_waiters((uintptr_t)lock)) return next(lock);
+    if (!contention_has_waiters((uintptr_t)lock)) return next(lock);
     const struct taking *taking = taking_of(lock);
     bool has_left = taking->lock == (uintptr_t)lock && taking->frame < (uintptr_t)__builtin_dwarf_cfa();
     struct wire_wait_sum blame =
@@ -134,8 +134,8 @@ __attribute__((noinline)) static long release(long lock, enum wire_call call) {
 
 #define UNLOCK_HOOK(name)                                                                                    \
     HOOK_AS(name, long lock) {                                                                               \
-        return contest_has_waiters((uintptr_t)lock) ? release(lock, WIRE_CALL_##name)                        \
-                                                    : TAIL_NEXT(name)(lock);                                 \
+        return contention_has_waiters((uintptr_t)lock) ? release(lock, WIRE_CALL_##name)                     \
+                                                       : TAIL_NEXT(name)(lock);                              \
     }
 
 UNLOCK_HOOK(pthread_mutex_unlock)
@@ -146,7 +146,7 @@ UNLOCK_HOOK(pthread_spin_unlock)
 // It releases its mutex too.
 static long wait_for_condition(enum forward next, uint32_t call_site, long condition, long mutex, long c,
                                long d) {
-    if (contest_has_waiters((uintptr_t)mutex)) {
+    if (contention_has_waiters((uintptr_t)mutex)) {
         struct wire_wait_sum blame =
             wait_take_blame((call_site & ~0xffU) | WIRE_CALL_condition_wait, (uintptr_t)mutex, 0);
         wait_record_blame(&blame);

@@ -1,6 +1,6 @@
 // The entry of libtickprof-waits.so, which --collect threading preloads. Its hooks wrap those of
 // libtickprof.so.
-#include "companions/waits/contests.h"
+#include "companions/waits/contention.h"
 #include "companions/waits/forward.h"
 #include "companions/waits/sums.h"
 #include "companions/waits/wait.h"
@@ -26,7 +26,7 @@ static void add_hooks(void) {
 }
 
 static void on_fork_in_child(void) {
-    contests_on_fork_in_child();
+    contention_on_fork_in_child();
     sums_on_fork_in_child();
     wait_on_fork_in_child();
 }

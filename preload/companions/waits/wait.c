@@ -1,6 +1,6 @@
 #include "companions/waits/wait.h"
 
-#include "companions/waits/contests.h"
+#include "companions/waits/contention.h"
 #include "companions/waits/origins.h"
 #include "companions/waits/sums.h"
 
@@ -62,12 +62,12 @@ static uint64_t off_cpu_ns(const struct wait *wait, uint64_t elapsed_ns) {
     return !blocked ? 0 : lost < elapsed_ns ? lost : elapsed_ns;
 }
 
-static void leave_contest(const struct wait *wait, uint64_t now_ns) {
-    if (wait->is_in_contest && wait->forks == own.forks) contest_leave(wait->object, now_ns);
+static void leave_contention(const struct wait *wait, uint64_t now_ns) {
+    if (wait->is_contending && wait->forks == own.forks) contention_leave(wait->object, now_ns);
 }
 
 static void drop_itt_wait(void) {
-    if (own.of_itt.is_in_contest) leave_contest(&own.of_itt, host->now_ns());
+    if (own.of_itt.is_contending) leave_contention(&own.of_itt, host->now_ns());
     own.of_itt = (struct wait){0};
 }
 
@@ -118,7 +118,7 @@ void wait_begin(struct wait *wait) {
         has_blocked();
     }
     wait->forks = own.forks;
-    if (wait->traits & WAIT_HAS_HOLDER) wait->is_in_contest = contest_enter(wait->object, now_ns);
+    if (wait->traits & WAIT_HAS_HOLDER) wait->is_contending = contention_enter(wait->object, now_ns);
     sums_announce(wait->call_site, 0, now_ns);
     open_wait(slot,
               &(struct open_wait){wait->call_site, wait->holder_tid, wait->object, origin_for(wait),
@@ -130,7 +130,7 @@ void wait_begin(struct wait *wait) {
 void wait_end(const struct wait *wait) {
     if (!wait->since_ns) return;
     uint64_t now_ns = host->now_ns();
-    leave_contest(wait, now_ns);
+    leave_contention(wait, now_ns);
     struct wire_wait_slot *slot = sums_slot();
     if (!slot) return;
     struct wait rest = *wait;
@@ -153,7 +153,7 @@ void wait_end(const struct wait *wait) {
 }
 
 struct wire_wait_sum wait_take_blame(uint32_t call_site, uintptr_t object, uintptr_t taken_at) {
-    uint64_t now_ns = host->now_ns(), blame_ns = contest_take_blame(object, now_ns);
+    uint64_t now_ns = host->now_ns(), blame_ns = contention_take_blame(object, now_ns);
     return (struct wire_wait_sum){call_site ^ ((uint32_t)taken_at << 8 & INT32_MAX),
                                   1,
                                   object,
@@ -193,7 +193,7 @@ void wait_on_itt_finish(const void *object) {
 }
 
 void wait_on_itt_release(const void *object, const void *caller) {
-    if (!contest_has_waiters((uintptr_t)object)) return;
+    if (!contention_has_waiters((uintptr_t)object)) return;
     struct wire_wait_sum blame = wait_take_blame(
         wait_call_site(WIRE_CALL___itt_sync_releasing, caller, __builtin_dwarf_cfa()), (uintptr_t)object, 0);
     wait_record_blame(&blame);

@@ -10,7 +10,7 @@ enum wait_trait {
     WAIT_MAY_WORK = 1 << 0,   // It may take long without blocking, and is checked less if it always does.
     WAIT_IS_BUSY = 1 << 1,    // Its lock was taken, so it counts even if it does not block.
     WAIT_SPINS = 1 << 2,      // It never blocks.
-    WAIT_HAS_HOLDER = 1 << 3, // See contests.h.
+    WAIT_HAS_HOLDER = 1 << 3, // See contention.h.
 };
 
 struct open_wait {
@@ -25,7 +25,7 @@ struct wait {
     unsigned traits;
     uintptr_t object;
     int holder_tid;
-    bool is_in_contest;
+    bool is_contending;
     unsigned forks;    // A signal handler may fork meanwhile.
     uint64_t since_ns; // Zero where it is not observed.
     struct open_wait outer;
@@ -43,7 +43,8 @@ static inline uint32_t wait_call_site(enum wire_call call, const void *caller, c
 void wait_begin(struct wait *wait);
 void wait_end(const struct wait *wait);
 
-// Around a release, where contest_has_waiters. The second part comes after it, so as not to prolong the hold.
+// Around a release, where contention_has_waiters. The second part comes after it, so as not to prolong the
+// hold.
 struct wire_wait_sum wait_take_blame(uint32_t call_site, uintptr_t object, uintptr_t taken_at);
 void wait_record_blame(const struct wire_wait_sum *blame);
 

@@ -9,7 +9,7 @@ enum { HAS_LINE_TABLE = 1, MAX_LINE_ENTRY = 7, REMEMBERED_BITS = 13 };
 
 // Set only after the event is out, so that no other thread's sample can overtake it.
 static struct {
-    _Atomic uint64_t checked; // Which method, in which era.
+    _Atomic uint64_t checked; // Which method, in which epoch.
     _Atomic uint64_t sent;    // A hash of its description.
 } remembered[1 << REMEMBERED_BITS];
 
@@ -73,12 +73,12 @@ static size_t read_method(struct visit *visit, uintptr_t method) {
 void methods_describe(struct visit *visit, uintptr_t method) {
     if (!method || method % sizeof(uintptr_t) || visit->gave_up) return;
     size_t slot = method * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REMEMBERED_BITS);
-    if (remembered[slot].checked == (method ^ visit->era)) return;
+    if (remembered[slot].checked == (method ^ visit->epoch)) return;
 
     size_t size = read_method(visit, method);
     uint64_t hash = wire_hash(visit->process_id, &visit->method, size);
     if (size && remembered[slot].sent != hash) visit_send(visit, WIRE_JAVA_METHOD, &visit->method, size);
     if (visit->gave_up) return;
     remembered[slot].sent = hash;
-    remembered[slot].checked = method ^ visit->era;
+    remembered[slot].checked = method ^ visit->epoch;
 }

@@ -8,7 +8,7 @@
 enum {
     WORD = sizeof(uintptr_t),
     MAX_READS = 4096, // System calls in one sample.
-    SAMPLES_PER_ERA = 64,
+    SAMPLES_PER_EPOCH = 64,
     NEAR_SIZE = 1024 * 1024, // Of a larger stack, only both ends are scanned.
     FAR_SIZE = 128 * 1024,
     RECENT_COUNT = 61,
@@ -65,8 +65,9 @@ static size_t sample(const struct target_thread *thread, void *buffer, size_t ro
     visit->memory = thread->memory;
     visit->process_id = host->process_id();
     // Memory for methods changes hands as class loaders come and go. The count covers the rare other cases.
-    const uint64_t era[] = {VISIT_LOAD(uintptr_t, layout.newest_loader), sample_count++ / SAMPLES_PER_ERA};
-    visit->era = wire_hash(visit->process_id, era, sizeof era);
+    const uint64_t epoch[] = {VISIT_LOAD(uintptr_t, layout.newest_loader),
+                              sample_count++ / SAMPLES_PER_EPOCH};
+    visit->epoch = wire_hash(visit->process_id, epoch, sizeof epoch);
     visit->reads_left = MAX_READS;
     visit->gave_up = false;
 

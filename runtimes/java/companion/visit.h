@@ -12,7 +12,7 @@ struct visit {
     const struct host *host; // Takes the events.
     const struct target_memory *memory;
     uint64_t process_id;
-    uint64_t era; // Methods that were described in another may have been unloaded.
+    uint64_t epoch; // Methods that were described in another may have been unloaded.
     int reads_left;
     bool gave_up; // Out of reads, or of room for events. The next sample carries on.
 

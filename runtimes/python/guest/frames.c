@@ -123,7 +123,7 @@ static bool walk_from(struct walk *walk, uintptr_t start) {
 }
 
 // Finalisation frees the states of all other threads, even while they run native code.
-static bool is_doomed(const struct python *python, const struct target_memory *memory, uintptr_t state) {
+static bool may_be_freed(const struct python *python, const struct target_memory *memory, uintptr_t state) {
     uintptr_t survivor = python_word(memory, python->finalizer);
     return survivor && survivor != state;
 }
@@ -135,10 +135,10 @@ static bool copy_state(const struct python *python, const struct target_memory *
 
     // The kernel's copy is safe even if all of finalisation passes between the check and the read.
     if (memory->copy(memory, copy, state, size) != TARGET_OK) {
-        if (is_doomed(python, memory, state)) return false;
+        if (may_be_freed(python, memory, state)) return false;
         bytes_copy(copy, target_view(memory, state, size), size);
     }
-    return !is_doomed(python, memory, state);
+    return !may_be_freed(python, memory, state);
 }
 
 size_t python_frames_walk(const struct python *python, const struct target_thread *thread, uintptr_t state,

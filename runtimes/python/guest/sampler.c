@@ -11,7 +11,7 @@ enum { WAIT_STEP_NS = 100 * 1000, WAIT_STEPS = 100 * 1000 };
 
 static struct python python;
 static _Atomic bool is_attached;
-static _Atomic uint64_t last_greeting; // The child of a fork has to send its own.
+static _Atomic uint64_t last_hello_key; // The child of a fork has to send its own.
 
 // Counts of threads. The upper half is the pid, so the child of a fork disregards its parent's other threads.
 static _Atomic uint64_t readers, pausers;
@@ -43,15 +43,15 @@ static bool can_be_read(const struct target_memory *memory) {
            python_word_is(memory, python.types[PYTHON_CODE] + PYTHON_TYPE_SIZE, python.layout->code.size);
 }
 
-static bool greet(bool is_supported) {
-    uint64_t greeting = python.host->process_id() ^ is_supported;
-    if (last_greeting == greeting) return true;
+static bool send_hello_once(bool is_supported) {
+    uint64_t hello_key = python.host->process_id() ^ is_supported;
+    if (last_hello_key == hello_key) return true;
     struct wire_python_hello *hello =
         python.host->claim_payload(RUNTIME_python, WIRE_PYTHON_HELLO, sizeof *hello);
     if (!hello) return false;
     *hello = (struct wire_python_hello){python.evaluator, is_supported ? python.layout->minor : 0};
     python.host->publish_payload(hello);
-    last_greeting = greeting;
+    last_hello_key = hello_key;
     return true;
 }
 
@@ -59,7 +59,7 @@ static size_t read_entries(const struct target_thread *thread, struct wire_pytho
                            size_t room) {
     const struct target_memory *memory = thread->memory;
     bool is_supported = can_be_read(memory);
-    if (!greet(is_supported) || !is_supported || !is_running(memory)) return 0;
+    if (!send_hello_once(is_supported) || !is_supported || !is_running(memory)) return 0;
     uintptr_t state = (uintptr_t)python.thread_state();
     if (!state || !python_word_is(memory, state + python.layout->state.thread, python.host->thread_handle()))
         return 0;
@@ -76,7 +76,7 @@ static size_t sample(const struct target_thread *thread, void *buffer, size_t ro
 
 void python_attach(const struct python *found) {
     bytes_copy(&python, found, sizeof python);
-    last_greeting = 0;
+    last_hello_key = 0;
     is_attached = true;
     python.host->set_sampler(RUNTIME_python, sample);
 }

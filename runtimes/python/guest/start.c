@@ -20,7 +20,7 @@ static const char *const type_names[PYTHON_TYPE_COUNT] = {
 };
 
 static const struct host *host;
-static void *_Atomic landmark; // A function of the interpreter that is attached.
+static void *_Atomic known_function; // A function of the interpreter that is attached.
 
 // Zero for a version or build whose layout we do not know.
 static unsigned minor_version(const struct dl_phdr_info *module) {
@@ -64,28 +64,28 @@ static void find_parts(const struct dl_phdr_info *module, const struct python_la
 
 static void on_module(const struct dl_phdr_info *module) {
     void *function = host->find_export(module, IN_EVERY_VERSION);
-    if (!function || landmark) return;
+    if (!function || known_function) return;
     struct python python = {.host = host};
     unsigned minor = minor_version(module);
     if (minor >= PYTHON_OLDEST && minor <= PYTHON_NEWEST)
         find_parts(module, &python_layouts[minor - PYTHON_OLDEST], &python);
     python_attach(&python);
-    landmark = function;
+    known_function = function;
 }
 
 // Any library may be the last one that needs libpython.
 static bool before_unload(void) {
-    if (!landmark) return false;
+    if (!known_function) return false;
     python_pause();
     return true;
 }
 
 static void after_unload(void) {
     Dl_info found;
-    void *function = landmark;
+    void *function = known_function;
     if (function && !(dladdr(function, &found) && found.dli_saddr == function)) {
         python_detach();
-        landmark = NULL;
+        known_function = NULL;
     }
     python_resume();
 }

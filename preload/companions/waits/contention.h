@@ -1,0 +1,40 @@
+// Who is waiting for which lock right now, so that the thread that releases it can take the blame.
+#ifndef TICKPROF_COMPANIONS_WAITS_CONTENTION_H
+#define TICKPROF_COMPANIONS_WAITS_CONTENTION_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { CONTENTION_BITS = 9, CONTENTION_COUNT_BITS = 16 };
+
+// Of two locks that share one, only the first to be waited for finds its holders.
+struct contention {
+    _Alignas(32) _Atomic uintptr_t object;
+    _Atomic uint64_t balance; // The number of waiters; above it, the ends of all waits less their starts.
+    _Atomic uint64_t blamed;  // The part of all waiting that is dealt with, shifted likewise.
+};
+
+extern __attribute__((visibility("hidden"))) struct contention contention_table[1 << CONTENTION_BITS];
+
+static inline struct contention *contention_of(uintptr_t object) {
+    return &contention_table[object * 0x9e3779b97f4a7c15U >> (64 - CONTENTION_BITS)];
+}
+
+// On the path of every unlock.
+static inline bool contention_has_waiters(uintptr_t object) {
+    struct contention *entry = contention_of(object);
+    return __builtin_expect((uint16_t)atomic_load_explicit(&entry->balance, memory_order_relaxed), 0) &&
+           entry->object == object;
+}
+
+// Leave only after true.
+bool contention_enter(uintptr_t object, uint64_t now_ns);
+void contention_leave(uintptr_t object, uint64_t now_ns);
+
+// How long all have waited since the last call. Before the release, while they are still there.
+uint64_t contention_take_blame(uintptr_t object, uint64_t now_ns);
+
+void contention_on_fork_in_child(void);
+
+#endif
