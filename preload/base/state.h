@@ -1,8 +1,8 @@
 // What the library knows of its process and of each thread.
 //
 // All in this folder may run in a signal handler: it takes no lock, allocates nothing, imports nothing, and
-// leaves errno alone. So may what handler/ reaches in the others, which tests/e2e/test_preload_linkage.py
-// checks.
+// leaves errno alone. The same holds for all that handler/ reaches in other folders, which
+// tests/e2e/test_preload_linkage.py checks.
 #ifndef TICKPROF_BASE_STATE_H
 #define TICKPROF_BASE_STATE_H
 

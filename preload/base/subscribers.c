@@ -2,72 +2,77 @@
 
 enum { MAX_SUBSCRIBERS = 32 }; // Far more than there are guests, each of which subscribes once.
 
-// The slots fill in order, and the last stays empty to end the list.
-static const struct host_subscriber *_Atomic subscribers[MAX_SUBSCRIBERS + 1];
+static const struct host_subscriber *subscribers[MAX_SUBSCRIBERS];
+static _Atomic unsigned subscriber_count;
+
+// clang-format off
+#define MEMBERS(X) \
+    X(on_fork_in_child) X(on_thread_end) X(on_module) X(before_unload) X(before_unmap) X(after_readlink) \
+    X(on_dlsym) X(on_getenv) X(sync_observer)
+// clang-format on
+
+// For each member, one bit for each subscriber that has it. So a hook pays only for those that want to hear
+// of it.
+#define DEFINE_SET(member) _Atomic uint32_t member;
+static struct { MEMBERS(DEFINE_SET) } having;
+
+static const struct host_subscriber *first_of(uint32_t set) { return subscribers[__builtin_ctz(set)]; }
 
 void subscribers_add(const struct host_subscriber *subscriber) {
-    for (size_t index = 0; index < MAX_SUBSCRIBERS; index++) {
-        const struct host_subscriber *empty = NULL;
-        if (atomic_compare_exchange_strong(&subscribers[index], &empty, subscriber)) return;
-    }
+    unsigned index = subscriber_count++;
+    if (index >= MAX_SUBSCRIBERS) return;
+    subscribers[index] = subscriber;
+#define ADD_TO_SET(member) having.member |= (uint32_t)(subscriber->member != NULL) << index;
+    MEMBERS(ADD_TO_SET)
 }
 
 void subscribers_on_fork_in_child(void) {
-    for (size_t index = 0; subscribers[index]; index++)
-        if (subscribers[index]->on_fork_in_child) subscribers[index]->on_fork_in_child();
+    for (uint32_t set = having.on_fork_in_child; set; set &= set - 1) first_of(set)->on_fork_in_child();
 }
 
 void subscribers_on_thread_end(void) {
-    for (size_t index = 0; subscribers[index]; index++)
-        if (subscribers[index]->on_thread_end) subscribers[index]->on_thread_end();
+    for (uint32_t set = having.on_thread_end; set; set &= set - 1) first_of(set)->on_thread_end();
 }
 
 void subscribers_on_module(const struct dl_phdr_info *module) {
-    for (size_t index = 0; subscribers[index]; index++)
-        if (subscribers[index]->on_module) subscribers[index]->on_module(module);
+    for (uint32_t set = having.on_module; set; set &= set - 1) first_of(set)->on_module(module);
 }
 
 void subscribers_before_unmap(void) {
-    for (size_t index = 0; subscribers[index]; index++)
-        if (subscribers[index]->before_unmap) subscribers[index]->before_unmap();
+    for (uint32_t set = having.before_unmap; set; set &= set - 1) first_of(set)->before_unmap();
 }
 
 void subscribers_after_readlink(const char *path) {
-    for (size_t index = 0; subscribers[index]; index++)
-        if (subscribers[index]->after_readlink) subscribers[index]->after_readlink(path);
+    for (uint32_t set = having.after_readlink; set; set &= set - 1) first_of(set)->after_readlink(path);
 }
 
 uint32_t subscribers_before_unload(void) {
     uint32_t interested = 0;
-    for (size_t index = 0; subscribers[index]; index++)
-        if (subscribers[index]->before_unload && subscribers[index]->before_unload())
-            interested |= UINT32_C(1) << index;
+    for (uint32_t set = having.before_unload; set; set &= set - 1)
+        if (first_of(set)->before_unload()) interested |= set & -set;
     return interested;
 }
 
 void subscribers_after_unload(uint32_t interested) {
-    for (; interested; interested &= interested - 1) {
-        const struct host_subscriber *subscriber = subscribers[__builtin_ctz(interested)];
-        if (subscriber->after_unload) subscriber->after_unload();
-    }
+    for (uint32_t set = interested; set; set &= set - 1)
+        if (first_of(set)->after_unload) first_of(set)->after_unload();
 }
 
 void *subscribers_on_dlsym(const char *name) {
     void *answer = NULL;
-    for (size_t index = 0; !answer && subscribers[index]; index++)
-        if (subscribers[index]->on_dlsym) answer = subscribers[index]->on_dlsym(name);
+    for (uint32_t set = having.on_dlsym; set && !answer; set &= set - 1)
+        answer = first_of(set)->on_dlsym(name);
     return answer;
 }
 
 const char *subscribers_on_getenv(const char *name) {
     const char *answer = NULL;
-    for (size_t index = 0; !answer && subscribers[index]; index++)
-        if (subscribers[index]->on_getenv) answer = subscribers[index]->on_getenv(name);
+    for (uint32_t set = having.on_getenv; set && !answer; set &= set - 1)
+        answer = first_of(set)->on_getenv(name);
     return answer;
 }
 
 const struct host_sync_observer *subscribers_sync_observer(void) {
-    for (size_t index = 0; subscribers[index]; index++)
-        if (subscribers[index]->sync_observer) return subscribers[index]->sync_observer;
-    return NULL;
+    uint32_t set = having.sync_observer;
+    return set ? first_of(set)->sync_observer : NULL;
 }

@@ -6,7 +6,7 @@
 
 struct sample_origin {
     uint64_t registers[ARCH_REGISTER_COUNT];
-    stack_t signal_stack; // The kernel's, on which the sample is made unless that has no size.
+    stack_t signal_stack; // As the kernel has it. Its size is zero for none.
 };
 
 #endif

@@ -53,7 +53,7 @@ static struct wire_sample *claim(struct draft *draft, const struct sample_origin
     return crash ? crash : record_claim(draft->type, size);
 }
 
-// These two return the address of the next section.
+// These return the address of the next section.
 static struct wire_section *add_header(struct wire_section *section, struct wire_section header) {
     *section = header;
     return (struct wire_section *)((char *)section + section_size(header.size));
@@ -65,6 +65,14 @@ static struct wire_section *add_section(struct wire_section *section, struct wir
     return add_header(section, header);
 }
 
+// Word by word, which for so few is faster than bytes_copy.
+static struct wire_section *add_registers(struct wire_section *section, const struct sample_origin *origin) {
+    uint64_t *registers = (uint64_t *)(section + 1);
+    for (size_t index = 0; index < WIRE_REGISTER_COUNT; index++) registers[index] = origin->registers[index];
+    shield_stub_correct_registers(registers);
+    return add_header(section, (struct wire_section){WIRE_SECTION_REGISTERS, REGISTERS_SIZE, 0});
+}
+
 static void fill(struct wire_sample *sample, const struct draft *draft, const struct sample_origin *origin) {
     const struct extra_section *extra = &draft->extra;
     const struct runtime_frames *runtime = &draft->runtime;
@@ -73,10 +81,7 @@ static void fill(struct wire_sample *sample, const struct draft *draft, const st
     sample->section_count =
         1 + (uint32_t)draft->stack.count + (draft->tasks_size > 0) + (extra->size > 0) + (runtime->size > 0);
 
-    struct wire_section *first = (struct wire_section *)(sample + 1);
-    struct wire_section *next = add_section(
-        first, (struct wire_section){WIRE_SECTION_REGISTERS, REGISTERS_SIZE, 0}, origin->registers);
-    shield_stub_correct_registers((uint64_t *)(first + 1));
+    struct wire_section *next = add_registers((struct wire_section *)(sample + 1), origin);
     for (size_t index = 0; index < draft->stack.count; index++) {
         const struct stack_window *window = &draft->stack.windows[index];
         size_t size = stack_copy(next + 1, window->start, window->size, window->kind);
