@@ -50,7 +50,7 @@ static int leave_folder(void **state) {
 
 static uint32_t add_stack(struct writer *writer, const char *function) {
     struct frame_description frame = {.function = function};
-    return writer_intern_stack(writer, 0, writer_add_location(writer, 0, 0, &frame, 1));
+    return writer_add_stack(writer, 0, writer_add_location(writer, 0, 0, &frame, 1));
 }
 
 static bool finish(struct writer *writer) {
@@ -130,8 +130,7 @@ static void rows_come_back_from_one_private_file(void **state) {
                                                {.function = "inner", .file = "a.c", .line = 7}};
     uint32_t location = writer_add_location(writer, module, UINT64_MAX, frames, 2);
     writer_add_location(writer, module, 16, frames, 2);
-    uint32_t stack = writer_intern_stack(writer, sample.stack_id, location);
-    assert_int_equal(writer_intern_stack(writer, sample.stack_id, location), stack);
+    uint32_t stack = writer_add_stack(writer, sample.stack_id, location);
     add_sample(writer);
     sample.kind = SAMPLE_FIRST;
     add_sample(writer);
@@ -151,6 +150,7 @@ static void rows_come_back_from_one_private_file(void **state) {
     const struct profile_location *read = PROFILE_ROW(&profile, locations, location);
     assert_true(read->address == UINT64_MAX && read->frame_count == 2);
     assert_int_equal(profile.frames.items[read->first_frame + 1].line, 7);
+    assert_int_equal(PROFILE_ROW(&profile, stacks, stack)->parent_id, sample.stack_id);
     struct stat status;
     assert_int_equal(stat("a.db", &status), 0);
     assert_int_equal(status.st_mode & 0777, 0600);

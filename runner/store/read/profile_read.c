@@ -1,21 +1,21 @@
 #include "store/read/profile_read.h"
 
-#include "base/memory.h"
 #include "store/format.h"
 #include "store/read/older_formats.h"
 
 // From format 1 on.
 static const struct format_step *const steps[] = {&format_1_step};
-_Static_assert(COUNT_OF(steps) == FORMAT_VERSION - 1, "each older format has a step");
+enum { STEP_COUNT = FORMAT_VERSION - 1 };
+_Static_assert(sizeof steps == STEP_COUNT * sizeof(void *), "each older format has a step");
 
 static void note_added_columns(struct reading *reading) {
-    for (size_t index = reading->source->version - 1; index < COUNT_OF(steps); index++)
+    for (size_t index = reading->source->version - 1; index < STEP_COUNT; index++)
         for (size_t column = 0; column < steps[index]->added_column_count; column++)
             VECTOR_PUSH(&reading->added_columns, steps[index]->added_columns[column]);
 }
 
 static void read_table(struct loader *loader, enum table_id table) {
-    for (size_t index = loader->reading.source->version - 1; index < COUNT_OF(steps); index++) {
+    for (size_t index = loader->reading.source->version - 1; index < STEP_COUNT; index++) {
         if (!steps[index]->stand_ins[table]) continue;
         steps[index]->stand_ins[table](loader);
         return;
