@@ -83,3 +83,11 @@ def test_numbers_names_and_sizes_do_not_depend_on_the_build(describe, usual, com
     assert {"0 is pthread_mutex_lock MUTEX", "sizeof(struct wire_record) = 32"} <= set(usual)
 
     assert describe(compiler) == usual
+
+
+def test_hooks_keep_their_names_in_a_build_with_large_files(tmp_path):
+    """glibc's headers would rename the definition of aio_read to aio_read64, and the link would fail."""
+    built = tmp_path / "preload/preload/hooks/notify.c.o"
+    run("make", "-C", REPOSITORY, f"BUILD={tmp_path}", "CPPFLAGS=-D_FILE_OFFSET_BITS=64", built)
+
+    assert "aio_read" in run("nm", "--defined-only", built).split()
