@@ -1,22 +1,23 @@
-// Keeps the profile's figures up to date with what the kernel counts for the tree.
+// Keeps the run's figures up to date with what the kernel counts for the tree.
 #ifndef TICKPROF_RECORDER_FIGURES_H
 #define TICKPROF_RECORDER_FIGURES_H
 
+#include "model/model.h"
 #include "os/usage/usage.h"
-#include "recorder/recorder.h"
+#include "sink/sink.h"
 
 struct figures {
-    struct usage *usage;
-    uint64_t next_look_ns;
+    struct usage *usage; // Without it these functions do nothing.
+    uint64_t next_poll_ns;
 };
 
-// Looks and writes, if it is time to, so that a run that is cut short has figures too.
-void figures_tend(struct figures *figures, struct recorder *recorder);
+// Polls and puts, if it is time to, so that a run that is cut short has figures too.
+void figures_poll_if_due(struct figures *figures, const struct model *model, struct sink *sink);
 
-// Before recorder_finish, while the processes that run on are known...
-void figures_take_last_look(struct figures *figures, const struct recorder *recorder);
+// Before the accounts are settled, while the processes that run on are known...
+void figures_poll_last(struct figures *figures, const struct model *model);
 
-// ...and after it.
-void figures_write(const struct figures *figures, struct recorder *recorder);
+// ...and after that.
+void figures_put(const struct figures *figures, const struct model *model, struct sink *sink);
 
 #endif

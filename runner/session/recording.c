@@ -1,29 +1,29 @@
 #include "session/recording.h"
 
 #include "base/clock.h"
+#include "base/excess.h"
 #include "base/memory.h"
-#include "recorder/figures.h"
-#include "recorder/model.h"
-#include "recorder/unoptimised_time.h"
+#include "store/sink/profile_sink.h"
+#include "symbolize/pass.h"
 
 #include <signal.h>
 #include <string.h>
 
+#define COMMIT_EVERY_NS (400 * NS_PER_MS)
 #define DEBUG_FILE_LIMIT_NS (60 * NS_PER_SECOND)
 #define DOWNLOAD_LIMIT_NS (10 * NS_PER_SECOND)
 
 struct recording {
     const struct session_options *options;
     struct writer *writer;
-    char *first_path;
-    uint32_t run_id;
-    bool has_named_refuge;
+    struct profile_sink *profile;
     struct recorder *recorder; // NULL once the profile is closed.
-    struct figures figures;
+    char *first_path;
+    uint64_t start_ns, next_commit_ns;
+    bool has_named_fallback, has_reached_limit;
 };
 
-// Freeing what is known of a large program takes longer than all else at the end. After a failed write it
-// would also store the samples that still wait, with ids that were rolled back.
+// Freeing what is known of a large program takes longer than all else at the end.
 static struct recorder *volatile left_to_exit;
 
 static _Atomic bool program_has_ended;
@@ -34,48 +34,97 @@ struct recording *recording_create(const struct session_options *options, struct
                                 : writer_create(options->output, options->replace, error);
     if (!writer) return NULL;
     writer_protect(writer);
-    return memory_copy(&(struct recording){.options = options, .writer = writer}, sizeof(struct recording));
+    struct recording recording = {
+        .options = options, .writer = writer, .profile = profile_sink_create(writer)};
+    return memory_copy(&recording, sizeof recording);
 }
 
 void recording_discard(struct recording *recording) {
-    if (recording) writer_discard(recording->writer);
+    if (!recording) return;
+    profile_sink_free(recording->profile);
+    writer_discard(recording->writer);
     free(recording);
 }
 
 bool recording_announce(struct recording *recording, const struct recorder_options *run,
                         struct error *error) {
-    return (recording->run_id = recorder_announce(recording->writer, run, error)) != 0;
+    recorder_announce(profile_sink_interface(recording->profile), run);
+    return writer_commit(recording->writer, error);
 }
 
 void recording_begin(struct recording *recording, const struct recorder_options *run, struct usage *usage) {
-    struct recorder_options announced = *run;
-    announced.run_id = recording->run_id;
+    struct recorder_options options = *run;
+    options.usage = usage;
+    recording->start_ns = run->start_ns;
     recording->first_path = memory_copy_string(writer_path(recording->writer));
-    recording->figures.usage = usage;
     writer_set_command(recording->writer, run->main_pid);
-    recording->recorder = recorder_create(recording->writer, &announced);
+    recording->recorder = recorder_create(profile_sink_interface(recording->profile), &options);
 }
 
 const char *recording_path(const struct recording *recording) { return writer_path(recording->writer); }
 
 int recording_descriptor(const struct recording *recording) { return writer_descriptor(recording->writer); }
 
-// The refuge is named so that the profile can be found if tickprof is killed.
-static void name_refuge(struct recording *recording) {
-    const char *refuge = writer_fallback_path(recording->writer);
-    if (refuge && !recording->has_named_refuge && recording->options->on_notice) {
+// The fallback path is named so that the profile can be found if tickprof is killed.
+static void name_fallback(struct recording *recording) {
+    const char *fallback = writer_fallback_path(recording->writer);
+    if (fallback && !recording->has_named_fallback && recording->options->on_notice) {
         char *message = memory_format("%s was deleted, moved or replaced, so for now the profile is %s",
-                                      writer_path(recording->writer), refuge);
+                                      writer_path(recording->writer), fallback);
         recording->options->on_notice(message);
         free(message);
     }
-    recording->has_named_refuge = refuge;
+    recording->has_named_fallback = fallback;
+}
+
+// Says in the profile that it covers only the beginning of the program's life.
+static void note_early_end(struct recording *recording, uint64_t end_ns, const char *name,
+                           const char *cause) {
+    double seconds = (double)excess(end_ns, recording->start_ns) / NS_PER_SECOND;
+    char *message =
+        memory_format("Collection ended after %.1f s, and the program ran on: %s.", seconds, cause);
+    struct sink *sink = profile_sink_interface(recording->profile);
+    sink->put_note(sink, &(struct note){name, message, 1});
+    free(message);
+}
+
+static bool commit(struct recording *recording, uint64_t now_ns, struct error *reason) {
+    if (writer_commit(recording->writer, reason)) return true;
+    profile_sink_recover(recording->profile);
+    recorder_flush(recording->recorder);
+    note_early_end(recording, now_ns, "write_failed", reason->text);
+    struct error ignored;
+    writer_commit(recording->writer, &ignored);
+    return false;
+}
+
+static bool commit_if_due(struct recording *recording, uint64_t now_ns, struct error *reason) {
+    if (clock_now_ns() < recording->next_commit_ns && !writer_watch_files(recording->writer)) return true;
+    recorder_flush(recording->recorder);
+    bool is_saved = commit(recording, now_ns, reason);
+    recording->next_commit_ns = clock_now_ns() + COMMIT_EVERY_NS;
+    return is_saved;
+}
+
+static bool is_within_limit(struct recording *recording, uint64_t now_ns, struct error *reason) {
+    uint64_t limit_bytes = recording->options->data_limit_bytes;
+    if (!limit_bytes || recording->has_reached_limit || writer_size_bytes(recording->writer) < limit_bytes)
+        return true;
+    recording->has_reached_limit = true;
+    recorder_stop_sampling(recording->recorder);
+    error_set(reason, "the profile reached its --data-limit of %g MB", (double)limit_bytes / (1 << 20));
+    note_early_end(recording, now_ns, "data_limit", reason->text);
+    return false;
 }
 
 bool recording_take(struct recording *recording, struct batch *batch, struct error *reason) {
-    bool goes_on = recorder_take(recording->recorder, batch, reason);
-    name_refuge(recording);
-    figures_tend(&recording->figures, recording->recorder);
+    bool goes_on = true;
+    if (!profile_sink_has_failed(recording->profile)) {
+        recorder_take(recording->recorder, batch);
+        goes_on = commit_if_due(recording, batch->complete_until_ns, reason) &&
+                  is_within_limit(recording, batch->complete_until_ns, reason);
+    }
+    name_fallback(recording);
     return goes_on;
 }
 
@@ -97,25 +146,39 @@ static bool is_asked_to_end(void) {
     return false;
 }
 
-// While the program runs, signals and the terminal are its own.
-static void finish_profile(struct recording *recording, uint64_t end_ns, int wait_status) {
+// A failure leaves the profile as it was. While the program runs, signals and the terminal are its own.
+static void add_figures_and_lines(struct recording *recording) {
     const struct session_options *options = recording->options;
     struct pass_options wanted = {.search_folders = options->search_folders,
                                   .step_limit_ns = DEBUG_FILE_LIMIT_NS,
                                   .download_limit_ns = DOWNLOAD_LIMIT_NS,
                                   .is_interrupted = is_asked_to_end,
                                   .on_progress = program_has_ended ? options->on_progress : NULL};
+    recorder_review_period(recording->recorder);
+    pass_run(recording->writer, profile_sink_images(recording->profile),
+             recorder_symbolizer(recording->recorder), &wanted);
     struct error reason;
-    figures_take_last_look(&recording->figures, recording->recorder);
-    if (!recorder_finish(recording->recorder, end_ns, wait_status, &reason)) options->on_trouble(reason.text);
-    figures_write(&recording->figures, recording->recorder);
-    unoptimised_time_write(recording->recorder);
-    if (!recorder_add_lines(recording->recorder, &wanted, &reason)) {
-        char *message = memory_format("the profile has no source lines: %s", reason.text);
-        options->on_trouble(message);
-        free(message);
+    if (writer_commit(recording->writer, &reason)) return;
+    writer_recover(recording->writer);
+    char *message = memory_format("the profile has no source lines: %s", reason.text);
+    options->on_trouble(message);
+    free(message);
+}
+
+static void finish_profile(struct recording *recording, uint64_t end_ns, int wait_status) {
+    const struct session_options *options = recording->options;
+    struct error reason;
+    profile_sink_expect_end(recording->profile);
+    if (!profile_sink_has_failed(recording->profile)) {
+        recorder_finish(recording->recorder, end_ns, wait_status);
+        if (!commit(recording, end_ns, &reason)) options->on_trouble(reason.text);
     }
-    if (program_has_ended || recording->recorder->store_failed)
+    if (profile_sink_has_failed(recording->profile))
+        recorder_abandon(recording->recorder, end_ns, wait_status);
+    else
+        add_figures_and_lines(recording);
+
+    if (program_has_ended)
         left_to_exit = recording->recorder;
     else
         recorder_free(recording->recorder);
@@ -124,7 +187,7 @@ static void finish_profile(struct recording *recording, uint64_t end_ns, int wai
 }
 
 void recording_stop_early(struct recording *recording, uint64_t end_ns, const char *cause) {
-    if (recording->options->command) recorder_note_early_end(recording->recorder, end_ns, cause);
+    if (recording->options->command) note_early_end(recording, end_ns, "stopped", cause);
     finish_profile(recording, end_ns, RECORDER_STILL_RUNNING);
     writer_release(recording->writer);
 }
@@ -141,6 +204,7 @@ void recording_finish(struct recording *recording, uint64_t end_ns, const struct
     struct session_profile profile = {.path = memory_copy_string(writer_path(recording->writer))};
     profile.is_elsewhere = strcmp(profile.path, recording->first_path) != 0;
     if (writer_has_file(recording->writer)) options->on_profile(options->context, &profile, result);
+    profile_sink_free(recording->profile);
     writer_free(recording->writer);
     free(profile.path);
     free(recording->first_path);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/proc.h"
-#include "recorder/notes.h"
+#include "model/verdicts.h"
 #include "session/recording.h"
 #include "session/supervisor.h"
 #include "sources/preload/launcher.h"
@@ -122,9 +122,9 @@ static bool choose_sampler(struct session *session, struct error *error) {
     if (!wire_verdict_is_traceable(verdict) || options->sampler == SAMPLER_PRELOAD) return true;
     session->is_traced = permission_for_children(&cause);
     char *message = session->is_traced ? memory_format("%s %s, so it is sampled with ptrace",
-                                                       options->command[0], notes_verdict_text(verdict))
+                                                       options->command[0], verdict_text(verdict))
                                        : memory_format("%s %s, so it needs ptrace: %s", options->command[0],
-                                                       notes_verdict_text(verdict), cause.text);
+                                                       verdict_text(verdict), cause.text);
     if (options->on_notice) options->on_notice(message);
     free(message);
     return true;
@@ -167,7 +167,6 @@ static struct recorder_options describe_recording(const struct session *session,
         .search_folders = options->search_folders,
         .tick_ns = session->settings.tick_ns,
         .interval_ns = options->interval_ns,
-        .data_limit_bytes = options->data_limit_bytes,
         .start_ns = start_ns,
         .rank = options->rank,
         .analyses = options->analyses,

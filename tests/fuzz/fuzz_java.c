@@ -1,10 +1,8 @@
 // The Java reader: events that are nearly right or any bytes, and stacks whose words refer to them.
 #include "base/memory.h"
-#include "code/reader.h"
+#include "code/catalog/reader.h"
 #include "fuzz.h"
 #include "runtimes/java/wire.h"
-
-#include <unistd.h>
 
 enum { CODE = 0x100000, METHODS = 0x200000, STACK = 0x300000, FEW = 8, STACK_WORDS = 64 };
 
@@ -62,20 +60,20 @@ static void send_bytes(void *state, struct fuzz_input *input) {
     send(state, fuzz_below(input, 6), bytes, size);
 }
 
-static void weave(void *state, struct fuzz_input *input, const struct address_space *space) {
-    uint64_t registers[UNWIND_REGISTER_COUNT], words[STACK_WORDS];
+static void merge(void *state, struct fuzz_input *input, const struct address_space *space) {
+    uint64_t registers[ARCH_REGISTER_COUNT], words[STACK_WORDS];
     for (size_t index = 0; index < COUNT_OF(registers); index++) registers[index] = some_word(input);
     for (size_t index = 0; index < COUNT_OF(words); index++) words[index] = some_word(input);
     struct stack_window window = {STACK, sizeof words, (const uint8_t *)words};
     struct snapshot snapshot = {.registers = registers, .windows = &window, .window_count = 1};
     struct unwinder *unwinder = unwinder_create();
-    struct woven_stack stack = {0};
+    struct merged_stack stack = {0};
     const struct unwound_stack *native = unwinder_walk(unwinder, space, &snapshot);
-    VECTOR_EACH (frame, &native->frames) VECTOR_PUSH(&stack.frames, (struct woven_frame){.native = frame});
+    VECTOR_EACH (frame, &native->frames) VECTOR_PUSH(&stack.frames, (struct merged_frame){.native = frame});
 
-    java_reader.weave(state, &(struct runtime_sample){.snapshot = &snapshot, .space = space}, &stack);
+    java_reader.merge(state, &(struct runtime_sample){.snapshot = &snapshot, .space = space}, &stack);
     REQUIRE(stack.frames.count);
-    VECTOR_EACH (frame, &stack.frames) REQUIRE(frame->location_id || frame->native);
+    VECTOR_EACH (frame, &stack.frames) REQUIRE(frame->location || frame->native);
     VECTOR_FREE(&stack.frames);
     unwinder_free(unwinder);
 }
@@ -87,22 +85,18 @@ static void check_note(const struct runtime_output *output, const char *name, co
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct fuzz_input input = {data, size};
-    struct error error;
-    char *path = memory_format("/tmp/tickprof-fuzz-java-%d.db", getpid());
-    struct runtime_output output = {.writer = writer_create(path, true, &error), .note = check_note};
-    if (!output.writer) fuzz_fail(error.text);
+    struct runtime_output output = {.catalog = catalog_create(NULL), .note = check_note};
     struct address_space *space = address_space_create();
     void *state = java_reader.create(&output);
     while (input.size) {
         unsigned choice = fuzz_below(&input, 8);
         if (choice == 0)
-            weave(state, &input, space);
+            merge(state, &input, space);
         else
             (choice == 1 ? send_bytes : choice < 4 ? send_method : send_site)(state, &input);
     }
     java_reader.free(state);
     address_space_free(space);
-    writer_discard(output.writer);
-    free(path);
+    catalog_free(output.catalog);
     return 0;
 }

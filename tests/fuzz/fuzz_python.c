@@ -1,10 +1,8 @@
 // The reader of CPython's events and samples. Whatever they hold, a stack keeps at least one frame.
 #include "base/memory.h"
-#include "code/reader.h"
+#include "code/catalog/reader.h"
 #include "fuzz.h"
 #include "runtimes/python/wire.h"
-
-#include <unistd.h>
 
 enum { CODE_START = 0x1000, CODE_END = 0x2000, MAX_FRAMES = 12 };
 
@@ -13,11 +11,6 @@ static const char *const names[] = {NULL, "_PyEval_EvalFrameDefault", "PyObject_
 static void skip_note(const struct runtime_output *output, const char *name, const char *message) {
     (void)output;
     REQUIRE(*name && *message);
-}
-
-static uint32_t module_by_name(const struct runtime_output *output, const char *name) {
-    REQUIRE(*name);
-    return output->module_id;
 }
 
 static const char *function_name(const struct runtime_output *output, const struct unwound_frame *frame) {
@@ -48,7 +41,7 @@ static void give_code(struct fuzz_input *input, void *state) {
 
 static void give_sample(struct fuzz_input *input, void *state, const struct address_space *space) {
     struct unwound_frame natives[MAX_FRAMES] = {0};
-    struct woven_stack stack = {.end = fuzz_below(input, 2)};
+    struct merged_stack stack = {.end = fuzz_below(input, 2)};
     for (size_t index = 0, count = 1 + fuzz_below(input, MAX_FRAMES); index < count; index++) {
         struct unwound_frame *frame = &natives[index];
         frame->address = CODE_START - 32 + fuzz_below(input, 256);
@@ -68,9 +61,9 @@ static void give_sample(struct fuzz_input *input, void *state, const struct addr
     struct snapshot snapshot = {.time_ns = 1};
     struct runtime_sample sample = {
         .snapshot = &snapshot, .space = space, .bytes = entries, .size = count * sizeof *entries};
-    python_reader.weave(state, &sample, &stack);
+    python_reader.merge(state, &sample, &stack);
     REQUIRE(stack.frames.count > 0);
-    VECTOR_EACH (frame, &stack.frames) REQUIRE(frame->location_id || frame->native);
+    VECTOR_EACH (frame, &stack.frames) REQUIRE(frame->location || frame->native);
     VECTOR_FREE(&stack.frames);
 }
 
@@ -92,13 +85,8 @@ static void give_all(struct fuzz_input *input, const struct runtime_output *outp
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct error error;
-    char *path = memory_format("/tmp/tickprof-fuzz-%d.db", getpid());
-    struct runtime_output output = {.writer = writer_create(path, true, &error),
-                                    .note = skip_note,
-                                    .module_by_name = module_by_name,
-                                    .function_name = function_name};
-    if (!output.writer) fuzz_fail(error.text);
+    struct runtime_output output = {
+        .catalog = catalog_create(NULL), .note = skip_note, .function_name = function_name};
     struct image_cache *images = image_cache_create();
     struct image *image = image_cache_get(images, &(struct image_request){.path = "", .descriptor = -1});
     struct address_space *space = address_space_create();
@@ -109,7 +97,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     address_space_free(space);
     image_release(image);
     image_cache_free(images);
-    writer_discard(output.writer);
-    free(path);
+    catalog_free(output.catalog);
     return 0;
 }

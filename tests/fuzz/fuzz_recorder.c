@@ -4,6 +4,7 @@
 #include "forge.h"
 #include "recorder/recorder.h"
 #include "store/read/profile_read.h"
+#include "store/sink/profile_sink.h"
 
 #include <unistd.h>
 
@@ -26,8 +27,9 @@ static uint64_t take_batch(struct fuzz_input *input, struct recorder *recorder, 
     }
     batch->complete_until_ns = now_ns;
     batch_sort(batch);
-    struct error error;
-    if (!recorder_take(recorder, batch, &error)) fuzz_fail(error.text);
+    batch_decode(batch);
+    recorder_take(recorder, batch);
+    if (fuzz_below(input, 4) == 1) recorder_end_period(recorder);
     batch_free(batch);
     return now_ns;
 }
@@ -40,17 +42,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!writer) fuzz_fail(error.text);
 
     uint64_t now_ns = clock_now_ns();
+    struct profile_sink *sink = profile_sink_create(writer);
     struct recorder *recorder =
-        recorder_create(writer, &(struct recorder_options){.command = (char *[]){"main", NULL},
-                                                           .tick_ns = INTERVAL_NS,
-                                                           .interval_ns = INTERVAL_NS,
-                                                           .start_ns = now_ns,
-                                                           .analyses = size % 2 ? ANALYSIS_THREADING : 0,
-                                                           .main_id = 1,
-                                                           .main_pid = FORGE_FIRST_PID});
+        recorder_create(profile_sink_interface(sink),
+                        &(struct recorder_options){.command = (char *[]){"main", NULL},
+                                                   .tick_ns = INTERVAL_NS,
+                                                   .interval_ns = INTERVAL_NS,
+                                                   .start_ns = now_ns,
+                                                   .analyses = size % 2 ? ANALYSIS_THREADING : 0,
+                                                   .main_id = size % 7 != 0,
+                                                   .main_pid = FORGE_FIRST_PID});
     while (input.size) now_ns = take_batch(&input, recorder, now_ns);
-    if (!recorder_finish(recorder, now_ns, 0, &error)) fuzz_fail(error.text);
+    profile_sink_expect_end(sink);
+    recorder_finish(recorder, now_ns, 0);
     recorder_free(recorder);
+    profile_sink_free(sink);
 
     bool closed = writer_close(writer, &error);
     writer_free(writer);

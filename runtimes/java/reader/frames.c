@@ -3,6 +3,8 @@
 // if the next few frames then fit as well.
 #include "runtimes/java/reader/frames.h"
 
+#include "arch/x86_64/registers.h"
+
 enum { REGISTER_RBX = 3, REGISTER_R13 = 13 };
 enum { WORD = 8, CALL_ALIGNMENT = 16, FRAMES_TO_FIT = 6, MAX_STUB_FRAME = 1024 };
 
@@ -15,7 +17,8 @@ static uint64_t word_at(struct java_walk *walk, uint64_t address) {
 
 static uint64_t register_of(const struct java_walk *walk, const struct java_frame *frame, unsigned number) {
     const uint64_t *registers = walk->machine.snapshot->registers;
-    return frame->is_interrupted && frame->stack_pointer == registers[REGISTER_RSP] ? registers[number] : 0;
+    return frame->is_interrupted && frame->stack_pointer == registers[ARCH_REGISTER_SP] ? registers[number]
+                                                                                        : 0;
 }
 
 static bool is_in_stack_above(struct java_walk *walk, const struct java_frame *frame, uint64_t address) {
@@ -25,11 +28,11 @@ static bool is_in_stack_above(struct java_walk *walk, const struct java_frame *f
 
 static struct java_frame returning_to(struct java_walk *walk, uint64_t pc, uint64_t stack_pointer,
                                       uint64_t frame_pointer) {
-    struct java_frame frame = {java_catalog_site(walk->catalog, pc - 1), pc - 1, stack_pointer, frame_pointer,
-                               false};
+    struct java_frame frame = {java_registry_site(walk->registry, pc - 1), pc - 1, stack_pointer,
+                               frame_pointer, false};
     if (frame.site && frame.site->about.code == WIRE_JAVA_DEOPTIMIZED) {
         uint64_t original = word_at(walk, stack_pointer + frame.site->about.original_pc_offset);
-        struct java_site *site = java_catalog_site(walk->catalog, original - 1);
+        struct java_site *site = java_registry_site(walk->registry, original - 1);
         if (site && site->about.code == WIRE_JAVA_COMPILED) frame.site = site;
     }
     return frame;
@@ -63,7 +66,7 @@ static struct java_frame through_interpreter(struct java_walk *walk, const struc
 
 static const struct java_method *method_in_frame(struct java_walk *walk, const struct java_frame *frame) {
     uint64_t slot = frame->frame_pointer + JAVA_FRAME_METHOD;
-    return slot >= frame->stack_pointer ? java_catalog_method(walk->catalog, word_at(walk, slot)) : NULL;
+    return slot >= frame->stack_pointer ? java_registry_method(walk->registry, word_at(walk, slot)) : NULL;
 }
 
 static bool is_native(const struct java_walk *walk, const struct java_frame *frame) {
@@ -138,7 +141,7 @@ static bool leave_compiled(struct java_walk *walk, const struct java_frame *fram
     if (depth == WORD || has_only_frame_pointer_pushed(about))
         return fits(walk, frame, through_base(walk, frame->stack_pointer), caller);
     if (depth >= 0) return fits(walk, frame, through_slot(walk, frame, (uint64_t)depth), caller);
-    // A whole frame is aligned. If this is not, it has gone before a jump, or a word is pushed for a moment.
+    // A whole frame is aligned. If this is not, it has gone before a jump, or a word is briefly pushed.
     if (frame->stack_pointer % CALL_ALIGNMENT || !about->frame_size)
         return fits(walk, frame, through_slot(walk, frame, 0), caller) ||
                fits(walk, frame, through_size(walk, frame, WORD), caller);
@@ -153,7 +156,7 @@ static bool leave_entering(struct java_walk *walk, const struct java_frame *fram
     uint64_t sender = register_of(walk, frame, REGISTER_R13), top = frame->stack_pointer;
     uint64_t base = frame->frame_pointer;
     if (!is_in_stack_above(walk, frame, sender + WORD)) return false;
-    // With no arguments on the stack, r13 may for a moment be where the return address was.
+    // With no arguments on the stack, r13 may briefly be where the return address was.
     struct java_frame lower = {.stack_pointer = top - WORD};
     if (base >= top && base < sender)
         return fits(walk, frame, returning_to(walk, word_at(walk, base + WORD), sender, word_at(walk, base)),
@@ -214,7 +217,7 @@ bool java_frame_caller(struct java_walk *walk, const struct java_frame *frame, s
         bool is_near = frame->frame_pointer - frame->stack_pointer < MAX_STUB_FRAME;
         struct java_frame above = through_base(walk, frame->frame_pointer);
         bool has_native_base = is_near && is_native(walk, &above) &&
-                               !java_catalog_site(walk->catalog, word_at(walk, frame->stack_pointer) - 1);
+                               !java_registry_site(walk->registry, word_at(walk, frame->stack_pointer) - 1);
         return (!has_native_base && leave_stub(walk, frame, caller)) || leave_to_native(walk, frame, caller);
     }
     if (frame->is_interrupted && code != WIRE_JAVA_INTERPRETER) return leave_compiled(walk, frame, caller);
@@ -237,19 +240,19 @@ bool java_frame_of_native(struct java_walk *walk, const struct unwound_frame *na
     return frame->site;
 }
 
-uint32_t java_frame_location(struct java_walk *walk, const struct java_frame *frame) {
+location_handle java_frame_location(struct java_walk *walk, const struct java_frame *frame) {
     if (frame->site->about.code != WIRE_JAVA_INTERPRETER)
-        return java_catalog_site_location(walk->catalog, frame->site);
+        return java_registry_site_location(walk->registry, frame->site);
     struct java_frame unused;
     const struct java_method *method = method_in_frame(walk, frame);
     if (frame->is_interrupted && leave_returning(walk, frame, &unused))
         method = NULL; // The frame has gone, and the frame pointer is the caller's.
     else if (frame->is_interrupted && (!method || leave_entering(walk, frame, &unused)))
-        method = java_catalog_method(walk->catalog, register_of(walk, frame, REGISTER_RBX));
-    if (!method) return java_catalog_site_location(walk->catalog, frame->site);
+        method = java_registry_method(walk->registry, register_of(walk, frame, REGISTER_RBX));
+    if (!method) return java_registry_site_location(walk->registry, frame->site);
 
     uint64_t bytecode = register_of(walk, frame, REGISTER_R13);
     if (!java_method_holds(method, bytecode))
         bytecode = word_at(walk, frame->frame_pointer + JAVA_FRAME_BYTECODE);
-    return java_catalog_interpreted_location(walk->catalog, method, bytecode);
+    return java_registry_interpreted_location(walk->registry, method, bytecode);
 }

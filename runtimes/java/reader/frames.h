@@ -3,7 +3,7 @@
 #define TICKPROF_RUNTIMES_JAVA_READER_FRAMES_H
 
 #include "code/unwind/machine.h"
-#include "runtimes/java/reader/catalog.h"
+#include "runtimes/java/reader/registry.h"
 
 struct java_frame {
     struct java_site *site; // NULL in native code.
@@ -13,7 +13,7 @@ struct java_frame {
 };
 
 struct java_walk {
-    struct java_catalog *catalog;
+    struct java_registry *registry;
     const struct address_space *space;
     struct machine machine; // For its stack; the registers are the snapshot's.
 };
@@ -22,7 +22,7 @@ struct java_walk {
 bool java_frame_of_native(struct java_walk *walk, const struct unwound_frame *native, bool is_interrupted,
                           struct java_frame *frame);
 
-uint32_t java_frame_location(struct java_walk *walk, const struct java_frame *frame);
+location_handle java_frame_location(struct java_walk *walk, const struct java_frame *frame);
 
 // False where no caller fits. A caller's stack pointer is always higher.
 bool java_frame_caller(struct java_walk *walk, const struct java_frame *frame, struct java_frame *caller);

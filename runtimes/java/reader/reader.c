@@ -1,25 +1,25 @@
-// Java stacks: unwind data leads through native frames, and java_frames.h through those that the JVM made.
+// Java stacks: unwind data leads through native frames, and frames.h through those that the JVM made.
 #include "base/memory.h"
 #include "runtimes/java/reader/frames.h"
 
 enum { MAX_FRAMES = 65536, MAX_NATIVE_STRETCHES = 256 };
 
 struct java {
-    struct java_catalog catalog;
+    struct java_registry registry;
     struct unwinder *unwinder;
     VECTOR(struct unwound_frame) natives; // Of the last sample, in order.
 };
 
 static void *create(const struct runtime_output *output) {
     struct java *java = memory_zeroed(1, sizeof *java);
-    java->catalog.output = output;
+    java->registry.output = output;
     java->unwinder = unwinder_create();
     return java;
 }
 
 static void destroy(void *state) {
     struct java *java = state;
-    java_catalog_free(&java->catalog);
+    java_registry_free(&java->registry);
     unwinder_free(java->unwinder);
     VECTOR_FREE(&java->natives);
     free(java);
@@ -27,8 +27,8 @@ static void destroy(void *state) {
 
 static void on_event(void *state, uint32_t kind, const void *payload, size_t size, uint64_t time_ns) {
     (void)time_ns;
-    struct java_catalog *catalog = &((struct java *)state)->catalog;
-    const struct runtime_output *output = catalog->output;
+    struct java_registry *registry = &((struct java *)state)->registry;
+    const struct runtime_output *output = registry->output;
     if (kind == WIRE_JAVA_NO_LIBRARY)
         output->note(
             output, "java_no_library",
@@ -43,8 +43,8 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
         output->note(output, "java_unreadable",
                      "Java names are missing, because a JVM was not allowed to read its own memory with "
                      "process_vm_readv. Allow that call in the seccomp profile.");
-    else if (!(kind == WIRE_JAVA_SITE && java_catalog_add_site(catalog, payload, size)) &&
-             !(kind == WIRE_JAVA_METHOD && java_catalog_add_method(catalog, payload, size)))
+    else if (!(kind == WIRE_JAVA_SITE && java_registry_add_site(registry, payload, size)) &&
+             !(kind == WIRE_JAVA_METHOD && java_registry_add_method(registry, payload, size)))
         output->note(
             output, "java_refused",
             "Some Java names are missing, because their descriptions were damaged or took over 256 MB.");
@@ -52,11 +52,11 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
 
 // Adds native frames up to the first of the JVM's. False where there is none.
 static bool add_natives(struct java *java, struct java_walk *walk, const struct unwound_stack *native,
-                        bool is_interrupted, struct woven_stack *stack, struct java_frame *frame) {
+                        bool is_interrupted, struct merged_stack *stack, struct java_frame *frame) {
     VECTOR_EACH (each, &native->frames) {
         if (java_frame_of_native(walk, each, is_interrupted, frame)) return true;
         VECTOR_PUSH(&java->natives, *each);
-        VECTOR_PUSH(&stack->frames, (struct woven_frame){0});
+        VECTOR_PUSH(&stack->frames, (struct merged_frame){0});
         is_interrupted = each->is_signal_frame;
     }
     stack->end = native->end;
@@ -64,14 +64,13 @@ static bool add_natives(struct java *java, struct java_walk *walk, const struct 
 }
 
 // Adds the JVM's frames, and leaves in `frame` the native one that called them. False where the stack ends.
-static bool add_generated(struct java_walk *walk, struct java_frame *frame, struct woven_stack *stack) {
+static bool add_generated(struct java_walk *walk, struct java_frame *frame, struct merged_stack *stack) {
     while (frame->site) {
-        uint32_t location_id = java_frame_location(walk, frame);
-        if (location_id) VECTOR_PUSH(&stack->frames, (struct woven_frame){.location_id = location_id});
+        VECTOR_PUSH(&stack->frames, (struct merged_frame){.location = java_frame_location(walk, frame)});
         struct java_frame callee = *frame;
         walk->machine.missed = false;
         bool is_deep = stack->frames.count >= MAX_FRAMES;
-        if (location_id && !is_deep && java_frame_caller(walk, &callee, frame)) continue;
+        if (!is_deep && java_frame_caller(walk, &callee, frame)) continue;
         bool is_cut = walk->machine.missed && !callee.is_interrupted;
         stack->end = is_deep ? UNWIND_TOO_DEEP : is_cut ? UNWIND_STACK_CUT : UNWIND_NO_RULE;
         return false;
@@ -81,9 +80,9 @@ static bool add_generated(struct java_walk *walk, struct java_frame *frame, stru
 
 static const struct unwound_stack *unwind_from(struct java *java, const struct runtime_sample *sample,
                                                const struct java_frame *frame) {
-    const uint64_t registers[UNWIND_REGISTER_COUNT] = {[REGISTER_PC] = frame->address,
-                                                       [REGISTER_RSP] = frame->stack_pointer,
-                                                       [REGISTER_RBP] = frame->frame_pointer};
+    const uint64_t registers[ARCH_REGISTER_COUNT] = {[ARCH_REGISTER_PC] = frame->address,
+                                                     [ARCH_REGISTER_SP] = frame->stack_pointer,
+                                                     [ARCH_REGISTER_FP] = frame->frame_pointer};
     struct snapshot snapshot = *sample->snapshot;
     snapshot.registers = registers;
     snapshot.is_timed = false;
@@ -91,7 +90,7 @@ static const struct unwound_stack *unwind_from(struct java *java, const struct r
 }
 
 // Drops the frames from the JVM's first on, which were guesses. False where it has none.
-static bool keep_top_natives(struct java_walk *walk, struct woven_stack *stack, struct java_frame *frame) {
+static bool keep_top_natives(struct java_walk *walk, struct merged_stack *stack, struct java_frame *frame) {
     bool is_interrupted = true;
     VECTOR_EACH (each, &stack->frames) {
         if (!each->native) continue;
@@ -104,9 +103,9 @@ static bool keep_top_natives(struct java_walk *walk, struct woven_stack *stack, 
     return false;
 }
 
-static void weave(void *state, const struct runtime_sample *sample, struct woven_stack *stack) {
+static void merge(void *state, const struct runtime_sample *sample, struct merged_stack *stack) {
     struct java *java = state;
-    struct java_walk walk = {&java->catalog, sample->space, {.snapshot = sample->snapshot}};
+    struct java_walk walk = {&java->registry, sample->space, {.snapshot = sample->snapshot}};
     struct java_frame frame;
     if (!keep_top_natives(&walk, stack, &frame)) return;
 
@@ -120,9 +119,8 @@ static void weave(void *state, const struct runtime_sample *sample, struct woven
     }
     const struct unwound_frame *native = java->natives.items; // They no longer move.
     for (size_t index = kept; index < stack->frames.count; index++)
-        if (!stack->frames.items[index].location_id) stack->frames.items[index].native = native++;
-    if (!stack->frames.count) stack->frames.count = 1; // The writer has failed; the leaf is still there.
+        if (!stack->frames.items[index].location) stack->frames.items[index].native = native++;
 }
 
 const struct runtime_reader java_reader = {
-    .module = "[java]", .create = create, .free = destroy, .on_event = on_event, .weave = weave};
+    .module = "[java]", .create = create, .free = destroy, .on_event = on_event, .merge = merge};

@@ -1,5 +1,5 @@
 // Names the frames of V8's code, which the unwinder has followed by their frame pointers.
-#include "code/reader.h"
+#include "code/catalog/reader.h"
 
 #include "base/memory.h"
 #include "code/jit/names.h"
@@ -15,7 +15,7 @@ struct node {
     struct node_code code;
     struct map locations; // By V8's name.
     bool has_noted_loss;
-    struct woven_stack woven;
+    struct merged_stack merged;
 };
 
 static void *create(const struct runtime_output *output) {
@@ -28,7 +28,7 @@ static void release(void *state) {
     struct node *node = state;
     node_code_free(&node->code);
     map_free(&node->locations);
-    VECTOR_FREE(&node->woven.frames);
+    VECTOR_FREE(&node->merged.frames);
     free(node);
 }
 
@@ -53,10 +53,10 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
         note_loss(node);
 }
 
-static uint32_t location_of(struct node *node, const struct generated_code *code) {
+static location_handle location_of(struct node *node, const struct generated_code *code) {
     struct map_key key = map_key_of_string(0, code->name);
-    uint32_t id = (uint32_t)map_get(&node->locations, key);
-    if (id) return id;
+    location_handle location = (location_handle)map_get(&node->locations, key);
+    if (location) return location;
     struct jit_name name = jit_name_split(code->name);
     struct frame_description frame = {.function = name.function,
                                       .kind = FUNCTION_NAMED,
@@ -64,10 +64,11 @@ static uint32_t location_of(struct node *node, const struct generated_code *code
                                       .file = name.file,
                                       .line = name.line,
                                       .is_script = true};
-    id = writer_add_location(node->output->writer, node->output->module_id, 0, &frame, 1);
-    if (id) map_put(&node->locations, key, id);
+    location = catalog_location(node->output->catalog,
+                                &(struct catalog_location){node->output->module, 0, &frame, 1});
+    map_put(&node->locations, key, location);
     jit_name_free(&name);
-    return id;
+    return location;
 }
 
 static uint64_t stack_word(const struct snapshot *snapshot, uint64_t address) {
@@ -88,7 +89,10 @@ static bool is_function_frame(const struct snapshot *snapshot, uint64_t frame_po
 
 static const struct generated_code *
 bytecode_in_frame(const struct node *node, const struct snapshot *snapshot, uint64_t frame_pointer) {
-    uint64_t array = stack_word(snapshot, frame_pointer + (uint64_t)node->layout.bytecode_slot);
+    uint64_t slot = frame_pointer + (uint64_t)node->layout.bytecode_slot;
+    // Until the interpreter has pushed it, the slot holds the bytecode of an earlier call.
+    if (slot < snapshot->registers[ARCH_REGISTER_SP]) return NULL;
+    uint64_t array = stack_word(snapshot, slot);
     uint64_t start = array - HEAP_POINTER_TAG + (uint64_t)node->layout.bytecode_header;
     const struct generated_code *code = code_map_find(&node->code.bytecode, start, snapshot->time_ns);
     return code && code->start == start && is_function_frame(snapshot, frame_pointer) ? code : NULL;
@@ -98,44 +102,45 @@ static void add_frame(struct node *node, const struct snapshot *snapshot, const 
                       uint64_t frame_pointer) {
     if (code->flags & NODE_CODE_INTERPRETS) code = bytecode_in_frame(node, snapshot, frame_pointer);
     if (code && !(code->flags & NODE_CODE_IS_GLUE))
-        VECTOR_PUSH(&node->woven.frames, (struct woven_frame){.location_id = location_of(node, code)});
+        VECTOR_PUSH(&node->merged.frames, (struct merged_frame){.location = location_of(node, code)});
 }
 
 // Frame pointers skip the caller of a leaf that has no frame: most builtins, and any code as it begins.
 static const struct generated_code *skipped_caller(const struct node *node, const struct snapshot *snapshot,
                                                    const struct generated_code *leaf) {
-    uint64_t top = snapshot->registers[REGISTER_RSP], frame_pointer = snapshot->registers[REGISTER_RBP];
+    uint64_t top = snapshot->registers[ARCH_REGISTER_SP],
+             frame_pointer = snapshot->registers[ARCH_REGISTER_FP];
     bool has_pushed = stack_word(snapshot, top) == frame_pointer;
     bool is_frameless =
         (leaf->flags & (NODE_CODE_IS_BUILTIN | NODE_CODE_OPENS_FRAME)) == NODE_CODE_IS_BUILTIN &&
         is_function_frame(snapshot, frame_pointer);
-    if (!is_frameless && !has_pushed && snapshot->registers[REGISTER_PC] != leaf->start) return NULL;
+    if (!is_frameless && !has_pushed && snapshot->registers[ARCH_REGISTER_PC] != leaf->start) return NULL;
     return code_at(node, snapshot, stack_word(snapshot, has_pushed ? top + WORD : top) - 1);
 }
 
-static void weave(void *state, const struct runtime_sample *sample, struct woven_stack *stack) {
+static void merge(void *state, const struct runtime_sample *sample, struct merged_stack *stack) {
     struct node *node = state;
     const struct snapshot *snapshot = sample->snapshot;
-    node->woven.frames.count = 0;
+    node->merged.frames.count = 0;
     for (size_t index = 0; index < stack->frames.count; index++) {
-        const struct woven_frame *frame = &stack->frames.items[index];
+        const struct merged_frame *frame = &stack->frames.items[index];
         const struct generated_code *code =
-            frame->native && !frame->location_id ? code_at(node, snapshot, frame->native->address) : NULL;
+            frame->native && !frame->location ? code_at(node, snapshot, frame->native->address) : NULL;
         if (!code) {
-            VECTOR_PUSH(&node->woven.frames, *frame);
+            VECTOR_PUSH(&node->merged.frames, *frame);
             continue;
         }
         const struct unwound_frame *caller = index + 1 < stack->frames.count ? frame[1].native : NULL;
         uint64_t frame_pointer = caller ? caller->stack_pointer - WORD - WORD : 0;
-        bool may_skip = index == 0 && frame_pointer == snapshot->registers[REGISTER_RBP];
+        bool may_skip = index == 0 && frame_pointer == snapshot->registers[ARCH_REGISTER_FP];
         const struct generated_code *skipped = may_skip ? skipped_caller(node, snapshot, code) : NULL;
         add_frame(node, snapshot, code, skipped ? 0 : frame_pointer);
         if (skipped) add_frame(node, snapshot, skipped, frame_pointer);
     }
-    if (!node->woven.frames.count) return;
+    if (!node->merged.frames.count) return;
     stack->frames.count = 0;
-    VECTOR_EACH (frame, &node->woven.frames) VECTOR_PUSH(&stack->frames, *frame);
+    VECTOR_EACH (frame, &node->merged.frames) VECTOR_PUSH(&stack->frames, *frame);
 }
 
 const struct runtime_reader node_reader = {
-    .module = JAVASCRIPT_MODULE, .create = create, .free = release, .on_event = on_event, .weave = weave};
+    .module = JAVASCRIPT_MODULE, .create = create, .free = release, .on_event = on_event, .merge = merge};

@@ -7,7 +7,7 @@
 
 enum {
     MAX_BYTES = 64 << 20,    // Past this, code is kept without its line table.
-    MAX_LOCATIONS = 1 << 18, // Past this they are forgotten, which only repeats rows.
+    MAX_LOCATIONS = 1 << 18, // Past this they are forgotten, and looked up in the catalog again.
 };
 
 enum { CURRENT, REPLACED };
@@ -92,21 +92,16 @@ static const struct code *find(const struct python_codes *codes, const struct wi
     return NULL;
 }
 
-static uint32_t unknown_location(struct python_codes *codes) {
+static location_handle unknown_location(struct python_codes *codes) {
     const struct runtime_output *output = codes->output;
     output->note(output, "python_code_lost",
                  "Some Python functions have no name, because their description did not reach tickprof.");
     struct frame_description frame = {.function = "[unknown Python function]", .kind = FUNCTION_UNNAMED};
-    if (!codes->unknown_location_id)
-        codes->unknown_location_id = writer_add_location(output->writer, output->module_id, 0, &frame, 1);
-    return codes->unknown_location_id;
+    return catalog_location(output->catalog, &(struct catalog_location){output->module, 0, &frame, 1});
 }
 
-static uint32_t location_of_line(struct python_codes *codes, const struct code *code, uint32_t line) {
+static location_handle location_of_line(struct python_codes *codes, const struct code *code, uint32_t line) {
     const struct runtime_output *output = codes->output;
-    struct map_key key = MAP_KEY(code->key, UINT64_C(1) << 32 | line);
-    uint32_t id = (uint32_t)map_get(&codes->locations, key);
-    if (id) return id;
     struct frame_description frame = {.function = code->name,
                                       .kind = FUNCTION_NAMED,
                                       .function_file = code->file,
@@ -114,21 +109,20 @@ static uint32_t location_of_line(struct python_codes *codes, const struct code *
                                       .file = code->file,
                                       .line = line,
                                       .is_script = true};
-    id = writer_add_location(output->writer, output->module_by_name(output, code->file), line, &frame, 1);
-    if (id) map_put(&codes->locations, key, id);
-    return id;
+    module_handle module = catalog_module_by_name(output->catalog, code->file);
+    return catalog_location(output->catalog, &(struct catalog_location){module, line, &frame, 1});
 }
 
-uint32_t python_codes_location(struct python_codes *codes, const struct wire_python_entry *frame) {
+location_handle python_codes_location(struct python_codes *codes, const struct wire_python_entry *frame) {
     struct map_key key = MAP_KEY(frame->key, (uint32_t)frame->offset);
-    uint32_t id = (uint32_t)map_get(&codes->locations, key);
-    if (id) return id;
+    location_handle location = (location_handle)map_get(&codes->locations, key);
+    if (location) return location;
     const struct code *code = find(codes, frame);
     if (!code) return unknown_location(codes);
     if (codes->locations.count >= MAX_LOCATIONS) map_free(&codes->locations);
-    id = location_of_line(codes, code, python_lines_find(&code->lines, frame->offset));
-    if (id) map_put(&codes->locations, key, id);
-    return id;
+    location = location_of_line(codes, code, python_lines_find(&code->lines, frame->offset));
+    map_put(&codes->locations, key, location);
+    return location;
 }
 
 void python_codes_free(struct python_codes *codes) {

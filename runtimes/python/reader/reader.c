@@ -9,7 +9,7 @@
 enum { TRAMPOLINE_FRAME_BYTES = 16 };
 
 struct python_frame {
-    uint32_t location_id;
+    location_handle location;
     size_t host; // The index of the native frame that runs it; past the last where that is missing.
 };
 
@@ -21,7 +21,7 @@ struct interpreter {
     // Of the sample at hand, leaf first.
     VECTOR(enum python_role) roles;
     VECTOR(struct python_frame) frames;
-    VECTOR(struct woven_frame) natives;
+    VECTOR(struct merged_frame) natives;
 };
 
 static void *create(const struct runtime_output *output) {
@@ -110,15 +110,15 @@ static void host_one_each(struct interpreter *python, bool has_all) {
     }
 }
 
-static void place(struct interpreter *python, size_t *placed, size_t host) {
-    for (; *placed < python->frames.count; ++*placed) python->frames.items[*placed].host = host;
+static void assign_host(struct interpreter *python, size_t *hosted, size_t host) {
+    for (; *hosted < python->frames.count; ++*hosted) python->frames.items[*hosted].host = host;
 }
 
 // Returns whether outer frames are missing.
 static bool read_frames(struct interpreter *python, const struct runtime_sample *sample,
                         bool has_all_natives) {
     const struct wire_python_entry *entries = sample->bytes;
-    size_t placed = 0, host = 0;
+    size_t hosted = 0, host = 0;
     bool is_cut = false;
     python->frames.count = 0;
     for (size_t index = 0; index < sample->size / sizeof *entries; index++) {
@@ -127,7 +127,7 @@ static bool read_frames(struct interpreter *python, const struct runtime_sample 
             VECTOR_PUSH(&python->frames, {python_codes_location(&python->codes, entry), 0});
         } else if (entry->type == WIRE_PYTHON_ANCHOR) {
             host = holder_of(python, host, entry->address);
-            place(python, &placed, host);
+            assign_host(python, &hosted, host);
         } else {
             is_cut = true;
         }
@@ -135,7 +135,7 @@ static bool read_frames(struct interpreter *python, const struct runtime_sample 
     if (python->hello.minor <= 10)
         host_one_each(python, has_all_natives && !is_cut);
     else
-        place(python, &placed, next_evaluator(python, placed ? host + 1 : host));
+        assign_host(python, &hosted, next_evaluator(python, hosted ? host + 1 : host));
     return is_cut;
 }
 
@@ -146,13 +146,13 @@ static bool is_folded(enum python_role role, bool has_python_frames, bool is_ins
 }
 
 // Goes from the root to the leaf, starting inside the native frame `end`.
-static void merge(const struct interpreter *python, size_t end, struct woven_stack *stack) {
+static void interleave(const struct interpreter *python, size_t end, struct merged_stack *stack) {
     size_t left = python->frames.count;
     bool is_inside_python = false;
     for (size_t index = end + 1; index-- > 0;) {
         bool is_host = false;
         for (; left && python->frames.items[left - 1].host >= index; left--) {
-            VECTOR_PUSH(&stack->frames, {python->frames.items[left - 1].location_id, NULL});
+            VECTOR_PUSH(&stack->frames, {python->frames.items[left - 1].location, NULL});
             is_host = is_inside_python = true;
         }
         if (index == end) continue;
@@ -164,15 +164,15 @@ static void merge(const struct interpreter *python, size_t end, struct woven_sta
     }
 }
 
-static void reverse(struct woven_frame *frames, size_t count) {
+static void reverse(struct merged_frame *frames, size_t count) {
     for (size_t index = 0; index < count / 2; index++) {
-        struct woven_frame frame = frames[index];
+        struct merged_frame frame = frames[index];
         frames[index] = frames[count - 1 - index];
         frames[count - 1 - index] = frame;
     }
 }
 
-static void weave(void *state, const struct runtime_sample *sample, struct woven_stack *stack) {
+static void merge(void *state, const struct runtime_sample *sample, struct merged_stack *stack) {
     struct interpreter *python = state;
     const struct mapping *code =
         address_space_find(sample->space, python->hello.evaluator, sample->snapshot->time_ns);
@@ -189,8 +189,9 @@ static void weave(void *state, const struct runtime_sample *sample, struct woven
         stack->end = UNWIND_TOO_DEEP;
     }
     stack->frames.count = 0;
-    merge(python, end, stack);
+    interleave(python, end, stack);
     reverse(stack->frames.items, stack->frames.count);
 }
 
-const struct runtime_reader python_reader = {"[python]", create, destroy, on_event, weave};
+const struct runtime_reader python_reader = {
+    .module = "[python]", .create = create, .free = destroy, .on_event = on_event, .merge = merge};

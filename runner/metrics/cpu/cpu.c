@@ -1,0 +1,66 @@
+// CPU time: the samples that the accounts reconcile with the kernel's clocks.
+#include "base/memory.h"
+#include "metrics/cpu/unoptimised_time.h"
+#include "metrics/ops.h"
+#include "model/accounts.h"
+
+static const struct note_wording incomplete_notes[] = {
+    [UNWIND_STACK_CUT] =
+        {"stacks_cut", "stack is", "stacks are",
+         "incomplete because the rest was too large to copy, or on a stack of unknown size."},
+    [UNWIND_UNKNOWN_CODE] = {"stacks_unknown_code", "stack is", "stacks are",
+                             "incomplete because of an address outside all known code."},
+    [UNWIND_NO_RULE] = {"stacks_without_unwind_data", "stack is", "stacks are",
+                        "incomplete because of code with neither unwind data nor frame pointers."},
+    [UNWIND_TOO_DEEP] = {"stacks_too_deep", "stack is", "stacks are",
+                         "incomplete because of too many frames."},
+};
+
+struct cpu {
+    const struct metric_context *context;
+    struct unoptimised_time unoptimised;
+};
+
+static void *create(const struct metric_context *context) {
+    return memory_copy(&(struct cpu){.context = context}, sizeof(struct cpu));
+}
+
+static void destroy(void *state) {
+    struct cpu *cpu = state;
+    unoptimised_time_clear(&cpu->unoptimised);
+    free(cpu);
+}
+
+static bool admits(void *state, const struct sample_event *event) {
+    const struct cpu *cpu = state;
+    return accounts_admit(cpu->context->model, (uint64_t)event->value);
+}
+
+static void on_sample(void *state, struct arriving_sample *arriving) {
+    struct cpu *cpu = state;
+    struct model *model = cpu->context->model;
+    struct sample *sample = &arriving->sample;
+    sample->kind = accounts_add_sample(model, arriving->thread, (uint64_t)sample->value, sample->time_ns);
+    cpu->context->sink->put_sample(cpu->context->sink, sample);
+
+    const struct merged_stack *merged = arriving->merged;
+    if (merged->end != UNWIND_COMPLETE) notes_count(&model->notes, &incomplete_notes[merged->end], 1);
+    if (!merged->frames.items[0].location)
+        unoptimised_time_add(&cpu->unoptimised, merged->frames.items[0].native, sample);
+}
+
+static void review_period(void *state, const struct period *period) {
+    struct cpu *cpu = state;
+    struct measure seconds = unoptimised_time_measure(&cpu->unoptimised, period);
+    if (seconds.is_known) cpu->context->sink->put_figure(cpu->context->sink, FIGURE_UNOPTIMISED, seconds);
+    unoptimised_time_clear(&cpu->unoptimised);
+}
+
+const struct metric_ops cpu_ops = {
+    .metric = {METRIC_NAME_CPU, "CPU", METRIC_NANOSECONDS, METRIC_SUM},
+    .create = create,
+    .free = destroy,
+    .admits = admits,
+    .on_sample = on_sample,
+    .review_period = review_period,
+};

@@ -1,0 +1,122 @@
+#include "model/events.h"
+
+#include "model/accounts.h"
+#include "model/endings.h"
+#include "model/threads.h"
+#include "model/tree.h"
+
+static const struct note_wording note_samples_dropped = {
+    "samples_dropped", "sample was", "samples were",
+    "dropped because tickprof could not keep up; that time is under [unsampled]. A longer --interval helps."};
+
+static const struct note_wording note_events_dropped = {
+    "events_dropped", "event was", "events were",
+    "dropped because tickprof could not keep up, so processes, threads or names may be missing."};
+
+static const struct note_wording note_tasks_dropped = {"tasks_dropped", "task was", "tasks were",
+                                                       "not counted: too many were open at once."};
+
+static const struct note_wording note_stray = {
+    "events_without_process", "sample or event was", "samples and events were",
+    "left out because the start of the process that sent them was lost."};
+
+static const struct note_wording gap_notes[WIRE_GAP_COUNT] = {
+    [WIRE_GAP_NO_TIMER] =
+        {"threads_without_timer", "thread", "threads",
+         "could not get a timer or a signal stack (see ulimit -i and -v); that time is under "
+         "[unsampled]."},
+    [WIRE_GAP_OWN_SIGPROF] = {"threads_holding_sigprof", "thread was", "threads were",
+                              "not sampled while keeping the program's own SIGPROF pending."},
+    [WIRE_GAP_SECCOMP] = {"threads_under_seccomp", "thread was", "threads were",
+                          "not sampled because the program's seccomp filter forbids it."},
+    [WIRE_GAP_USER_CHANGED] = {"user_changed", "process was", "processes were",
+                               "no longer sampled after changing user, for lack of a way to reach tickprof."},
+    [WIRE_GAP_MEMORY_LIMIT] =
+        {"memory_limited", "process was", "processes were",
+         "no longer sampled once a limit on memory (ulimit -v or -l) left no room for it."},
+    [WIRE_GAP_UNTRACEABLE] = {"processes_untraceable", "process", "processes",
+                              "could not be traced, for being another user's, undumpable, 32-bit or under a "
+                              "debugger; that time is under [unsampled]."},
+    [WIRE_GAP_TOO_MANY_WAITERS] = {"waiters_without_room", "thread had", "threads had",
+                                   "waits that went unobserved, since too many threads were alive at once."},
+};
+
+void model_note_stray_event(struct model *model) { notes_count(&model->notes, &note_stray, 1); }
+
+void model_note_losses(struct model *model, const struct losses *losses) {
+    model->has_dropped_samples |= losses->dropped_samples > 0;
+    notes_count(&model->notes, &note_samples_dropped, losses->dropped_samples);
+    notes_count(&model->notes, &note_events_dropped, losses->dropped_events);
+    notes_count(&model->notes, &note_tasks_dropped, losses->dropped_tasks);
+    notes_count(&model->notes, &note_damaged, losses->damaged);
+}
+
+struct program *model_sender_of(struct model *model, const struct event *event) {
+    struct process *process = model_find(model, event->process_id);
+    if (!process) return NULL;
+    tree_confirm(model, process);
+    return process->program;
+}
+
+static void take_from_program(struct model *model, struct program *program, const struct event *event) {
+    struct process *process = program->process;
+    switch (event->type) {
+    case EVENT_FORK: tree_on_fork(model, process, &event->child); break;
+    case EVENT_CHILD: tree_on_child(model, process, &event->child); break;
+    case EVENT_EXIT: endings_on_exit(model, process, &event->exit); break;
+    case EVENT_REAPED: endings_on_reaped(model, process, &event->reaped); break;
+    case EVENT_LAST_CLOCKS: endings_on_last_clocks(model, process, &event->last_clocks); break;
+    case EVENT_THREAD_BEGIN: threads_get(model, program, event->tid)->is_followed = true; break;
+    case EVENT_THREAD_END: threads_on_end(model, program, event->tid, event->cpu_ns); break;
+    case EVENT_THREAD_NAME: threads_on_name(model, program, event->tid, event->name); break;
+    case EVENT_SKIPPED:
+        if (accounts_admit(model, event->cpu_ns))
+            accounts_add_skipped(model, threads_get(model, program, event->tid), event->cpu_ns);
+        break;
+    case EVENT_GAP:
+        program->account.has_gap |= event->gap != WIRE_GAP_TOO_MANY_WAITERS;
+        notes_count(&model->notes, &gap_notes[event->gap], 1);
+        break;
+    default: break;
+    }
+}
+
+static void take_from_sender(struct model *model, const struct event *event) {
+    struct process *process = model_find(model, event->process_id);
+    if (event->type == EVENT_RUN_QUEUE) {
+        // The runner reads these, and may do so after the process's end.
+        if (process) threads_on_run_queue(model, process->program, event->tid, event->delay_ns);
+    } else if (event->type == EVENT_REAPED && event->process_id == EVENT_FROM_RUNNER) {
+        endings_on_reaped(model, NULL, &event->reaped);
+    } else if (!process) {
+        model_note_stray_event(model);
+    } else if (event->type == EVENT_EXEC_FAILED) {
+        tree_on_exec_failed(model, process);
+    } else {
+        tree_confirm(model, process);
+        take_from_program(model, process->program, event);
+    }
+}
+
+bool model_take_event(struct model *model, const struct event *event) {
+    switch (event->type) {
+    case EVENT_PAUSE:
+    case EVENT_RESUME: model_set_paused(model, event->type == EVENT_PAUSE); return true;
+    case EVENT_EXEC: tree_on_exec(model, event); return true;
+    case EVENT_BEGIN:
+    case EVENT_BEGIN_FORKED: tree_on_begin(model, event); return true;
+    case EVENT_FORK:
+    case EVENT_CHILD:
+    case EVENT_EXEC_FAILED:
+    case EVENT_EXIT:
+    case EVENT_REAPED:
+    case EVENT_LAST_CLOCKS:
+    case EVENT_THREAD_BEGIN:
+    case EVENT_THREAD_END:
+    case EVENT_THREAD_NAME:
+    case EVENT_RUN_QUEUE:
+    case EVENT_SKIPPED:
+    case EVENT_GAP: take_from_sender(model, event); return true;
+    default: return false;
+    }
+}

@@ -1,0 +1,119 @@
+// Processes, the programs that they run, and their threads. Times are on CLOCK_MONOTONIC.
+//
+// An object is freed when it has ended and nothing refers to it any more: a thread keeps its program, a
+// program its process, and a live process its parent.
+#ifndef TICKPROF_MODEL_OBJECTS_H
+#define TICKPROF_MODEL_OBJECTS_H
+
+#include "base/map.h"
+#include "domain/kinds.h"
+#include "model/pauses.h"
+#include "wire/records.h"
+
+enum { STATUS_UNKNOWN = -1 };
+
+struct thread {
+    struct program *program;
+    unsigned references;
+    int tid;
+    char name[WIRE_MAX_THREAD_NAME]; // Empty while it goes by its program's.
+    uint64_t start_ns, end_ns;       // The end is zero while unknown...
+    uint64_t cpu_ns;                 // ...and so is its clock.
+    bool has_own_clock;              // `cpu_ns` is known, and holds no time from before its start.
+    bool is_followed;                // The source has seen it begin.
+    bool is_published;               // See threads_publish.
+    uint64_t deferred_end_ns;        // See threads_defer_ends.
+
+    bool has_samples;
+    uint64_t sampled_ns, skipped_ns; // The CPU time of its samples, and of those that pauses skipped.
+    uint64_t last_sample_ns;         // When the last of either was taken.
+    uint64_t run_queue_ns;           // As last read, since the kernel made the thread.
+    uint64_t ready_ns;               // The part of that within the run.
+
+    void *slots[]; // For the state of later stages. Each starts as NULL.
+};
+
+// What is known of a program's CPU time. See accounts.h.
+struct program_account {
+    bool has_timers, has_gap;
+    uint64_t timers_cpu_ns; // The process's clock when the start-up was over.
+    uint64_t start_up_ns;   // That has no label yet.
+    uint64_t sampled_ns;    // With the samples that pauses skipped.
+    uint64_t unsampled_ns;  // That has got its label, in earlier periods.
+    uint64_t thread_count;  // Of all that it has had.
+    struct pause_reading began, last_settled;
+};
+
+struct program {
+    struct process *process;
+    unsigned references;
+    char *name, *command;
+    const char *not_sampled; // Why, as words that follow "it"; or NULL.
+    uint64_t start_ns;
+    bool is_placeholder; // What the process is between fork and exec. The next program may take it over.
+    bool has_published_threads;
+    struct map threads; // By tid.
+    bool defers_ends;
+    VECTOR(int) deferred_tids;
+    struct program_account account;
+
+    void *slots[]; // As a thread's.
+};
+
+// An exec that has been announced, and has neither failed nor arrived.
+struct pending_exec {
+    char *name, *command; // NULL where there is none.
+    enum wire_verdict verdict;
+    uint64_t time_ns, cpu_ns;
+};
+
+// What a process has said at its exit.
+struct exit_report {
+    bool has_come;
+    int code;
+    uint64_t time_ns, cpu_ns, children_cpu_ns;
+};
+
+// What is known of a process's CPU time beyond its program's.
+struct process_account {
+    int64_t paused_ns;           // The part that is left out.
+    uint64_t booked_ns;          // The part that is in the run's total.
+    uint64_t reaped_children_ns; // Of children whose usage it was seen to collect.
+    uint64_t exited_children_ns; // Of the other children that have ended.
+};
+
+struct process {
+    uint64_t id, parent_id;  // As events name them.
+    uint64_t serial;         // Higher than that of any older process.
+    struct process *parent;  // NULL where unknown, and once this one has ended.
+    struct program *program; // NULL once it has ended, except in the main process.
+    unsigned references;
+    bool is_main;
+    bool is_confirmed; // It is known to exist, and has been published.
+    struct pending_exec exec;
+
+    int pid;                // The one that users see; zero while unknown.
+    int own_pid;            // In its own namespace.
+    int outer_pid;          // In the runner's, where a call to a socket has shown it.
+    uint64_t pid_namespace; // Zero for the runner's, else the id of the first process seen in it.
+    struct map_key pid_key; // Its parent's namespace, and its pid there; zero while unknown.
+
+    uint64_t start_ns, end_ns; // The end is zero while it runs.
+    uint64_t gone_ns;          // When it was found to be gone without anyone having seen its end.
+    enum process_state state;
+    int status;      // Its exit code, the signal that killed it, or STATUS_UNKNOWN.
+    bool is_settled; // Then `account.booked_ns` is all its CPU time, less pauses.
+    struct exit_report exit;
+    struct process_account account;
+};
+
+// The pid as the runner sees it, or zero.
+static inline int process_outer_pid(const struct process *process) {
+    return process->pid_key.first == 0 ? (int)process->pid_key.second : process->outer_pid;
+}
+
+static inline const char *thread_name(const struct thread *thread) {
+    return *thread->name ? thread->name : thread->program->name;
+}
+
+#endif

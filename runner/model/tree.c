@@ -1,0 +1,269 @@
+#include "model/tree.h"
+
+#include "base/command_line.h"
+#include "base/excess.h"
+#include "base/memory.h"
+#include "model/accounts.h"
+#include "model/commands.h"
+#include "model/threads.h"
+#include "model/verdicts.h"
+
+#include <sys/param.h>
+
+static void clear_exec(struct process *process) {
+    free(process->exec.name);
+    free(process->exec.command);
+    process->exec = (struct pending_exec){0};
+}
+
+// Copies both strings.
+static void rename_program(struct program *program, const char *name, const char *command) {
+    free(program->name);
+    free(program->command);
+    program->name = memory_copy_string(name);
+    program->command = memory_copy_string(command);
+}
+
+static struct program_account open_account(const struct model *model) {
+    struct pause_reading now = pauses_read(&model->pauses, model->now_ns);
+    return (struct program_account){.began = now, .last_settled = now};
+}
+
+static struct program *create_program(struct model *model, struct process *process, uint64_t start_ns) {
+    struct program *program = memory_zeroed(1, sizeof *program + model->slot_count * sizeof *program->slots);
+    program->process = process;
+    program->references = 1;
+    program->start_ns = start_ns;
+    program->account = open_account(model);
+    process->references++;
+    return program;
+}
+
+static void tell_program(struct model *model, const struct program *program) {
+    model->observer.on_program(model->observer.context, program);
+}
+
+static void end_program(struct model *model, struct program *program, uint64_t time_ns) {
+    threads_end_all(model, program, time_ns);
+    model->observer.on_program_end(model->observer.context, program);
+}
+
+struct process *tree_add(struct model *model, uint64_t id, struct process *parent) {
+    struct process *process = memory_zeroed(1, sizeof *process);
+    *process = (struct process){.id = id,
+                                .serial = ++model->last_serial,
+                                .references = 1,
+                                .start_ns = model->now_ns,
+                                .state = PROCESS_RUNNING,
+                                .status = STATUS_UNKNOWN};
+    if (parent) {
+        process->parent_id = parent->id;
+        process->pid_namespace = parent->pid_namespace;
+    }
+    if (parent && parent->is_confirmed) {
+        process->parent = parent;
+        parent->references++;
+    }
+    process->program = create_program(model, process, process->start_ns);
+    process->program->is_placeholder = true;
+    rename_program(process->program, parent ? parent->program->name : "?",
+                   parent ? parent->program->command : "?");
+    map_put_pointer(&model->processes, MAP_KEY(id, 0), process);
+    return process;
+}
+
+static void publish(struct model *model, const struct process *process) {
+    model->observer.on_process(model->observer.context, process);
+    tell_program(model, process->program);
+}
+
+void tree_confirm(struct model *model, struct process *process) {
+    if (process->is_confirmed) return;
+    process->is_confirmed = true;
+    publish(model, process);
+}
+
+void tree_publish_again(struct model *model) {
+    if (model->main) publish(model, model->main);
+    process_list list = model_list_processes(model);
+    VECTOR_EACH (process, &list)
+        if ((*process)->is_confirmed && !(*process)->is_main) publish(model, *process);
+    VECTOR_FREE(&list);
+}
+
+void tree_set_pid(struct model *model, struct process *process, uint64_t pid_namespace, int pid) {
+    if (process->pid_key.second) return;
+    process->pid_key = MAP_KEY(pid_namespace, pid);
+    process->pid = pid;
+    if (!process->own_pid) process->own_pid = pid;
+
+    // Whoever had that pid before is gone.
+    struct process *earlier = map_get_pointer(&model->processes_by_pid, process->pid_key);
+    if (earlier && !earlier->gone_ns) earlier->gone_ns = model->now_ns;
+    map_put_pointer(&model->processes_by_pid, process->pid_key, process);
+}
+
+static void release(struct model *model, struct process *process) {
+    model_release_program(model, process->program);
+    process->program = NULL;
+    model_release_process(model, process);
+}
+
+void tree_remove(struct model *model, struct process *process) {
+    if (map_get_pointer(&model->processes_by_pid, process->pid_key) == process)
+        map_remove(&model->processes_by_pid, process->pid_key);
+    map_remove(&model->processes, MAP_KEY(process->id, 0));
+    model->observer.on_last_samples(model->observer.context, process->program);
+    end_program(model, process->program, 0);
+    clear_exec(process);
+    model_release_process(model, process->parent);
+    process->parent = NULL;
+    if (!process->is_main) release(model, process);
+}
+
+void tree_free(struct model *model) {
+    process_list list = model_list_processes(model);
+    VECTOR_EACH (process, &list) tree_remove(model, *process);
+    VECTOR_FREE(&list);
+    model_release_thread(model, model->account.carrier);
+    if (model->main) release(model, model->main);
+    map_free(&model->processes);
+    map_free(&model->processes_by_pid);
+    pauses_free(&model->pauses);
+    notes_free(&model->notes);
+    free(model->suspects.advice);
+}
+
+void tree_add_main(struct model *model, uint64_t id, int pid, char *const *command,
+                   enum wire_verdict verdict) {
+    struct process *process = model->main = tree_add(model, id, NULL);
+    process->is_main = true;
+    process->exec = (struct pending_exec){command_name(command[0], command), command_line_join(command),
+                                          verdict, model->now_ns, 0};
+    rename_program(process->program, process->exec.name, process->exec.command);
+    tree_set_pid(model, process, 0, pid);
+    tree_confirm(model, process);
+    if (verdict != WIRE_SAMPLED) tree_accept_silent_exec(model, process, NULL);
+}
+
+void tree_on_fork(struct model *model, struct process *parent, const struct child_event *child) {
+    if (model_find(model, child->id)) return;
+    struct process *process = tree_add(model, child->id, parent);
+    model->observer.on_fork(model->observer.context, parent->program, process->program);
+}
+
+void tree_on_child(struct model *model, struct process *parent, const struct child_event *child) {
+    struct process *process = model_find(model, child->id);
+    if (!process || process->parent_id != parent->id) return;
+    if (child->pid <= 0) {
+        if (!process->is_confirmed) tree_remove(model, process);
+        return;
+    }
+    tree_set_pid(model, process, parent->pid_namespace, child->pid);
+    tree_confirm(model, process);
+}
+
+static struct process *find_or_add(struct model *model, const struct event *event) {
+    const struct program_event *program = &event->program;
+    struct process *process = model_find(model, event->process_id);
+    if (!process) process = tree_add(model, event->process_id, model_find(model, program->parent_id));
+    if (!program->pid) return process;
+    if (program->starts_pid_namespace)
+        process->pid_namespace = process->id;
+    else
+        tree_set_pid(model, process, process->pid_namespace, program->pid);
+    process->own_pid = program->pid;
+    if (!process->pid) process->pid = program->pid;
+    return process;
+}
+
+void tree_on_exec(struct model *model, const struct event *event) {
+    const struct program_event *exec = &event->program;
+    struct process *process = find_or_add(model, event);
+    clear_exec(process);
+    process->exec = (struct pending_exec){command_name_of_event(exec), command_line_of_event(exec),
+                                          exec->verdict, model->now_ns, exec->cpu_ns};
+    if (!process->is_confirmed) rename_program(process->program, process->exec.name, process->exec.command);
+}
+
+void tree_on_exec_failed(struct model *model, struct process *process) {
+    if (process->is_confirmed)
+        clear_exec(process);
+    else
+        tree_remove(model, process);
+}
+
+void tree_settle_program(struct model *model, struct process *process, uint64_t cpu_ns) {
+    struct program *program = process->program;
+    model->observer.on_last_samples(model->observer.context, program);
+    accounts_settle_program(model, program, cpu_ns);
+    if (!tree_can_take_over(program) || !process->exec.name) accounts_label_start_up(model, program);
+}
+
+// The old program ended at `cpu_ns`. The caller tells the observer of the new one.
+static struct program *replace_program(struct model *model, struct process *process, uint64_t cpu_ns,
+                                       const char *name, const char *command) {
+    struct program *program = process->program;
+    cpu_ns = MAX(cpu_ns, program->account.timers_cpu_ns);
+    tree_settle_program(model, process, cpu_ns);
+    uint64_t time_ns = process->exec.name ? process->exec.time_ns : model->now_ns;
+    uint64_t start_up_ns = program->account.start_up_ns;
+    end_program(model, program, time_ns);
+
+    if (tree_can_take_over(program)) {
+        program->is_placeholder = false;
+        program->account = open_account(model);
+    } else {
+        process->program = create_program(model, process, MAX(time_ns, program->start_ns));
+        model_release_program(model, program);
+        program = process->program;
+    }
+    program->account.timers_cpu_ns = cpu_ns;
+    program->account.start_up_ns = start_up_ns;
+    rename_program(program, name, command);
+    clear_exec(process);
+    process->exit.has_come = false;
+    return program;
+}
+
+void tree_accept_silent_exec(struct model *model, struct process *process, const char *if_expected) {
+    const struct pending_exec *exec = &process->exec;
+    if (!exec->name) return;
+    const char *reason = exec->verdict == WIRE_SAMPLED ? if_expected : verdict_text(exec->verdict);
+    struct program *program = replace_program(model, process, exec->cpu_ns, exec->name, exec->command);
+    program->not_sampled = reason;
+    tell_program(model, program);
+}
+
+static void begin_new_program(struct model *model, struct process *process,
+                              const struct program_event *begin) {
+    // An excluded program does not read its clock, so its time runs until this one's timers.
+    const struct pending_exec *exec = &process->exec;
+    bool clock_was_read = exec->name && (exec->cpu_ns || !process->program->not_sampled);
+
+    // The announced command is the one that the user knows: a script's, not its interpreter's. The name is
+    // the one that --exclude is matched against, where the source sends that.
+    bool is_announced = exec->name && *exec->name;
+    char *name = is_announced && !model->source.names_scripts ? memory_copy_string(exec->name)
+                                                              : command_name_of_path(begin->path);
+    char *command = is_announced ? memory_copy_string(exec->command) : command_line_of_event(begin);
+    replace_program(model, process, clock_was_read ? exec->cpu_ns : begin->cpu_ns, name, command);
+    free(name);
+    free(command);
+}
+
+void tree_on_begin(struct model *model, const struct event *event) {
+    const struct program_event *begin = &event->program;
+    struct process *process = find_or_add(model, event);
+    tree_confirm(model, process);
+    if (event->type == EVENT_BEGIN) begin_new_program(model, process, begin);
+
+    struct program *program = process->program;
+    uint64_t start_up_ns = excess(begin->cpu_ns, program->account.timers_cpu_ns);
+    program->account.start_up_ns += start_up_ns;
+    program->account.timers_cpu_ns += start_up_ns;
+    program->account.has_timers = begin->verdict == WIRE_SAMPLED;
+    program->not_sampled = verdict_text(begin->verdict);
+    if (event->type == EVENT_BEGIN || program->not_sampled) tell_program(model, program);
+    threads_get(model, program, process->own_pid)->is_followed = program->account.has_timers;
+}

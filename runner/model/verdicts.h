@@ -1,0 +1,10 @@
+// Why a program was not sampled.
+#ifndef TICKPROF_MODEL_VERDICTS_H
+#define TICKPROF_MODEL_VERDICTS_H
+
+#include "wire/records.h"
+
+// As words that follow "it". NULL for WIRE_SAMPLED.
+const char *verdict_text(enum wire_verdict verdict);
+
+#endif

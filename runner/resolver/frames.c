@@ -1,0 +1,101 @@
+#include "resolver/frames.h"
+
+#include "resolver/runtimes.h"
+
+#include <string.h>
+
+#define OWN_LIBRARIES "libtickprof"
+#define KERNEL_MODULE "[kernel]"
+#define LABEL_NO_STACK "[no stack]"
+
+static struct snapshot snapshot_of(const struct event *event) {
+    return (struct snapshot){.time_ns = event->time_ns,
+                             .registers = event->sample.registers,
+                             .windows = event->sample.windows,
+                             .window_count = event->sample.window_count,
+                             .is_timed = event->type == EVENT_SAMPLE};
+}
+
+// Each part of a chain, the kernel's and the user's, has an exact address first and then return addresses.
+static uint64_t chain_address(const struct sample_event *sample, size_t index) {
+    return sample->call_chain[index] - (index != 0 && index != sample->kernel_frame_count);
+}
+
+static const struct unwound_stack *
+follow_chain(struct unwound_stack *stack, const struct address_space *space, const struct event *event) {
+    stack->frames.count = 0;
+    stack->end = UNWIND_COMPLETE;
+    stack->met_unknown_code = false;
+    for (size_t index = event->sample.kernel_frame_count; index < event->sample.call_chain_count; index++) {
+        uint64_t address = chain_address(&event->sample, index);
+        const struct mapping *mapping = address_space_find(space, address, event->time_ns);
+        stack->met_unknown_code |= !mapping;
+        VECTOR_PUSH(&stack->frames, {.mapping = mapping, .address = address});
+    }
+    return stack;
+}
+
+const struct unwound_stack *frames_find_native(struct resolver *resolver, const struct program_code *code,
+                                               const struct event *sample) {
+    if (!sample->sample.registers) return follow_chain(&resolver->chain, code->space, sample);
+    struct snapshot snapshot = snapshot_of(sample);
+    return unwinder_walk(resolver->unwinder, code->space, &snapshot);
+}
+
+static bool is_in_library(const struct merged_frame *frame, const char *prefix) {
+    const struct mapping *mapping = frame->native && !frame->location ? frame->native->mapping : NULL;
+    return mapping && mapping->image &&
+           strncmp(basename(image_path(mapping->image)), prefix, strlen(prefix)) == 0;
+}
+
+static bool is_hidden(const struct resolver *resolver, const struct merged_frame *frame) {
+    VECTOR_EACH (name, &resolver->hidden_libraries)
+        if (is_in_library(frame, *name)) return true;
+    return false;
+}
+
+// A tick that lands in tickprof's own code keeps those frames, since that is where the time went.
+static void drop_hooks(const struct resolver *resolver, struct merged_stack *stack, bool is_from_hook) {
+    size_t kept = 0, own = 0;
+    while (own + 1 < stack->frames.count && is_in_library(&stack->frames.items[own], OWN_LIBRARIES)) own++;
+    for (size_t index = is_from_hook ? own : 0; index < stack->frames.count; index++)
+        if (index <= own || !is_hidden(resolver, &stack->frames.items[index]))
+            stack->frames.items[kept++] = stack->frames.items[index];
+    stack->frames.count = kept;
+}
+
+static void add_kernel_frames(struct catalog *catalog, const struct sample_event *sample,
+                              struct merged_stack *stack) {
+    size_t count = sample->kernel_frame_count;
+    VECTOR_RESERVE(&stack->frames, stack->frames.count + count);
+    memmove(stack->frames.items + count, stack->frames.items,
+            stack->frames.count * sizeof *stack->frames.items);
+    stack->frames.count += count;
+
+    struct frame_description frame = {.function = "[kernel code]", .kind = FUNCTION_UNNAMED};
+    struct catalog_location location = {catalog_module_by_name(catalog, KERNEL_MODULE), 0, &frame, 1};
+    for (size_t index = 0; index < count; index++) {
+        location.address = chain_address(sample, index);
+        stack->frames.items[index] = (struct merged_frame){.location = catalog_location(catalog, &location)};
+    }
+}
+
+const struct merged_stack *frames_merge(struct resolver *resolver, const struct program_code *code,
+                                        const struct event *sample, const struct unwound_stack *native,
+                                        bool is_from_hook) {
+    struct merged_stack *stack = &resolver->merged;
+    stack->end = native->end;
+    VECTOR_RESERVE(&stack->frames, native->frames.count);
+    for (size_t index = 0; index < native->frames.count; index++)
+        stack->frames.items[index] = (struct merged_frame){.native = &native->frames.items[index]};
+    stack->frames.count = native->frames.count;
+
+    struct snapshot snapshot = snapshot_of(sample);
+    if (snapshot.registers) runtimes_merge(code, &sample->sample, &snapshot, stack);
+    if (is_from_hook || resolver->hidden_libraries.count) drop_hooks(resolver, stack, is_from_hook);
+    if (sample->sample.kernel_frame_count) add_kernel_frames(resolver->catalog, &sample->sample, stack);
+    if (!stack->frames.count)
+        VECTOR_PUSH(&stack->frames, {.location = catalog_location_by_name(resolver->catalog, LABEL_NO_STACK,
+                                                                          FUNCTION_LABEL)});
+    return stack;
+}

@@ -1,0 +1,55 @@
+#include "resolver/runtimes.h"
+
+#define READER_ADDRESS(name) &name##_reader,
+static const struct runtime_reader *const readers[RUNTIME_COUNT] = {RUNTIMES(READER_ADDRESS)};
+
+struct running_runtime {
+    struct runtime_output output;
+    void *state;
+};
+
+static void count_note(const struct runtime_output *output, const char *name, const char *message) {
+    struct resolver *resolver = output->context;
+    notes_count(&resolver->model->notes, &(struct note_wording){.name = name, .rest = message}, 1);
+}
+
+static const char *function_name(const struct runtime_output *output, const struct unwound_frame *frame) {
+    return catalog_function_name(output->catalog, frame->mapping->image,
+                                 frame->address - frame->mapping->bias);
+}
+
+void runtimes_on_event(struct resolver *resolver, struct program_code *code, const struct event *event) {
+    const struct runtime_reader *reader = readers[event->runtime.id];
+    struct running_runtime **runtime = &code->runtimes[event->runtime.id];
+    if (!*runtime) {
+        *runtime = memory_zeroed(1, sizeof **runtime);
+        (*runtime)->output =
+            (struct runtime_output){.catalog = resolver->catalog,
+                                    .module = catalog_module_by_name(resolver->catalog, reader->module),
+                                    .context = resolver,
+                                    .note = count_note,
+                                    .function_name = function_name};
+        (*runtime)->state = reader->create(&(*runtime)->output);
+    }
+    reader->on_event((*runtime)->state, event->runtime.kind, event->runtime.payload, event->runtime.size,
+                     event->time_ns);
+}
+
+void runtimes_merge(const struct program_code *code, const struct sample_event *sample,
+                    const struct snapshot *snapshot, struct merged_stack *stack) {
+    for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++) {
+        if (!code->runtimes[id]) continue;
+        struct runtime_sample given = {.snapshot = snapshot, .space = code->space};
+        if (sample->runtime == id)
+            given.bytes = sample->runtime_frames, given.size = sample->runtime_frames_size;
+        readers[id]->merge(code->runtimes[id]->state, &given, stack);
+    }
+}
+
+void runtimes_finish(struct program_code *code) {
+    for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++) {
+        if (code->runtimes[id]) readers[id]->free(code->runtimes[id]->state);
+        free(code->runtimes[id]);
+        code->runtimes[id] = NULL;
+    }
+}

@@ -1,0 +1,80 @@
+// What leaves the recorder, besides the model's own objects. Times are on CLOCK_MONOTONIC.
+#ifndef TICKPROF_SINK_ITEMS_H
+#define TICKPROF_SINK_ITEMS_H
+
+#include "code/catalog/stacks.h"
+#include "domain/metric.h"
+#include "model/objects.h"
+
+// No sum that a sink is given may be larger.
+#define SINK_MAX_TOTAL (INT64_C(1) << 61)
+
+// Named work, from tickprof.h, ITT or `tickprof control`, with its totals so far.
+struct task {
+    enum task_kind kind;
+    const char *domain, *name;
+    int64_t count, elapsed_ns, min_ns, max_ns;
+    double value; // A counter's last.
+};
+
+// The tasks that were open at a sample.
+struct scope {
+    const struct scope *outer; // Or NULL.
+    const struct task *task;
+};
+
+// One instance of a task, which stands for `weight` of them.
+struct span {
+    const struct task *task;
+    const struct thread *thread; // That ended it; NULL for one of the whole run.
+    uint64_t start_ns, duration_ns, weight;
+    double value;
+};
+
+// What threads have waited on.
+struct lock {
+    const struct program *program;
+    uint64_t address;
+    char *name;          // Or NULL.
+    stack_handle stack;  // Where it was first seen in use; or zero.
+    bool is_initialiser; // The stack is instead the call that initialised it.
+};
+
+// What a sample of time off the CPU adds to its value.
+struct wait_detail {
+    enum wait_kind kind;
+    const struct lock *lock; // Or NULL.
+    int64_t count, elapsed_ns, longest_ns;
+};
+
+struct sample {
+    const struct metric *metric; // One of the run's.
+    int64_t value;
+    const struct thread *thread;
+    stack_handle stack;
+    const struct scope *scope; // Or NULL.
+    enum sample_kind kind;
+    uint64_t time_ns;
+    uint64_t start_ns;              // The value lies evenly between this and `time_ns`; or zero.
+    const struct wait_detail *wait; // Or NULL.
+
+    // For a sample of something that is still under way: any address, under which the next sample replaces it
+    // and drop_sample finds it. Otherwise NULL.
+    const void *provisional_key;
+};
+
+// The parts of a thread's life, less pauses.
+struct thread_states {
+    int64_t running_ns, waiting_ns, ready_ns, unobserved_ns;
+};
+
+struct crash {
+    const struct thread *thread;
+    stack_handle stack;
+    uint64_t time_ns;
+    int signal;
+    bool has_address; // That the fault names.
+    uint64_t address;
+};
+
+#endif
