@@ -2,7 +2,6 @@
 #ifndef TICKPROF_CODE_UNWIND_MACHINE_H
 #define TICKPROF_CODE_UNWIND_MACHINE_H
 
-#include "arch/x86_64/registers.h"
 #include "code/unwind/unwind.h"
 
 #include <string.h>

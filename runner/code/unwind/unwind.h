@@ -6,8 +6,6 @@
 #include "code/image/address_space.h"
 #include "common/arch/cpu.h"
 
-#define UNWIND_REGISTER_COUNT ARCH_REGISTER_COUNT
-
 struct stack_window {
     uint64_t address, size;
     const uint8_t *bytes;
