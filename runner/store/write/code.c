@@ -80,14 +80,6 @@ uint32_t writer_add_stack(struct writer *writer, uint32_t parent_id, uint32_t lo
     return insert_new_row(writer, TABLE_STACKS, &(struct profile_stack){parent_id, location_id});
 }
 
-uint32_t writer_intern_stack(struct writer *writer, uint32_t parent_id, uint32_t location_id) {
-    uint32_t id = (uint32_t)map_get(&writer->stacks, MAP_KEY(parent_id, location_id));
-    if (id) return id;
-    id = writer_add_stack(writer, parent_id, location_id);
-    map_put(&writer->stacks, MAP_KEY(parent_id, location_id), id);
-    return id;
-}
-
 static const char *text(sqlite3_stmt *row, int column) {
     return (const char *)sqlite3_column_text(row, column);
 }
@@ -128,5 +120,4 @@ static void forget_ids_above(struct map *ids, uint32_t last_id) {
 void code_forget_dropped(struct writer *writer) {
     forget_ids_above(&writer->files, writer->progress.last_ids[TABLE_FILES]);
     forget_ids_above(&writer->functions, writer->progress.last_ids[TABLE_FUNCTIONS]);
-    forget_ids_above(&writer->stacks, writer->progress.last_ids[TABLE_STACKS]);
 }

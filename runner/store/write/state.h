@@ -57,9 +57,9 @@ struct writer {
     VECTOR(struct sql_value) queued[TABLE_COUNT]; // New rows that wait for a full batch.
     uint32_t last_queued_ids[TABLE_COUNT];
     VECTOR(struct written_metric) metrics;
-    struct map files, functions, stacks; // To their ids.
-    uint64_t size_bytes;                 // As last measured.
-    uint64_t logged_pages;               // Since the last checkpoint.
+    struct map files, functions; // To their ids.
+    uint64_t size_bytes;         // As last measured.
+    uint64_t logged_pages;       // Since the last checkpoint.
     uint64_t commit_count;
     uint64_t run_unix_ns;
     bool is_capped; // By `ulimit -f`.

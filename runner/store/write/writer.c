@@ -208,7 +208,6 @@ void writer_free(struct writer *writer) {
     VECTOR_FREE(&writer->metrics);
     map_free(&writer->files);
     map_free(&writer->functions);
-    map_free(&writer->stacks);
     free(writer->name);
     free(writer);
 }

@@ -56,9 +56,6 @@ uint32_t writer_add_location(struct writer *writer, uint32_t module_id, uint64_t
 void writer_replace_location(struct writer *writer, uint32_t id, uint32_t module_id, uint64_t address,
                              const struct frame_description *frames, size_t frame_count);
 
-// Returns the id of an equal stack where there is one.
-uint32_t writer_intern_stack(struct writer *writer, uint32_t parent_id, uint32_t location_id);
-
 void writer_add_span(struct writer *writer, const struct span_row *row);
 void writer_add_crash(struct writer *writer, const struct crash_row *row);
 void writer_put_note(struct writer *writer, const struct note_row *row);     // Replaces a note of that name.
