@@ -5,17 +5,14 @@
 #include "os/files/proxy.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { FETCH_BYTES = 64 << 10, LINK_BYTES = sizeof "/proc/self/fd/" + 10 };
+enum { FETCH_BYTES = 64 << 10 };
 
 static struct proxy proxy;
 static uint64_t last_serial;
@@ -34,15 +31,6 @@ void files_begin_child(void) {
 
 void files_end(void) { proxy_stop(&proxy); }
 
-int file_locate_cached(const char *path, int flags) {
-    struct open_how how = {.flags = (uint64_t)(O_PATH | O_CLOEXEC | flags), .resolve = RESOLVE_CACHED};
-    int location = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-
-    // RESOLVE_CACHED came with Linux 5.12, and some sandboxes refuse openat2.
-    if (location < 0 && (errno == ENOSYS || errno == EINVAL || errno == EPERM)) errno = EAGAIN;
-    return location;
-}
-
 int file_locate(const char *path, int flags) {
     int location = file_locate_cached(path, flags);
     if (location >= 0 || errno != EAGAIN) return location;
@@ -53,24 +41,12 @@ bool file_is_of_system(const char *path) {
     return strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0;
 }
 
-char *file_real_path(int descriptor) {
-    char link[LINK_BYTES], path[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-    return readlink(link, path, sizeof path - 1) > 0 ? memory_copy_string(path) : NULL;
-}
-
 char *file_resolve(const char *path) {
     int location = file_locate(path, 0);
     if (location < 0) return NULL;
     char *real_path = file_real_path(location);
     close(location);
     return real_path;
-}
-
-int file_reopen(int location) {
-    char link[LINK_BYTES];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", location);
-    return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 static struct proxy_file as_proxy_file(const struct file *file) {

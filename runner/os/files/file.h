@@ -8,14 +8,8 @@
 #ifndef TICKPROF_OS_FILES_FILE_H
 #define TICKPROF_OS_FILES_FILE_H
 
+#include "os/files/location.h"
 #include "os/files/status.h"
-
-#include <errno.h>
-
-// Values of errno.
-enum { FILE_STALLED = ETIMEDOUT, FILE_NOT_REGULAR = ENODEV };
-
-#define FILE_STALLED_TEXT "its file system does not answer"
 
 // Zeroed, it is closed.
 struct file {
@@ -29,17 +23,8 @@ struct file {
 // Returns a location for the caller to close, or -1. `flags` is zero or O_NOFOLLOW.
 int file_locate(const char *path, int flags);
 
-// For any thread. Never blocks: it fails with EAGAIN where the kernel cannot answer from its cache.
-int file_locate_cached(const char *path, int flags);
-
-// The path of a location or an open file, without links. The caller frees it. NULL where /proc does not tell.
-char *file_real_path(int descriptor);
-
-// The same for a path, like realpath.
+// The path without links, like realpath. The caller frees it.
 char *file_resolve(const char *path);
-
-// Opens a location for reading, which can block. For any thread; allocates nothing.
-int file_reopen(int location);
 
 // These open only a regular file, since merely opening a device can have effects. The location stays the
 // caller's.

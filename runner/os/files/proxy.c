@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "os/files/child.h"
-#include "os/files/file.h"
+#include "os/files/location.h"
 #include "os/files/mounts.h"
 #include "os/files/proxy_protocol.h"
 #include "os/files/stalls.h"

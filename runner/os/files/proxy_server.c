@@ -1,6 +1,6 @@
 // The proxy's side: the system calls that may never return.
 #include "base/map.h"
-#include "os/files/file.h"
+#include "os/files/location.h"
 #include "os/files/proxy_protocol.h"
 #include "os/files/stalls.h"
 
