@@ -40,13 +40,3 @@ char *command_line_join(char *const *arguments) {
     for (; *arguments; arguments++) append_word(&line, *arguments);
     return line.items;
 }
-
-char *command_line_of(const struct wire_program *program) {
-    const char *path = (const char *)(program + 1), *end = path + program->text_size;
-    text line = {0};
-    for (const char *word = path + strlen(path) + 1; word < end; word += strlen(word) + 1)
-        append_word(&line, word);
-    if (!line.count) append_word(&line, path);
-    if (program->arguments_cut) append(&line, " ...", 4);
-    return line.items;
-}

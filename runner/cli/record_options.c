@@ -11,10 +11,8 @@
 #define MAX_SECONDS 1e9
 #define MAX_DATA_LIMIT_MB 1e9
 
-static const struct choice samplers[] = {{"auto", .code = SAMPLER_AUTOMATIC},
-                                         {"preload", .code = SAMPLER_PRELOAD},
-                                         {"ptrace", .code = SAMPLER_PTRACE},
-                                         {0}};
+#define SAMPLER_CHOICE(name, NAME) {#name, .code = SAMPLER_##NAME},
+static const struct choice samplers[] = {{"auto", .code = SAMPLER_AUTOMATIC}, SOURCES(SAMPLER_CHOICE){0}};
 
 static void list_analyses(choice_list *list) {
     for (size_t index = 0; analysis_name(index); index++) VECTOR_PUSH(list, {.name = analysis_name(index)});

@@ -118,8 +118,7 @@ enum control_outcome control_call(const char *profile_path, uint32_t order, cons
 }
 
 static void obey(struct control *control, const struct request *request) {
-    struct wire_control mark = {.record = {.size = sizeof mark, .type = WIRE_CONTROL},
-                                .order = WIRE_SET_MARK};
+    char name[sizeof request->name] = "";
     switch (request->order) {
     case WIRE_PAUSE:
     case WIRE_RESUME:
@@ -128,8 +127,8 @@ static void obey(struct control *control, const struct request *request) {
         break;
     case WIRE_STOP: control->reason_to_stop = "`tickprof control stop` was called"; break;
     case WIRE_SET_MARK:
-        memcpy(mark.name, request->name, sizeof mark.name - 1);
-        collector_post(control->options.collector, &mark.record);
+        memcpy(name, request->name, sizeof name - 1);
+        collector_post(control->options.collector, &(struct event){.type = EVENT_MARK, .name = name});
         break;
     default: break;
     }

@@ -4,7 +4,7 @@
 #ifndef TICKPROF_SESSION_CONTROL_H
 #define TICKPROF_SESSION_CONTROL_H
 
-#include "sources/preload/collector.h"
+#include "sources/collector.h"
 
 enum { CONTROL_STATUS = WIRE_ORDER_COUNT }; // Besides the orders of wire/records.h.
 

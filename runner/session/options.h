@@ -3,11 +3,14 @@
 #define TICKPROF_SESSION_OPTIONS_H
 
 #include "domain/analysis.h"
+#include "sources/list.h"
 
 #include <stdint.h>
 
-// The automatic choice is the preload, or ptrace for a main program that cannot take one.
-enum sampler { SAMPLER_AUTOMATIC, SAMPLER_PRELOAD, SAMPLER_PTRACE };
+// The automatic choice is the first source that suits the run, or a later one for a main program that the
+// first cannot sample.
+#define SAMPLER_ENUMERATOR(name, NAME) SAMPLER_##NAME,
+enum sampler { SAMPLER_AUTOMATIC, SOURCES(SAMPLER_ENUMERATOR) SAMPLER_COUNT };
 
 struct session_result {
     int exec_errno;   // Where the run failed because the program could not be executed.
@@ -21,8 +24,8 @@ struct session_profile {
 };
 
 struct session_options {
-    char *const *command; // NULL to attach to `target_pid`.
-    int target_pid;
+    char *const *command; // To start; or NULL.
+    int target_pid;       // To attach to; or zero. With neither, the run has no main process.
     enum sampler sampler;
     analysis_set analyses;
     bool starts_paused;

@@ -35,7 +35,7 @@ static bool take_signal(int signal) {
 }
 
 // Ends when the runner's end of the channel closes, however the runner ends.
-static __attribute__((noreturn)) void serve(int channel, pid_t runner, const char *leftover) {
+static __attribute__((noreturn)) void serve(int channel, pid_t runner, const string_list *leftovers) {
     // `pkill tickprof` must not look like a signal to the group.
     prctl(PR_SET_NAME, "signal-witness");
     memset(program_invocation_name, ' ', strlen(program_invocation_name));
@@ -46,18 +46,21 @@ static __attribute__((noreturn)) void serve(int channel, pid_t runner, const cha
     for (;;) {
         while (question.stopped && !is_readable_within(0, WATCH_PERIOD_MS))
             if (process_status_letter(question.stopped) != 'T') kill(runner, SIGCONT);
-        if (read(0, &question, sizeof question) != sizeof question) _exit(unlink(leftover) != 0);
+        if (read(0, &question, sizeof question) != sizeof question) {
+            VECTOR_EACH (path, leftovers) unlink(*path);
+            _exit(0);
+        }
         if (question.dismissed) _exit(0);
         int answer = question.signal && take_signal(question.signal) ? question.signal : 0;
         if (question.signal) send(0, &answer, sizeof answer, MSG_NOSIGNAL);
     }
 }
 
-struct sentinel sentinel_start(const char *leftover) {
+struct sentinel sentinel_start(const string_list *leftovers) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return (struct sentinel){0, -1};
     pid_t runner = getpid(), pid = fork();
-    if (pid == 0) serve(ends[1], runner, leftover);
+    if (pid == 0) serve(ends[1], runner, leftovers);
     close(ends[1]);
     return (struct sentinel){pid, ends[0]};
 }

@@ -2,6 +2,8 @@
 #ifndef TICKPROF_SESSION_SENTINEL_H
 #define TICKPROF_SESSION_SENTINEL_H
 
+#include "base/vector.h"
+
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -11,8 +13,8 @@ struct sentinel {
 };
 
 // Call with the signals of interest blocked, and before any thread has started. If the runner is killed,
-// the sentinel removes the file `leftover`.
-struct sentinel sentinel_start(const char *leftover);
+// the sentinel removes the files `leftovers`.
+struct sentinel sentinel_start(const string_list *leftovers);
 void sentinel_stop(struct sentinel *sentinel);
 
 // Whether it got that signal too, which means that it went to the whole group.

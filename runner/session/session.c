@@ -3,19 +3,17 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/proc.h"
-#include "model/verdicts.h"
+#include "session/launcher.h"
 #include "session/recording.h"
+#include "session/source_choice.h"
 #include "session/supervisor.h"
-#include "sources/preload/launcher.h"
-#include "sources/ptrace/permission.h"
 
 #include <errno.h>
 #include <math.h>
-#include <paths.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #define DEFAULT_INTERVAL_MS 4
@@ -23,17 +21,16 @@
 struct session {
     const struct session_options *options;
     struct inherited_signals inherited;
-    struct wire_settings settings;
-    struct wire_ticket ticket;
+    struct source_request request;
+    source_set sources;
+    struct capabilities capabilities; // Of them all.
     struct recording *recording;
     struct collector *collector;
-    struct listener *server;
     struct sentinel sentinel;
     struct control *control;
     struct usage *usage;
     struct launched main;
-    bool is_traced;
-    string_list target_command;
+    string_list description; // Stands for the command where the run starts none.
 };
 
 int64_t session_tick_ns(void) {
@@ -92,68 +89,79 @@ static bool start_threads(struct session *session, pthread_t *worker) {
     return false;
 }
 
-static bool find_target(struct session *session, struct error *error) {
-    int given = session->options->target_pid;
+// A thread's id stands for its process.
+static pid_t find_target(pid_t given) {
     long leader = proc_read_status_number(given, "Tgid");
-    session->main.pid = leader > 0 ? (pid_t)leader : given;
-    struct error cause;
-    if (!permission_for_process(session->main.pid, &cause))
-        return error_set(error, "cannot attach to pid %d: %s", given, cause.text);
+    return leader > 0 ? (pid_t)leader : given;
+}
+
+static void describe_target(struct session *session) {
     char text[WIRE_MAX_COMMAND];
     ssize_t size = proc_read(session->main.pid, 0, "cmdline", text, sizeof text);
     for (const char *word = text; word < text + size; word += strlen(word) + 1)
-        if (*word) VECTOR_PUSH(&session->target_command, memory_copy_string(word));
-    if (!session->target_command.count) VECTOR_PUSH(&session->target_command, memory_format("pid %d", given));
-    VECTOR_PUSH(&session->target_command, NULL);
-    return session->is_traced = true;
+        if (*word) VECTOR_PUSH(&session->description, memory_copy_string(word));
+    if (!session->description.count)
+        VECTOR_PUSH(&session->description, memory_format("pid %d", session->options->target_pid));
 }
 
-static bool choose_sampler(struct session *session, struct error *error) {
+static bool make_request(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
-    struct error cause;
-    if (!options->command) return find_target(session, error);
-    if (options->sampler == SAMPLER_PTRACE) {
-        session->main.verdict = WIRE_NOT_FOLLOWED;
-        return (session->is_traced = permission_for_children(&cause)) ||
-               error_set(error, "cannot use --sampler ptrace: %s", cause.text);
+    uint64_t random;
+    if (getrandom(&random, sizeof random, 0) != sizeof random)
+        return error_set(error, "cannot get random bytes: %m");
+    enum main_process main_process = options->command      ? MAIN_CHILD
+                                     : options->target_pid ? MAIN_FOREIGN
+                                                           : MAIN_NONE;
+    if (main_process == MAIN_FOREIGN) {
+        session->main.pid = find_target(options->target_pid);
+        describe_target(session);
     }
-    enum wire_verdict verdict = session->main.verdict =
-        launcher_inspect(options->command, &session->settings);
-    if (!wire_verdict_is_traceable(verdict) || options->sampler == SAMPLER_PRELOAD) return true;
-    session->is_traced = permission_for_children(&cause);
-    char *message = session->is_traced ? memory_format("%s %s, so it is sampled with ptrace",
-                                                       options->command[0], verdict_text(verdict))
-                                       : memory_format("%s %s, so it needs ptrace: %s", options->command[0],
-                                                       verdict_text(verdict), cause.text);
-    if (options->on_notice) options->on_notice(message);
-    free(message);
+    VECTOR_PUSH(&session->description, NULL);
+    session->request = (struct source_request){.main_process = main_process,
+                                               .command = options->command,
+                                               .target_pid = session->main.pid,
+                                               .main_id = main_process == MAIN_NONE ? 0 : random | 1,
+                                               .tick_ns = session_tick_ns(),
+                                               .interval_ns = options->interval_ns,
+                                               .analyses = options->analyses,
+                                               .follows_children = options->follow_children,
+                                               .supports_runtimes = options->supports_runtimes,
+                                               .supports_itt = options->supports_itt,
+                                               .excluded = options->excluded};
     return true;
+}
+
+static struct capabilities combine_capabilities(const source_set *sources) {
+    struct capabilities all = sources->items[0]->capabilities;
+    VECTOR_EACH (source, sources) {
+        all.metrics |= (*source)->capabilities.metrics;
+        all.signals_program |= (*source)->capabilities.signals_program;
+    }
+    return all;
+}
+
+static void start_sentinel(struct session *session) {
+    string_list leftovers = {0};
+    VECTOR_EACH (source, &session->sources)
+        if ((*source)->leftover_path) VECTOR_PUSH(&leftovers, (*source)->leftover_path);
+    session->sentinel = sentinel_start(&leftovers);
+    VECTOR_FREE(&leftovers);
 }
 
 static bool prepare(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
-    struct launcher_options wanted = {session_tick_ns(),
-                                      options->interval_ns,
-                                      options->follow_children,
-                                      options->excluded,
-                                      options->supports_runtimes,
-                                      options->supports_itt,
-                                      options->analyses & ANALYSIS_THREADING,
-                                      options->command && options->sampler != SAMPLER_PTRACE};
-    if (!launcher_prepare(&wanted, &session->settings, &session->ticket, error) ||
-        !choose_sampler(session, error))
+    if (!make_request(session, error) ||
+        !source_choice_make(options, &session->request, &session->sources, error))
         return false;
+    session->capabilities = combine_capabilities(&session->sources);
     if (options->wait_for_all && prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
         return error_set(error, "--wait-all cannot adopt the program's orphans: %m");
     if (!(session->recording = recording_create(options, error))) return false;
-    char *socket_path = pool_server_path(&session->ticket);
-    if (options->command) session->sentinel = sentinel_start(socket_path);
-    free(socket_path);
-    session->collector = collector_create(&session->settings, &session->ticket, error);
-    if (!session->collector) return false;
+    if (options->command) start_sentinel(session);
+    session->collector = collector_create(&session->sources);
+    SOURCES_WITH (open, source, &session->sources)
+        if (!source->type->open(source, session->collector, error)) return false;
     if (options->starts_paused) collector_set_paused(session->collector, true);
-    shared_pool_describe(collector_pool_of(session->collector, geteuid()), &session->ticket);
-    if (!session->is_traced) session->server = pool_server_create(session->collector, &session->ticket);
     session->control = control_create(&(struct control_options){
         session->collector, recording_descriptor(session->recording), recording_path(session->recording),
         options->resume_after_ns, options->duration_ns});
@@ -163,52 +171,34 @@ static bool prepare(struct session *session, struct error *error) {
 static struct recorder_options describe_recording(const struct session *session, uint64_t start_ns) {
     const struct session_options *options = session->options;
     return (struct recorder_options){
-        .command = options->command ? options->command : session->target_command.items,
+        .command = options->command ? options->command : session->description.items,
         .search_folders = options->search_folders,
-        .tick_ns = session->settings.tick_ns,
+        .tick_ns = session->request.tick_ns,
         .interval_ns = options->interval_ns,
         .start_ns = start_ns,
         .rank = options->rank,
         .analyses = options->analyses,
-        .main_id = session->ticket.process_id,
+        .main_id = session->request.main_id,
         .main_pid = session->main.pid,
-        .main_verdict = session->is_traced ? WIRE_SAMPLED : session->main.verdict,
+        .main_verdict = session->main.environment_was_too_long ? WIRE_ARGUMENTS_TOO_LONG
+                                                               : session->sources.items[0]->main_verdict,
         .starts_paused = options->starts_paused,
-        .capabilities = {.source_name = session->is_traced ? "ptrace" : "preload",
-                         .metrics =
-                             METRIC_BIT(WIRE_METRIC_cpu) |
-                             (options->analyses & ANALYSIS_THREADING ? METRIC_BIT(WIRE_METRIC_wait) : 0),
-                         .sees_every_process = !session->is_traced,
-                         .signals_program = !session->is_traced,
-                         .names_scripts = !session->is_traced,
-                         .has_older_processes = !options->command,
-                         .main_process = options->command ? MAIN_CHILD : MAIN_FOREIGN}};
-}
-
-static bool is_executable(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-// As execvp searches.
-static bool can_be_found(const char *command) {
-    if (strchr(command, '/')) return is_executable(command);
-    const char *folder = getenv("PATH");
-    for (folder = folder ? folder : _PATH_DEFPATH;; folder++) {
-        int length = (int)strcspn(folder, ":");
-        char *path = memory_format("%.*s%s%s", length, folder, length ? "/" : "", command);
-        bool found = is_executable(path);
-        free(path);
-        if (found || !*(folder += length)) return found;
-    }
+        .capabilities = session->capabilities};
 }
 
 // The profile's files are in place before the program starts, since one that appeared under its hands could
 // fail an `rm -r`. A mistyped command does not get that far, so an older profile stays untouched.
 static bool announce(struct session *session, struct error *error) {
-    if (session->options->command && !can_be_found(session->options->command[0])) return true;
+    if (session->options->command && !launcher_can_find(session->options->command[0])) return true;
     struct recorder_options recording = describe_recording(session, clock_now_ns());
     return recording_announce(session->recording, &recording, error);
+}
+
+static bool launch(struct session *session, struct error *error) {
+    char *const *environment = environ;
+    SOURCES_WITH (environment, source, &session->sources)
+        environment = source->type->environment(source, environment);
+    return launcher_start(session->options->command, environment, &session->inherited, &session->main, error);
 }
 
 static void record(struct session *session, uint64_t start_ns, struct session_result *result) {
@@ -217,22 +207,23 @@ static void record(struct session *session, uint64_t start_ns, struct session_re
     struct recorder_options recording = describe_recording(session, start_ns);
     recording_begin(session->recording, &recording, session->usage);
     control_start(session->control, session->main.pid, start_ns);
-    struct tracer_options tracing = {
-        session->collector,       session->main.pid, session->ticket.process_id, !options->command,
-        options->follow_children, options->excluded, options->interval_ns};
-    struct tracer *tracer = session->is_traced ? tracer_create(&tracing) : NULL;
+    SOURCES_WITH (start, source, &session->sources) source->type->start(source, session->main.pid);
     pthread_t worker;
     bool has_worker = start_threads(session, &worker);
-    struct supervisor_result ending = supervisor_run(&(struct supervisor){
-        session->main.pid, options->wait_for_all, session->collector, session->server, &session->sentinel,
-        session->control, tracer, session->usage, !options->command});
+    struct supervisor_result ending =
+        supervisor_run(&(struct supervisor){.capabilities = &session->capabilities,
+                                            .main_pid = session->main.pid,
+                                            .waits_for_all = options->wait_for_all,
+                                            .sources = &session->sources,
+                                            .collector = session->collector,
+                                            .sentinel = &session->sentinel,
+                                            .control = session->control,
+                                            .usage = session->usage});
     uint64_t end_ns = clock_now_ns();
     recording_note_program_end();
     usage_end_reaping(session->usage);
 
-    // A descendant that is asking for a pool right now must not wait for an answer.
-    listener_free(session->server);
-    session->server = NULL;
+    SOURCES_WITH (close, source, &session->sources) source->type->close(source);
     collector_stop(session->collector);
     if (has_worker)
         pthread_join(worker, NULL);
@@ -241,7 +232,6 @@ static void record(struct session *session, uint64_t start_ns, struct session_re
     result->wait_status = ending.wait_status;
     result->interrupted = ending.interrupted;
     recording_finish(session->recording, end_ns, result);
-    tracer_free(tracer);
 }
 
 bool session_run(const struct session_options *options, struct session_result *result, struct error *error) {
@@ -249,9 +239,7 @@ bool session_run(const struct session_options *options, struct session_result *r
     launcher_take_signals(&session.inherited);
     bool prepared = prepare(&session, error) && announce(&session, error);
     uint64_t start_ns = clock_now_ns();
-    bool started =
-        prepared && (!options->command || launcher_start(options->command, &session.settings, &session.ticket,
-                                                         &session.inherited, &session.main, error));
+    bool started = prepared && (!options->command || launch(&session, error));
     *result = (struct session_result){.exec_errno = session.main.exec_errno};
     if (started)
         record(&session, start_ns, result);
@@ -260,8 +248,9 @@ bool session_run(const struct session_options *options, struct session_result *r
     sentinel_stop(&session.sentinel);
     usage_free(session.usage);
     control_free(session.control);
-    listener_free(session.server);
     collector_free(session.collector);
-    string_list_free(&session.target_command);
+    VECTOR_EACH (source, &session.sources) (*source)->type->free(*source);
+    VECTOR_FREE(&session.sources);
+    string_list_free(&session.description);
     return started;
 }

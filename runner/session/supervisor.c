@@ -13,7 +13,9 @@
 #include <unistd.h>
 
 #define BLIND_POLL_NS (20 * NS_PER_MS) // Only where there is no signalfd to sleep on.
-#define SETTLE_LIMIT_NS (200 * NS_PER_MS)
+
+typedef VECTOR(struct pollfd) descriptor_list;
+enum { SIGNALS, CONTROL, FIRST_SOURCE }; // Their order in it.
 
 struct outcome {
     bool main_ended, over;
@@ -29,6 +31,10 @@ void supervisor_signals(sigset_t *signals) {
     for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++) sigaddset(signals, signal);
 }
 
+static bool has_child(const struct supervisor *supervisor) {
+    return supervisor->capabilities->main_process == MAIN_CHILD;
+}
+
 static bool is_in_foreground(void) {
     int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (terminal < 0) return false;
@@ -39,7 +45,7 @@ static bool is_in_foreground(void) {
 
 // A thread that stopped for a sample would stay so for as long as the runner does.
 static void before_stopping(const struct supervisor *supervisor) {
-    if (supervisor->tracer) tracer_settle(supervisor->tracer, SETTLE_LIMIT_NS);
+    SOURCES_WITH (release_threads, source, supervisor->sources) source->type->release_threads(source);
 }
 
 // The shell takes the terminal back only when its own child stops.
@@ -59,11 +65,14 @@ static void stop_with_program(const struct supervisor *supervisor, int signal) {
 static void post_reaped(struct collector *collector, pid_t pid, int status, const struct rusage *usage) {
     int64_t cpu_ns = (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * NS_PER_SECOND +
                      (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * NS_PER_US;
-    struct wire_reaped reaped = {.record = {.size = sizeof reaped, .type = WIRE_REAPED},
-                                 .cpu_ns = (uint64_t)cpu_ns,
-                                 .pid = pid,
-                                 .wait_status = status};
-    collector_post(collector, &reaped.record);
+    collector_post(collector,
+                   &(struct event){.type = EVENT_REAPED, .reaped = {(uint64_t)cpu_ns, pid, status}});
+}
+
+static bool is_for_a_source(const struct supervisor *supervisor, pid_t pid, int status) {
+    SOURCES_WITH (on_wait, source, supervisor->sources)
+        if (source->type->on_wait(source, pid, status)) return true;
+    return false;
 }
 
 static void reap(const struct supervisor *supervisor, struct outcome *outcome) {
@@ -72,16 +81,16 @@ static void reap(const struct supervisor *supervisor, struct outcome *outcome) {
     pid_t pid;
     // The recorder's thread has children of its own when the collection ends early.
     while ((pid = wait4(-1, &status, WNOHANG | WUNTRACED | __WNOTHREAD, &usage)) > 0) {
-        if (supervisor->tracer && tracer_on_wait(supervisor->tracer, pid, status)) continue;
-        if (supervisor->is_attached) continue;
+        if (is_for_a_source(supervisor, pid, status) || !has_child(supervisor)) continue;
         if (WIFSTOPPED(status)) {
             if (pid == supervisor->main_pid) stop_with_program(supervisor, WSTOPSIG(status));
         } else if (pid == supervisor->sentinel->pid) {
             supervisor->sentinel->pid = 0;
         } else {
             usage_on_reaped(supervisor->usage, &usage);
-            if (supervisor->tracer) tracer_catch_up(supervisor->tracer);
-            if (!supervisor->tracer || pid == supervisor->main_pid)
+            SOURCES_WITH (catch_up, source, supervisor->sources) source->type->catch_up(source);
+            // A source that polls has just reported the end of any other.
+            if (supervisor->capabilities->sees_every_process || pid == supervisor->main_pid)
                 post_reaped(supervisor->collector, pid, status, &usage);
             if (pid != supervisor->main_pid || outcome->main_ended) continue;
             outcome->main_ended = true;
@@ -90,7 +99,7 @@ static void reap(const struct supervisor *supervisor, struct outcome *outcome) {
             sentinel_stop(supervisor->sentinel);
         }
     }
-    if (pid < 0 && errno == ECHILD && !supervisor->is_attached) outcome->over = true;
+    if (pid < 0 && errno == ECHILD && has_child(supervisor)) outcome->over = true;
 }
 
 // A stop signal and SIGCONT each wipe out the other while it is pending, in the sentinel too.
@@ -132,9 +141,9 @@ static void on_signal(const struct supervisor *supervisor, const siginfo_t *info
     if (signal == SIGINT && info->si_code == SI_KERNEL) outcome->result.interrupted = true;
     if (signal == SIGCHLD) {
         reap(supervisor, outcome);
-    } else if (!outcome->main_ended && !supervisor->is_attached) {
+    } else if (!outcome->main_ended && has_child(supervisor)) {
         pass_on(supervisor, info);
-    } else if (asks_to_end(signal) || (signal == SIGINT && supervisor->is_attached)) {
+    } else if (asks_to_end(signal) || (signal == SIGINT && !has_child(supervisor))) {
         outcome->over = true;
     } else if (signal == SIGTSTP) {
         before_stopping(supervisor);
@@ -142,45 +151,62 @@ static void on_signal(const struct supervisor *supervisor, const siginfo_t *info
     }
 }
 
+static void finish_sources(const struct supervisor *supervisor) {
+    SOURCES_WITH (finish, source, supervisor->sources) source->type->finish(source);
+}
+
+static bool has_lost_main(const struct supervisor *supervisor) {
+    SOURCES_WITH (has_lost_main, source, supervisor->sources)
+        if (source->type->has_lost_main(source)) return true;
+    return false;
+}
+
 // Returns the time of the next call.
-static uint64_t tend_collection(const struct supervisor *supervisor, bool has_caller,
+static uint64_t poll_collection(const struct supervisor *supervisor, const struct pollfd *watched,
                                 struct outcome *outcome) {
-    struct tracer *tracer = supervisor->tracer;
-    uint64_t next_ns = control_poll(supervisor->control, has_caller);
+    uint64_t next_ns = control_poll(supervisor->control, watched[CONTROL].revents);
     bool should_stop = control_reason_to_stop(supervisor->control);
-    if (tracer && (should_stop || collector_state(supervisor->collector) == COLLECTOR_DETACHED))
-        tracer_finish(tracer);
+    bool has_ended = should_stop || collector_state(supervisor->collector) == COLLECTOR_DETACHED;
+    if (has_ended) finish_sources(supervisor);
     if (should_stop) collector_end(supervisor->collector);
-    if (!tracer) return next_ns;
-    uint64_t next_look_ns = tracer_tend(tracer);
-    if (supervisor->is_attached && !tracer_has_main(tracer)) outcome->over = true;
-    return MIN(next_ns, next_look_ns);
+    for (size_t index = 0; index < supervisor->sources->count; index++) {
+        struct event_source *source = supervisor->sources->items[index];
+        if (!source->type->poll) continue;
+        uint64_t due_ns = source->type->poll(source, watched[FIRST_SOURCE + index].revents);
+        next_ns = MIN(next_ns, due_ns);
+    }
+    if (!has_child(supervisor) && (has_ended || has_lost_main(supervisor))) outcome->over = true;
+    return next_ns;
+}
+
+static void watch(descriptor_list *watched, int descriptor) {
+    VECTOR_PUSH(watched, (struct pollfd){.fd = descriptor, .events = POLLIN});
 }
 
 struct supervisor_result supervisor_run(const struct supervisor *supervisor) {
     sigset_t signals;
     supervisor_signals(&signals);
-    enum { SIGNALS, SERVER, CONTROL };
-    struct pollfd sources[] = {
-        [SIGNALS] = {.fd = signalfd(-1, &signals, SFD_CLOEXEC), .events = POLLIN},
-        [SERVER] = {.fd = supervisor->server ? listener_descriptor(supervisor->server) : -1,
-                    .events = POLLIN},
-        [CONTROL] = {.fd = control_descriptor(supervisor->control), .events = POLLIN}};
+    int signal_descriptor = signalfd(-1, &signals, SFD_CLOEXEC);
+    descriptor_list watched = {0};
+    watch(&watched, signal_descriptor);
+    watch(&watched, control_descriptor(supervisor->control));
+    VECTOR_EACH (source, supervisor->sources)
+        watch(&watched, (*source)->type->descriptor ? (*source)->type->descriptor(*source) : -1);
+
     struct outcome outcome = {0};
     while (!outcome.over) {
-        uint64_t next_ns = tend_collection(supervisor, sources[CONTROL].revents, &outcome),
-                 now_ns = clock_now_ns();
+        uint64_t next_ns = poll_collection(supervisor, watched.items, &outcome), now_ns = clock_now_ns();
         if (outcome.over) break;
         uint64_t wait_ns =
-            MIN(next_ns - MIN(next_ns, now_ns), sources[SIGNALS].fd < 0 ? BLIND_POLL_NS : INT64_MAX);
+            MIN(next_ns - MIN(next_ns, now_ns), signal_descriptor < 0 ? BLIND_POLL_NS : INT64_MAX);
         struct timespec timeout = {(time_t)(wait_ns / NS_PER_SECOND), (long)(wait_ns % NS_PER_SECOND)};
-        if (ppoll(sources, COUNT_OF(sources), &timeout, NULL) > 0 && sources[SERVER].revents)
-            listener_serve(supervisor->server);
+        ppoll(watched.items, watched.count, &timeout, NULL);
         siginfo_t info;
         if (sigtimedwait(&signals, &info, &(struct timespec){0}) > 0) on_signal(supervisor, &info, &outcome);
     }
-    if (supervisor->tracer) tracer_finish(supervisor->tracer);
+    finish_sources(supervisor);
     before_stopping(supervisor);
-    if (sources[SIGNALS].fd >= 0) close(sources[SIGNALS].fd);
+    if (signal_descriptor >= 0) close(signal_descriptor);
+    VECTOR_FREE(&watched);
     return outcome.result;
 }

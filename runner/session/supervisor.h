@@ -6,8 +6,6 @@
 #include "os/usage/usage.h"
 #include "session/control.h"
 #include "session/sentinel.h"
-#include "sources/preload/pool_server.h"
-#include "sources/ptrace/tracer.h"
 
 #include <signal.h>
 
@@ -15,15 +13,14 @@
 void supervisor_signals(sigset_t *signals);
 
 struct supervisor {
-    pid_t main_pid;
+    const struct capabilities *capabilities; // Of the run.
+    pid_t main_pid;                          // Zero for MAIN_NONE.
     bool waits_for_all; // Also for orphans, which come to the runner if it is a subreaper.
+    const source_set *sources;
     struct collector *collector;
-    struct listener *server; // May be NULL, like the tracer.
     struct sentinel *sentinel;
     struct control *control;
-    struct tracer *tracer;
     struct usage *usage;
-    bool is_attached; // The main process is not the runner's: it gets no signals, and is not waited for.
 };
 
 struct supervisor_result {
@@ -31,7 +28,8 @@ struct supervisor_result {
     bool interrupted; // By Ctrl-C on the terminal, whatever the program made of it.
 };
 
-// Returns when the run is over, which may be long after the collection. Posts a WIRE_REAPED for each child.
+// Returns when the run is over. For MAIN_CHILD that is when the program ends, which may be long after the
+// collection; otherwise it is when the collection ends. Posts an EVENT_REAPED for each child.
 struct supervisor_result supervisor_run(const struct supervisor *supervisor);
 
 #endif

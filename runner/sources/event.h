@@ -1,5 +1,5 @@
 // What a source tells the recorder. An event is decoded and checked: every string ends, every enumeration is
-// in range, and no time can overflow a sum. Its pointers last as long as its batch.
+// in range, and no duration can overflow a sum. Its pointers last as long as its batch.
 #ifndef TICKPROF_SOURCES_EVENT_H
 #define TICKPROF_SOURCES_EVENT_H
 
@@ -13,10 +13,10 @@
 
 // Each comment names the member of the union that is set.
 enum event_type {
-    EVENT_SAMPLE = 64, // sample
-    EVENT_CRASH,       // sample, with a fault and no value
-    EVENT_SKIPPED,     // cpu_ns, in place of a sample during a pause
-    EVENT_GAP,         // gap: why some of the program's time has no samples
+    EVENT_SAMPLE,  // sample
+    EVENT_CRASH,   // sample, with a fault and no value
+    EVENT_SKIPPED, // cpu_ns, in place of a sample during a pause
+    EVENT_GAP,     // gap: why some of the program's time has no samples
 
     EVENT_FORK,         // child, before the fork: its code is the sender's at this time
     EVENT_CHILD,        // child, after a fork or spawn
@@ -57,7 +57,7 @@ enum event_type {
 
 // It has registers, or a call chain, or both. Any other pointer may be NULL, and then its count is zero.
 struct sample_event {
-    int64_t value;                      // In the metric's unit.
+    int64_t value;                      // In the metric's unit. Its sign is not checked: a level can fall.
     const uint64_t *registers;          // Of user code: WIRE_REGISTER_COUNT words, in DWARF's order.
     const struct stack_window *windows; // The parts of the stack that were copied, the innermost first.
     const uint64_t *call_chain;         // Code addresses that the source has found by itself, leaf first.
@@ -136,10 +136,15 @@ struct runtime_event {
     enum runtime_id id;
 };
 
+struct event_detail {
+    const void *bytes; // Aligned.
+    size_t size;
+};
+
 struct event {
     enum event_type type;
     int tid;             // In the process's pid namespace, like every pid here. Zero for no thread.
-    uint64_t time_ns;    // The runner's CLOCK_MONOTONIC.
+    uint64_t time_ns;    // The runner's CLOCK_MONOTONIC. Damage can put it outside the run.
     uint64_t process_id; // Unique in the run, unlike a pid, and kept across exec.
     int descriptor;      // Or -1. The batch closes it, unless event_take_descriptor was called.
     uint32_t sequence;   // Its batch's, to order equal times.
@@ -157,10 +162,7 @@ struct event {
         enum wire_gap_cause gap;
         uint64_t cpu_ns, delay_ns;
         const char *name;
-        struct {
-            const void *bytes;
-            size_t size;
-        } detail;
+        struct event_detail detail;
     };
 };
 

@@ -55,8 +55,9 @@ def test_server_that_drops_root_and_execs_is_profiled(tickprof, shell, program, 
     assert [process["name"] for process in profile.processes()] == ["staged", "true"]
 
 
-def test_records_keep_their_order_across_pools_where_the_clock_is_coarse(tickprof, program):
-    result = tickprof.record(program("coarse_workers.c"), PLAIN_ID, as_root=True, status=None)
+@pytest.mark.parametrize("whose", ["children", "all"])
+def test_records_keep_their_order_across_pools_where_the_clock_is_coarse(tickprof, program, whose):
+    result = tickprof.record(program("coarse_workers.c"), PLAIN_ID, whose, as_root=True, status=None)
     if result.status == 77:
         pytest.skip("this machine does not allow PR_SET_TSC")
 

@@ -2,19 +2,9 @@
 #ifndef TICKPROF_TESTS_DECODING_H
 #define TICKPROF_TESTS_DECODING_H
 
-#include "base/command_line.h"
 #include "base/memory.h"
 #include "fuzz.h"
-#include "sources/raw_event.h"
-
-static inline void decoding_read_sample(const struct wire_sample *sample) {
-    struct event_sample parts;
-    REQUIRE(event_read_sample(sample, &parts));
-    const uint8_t *end = (const uint8_t *)sample + sample->record.size;
-    REQUIRE((const uint8_t *)(parts.registers + WIRE_REGISTER_COUNT) <= end);
-    for (size_t index = 0; index < parts.window_count; index++)
-        REQUIRE(parts.windows[index].size <= (size_t)(end - parts.windows[index].bytes));
-}
+#include "sources/decode.h"
 
 // Takes any bytes, and gives them a true size and checksum. Returns whether they passed.
 static inline bool decoding_check(const void *bytes, size_t size) {
@@ -22,21 +12,22 @@ static inline bool decoding_check(const void *bytes, size_t size) {
     struct wire_record *record = memory_copy(bytes, size);
     record->size = (uint32_t)size;
     record->checksum = wire_checksum(record);
-    const void *event = record;
-    bool is_valid = event_is_valid(record, size);
-    switch (is_valid ? record->type : 0) {
-    case WIRE_SAMPLE:
-    case WIRE_CRASH: decoding_read_sample(event); break;
-    case WIRE_EXEC:
-    case WIRE_BEGIN:
-    case WIRE_BEGIN_FORKED: free(command_line_of(event)); break;
-    case WIRE_CODE_ADD: free(event_code_path(event)); break;
-    case WIRE_THREAD_NAME:
-        REQUIRE(strlen(((const struct wire_thread_name *)event)->name) < WIRE_MAX_THREAD_NAME);
-        break;
-    default: break;
-    }
+    struct batch *batch = memory_zeroed(1, sizeof *batch);
+    struct event event;
+    bool is_valid = decode_record(record, size, batch, &event);
+    struct event *copy = is_valid ? event_copy(&event) : NULL;
+    size_t payload_size = is_valid ? event_payload_size(&event) : 0;
+    batch_free(batch);
     free(record);
+
+    // The copy must now stand alone.
+    if (is_valid) {
+        REQUIRE(copy->type < EVENT_TYPE_COUNT && event_payload_size(copy) == payload_size);
+        REQUIRE(copy->type != EVENT_THREAD_NAME || strlen(copy->name) < WIRE_MAX_THREAD_NAME);
+        REQUIRE(copy->type > EVENT_CRASH || copy->sample.registers);
+        free(event_copy(copy));
+    }
+    free(copy);
     return is_valid;
 }
 

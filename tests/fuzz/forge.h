@@ -3,8 +3,7 @@
 #define TICKPROF_TESTS_FORGE_H
 
 #include "fuzz.h"
-#include "wire/tasks.h"
-#include "wire/waits.h"
+#include "sources/decode.h"
 
 enum {
     FORGE_IDS = 5,
@@ -60,12 +59,12 @@ static inline int forge_pid(struct fuzz_input *input) {
 
 static inline uint64_t forge_id(struct fuzz_input *input) { return 1 + fuzz_below(input, FORGE_IDS); }
 
-static inline uint32_t forge_place(struct fuzz_input *input) {
+static inline uint32_t forge_call_site(struct fuzz_input *input) {
     return fuzz_below(input, 2) << 8 | fuzz_below(input, WIRE_CALL_COUNT);
 }
 
 static inline struct wire_wait_sum forge_sum(struct fuzz_input *input, uint64_t time_ns) {
-    struct wire_wait_sum sum = {forge_place(input),
+    struct wire_wait_sum sum = {forge_call_site(input),
                                 fuzz_below(input, 3),
                                 fuzz_below(input, 3),
                                 {fuzz_below(input, 3)},
@@ -84,7 +83,7 @@ static inline struct wire_wait_sum forge_sum(struct fuzz_input *input, uint64_t 
 static inline size_t forge_wait_state(struct fuzz_input *input, union forged *event) {
     struct wire_wait_slot *slot = &event->wait_state.slot;
     slot->head = (struct wire_wait_head){.owner = forge_id(input),
-                                         .call_site = forge_place(input),
+                                         .call_site = forge_call_site(input),
                                          .holder_tid = forge_pid(input),
                                          .since_ns = event->record.time_ns - fuzz_number(input),
                                          .object = fuzz_below(input, 3)};
@@ -205,6 +204,14 @@ static inline void forge_event(struct fuzz_input *input, uint64_t time_ns, union
     event->record.time_ns = time_ns;
     event->record.size = (uint32_t)forge_body(input, event);
     event->record.checksum = wire_checksum(&event->record);
+}
+
+// Adds its event to the batch, and returns that; NULL where the decoder refuses it.
+static inline struct event *forge_decode(const union forged *forged, struct batch *batch) {
+    size_t size = forged->record.size;
+    struct event event;
+    return decode_record(batch_copy(batch, forged, size), size, batch, &event) ? batch_add(batch, &event)
+                                                                               : NULL;
 }
 
 #endif

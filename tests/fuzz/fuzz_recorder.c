@@ -20,14 +20,11 @@ static uint64_t take_batch(struct fuzz_input *input, struct recorder *recorder, 
         unsigned step = fuzz_below(input, 256);
         now_ns += step * NS_PER_MS;
         forge_event(input, step < 250 ? now_ns : fuzz_number(input), &event);
-        if (!event_is_valid(&event.record, event.record.size)) continue;
-        if (event.record.type == WIRE_REAPED && step % 2) event.record.process_id = EVENT_FROM_RUNNER;
-        memcpy(batch_reserve(batch, event.record.size), &event, event.record.size);
-        batch_keep(batch);
+        struct event *added = forge_decode(&event, batch);
+        if (added && added->type == EVENT_REAPED && step % 2) added->process_id = EVENT_FROM_RUNNER;
     }
     batch->complete_until_ns = now_ns;
     batch_sort(batch);
-    batch_decode(batch);
     recorder_take(recorder, batch);
     if (fuzz_below(input, 4) == 1) recorder_end_period(recorder);
     batch_free(batch);

@@ -21,8 +21,8 @@ static int enter_folder(void **state) {
            mkdir("a b/pod/job", 0700);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
     return remove(path);
 }
 

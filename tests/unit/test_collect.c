@@ -1,8 +1,7 @@
-// Seeded properties of the event decoder and of the runner's side of a pool.
+// Seeded properties of the runner's side of a pool.
 #include "base/clock.h"
 #include "sources/preload/shared_pool.h"
-#include "tests/fuzz/decoding.h"
-#include "tests/fuzz/forge.h"
+#include "tests/unit/random_records.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -11,46 +10,6 @@
 #include <cmocka.h>
 
 enum { POOL_SIZE = WIRE_SAMPLES_OFFSET + 2 * WIRE_SAMPLE_GROUP_SIZE, ROUND_NS = 10000000 };
-
-static unsigned short seed[3] = {1, 2, 3};
-
-static size_t below(size_t limit) { return (size_t)nrand48(seed) % limit; }
-
-static void fill_randomly(void *bytes, size_t size) {
-    for (size_t index = 0; index < size; index++) ((uint8_t *)bytes)[index] = (uint8_t)below(256);
-}
-
-static union forged valid_event(uint64_t time_ns) {
-    union forged event;
-    do {
-        uint8_t choices[64];
-        fill_randomly(choices, sizeof choices);
-        forge_event(&(struct fuzz_input){choices, sizeof choices}, time_ns, &event);
-    } while (!event_is_valid(&event.record, event.record.size));
-    return event;
-}
-
-static void a_flipped_bit_in_the_head_is_refused(void **state) {
-    (void)state;
-    for (int trial = 0; trial < 20000; trial++) {
-        union forged event = valid_event(0);
-        size_t size = event.record.size;
-        ((uint8_t *)&event)[below(size < 256 ? size : 256)] ^= 1U << below(8);
-        assert_false(event_is_valid(&event.record, size));
-    }
-}
-
-static void what_passes_can_be_read_within_its_size(void **state) {
-    (void)state;
-    int passed = 0, trials = 20000;
-    for (int trial = 0; trial < trials; trial++) {
-        union forged event = valid_event(0);
-        size_t size = event.record.size;
-        fill_randomly((char *)&event + below(size), 1);
-        passed += decoding_check(&event, size - (trial % 2 ? below(size) : 0));
-    }
-    assert_in_range(passed, trials / 10, trials - trials / 10);
-}
 
 struct bench {
     struct shared_pool *pool;
@@ -98,6 +57,19 @@ static void assert_all_free(const struct bench *bench) {
     assert_int_equal(bench->memory->sample_groups[0].claimed | bench->memory->sample_groups[1].claimed, 0);
 }
 
+// Once moved to the same room, equal payloads have equal pointers too.
+static void assert_same_payload(struct event one, struct event other) {
+    size_t size = event_payload_size(&one);
+    assert_int_equal(size, event_payload_size(&other));
+    char *room = memory_zeroed(size + 1, 1);
+    event_move_payload(&one, room);
+    char *first = memory_copy(room, size + 1);
+    event_move_payload(&other, room);
+    assert_memory_equal(room, first, size + 1);
+    free(first);
+    free(room);
+}
+
 static void each_record_arrives_once_and_in_order_of_time(void **state) {
     struct bench *bench = *state;
     union forged events[2 * WIRE_UNITS_PER_GROUP];
@@ -110,11 +82,34 @@ static void each_record_arrives_once_and_in_order_of_time(void **state) {
     drain(bench, 2, ROUND_NS);
 
     batch_sort(bench->batch);
-    assert_int_equal(bench->batch->entries.count, COUNT_OF(events));
-    for (size_t index = 0; index < COUNT_OF(events); index++)
-        assert_memory_equal(batch_record(bench->batch, &bench->batch->entries.items[index]), &events[index],
-                            events[index].record.size);
+    struct batch *expected = memory_zeroed(1, sizeof *expected);
+    assert_int_equal(bench->batch->events.count, COUNT_OF(events));
+    for (size_t index = 0; index < COUNT_OF(events); index++) {
+        const struct event *sent = forge_decode(&events[index], expected),
+                           *taken = &bench->batch->events.items[index];
+        assert_memory_equal(taken, sent, offsetof(struct event, sequence));
+        assert_same_payload(*taken, *sent);
+    }
+    batch_free(expected);
     assert_int_equal(bench->batch->losses.damaged, 1);
+    assert_all_free(bench);
+}
+
+static void what_is_dropped_is_counted_and_takes_no_memory(void **state) {
+    struct bench *bench = *state;
+    size_t sample_count = 0, count = 2 * (size_t)WIRE_UNITS_PER_GROUP;
+    for (size_t unit = 0; unit < count; unit++) {
+        union forged event = valid_event(0);
+        sample_count += event.record.type == WIRE_SAMPLE;
+        publish(bench, unit, &event);
+    }
+    shared_pool_drain(bench->pool, &(struct drain_limits){.drop_samples = true, .drop_events = true},
+                      bench->batch);
+
+    assert_in_range(sample_count, 1, count - 1);
+    assert_int_equal(bench->batch->losses.dropped_samples, sample_count);
+    assert_int_equal(bench->batch->losses.dropped_events, count - sample_count);
+    assert_int_equal(bench->batch->events.count + bench->batch->position.offset, 0);
     assert_all_free(bench);
 }
 
@@ -141,7 +136,7 @@ static void any_scribble_is_counted_and_repaired(void **state) {
         fill_randomly(bench->memory, trial ? 1024 + below(WIRE_HEADER_SIZE) : POOL_SIZE);
         drain(bench, 201, NS_PER_MS);
 
-        assert_int_equal(bench->batch->entries.count, 0);
+        assert_int_equal(bench->batch->events.count, 0);
         assert_true(bench->batch->losses.damaged > 0);
         assert_int_equal(bench->memory->settings.proof, 7);
         assert_int_equal(bench->memory->state, 0);
@@ -170,9 +165,8 @@ static void units_of_dead_writers_are_taken_back(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_flipped_bit_in_the_head_is_refused),
-        cmocka_unit_test(what_passes_can_be_read_within_its_size),
         cmocka_unit_test_setup_teardown(each_record_arrives_once_and_in_order_of_time, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(what_is_dropped_is_counted_and_takes_no_memory, set_up, tear_down),
         cmocka_unit_test_setup_teardown(times_from_a_coarse_clock_keep_their_order, set_up, tear_down),
         cmocka_unit_test_setup_teardown(any_scribble_is_counted_and_repaired, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_slow_writer_keeps_its_units, set_up, tear_down),

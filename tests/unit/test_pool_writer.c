@@ -109,7 +109,6 @@ static void assert_numbered(const struct event *event, uint32_t number) {
 // The events so far must be those numbered from `first`, in that order.
 static void assert_received(uint32_t first, uint32_t count) {
     batch_sort(batch);
-    batch_decode(batch);
     assert_int_equal(batch->events.count, count);
     for (uint32_t index = 0; index < count; index++)
         assert_numbered(&batch->events.items[index], first + index);
@@ -184,7 +183,6 @@ static void events_fill_both_zones_and_are_then_counted(void **state) {
     assert_true(pool_is_idle());
 
     drain();
-    batch_decode(batch);
     assert_int_equal(batch->events.count, EVENT_UNITS + SAMPLE_UNITS);
     assert_int_equal(batch->losses.dropped_events, 3);
     assert_int_equal(claimed_event_units() + claimed_sample_units(), 0);
@@ -311,7 +309,6 @@ static void threads_write_at_once_while_the_runner_reads(void **state) {
     drain();
 
     batch_sort(batch);
-    batch_decode(batch);
     uint32_t next[WRITERS + 1] = {0};
     VECTOR_EACH (event, &batch->events) {
         assert_in_range(event->tid, 1, WRITERS);

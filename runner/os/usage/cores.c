@@ -123,7 +123,7 @@ struct cores *cores_create(pid_t main_pid, bool is_attached) {
     cores->allowed_is_settled = false;
 
     // A child starts in the runner's cgroup, and may have ended already.
-    enter_cgroup(cores, kernel_text_read("/proc/%d/cgroup", is_attached ? main_pid : getpid()));
+    enter_cgroup(cores, kernel_text_read("/proc/%d/cgroup", is_attached && main_pid ? main_pid : getpid()));
     return cores;
 }
 
@@ -139,7 +139,7 @@ void cores_poll(struct cores *cores, const pid_list *threads, bool is_last) {
     read_throttling(cores);
     if (is_last)
         cores->idle = measure_idle(cores);
-    else
+    else if (cores->main_pid)
         follow_main(cores);
 }
 

@@ -52,7 +52,7 @@ struct usage *usage_create(pid_t main_pid, bool is_attached) {
     usage->cores = cores_create(main_pid, is_attached);
     if (is_attached) {
         usage->attached_ns = clock_read_ns(CLOCK_BOOTTIME);
-        usage_poll(usage, &(pid_list){&main_pid, 1, 1}, false);
+        if (main_pid) usage_poll(usage, &(pid_list){&main_pid, 1, 1}, false);
     } else {
         long own_kb = proc_read_status_number(getpid(), "VmHWM");
         usage->fork_bytes = own_kb > 0 ? (double)own_kb * BYTES_PER_KB : INFINITY;

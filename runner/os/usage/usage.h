@@ -11,6 +11,8 @@
 struct usage;
 
 // Call it right after the launch, while the runner is still as large as when it forked and has one thread.
+// `is_attached` where the run has launched nothing. Without a main process the pid is zero, the figures are lower
+// bounds, and the cgroup is the runner's.
 struct usage *usage_create(pid_t main_pid, bool is_attached);
 void usage_free(struct usage *usage);
 

@@ -8,17 +8,18 @@
 
 struct inbox {
     struct listener *listener;
-    struct batch *batch; // The one at hand.
-    struct batch *early; // Files that are ahead of it: their process may not have begun yet.
+    struct batch *early; // Files that are ahead of the round: their process may not have begun yet.
+
+    // Of the round at hand.
+    struct batch *batch;
+    uint64_t now_ns;
     size_t room;
 };
 
-static void append(struct batch *batch, const struct event_file *file, const char *path, int descriptor) {
-    struct event_file *copy = (struct event_file *)batch_reserve(batch, file->record.size);
-    *copy = *file;
-    memcpy(copy + 1, path, file->record.size - sizeof *file);
-    batch_keep(batch);
-    batch->entries.items[batch->entries.count - 1].descriptor = descriptor;
+static void add_file(struct inbox *inbox, struct batch *batch, const struct event *event, int descriptor) {
+    batch_add_copy(batch, event)->descriptor = descriptor;
+    batch->pinned_files++;
+    inbox->room--;
 }
 
 static void take_file(void *context, struct call *call) {
@@ -28,15 +29,12 @@ static void take_file(void *context, struct call *call) {
     if (!inbox->room || call->descriptor < 0 || call->size <= sizeof *sent ||
         sent->process_id == EVENT_FROM_RUNNER || !memchr(path, '\0', call->size - sizeof *sent))
         return;
-    struct event_file file = {.record = {.size = (uint32_t)(sizeof file + strlen(path) + 1),
-                                         .type = EVENT_FILE,
-                                         .time_ns = sent->time_ns,
-                                         .process_id = sent->process_id},
-                              .outer_pid = call->peer.pid};
-    append(sent->time_ns > inbox->batch->complete_until_ns ? inbox->early : inbox->batch, &file, path,
-           call->descriptor);
+    struct event event = {.type = EVENT_FILE,
+                          .time_ns = sent->time_ns,
+                          .process_id = sent->process_id,
+                          .file = {path, call->peer.pid}};
+    add_file(inbox, event.time_ns > inbox->now_ns ? inbox->early : inbox->batch, &event, call->descriptor);
     call->descriptor = -1;
-    inbox->room--;
 }
 
 struct inbox *inbox_create(const struct wire_ticket *ticket) {
@@ -56,18 +54,12 @@ void inbox_free(struct inbox *inbox) {
     free(inbox);
 }
 
-size_t inbox_drain(struct inbox *inbox, struct batch *batch, size_t most) {
-    size_t count_before = batch->entries.count;
+void inbox_drain(struct inbox *inbox, const struct drain_limits *limits, struct batch *batch) {
     inbox->batch = batch;
-    inbox->room = most;
-    VECTOR_EACH (entry, &inbox->early->entries) {
-        if (!inbox->room) break;
-        const struct event_file *file = (const struct event_file *)batch_record(inbox->early, entry);
-        append(batch, file, (const char *)(file + 1), entry->descriptor);
-        entry->descriptor = -1;
-        inbox->room--;
-    }
+    inbox->now_ns = limits->now_ns;
+    inbox->room = limits->max_pinned_files - batch->pinned_files;
+    VECTOR_EACH (event, &inbox->early->events)
+        if (inbox->room) add_file(inbox, batch, event, event_take_descriptor(event));
     batch_clear(inbox->early);
     for (int calls = 0; calls < 2 * WIRE_INBOX_BACKLOG && listener_serve(inbox->listener);) calls++;
-    return batch->entries.count - count_before;
 }

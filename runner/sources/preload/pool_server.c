@@ -5,8 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void send_pool(void *collector, struct call *call) {
-    const struct shared_pool *pool = collector_pool_of(collector, call->peer.uid);
+static void send_pool(void *pools, struct call *call) {
+    struct error ignored;
+    const struct shared_pool *pool = pools_get(pools, call->peer.uid, &ignored);
     int descriptor = pool ? shared_pool_descriptor(pool) : -1;
     if (descriptor < 0) return;
 
@@ -28,10 +29,10 @@ char *pool_server_path(const struct wire_ticket *ticket) {
     return memory_format(WIRE_SOCKET_PREFIX "%016" PRIx64, ticket->run_id);
 }
 
-struct listener *pool_server_create(struct collector *collector, const struct wire_ticket *ticket) {
+struct listener *pool_server_create(struct pools *pools, const struct wire_ticket *ticket) {
     char *path = pool_server_path(ticket);
-    struct listener *server = listener_create(
-        &(struct listener_options){path, true, SOMAXCONN, ticket->secret, send_pool, collector});
+    struct listener *server =
+        listener_create(&(struct listener_options){path, true, SOMAXCONN, ticket->secret, send_pool, pools});
     free(path);
     return server;
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "sources/preload/task_totals.h"
 #include "sources/preload/wait_slots.h"
+#include "sources/preload/zone.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,9 +21,9 @@
 enum {
     LEAST_SAMPLE_GROUPS = 56,
     SAMPLE_GROUPS_PER_CPU = 2,
-    PRIVATE_PAGE = 4096,
+    PRIVATE_BYTES = 64 * 1024, // Whole pages on any kernel.
     ROUNDS_UNTIL_ABANDONED = 100,
-    LOOKS_AFTER_DAMAGE = 2, // One to mark the units that it left claimed, and one to free them.
+    SCANS_AFTER_DAMAGE = 2, // One to mark the units that it left claimed, and one to free them.
 };
 
 #define ABANDONED_AFTER_NS NS_PER_SECOND
@@ -30,20 +31,8 @@ enum {
 // The kernel's count of ticks bounds what can be dropped in a round; a larger step is damage.
 #define MAX_DROPS_PER_ROUND UINT64_C(100000000)
 
-struct group_state {
-    uint64_t waiting; // Ready units that were left for the next round.
-    uint64_t idle; // Claimed units that have held no finished record since the last look for abandoned ones.
-};
-
-struct zone {
-    struct wire_group *groups;
-    struct group_state *states;
-    size_t group_count, unit_size;
-    char *units;
-};
-
 struct shared_pool {
-    struct wire_pool *memory; // After a private page, which holds its entry in the robust list.
+    struct wire_pool *memory; // After private memory, which holds its entry in the robust list.
     size_t size;              // With the table of waits.
     int descriptor, segment;
     struct wire_settings settings;
@@ -53,13 +42,13 @@ struct shared_pool {
     struct task_totals task_totals;
     struct wait_slots wait_slots;
     struct zone zones[2];
-    uint64_t rounds_since_look, last_look_ns; // For abandoned units.
-    int wary_looks;
+    uint64_t rounds_since_scan, last_scan_ns; // For abandoned units.
+    int scans_after_damage;
 };
 
 // The kernel walks this list when its thread dies. A pthread mutex would keep the links in the shared memory.
 static struct robust_list_head robust_pools = {
-    .list = {&robust_pools.list}, .futex_offset = PRIVATE_PAGE + offsetof(struct wire_pool, runner_futex)};
+    .list = {&robust_pools.list}, .futex_offset = PRIVATE_BYTES + offsetof(struct wire_pool, runner_futex)};
 
 uint64_t shared_pool_suggested_size(void) {
     cpu_set_t allowed;
@@ -92,12 +81,7 @@ static bool map_segment(struct shared_pool *pool) {
 }
 
 static struct robust_list *robust_entry(const struct shared_pool *pool) {
-    return (struct robust_list *)((char *)pool->memory - PRIVATE_PAGE);
-}
-
-static struct zone make_zone(struct wire_group *groups, size_t group_count, size_t unit_size, char *units) {
-    return (struct zone){groups, memory_zeroed(group_count, sizeof(struct group_state)), group_count,
-                         unit_size, units};
+    return (struct robust_list *)((char *)pool->memory - PRIVATE_BYTES);
 }
 
 // The order of the readings matters: see state_align_clock.
@@ -115,14 +99,14 @@ static void write_header(struct shared_pool *pool) {
 
 struct shared_pool *shared_pool_create(const struct wire_settings *settings, struct error *error) {
     size_t size = settings->pool_size + wire_wait_table_size(settings);
-    char *room = mmap(NULL, PRIVATE_PAGE + size, PROT_READ | PROT_WRITE,
+    char *room = mmap(NULL, PRIVATE_BYTES + size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (room == MAP_FAILED) {
         error_set(error, "cannot reserve memory for samples: %m");
         return NULL;
     }
     struct shared_pool *pool = memory_zeroed(1, sizeof *pool);
-    pool->memory = (struct wire_pool *)(room + PRIVATE_PAGE);
+    pool->memory = (struct wire_pool *)(room + PRIVATE_BYTES);
     pool->size = size;
     pool->descriptor = pool->segment = -1;
     pool->settings = *settings;
@@ -133,16 +117,16 @@ struct shared_pool *shared_pool_create(const struct wire_settings *settings, str
     if (!(fits_file ? map_file(pool) : map_segment(pool))) {
         error_set(error, "cannot create shared memory for samples: %m");
         if (pool->descriptor >= 0) close(pool->descriptor);
-        munmap(room, PRIVATE_PAGE + size);
+        munmap(room, PRIVATE_BYTES + size);
         free(pool);
         return NULL;
     }
     char *start = (char *)pool->memory;
     size_t sample_groups = (settings->pool_size - WIRE_SAMPLES_OFFSET) / WIRE_SAMPLE_GROUP_SIZE;
-    pool->zones[0] =
-        make_zone(pool->memory->event_groups, WIRE_EVENT_GROUPS, WIRE_EVENT_UNIT, start + WIRE_EVENTS_OFFSET);
-    pool->zones[1] =
-        make_zone(pool->memory->sample_groups, sample_groups, WIRE_SAMPLE_UNIT, start + WIRE_SAMPLES_OFFSET);
+    pool->zones[0] = zone_create(pool->memory->event_groups, WIRE_EVENT_GROUPS, WIRE_EVENT_UNIT,
+                                 start + WIRE_EVENTS_OFFSET);
+    pool->zones[1] = zone_create(pool->memory->sample_groups, sample_groups, WIRE_SAMPLE_UNIT,
+                                 start + WIRE_SAMPLES_OFFSET);
     if (size > settings->pool_size)
         pool->wait_slots.table = (struct wire_wait_table *)(start + settings->pool_size);
     write_header(pool);
@@ -163,9 +147,9 @@ void shared_pool_free(struct shared_pool *pool) {
 
     // Descendants that live on keep it mapped, but need neither the memory nor the stacks in it.
     madvise((char *)pool->memory + WIRE_HEADER_SIZE, pool->size - WIRE_HEADER_SIZE, MADV_REMOVE);
-    munmap(robust_entry(pool), PRIVATE_PAGE + pool->size);
+    munmap(robust_entry(pool), PRIVATE_BYTES + pool->size);
     if (pool->descriptor >= 0) close(pool->descriptor);
-    for (size_t index = 0; index < COUNT_OF(pool->zones); index++) free(pool->zones[index].states);
+    for (size_t index = 0; index < COUNT_OF(pool->zones); index++) zone_free(&pool->zones[index]);
     free(pool);
 }
 
@@ -184,15 +168,13 @@ void shared_pool_detach(struct shared_pool *pool) {
     pool->memory->state = WIRE_STATE_DETACHED;
 }
 
-bool shared_pool_was_switched(struct shared_pool *pool, bool *is_paused) {
+void shared_pool_read_pause(struct shared_pool *pool, bool *is_paused) {
     uint64_t found = pool->memory->pause;
-    if (found == pool->pause) return false;
-    if (found != WIRE_PAUSED && found != WIRE_RESUMED) {
+    if (found == pool->pause) return;
+    if (found == WIRE_PAUSED || found == WIRE_RESUMED)
+        *is_paused = (pool->pause = found) == WIRE_PAUSED;
+    else
         pool->memory->pause = pool->pause;
-        return false;
-    }
-    *is_paused = (pool->pause = found) == WIRE_PAUSED;
-    return true;
 }
 
 void shared_pool_set_paused(struct shared_pool *pool, bool is_paused, bool overrides) {
@@ -214,7 +196,7 @@ static uint64_t take_count(_Atomic uint64_t *counter, struct losses *losses) {
     return 0;
 }
 
-static void tend_header(struct shared_pool *pool, struct losses *losses) {
+static void check_header(struct shared_pool *pool, struct losses *losses) {
     struct wire_pool *memory = pool->memory;
     bool damaged = memory->runner_futex != pool->owner_tid ||
                    memcmp(&memory->settings, &pool->settings, sizeof pool->settings) != 0;
@@ -226,99 +208,31 @@ static void tend_header(struct shared_pool *pool, struct losses *losses) {
     losses->dropped_tasks += take_count(&memory->dropped_tasks, losses);
 }
 
-static void free_units(struct zone *zone, size_t first, size_t count) {
-    size_t index = first / WIRE_UNITS_PER_GROUP;
-    size_t span = (count + WIRE_UNITS_PER_GROUP - 1) / WIRE_UNITS_PER_GROUP;
-    uint64_t bits = span > 1 ? UINT64_MAX : wire_unit_bits(count) << (first % WIRE_UNITS_PER_GROUP);
-    zone->groups[index].ready &= ~(UINT64_C(1) << (first % WIRE_UNITS_PER_GROUP));
-    for (size_t end = index + span; index < end; index++) {
-        zone->groups[index].claimed &= ~bits;
-        zone->states[index].idle &= ~bits;
-    }
-}
-
-// Returns the number of units to free.
-static size_t take_record(const struct zone *zone, size_t unit, const struct drain_limits *limits,
-                          struct batch *batch) {
-    struct wire_record *shared = (struct wire_record *)(zone->units + unit * zone->unit_size);
-    size_t size = __atomic_load_n(&shared->size, __ATOMIC_RELAXED);
-    size_t units = (size + zone->unit_size - 1) / zone->unit_size, in_group = unit % WIRE_UNITS_PER_GROUP;
-    bool fits = size >= sizeof *shared && size <= WIRE_MAX_RECORD &&
-                unit + units <= zone->group_count * WIRE_UNITS_PER_GROUP &&
-                (in_group == 0 || in_group + units <= WIRE_UNITS_PER_GROUP);
-    struct wire_record *record = fits ? memcpy(batch_reserve(batch, size), shared, size) : NULL;
-    shared->checksum = 0; // So that a stray ready bit cannot bring it back.
-    if (!record || !event_is_valid(record, size)) {
-        batch->losses.damaged++;
-        return 1;
-    }
-    if (record->type == WIRE_SAMPLE && limits->drop_samples)
-        batch->losses.dropped_samples++;
-    else if (limits->drop_events)
-        batch->losses.dropped_events++;
-    else
-        batch_keep(batch);
-    return units;
-}
-
-static double drain_zone(struct zone *zone, const struct drain_limits *limits, struct batch *batch) {
-    size_t used = 0;
-    for (size_t index = 0; index < zone->group_count; index++) {
-        uint64_t claimed = zone->groups[index].claimed, waited = zone->states[index].waiting;
-        if (claimed) used += (size_t)__builtin_popcountll(claimed);
-        zone->states[index].waiting = 0;
-        for (uint64_t ready = zone->groups[index].ready; ready; ready &= ready - 1) {
-            uint64_t bit = ready & -ready;
-            size_t unit = index * WIRE_UNITS_PER_GROUP + (size_t)__builtin_ctzll(ready);
-            const struct wire_record *shared = (struct wire_record *)(zone->units + unit * zone->unit_size);
-            if (!(waited & bit) && shared->time_ns > limits->now_ns)
-                zone->states[index].waiting |= bit;
-            else
-                free_units(zone, unit, take_record(zone, unit, limits, batch));
-        }
-    }
-    return (double)used / (double)(zone->group_count * WIRE_UNITS_PER_GROUP);
-}
-
-// Units stay claimed when their writer is killed, or when the bits are overwritten. A slow writer looks the
-// same, so they are taken back only after damage, or once they are so many that the zone suffers.
-static void free_abandoned(struct zone *zone, bool after_damage, struct losses *losses) {
-    size_t idle = 0;
-    for (size_t index = 0; index < zone->group_count; index++)
-        idle += (size_t)__builtin_popcountll(zone->states[index].idle);
-    bool suffers = idle >= zone->group_count * WIRE_UNITS_PER_GROUP / 4;
-    losses->damaged += suffers;
-    for (size_t index = 0; index < zone->group_count; index++) {
-        if (suffers || after_damage) zone->groups[index].claimed &= ~zone->states[index].idle;
-        zone->states[index].idle = zone->groups[index].claimed;
-    }
-}
-
 // Busy rounds are brief, and a stopped runner has none, so both rounds and time must have passed.
-static void look_for_abandoned(struct shared_pool *pool, uint64_t now_ns, struct losses *losses) {
-    bool after_damage = pool->wary_looks > 0;
-    if (++pool->rounds_since_look < ROUNDS_UNTIL_ABANDONED ||
-        (!after_damage && now_ns - pool->last_look_ns < ABANDONED_AFTER_NS))
+static void scan_for_abandoned(struct shared_pool *pool, uint64_t now_ns, struct losses *losses) {
+    bool after_damage = pool->scans_after_damage > 0;
+    if (++pool->rounds_since_scan < ROUNDS_UNTIL_ABANDONED ||
+        (!after_damage && now_ns - pool->last_scan_ns < ABANDONED_AFTER_NS))
         return;
     for (size_t index = 0; index < COUNT_OF(pool->zones); index++)
-        free_abandoned(&pool->zones[index], after_damage, losses);
-    pool->wary_looks -= after_damage;
-    pool->rounds_since_look = 0;
-    pool->last_look_ns = now_ns;
+        zone_free_abandoned(&pool->zones[index], after_damage, losses);
+    pool->scans_after_damage -= after_damage;
+    pool->rounds_since_scan = 0;
+    pool->last_scan_ns = now_ns;
 }
 
 double shared_pool_drain(struct shared_pool *pool, const struct drain_limits *limits, struct batch *batch) {
     uint64_t damaged_before = batch->losses.damaged;
-    tend_header(pool, &batch->losses);
+    check_header(pool, &batch->losses);
     task_totals_drain(&pool->task_totals, pool->memory, limits->now_ns, batch);
     if (pool->wait_slots.table && !limits->drop_events)
         wait_slots_drain(&pool->wait_slots, limits->now_ns, batch);
     double fullest = 0;
     for (size_t index = 0; index < COUNT_OF(pool->zones); index++) {
-        double used = drain_zone(&pool->zones[index], limits, batch);
+        double used = zone_drain(&pool->zones[index], limits, batch);
         if (used > fullest) fullest = used;
     }
-    if (batch->losses.damaged != damaged_before) pool->wary_looks = LOOKS_AFTER_DAMAGE;
-    look_for_abandoned(pool, limits->now_ns, &batch->losses);
+    if (batch->losses.damaged != damaged_before) pool->scans_after_damage = SCANS_AFTER_DAMAGE;
+    scan_for_abandoned(pool, limits->now_ns, &batch->losses);
     return fullest;
 }

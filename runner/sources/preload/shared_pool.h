@@ -1,11 +1,9 @@
-// The runner's side of a pool (wire/pool.h). Any byte of it may change at any moment, so nothing in it is
+// The runner's side of a pool (wire/pool.h). Any byte of it may change at any time, so nothing in it is
 // trusted.
 #ifndef TICKPROF_SOURCES_PRELOAD_SHARED_POOL_H
 #define TICKPROF_SOURCES_PRELOAD_SHARED_POOL_H
 
-#include "base/error.h"
-#include "sources/batch.h"
-#include "wire/pool.h"
+#include "sources/source.h"
 
 struct shared_pool;
 
@@ -27,16 +25,9 @@ void shared_pool_detach(struct shared_pool *pool);
 // Any thread. For a batch that the recorder has finished.
 void shared_pool_take_answers(struct shared_pool *pool, const struct batch *batch);
 
-// Whether a process has paused or resumed since the last of these two calls, which need one lock.
-bool shared_pool_was_switched(struct shared_pool *pool, bool *is_paused);
-
-// Without `overrides`, a switch that a process has made meanwhile stands.
+// As in source.h, and for one thread at a time.
+void shared_pool_read_pause(struct shared_pool *pool, bool *is_paused);
 void shared_pool_set_paused(struct shared_pool *pool, bool is_paused, bool overrides);
-
-struct drain_limits {
-    uint64_t now_ns; // Later records wait one round, since their causes may have been missed.
-    bool drop_samples, drop_events;
-};
 
 // Moves the finished records into the batch. Returns the share of the fuller zone that was in use, 0 to 1.
 // One thread at a time.

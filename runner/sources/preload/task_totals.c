@@ -1,16 +1,18 @@
 #include "sources/preload/task_totals.h"
 
+#include "sources/task_events.h"
+
 #include <math.h>
 #include <string.h>
 
 #define MAX_STEP (UINT64_C(1) << 55)
 
-static bool is_sound(const struct event_task_totals *event) {
-    const struct wire_task_name *name = &event->name;
+static bool is_sound(const struct task_totals_event *gain) {
+    const struct wire_task_name *name = &gain->name;
     return name->kind < WIRE_TASK_KIND_COUNT && memchr(name->domain, '\0', sizeof name->domain) &&
            memchr(name->name, '\0', sizeof name->name) &&
-           event->key == wire_task_key(name->kind, name->domain, name->name) && event->count < MAX_STEP &&
-           event->elapsed_ns < MAX_STEP;
+           gain->key == wire_task_key(name->kind, name->domain, name->name) && gain->count < MAX_STEP &&
+           gain->elapsed_ns < MAX_STEP;
 }
 
 static void drain_slot(struct task_totals *totals, struct wire_pool *memory, size_t index, uint64_t now_ns,
@@ -20,19 +22,19 @@ static void drain_slot(struct task_totals *totals, struct wire_pool *memory, siz
     // The count is the last to be written, so it is the first to be read.
     uint64_t key = slot->key, count = slot->count, elapsed_ns = slot->elapsed_ns;
     if (key && key == seen->key && count == seen->count && elapsed_ns == seen->elapsed_ns) return;
-    struct event_task_totals event = {{.size = sizeof event, .type = EVENT_TASK_TOTALS, .time_ns = now_ns},
-                                      key,
-                                      count - seen->count,
-                                      elapsed_ns - seen->elapsed_ns,
-                                      ~slot->min_complement,
-                                      slot->max_ns,
-                                      slot->value,
-                                      slot->name};
-    if (!isfinite(event.value)) event.value = 0;
-    if (is_sound(&event)) {
+    struct task_totals_event gain = {.key = key,
+                                     .count = count - seen->count,
+                                     .elapsed_ns = elapsed_ns - seen->elapsed_ns,
+                                     .min_ns = ~slot->min_complement,
+                                     .max_ns = slot->max_ns,
+                                     .value = slot->value,
+                                     .name = slot->name};
+    if (!isfinite(gain.value)) gain.value = 0;
+    if (is_sound(&gain)) {
         *seen = (__typeof__(*seen)){key, count, elapsed_ns};
-        memcpy(batch_reserve(batch, sizeof event), &event, sizeof event);
-        batch_keep(batch);
+        batch_add_copy(
+            batch,
+            &(struct event){.type = EVENT_TASK_TOTALS, .time_ns = now_ns, .detail = {&gain, sizeof gain}});
         return;
     }
     memory->named_tasks[index / 64] &= ~(UINT64_C(1) << index % 64);

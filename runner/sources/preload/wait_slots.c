@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "sources/decode.h"
 
 #include <string.h>
 
@@ -17,27 +18,29 @@ static void drain_slot(struct wait_slots *slots, size_t index, uint64_t now_ns, 
     uint32_t version = __atomic_load_n(&shared->head.version, __ATOMIC_ACQUIRE);
     if (!owner || (owner == slots->seen[index].owner && version == slots->seen[index].version)) return;
 
-    struct wire_wait_state *state = (struct wire_wait_state *)batch_reserve(batch, sizeof *state);
-    struct wire_wait_head *head = memcpy(&state->slot.head, &shared->head, sizeof *head);
+    // The same record as a thread sends at its end, so that it is checked alike.
+    struct wire_wait_state state;
+    struct wire_wait_head *head = memcpy(&state.slot.head, &shared->head, sizeof *head);
     size_t count = 0;
     for (size_t each = 0; each < WIRE_WAIT_SUMS; each++)
-        if (shared->sums[each].count) state->slot.sums[count++] = shared->sums[each];
-    state->record = (struct wire_record){
+        if (shared->sums[each].count) state.slot.sums[count++] = shared->sums[each];
+    state.record = (struct wire_record){
         .size = (uint32_t)(offsetof(struct wire_wait_state, slot.sums) + count * sizeof *shared->sums),
         .type = WIRE_WAIT_STATE,
         .tid = head->tid,
         .time_ns = head->changed_ns,
         .process_id = head->process_id};
-    state->record.checksum = wire_checksum(&state->record);
+    state.record.checksum = wire_checksum(&state.record);
 
     // A later change may have causes that this round misses. One much later is damage.
     bool is_early = head->changed_ns > now_ns && head->changed_ns - now_ns < NS_PER_SECOND;
+    struct event event;
     if (is_early || head->owner != owner || __atomic_load_n(&shared->head.owner, __ATOMIC_ACQUIRE) != owner ||
-        !event_is_valid(&state->record, state->record.size))
+        !decode_record(&state.record, state.record.size, batch, &event))
         return;
     slots->seen[index].owner = owner;
     slots->seen[index].version = version;
-    batch_keep(batch);
+    batch_add(batch, &event);
 }
 
 void wait_slots_drain(struct wait_slots *slots, uint64_t now_ns, struct batch *batch) {

@@ -1,4 +1,4 @@
-// Turns changes in the table of waits (wire/waits.h) into WIRE_WAIT_STATE events.
+// Turns changes in the table of waits (wire/waits.h) into an EVENT_WAIT_STATE each.
 #ifndef TICKPROF_SOURCES_PRELOAD_WAIT_SLOTS_H
 #define TICKPROF_SOURCES_PRELOAD_WAIT_SLOTS_H
 

@@ -3,11 +3,8 @@
 #ifndef TICKPROF_SOURCES_PTRACE_STOP_H
 #define TICKPROF_SOURCES_PTRACE_STOP_H
 
-#include "wire/records.h"
-
-#include <stdbool.h>
-#include <sys/types.h>
-#include <sys/user.h>
+#include "code/unwind/unwind.h"
+#include "sources/ptrace/arch/registers.h"
 
 // Whether a thread may be asked while another of its process is traced. That takes a timer, which this sets
 // up for the calling thread.
@@ -21,18 +18,14 @@ bool stop_request(pid_t tid);
 // False unless we trace a thread of that id.
 bool stop_repeat_request(pid_t tid);
 
-// False unless the thread is in a stop of ours.
-bool stop_read_registers(pid_t tid, struct user_regs_struct *registers);
+struct stop_copy {
+    uint64_t registers[ARCH_REGISTER_COUNT];
+    struct stack_window stack;
+};
 
-bool stop_is_64_bit(const struct user_regs_struct *registers);
-
-// Whether it is returning from a system call that does nothing but wait.
-bool stop_follows_wait(const struct user_regs_struct *registers);
-
-// A sample with the registers and the stack, to be freed. `main_stack_end` is that of the process's first
-// thread.
-struct wire_sample *stop_take_sample(pid_t tid, const struct user_regs_struct *registers,
-                                     uint64_t main_stack_end);
+// Free the result. `main_stack_end` is that of the process's first thread.
+struct stop_copy *stop_copy_thread(pid_t tid, const struct user_regs_struct *registers,
+                                   uint64_t main_stack_end);
 
 // Lets it go on as if nothing had happened. `wait_status` is what wait said of the stop. False if it was
 // killed in the stop, and so has yet to be reaped.

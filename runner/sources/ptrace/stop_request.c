@@ -11,7 +11,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-#define PATIENCE_NS (5 * NS_PER_MS)
+#define SEIZE_LIMIT_NS (5 * NS_PER_MS)
 #define TIMER_SIGNAL SIGXFSZ // The runner neither passes it on nor has a use for it.
 
 static timer_t timer;
@@ -51,7 +51,7 @@ bool stop_request(pid_t tid) {
         errno = EAGAIN;
         return false;
     }
-    set_timer(PATIENCE_NS);
+    set_timer(SEIZE_LIMIT_NS);
     int failure = ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0 ? errno : stop_repeat_request(tid) ? 0 : EAGAIN;
     set_timer(0);
     errno = failure;

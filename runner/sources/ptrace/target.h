@@ -4,13 +4,20 @@
 
 #include "base/map.h"
 #include "os/proc.h"
-#include "sources/ptrace/tracer.h"
+#include "sources/collector.h"
+#include "sources/ptrace/stop.h"
+
+struct tracer_options {
+    const struct source_request *request;
+    struct collector *collector;
+    pid_t main_pid;
+};
 
 struct target_thread {
-    uint64_t baseline_ns, cpu_ns; // Its clock when the run began, and at the last look.
+    uint64_t baseline_ns, cpu_ns; // Its clock when the run began, and at the last poll.
     uint64_t counted_ns;          // What samples have stood for.
-    uint64_t turns, asked_turns;  // On a CPU: by the last look, and by the one that asked for a stop.
-    uint64_t last_seen;           // The number of a look.
+    uint64_t turns, asked_turns;  // On a CPU: by the last poll, and by the one that asked for a stop.
+    uint64_t last_seen;           // The number of a poll.
     char name[sizeof((struct proc_stat){0}.name)];
 };
 
@@ -27,7 +34,7 @@ struct target {
     uint64_t cpu_ns;                            // The same.
     uint64_t baseline_ns, children_baseline_ns; // What its clocks show of the time before the run.
     struct map threads;                         // By tid.
-    uint64_t look_count, next_code_look_ns;
+    uint64_t poll_count, next_code_poll_ns;
     VECTOR(struct target_code) code;
 };
 
@@ -38,26 +45,25 @@ void target_free(struct target *target);
 
 // Reads its clocks, and adds to `due` the threads that are running and have earned a sample. During a pause
 // their time is reported as skipped instead. False once it has ended.
-bool target_look(struct target *target, bool is_paused, pid_list *due);
+bool target_poll(struct target *target, bool is_paused, pid_list *due);
 
-// Call it before asking a due thread to stop. More looks may pass until that stop is reported.
+// Call it before asking a due thread to stop. More polls may pass until that stop is reported.
 void target_expect_stop(struct target *target, pid_t tid);
 
-// Whether the thread had to be given a CPU between the look that found it due and its stop.
+// Whether the thread had to be given a CPU between the poll that found it due and its stop.
 bool target_was_off_cpu(const struct target *target, pid_t tid, const struct proc_schedule *at_stop);
 
 // Sends a sample that was taken of one of its threads, with the weight that the thread has earned.
-void target_send_sample(struct target *target, struct wire_sample *sample, uint64_t instruction,
-                        uint64_t cpu_ns);
+void target_send_sample(struct target *target, pid_t tid, const struct stop_copy *copy, uint64_t cpu_ns);
 
 void target_give_up(struct target *target); // It cannot be traced, at least until its next exec.
 void target_send_last_clocks(const struct target *target, bool has_ended);
 
-// Fills in the record's process.
-void target_post(const struct target *target, struct wire_record *record);
+// Fills in the event's process.
+void target_post(const struct target *target, struct event event);
 
 // Announces what has changed in its executable mappings.
-void target_look_at_code(struct target *target);
+void target_poll_code(struct target *target);
 bool target_has_code_at(const struct target *target, uint64_t address);
 
 #endif

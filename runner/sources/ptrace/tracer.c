@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "sources/ptrace/stop.h"
-#include "sources/ptrace/target.h"
 
 #include <errno.h>
 #include <string.h>
@@ -14,24 +12,29 @@
 #define SEARCH_AT_LEAST_EVERY_NS (100 * NS_PER_MS)
 #define SETTLE_STEP_US 200
 
-enum { MIN_REST_PER_WORK = 4 }; // With very many threads it looks less often, and each sample weighs more.
+enum { MIN_REST_PER_WORK = 4 }; // With very many threads it polls less often, and each sample weighs more.
 
 struct tracer {
-    struct tracer_options options;
+    const struct tracer_options *options;
     VECTOR(struct target *) targets; // Parents before their children.
     struct map targets_by_pid;
-    struct map stopping;  // From a tid to its process's pid.
-    struct map strangers; // The other processes, as of the last search.
+    struct map stopping; // From a tid to its process's pid.
+    struct map others;   // The other processes, as of the last search.
     long last_pid;
-    uint64_t last_id, next_look_ns, next_search_ns;
+    uint64_t last_id, next_poll_ns, next_search_ns;
 };
 
 static struct target *find(const struct tracer *tracer, pid_t pid) {
     return map_get_pointer(&tracer->targets_by_pid, MAP_KEY(pid, 0));
 }
 
+// Its end is for the supervisor to report.
+static bool is_runners_child(const struct tracer *tracer, pid_t pid) {
+    return pid == tracer->options->main_pid && tracer->options->request->main_process == MAIN_CHILD;
+}
+
 static void add(struct tracer *tracer, pid_t pid, uint64_t id, uint64_t parent_id, bool is_older) {
-    struct target *target = target_create(&tracer->options, pid, id, parent_id, is_older);
+    struct target *target = target_create(tracer->options, pid, id, parent_id, is_older);
     VECTOR_PUSH(&tracer->targets, target);
     map_put_pointer(&tracer->targets_by_pid, MAP_KEY(pid, 0), target);
 }
@@ -55,41 +58,41 @@ static bool adopt_children(struct tracer *tracer, pid_list *candidates, bool are
 // Each pid is examined once, when it first appears.
 static void search_for_children(struct tracer *tracer, bool are_older) {
     long last_pid = proc_last_pid();
-    if (!tracer->options.follows_children ||
+    if (!tracer->options->request->follows_children ||
         (last_pid == tracer->last_pid && clock_now_ns() < tracer->next_search_ns))
         return;
     bool is_quiet = last_pid == tracer->last_pid;
     tracer->last_pid = last_pid;
-    // A pid is given out a moment before its process is listed, so the next look searches again.
+    // A pid is given out shortly before its process is listed, so the next poll searches again.
     tracer->next_search_ns = is_quiet ? clock_now_ns() + SEARCH_AT_LEAST_EVERY_NS : 0;
     pid_list all = {0}, candidates = {0};
     struct map known = {0};
     proc_list(0, &all);
     VECTOR_EACH (pid, &all) {
-        if (!map_get(&tracer->strangers, MAP_KEY(*pid, 0)) && !find(tracer, *pid) && *pid != getpid())
+        if (!map_get(&tracer->others, MAP_KEY(*pid, 0)) && !find(tracer, *pid) && *pid != getpid())
             VECTOR_PUSH(&candidates, *pid);
         map_put(&known, MAP_KEY(*pid, 0), true);
     }
     while (adopt_children(tracer, &candidates, are_older)) continue;
-    map_free(&tracer->strangers);
-    tracer->strangers = known;
+    map_free(&tracer->others);
+    tracer->others = known;
     VECTOR_FREE(&candidates);
     VECTOR_FREE(&all);
 }
 
 struct tracer *tracer_create(const struct tracer_options *options) {
     struct tracer *tracer = memory_zeroed(1, sizeof *tracer);
-    *tracer = (struct tracer){.options = *options, .last_pid = -1, .last_id = options->main_id};
-    add(tracer, options->main_pid, options->main_id, 0, options->is_attached);
-    search_for_children(tracer, options->is_attached);
+    *tracer = (struct tracer){.options = options, .last_pid = -1, .last_id = options->request->main_id};
+    bool is_older = options->request->main_process == MAIN_FOREIGN;
+    add(tracer, options->main_pid, options->request->main_id, 0, is_older);
+    search_for_children(tracer, is_older);
     return tracer;
 }
 
 // Its parent's clock for children will show all of its time, also that from before the run.
 static void remove_at(struct tracer *tracer, size_t index, bool has_ended) {
     struct target *target = tracer->targets.items[index], *parent = find(tracer, target->status.parent);
-    bool is_reaped_by_runner =
-        has_ended && target->pid == tracer->options.main_pid && !tracer->options.is_attached;
+    bool is_reaped_by_runner = has_ended && is_runners_child(tracer, target->pid);
     if (!is_reaped_by_runner) target_send_last_clocks(target, has_ended);
     if (parent && has_ended)
         parent->children_baseline_ns += target->baseline_ns + target->children_baseline_ns;
@@ -131,7 +134,7 @@ static bool is_hidden(pid_t pid, pid_t tid) {
 // The start varies, since it may not get to the end.
 static void request_stops(struct tracer *tracer, struct target *target, const pid_list *due) {
     for (size_t index = 0; index < due->count; index++) {
-        pid_t tid = due->items[(target->look_count + index) % due->count];
+        pid_t tid = due->items[(target->poll_count + index) % due->count];
         if (map_get(&tracer->stopping, MAP_KEY(tid, 0))) continue;
         if (!stop_can_overlap() && has_traced_thread(tracer, target->pid)) return;
         target_expect_stop(target, tid);
@@ -147,11 +150,11 @@ static void request_stops(struct tracer *tracer, struct target *target, const pi
 }
 
 // Children first, so that they end before their parents.
-static void look(struct tracer *tracer, bool takes_samples) {
-    bool is_paused = collector_state(tracer->options.collector) == COLLECTOR_PAUSED;
+static void poll_targets(struct tracer *tracer, bool takes_samples) {
+    bool is_paused = collector_state(tracer->options->collector) == COLLECTOR_PAUSED;
     pid_list due = {0};
     for (size_t index = tracer->targets.count; index-- > 0; due.count = 0) {
-        if (!target_look(tracer->targets.items[index], is_paused, &due))
+        if (!target_poll(tracer->targets.items[index], is_paused, &due))
             remove_at(tracer, index, true);
         else if (takes_samples)
             request_stops(tracer, tracer->targets.items[index], &due);
@@ -160,17 +163,18 @@ static void look(struct tracer *tracer, bool takes_samples) {
 }
 
 // The wait varies at random, so that it cannot fall into step with the program.
-uint64_t tracer_tend(struct tracer *tracer) {
+uint64_t tracer_poll(struct tracer *tracer) {
     uint64_t start_ns = clock_now_ns();
     if (!tracer->targets.count) return UINT64_MAX;
-    if (start_ns < tracer->next_look_ns) return tracer->next_look_ns;
+    if (start_ns < tracer->next_poll_ns) return tracer->next_poll_ns;
     uint64_t used_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     search_for_children(tracer, false);
     recheck_stops(tracer);
-    look(tracer, true);
+    poll_targets(tracer, true);
     used_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used_ns;
-    uint64_t wait_ns = MAX((uint64_t)tracer->options.interval_ns, used_ns * (1 + MIN_REST_PER_WORK));
-    return tracer->next_look_ns =
+    uint64_t wait_ns =
+        MAX((uint64_t)tracer->options->request->interval_ns, used_ns * (1 + MIN_REST_PER_WORK));
+    return tracer->next_poll_ns =
                start_ns + wait_ns * 3 / 4 + wire_hash(0, &start_ns, sizeof start_ns) % (wait_ns / 2);
 }
 
@@ -179,16 +183,15 @@ uint64_t tracer_tend(struct tracer *tracer) {
 static bool sample_and_release(struct tracer *tracer, struct target *target, pid_t tid, int wait_status,
                                const struct user_regs_struct *registers) {
     struct proc_schedule schedule;
-    bool is_wanted = target && stop_is_64_bit(registers) &&
-                     collector_state(tracer->options.collector) == COLLECTOR_RUNNING &&
+    bool is_wanted = target && registers_are_64_bit(registers) &&
+                     collector_state(tracer->options->collector) == COLLECTOR_RUNNING &&
                      proc_read_schedule(target->pid, tid, &schedule) &&
-                     !(stop_follows_wait(registers) && target_was_off_cpu(target, tid, &schedule));
-    struct wire_sample *sample =
-        is_wanted ? stop_take_sample(tid, registers, target->status.stack_start) : NULL;
+                     !(registers_follow_wait(registers) && target_was_off_cpu(target, tid, &schedule));
+    struct stop_copy *copy = is_wanted ? stop_copy_thread(tid, registers, target->status.stack_start) : NULL;
     bool is_released = stop_release(tid, wait_status, registers);
-    if (sample) target_send_sample(target, sample, registers->rip, schedule.cpu_ns);
-    if (target && !stop_is_64_bit(registers)) target_give_up(target);
-    free(sample);
+    if (copy) target_send_sample(target, tid, copy, schedule.cpu_ns);
+    if (target && !registers_are_64_bit(registers)) target_give_up(target);
+    free(copy);
     return is_released;
 }
 
@@ -196,22 +199,22 @@ static bool sample_and_release(struct tracer *tracer, struct target *target, pid
 bool tracer_on_wait(struct tracer *tracer, pid_t pid, int wait_status) {
     pid_t process = (pid_t)map_get(&tracer->stopping, MAP_KEY(pid, 0));
     map_remove(&tracer->stopping, MAP_KEY(pid, 0));
-    bool is_own_child = pid == tracer->options.main_pid && !tracer->options.is_attached;
+    bool is_own_child = is_runners_child(tracer, pid);
     if (!WIFSTOPPED(wait_status)) return process && !is_own_child;
     struct user_regs_struct registers;
-    bool is_ours = stop_read_registers(pid, &registers);
+    bool is_ours = registers_read(pid, &registers);
     if (is_ours && sample_and_release(tracer, find(tracer, process), pid, wait_status, &registers))
         return true;
     if (process) map_put(&tracer->stopping, MAP_KEY(pid, 0), (uint64_t)process); // It was killed in the stop.
     return is_ours || process;
 }
 
-void tracer_catch_up(struct tracer *tracer) { look(tracer, false); }
+void tracer_catch_up(struct tracer *tracer) { poll_targets(tracer, false); }
 
-bool tracer_has_main(const struct tracer *tracer) { return find(tracer, tracer->options.main_pid); }
+bool tracer_has_main(const struct tracer *tracer) { return find(tracer, tracer->options->main_pid); }
 
 void tracer_finish(struct tracer *tracer) {
-    look(tracer, false);
+    poll_targets(tracer, false);
     while (tracer->targets.count) remove_at(tracer, tracer->targets.count - 1, false);
 }
 
@@ -219,7 +222,7 @@ void tracer_finish(struct tracer *tracer) {
 static void collect_report(struct tracer *tracer, pid_t tid) {
     siginfo_t report = {0};
     bool is_ours = waitid(P_PID, (id_t)tid, &report, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) == 0;
-    bool is_own_child = tid == tracer->options.main_pid && !tracer->options.is_attached;
+    bool is_own_child = is_runners_child(tracer, tid);
     int wait_status;
     if (!is_ours || (report.si_pid && report.si_code != CLD_TRAPPED && is_own_child))
         map_remove(&tracer->stopping, MAP_KEY(tid, 0));
@@ -246,6 +249,6 @@ void tracer_free(struct tracer *tracer) {
     VECTOR_FREE(&tracer->targets);
     map_free(&tracer->targets_by_pid);
     map_free(&tracer->stopping);
-    map_free(&tracer->strangers);
+    map_free(&tracer->others);
     free(tracer);
 }
