@@ -8,8 +8,17 @@
 #include <string.h>
 #include <xxhash.h>
 
+// For short inputs XXH3 merely adds and xors its seed to the bytes, so a small change in one can cancel a
+// small change in the other. This spreads a scope over all bits. Zero stays zero: names on disk are made with
+// it.
+static uint64_t seed_of(uint64_t scope) {
+    scope = (scope ^ (scope >> 32)) * 0x9e3779b97f4a7c15U;
+    scope = (scope ^ (scope >> 32)) * 0xd6e8feb86659fd93U;
+    return scope ^ (scope >> 32);
+}
+
 struct map_key map_key_of_bytes(uint64_t scope, const void *bytes, size_t size) {
-    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, scope);
+    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, seed_of(scope));
     return MAP_KEY(hash.low64, hash.high64);
 }
 
