@@ -61,7 +61,7 @@ struct run_account {
     uint64_t closed_until_ns;  // ...and the end of the last.
 };
 
-// Its owner sets the first group, `now_ns` and `takes_no_samples`. The rest starts zeroed.
+// Its owner sets the first two groups. The rest starts zeroed, and tree_free releases it.
 struct model {
     const struct run *run;
     struct capabilities source;

@@ -23,8 +23,11 @@ struct run {
 // Each begins where the one before has ended. Most runs have only one.
 struct period {
     uint64_t start_ns, end_ns;
-    uint64_t cpu_ns; // Of the whole tree, less pauses. It is also the sum of the period's samples, once...
-    double first_sample_scale; // ...each SAMPLE_FIRST among them has been multiplied by this. At most 1.
+
+    // The whole tree's CPU time, less pauses. It is also the sum of the period's samples, once each
+    // SAMPLE_FIRST among them has been multiplied by the scale, which is at most 1.
+    uint64_t cpu_ns;
+    double first_sample_scale;
     bool cpu_is_lower_bound;
 };
 

@@ -86,7 +86,10 @@ static struct profile close_and_read(struct output *file) {
     bool is_read = is_closed && profile_read(&profile, file->path,
                                              (struct profile_visitor){.on_sample = skip_sample}, &error);
     unlink(file->path);
-    if (!is_read) fail_msg("%s", error.text);
+    if (!is_read) {
+        fail_msg("%s", error.text);
+        abort();
+    }
     return profile;
 }
 

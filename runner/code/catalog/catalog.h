@@ -12,7 +12,7 @@ typedef uint32_t module_handle;
 
 struct catalog;
 
-// Borrows the symbolizer.
+// Borrows the symbolizer, which only code in images needs.
 struct catalog *catalog_create(struct symbolizer *symbolizer);
 void catalog_free(struct catalog *catalog);
 

@@ -4,6 +4,7 @@
 #include "store/profile.h"
 #include "store/sink/object_rows.h"
 
+// NOLINTNEXTLINE(misc-redundant-expression): the two limits belong to different layers.
 _Static_assert(SINK_MAX_TOTAL <= PROFILE_MAX_NS, "a reader would refuse the profile");
 
 struct profile_sink {
