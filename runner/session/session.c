@@ -203,7 +203,7 @@ static bool launch(struct session *session, struct error *error) {
 
 static void record(struct session *session, uint64_t start_ns, struct session_result *result) {
     const struct session_options *options = session->options;
-    session->usage = usage_create(session->main.pid, !options->command);
+    session->usage = usage_create(session->main.pid, session->capabilities.has_older_processes);
     struct recorder_options recording = describe_recording(session, start_ns);
     recording_begin(session->recording, &recording, session->usage);
     control_start(session->control, session->main.pid, start_ns);

@@ -114,7 +114,7 @@ static void follow_main(struct cores *cores) {
         free(membership);
 }
 
-struct cores *cores_create(pid_t main_pid, bool is_attached) {
+struct cores *cores_create(pid_t main_pid, bool has_older_processes) {
     struct cores *cores = memory_zeroed(1, sizeof *cores);
     cores->main_pid = main_pid;
     cores->settled_ns = clock_now_ns() + SETTLING_NS;
@@ -123,7 +123,8 @@ struct cores *cores_create(pid_t main_pid, bool is_attached) {
     cores->allowed_is_settled = false;
 
     // A child starts in the runner's cgroup, and may have ended already.
-    enter_cgroup(cores, kernel_text_read("/proc/%d/cgroup", is_attached && main_pid ? main_pid : getpid()));
+    enter_cgroup(cores,
+                 kernel_text_read("/proc/%d/cgroup", has_older_processes && main_pid ? main_pid : getpid()));
     return cores;
 }
 

@@ -8,7 +8,7 @@
 struct cores;
 
 // The cgroup is the main process's, also after it has moved.
-struct cores *cores_create(pid_t main_pid, bool is_attached);
+struct cores *cores_create(pid_t main_pid, bool has_older_processes);
 void cores_free(struct cores *cores);
 
 // `threads` are all of the tree's that live.

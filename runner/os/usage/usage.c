@@ -45,12 +45,12 @@ struct usage {
     bool has_had_last_poll, has_main; // The second: it has been reaped, or was still there to be read.
 };
 
-struct usage *usage_create(pid_t main_pid, bool is_attached) {
+struct usage *usage_create(pid_t main_pid, bool has_older_processes) {
     struct usage *usage = memory_zeroed(1, sizeof *usage);
     usage->main_pid = main_pid;
     pthread_mutex_init(&usage->lock, NULL);
-    usage->cores = cores_create(main_pid, is_attached);
-    if (is_attached) {
+    usage->cores = cores_create(main_pid, has_older_processes);
+    if (has_older_processes) {
         usage->attached_ns = clock_read_ns(CLOCK_BOOTTIME);
         if (main_pid) usage_poll(usage, &(pid_list){&main_pid, 1, 1}, false);
     } else {

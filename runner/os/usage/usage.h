@@ -11,9 +11,9 @@
 struct usage;
 
 // Call it right after the launch, while the runner is still as large as when it forked and has one thread.
-// `is_attached` where the run has launched nothing. Without a main process the pid is zero, the figures are lower
-// bounds, and the cgroup is the runner's.
-struct usage *usage_create(pid_t main_pid, bool is_attached);
+// `has_older_processes` says that they ran before the run began. Without a main process the pid is zero, the
+// figures are lower bounds, and the cgroup is the runner's.
+struct usage *usage_create(pid_t main_pid, bool has_older_processes);
 void usage_free(struct usage *usage);
 
 // The main thread calls these: for each process of the tree that it has waited for, and after the last.
