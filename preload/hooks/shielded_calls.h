@@ -1,4 +1,4 @@
-// The functions of libc that get the shield of handler/shield.h, on kernels that need it.
+// The functions of libc that get the shield of signals/shield.h, on kernels that need it.
 #ifndef TICKPROF_HOOKS_SHIELDED_CALLS_H
 #define TICKPROF_HOOKS_SHIELDED_CALLS_H
 

@@ -1,4 +1,4 @@
-// Every libc way to block a signal. handler/mask.h explains the translation.
+// Every libc way to block a signal. signals/mask.h explains the translation.
 #ifndef TICKPROF_HOOKS_SIGNAL_MASK_H
 #define TICKPROF_HOOKS_SIGNAL_MASK_H
 

@@ -1,6 +1,6 @@
 // A signal frame is larger than what some stacks have left, so each sampled thread has a signal stack of
 // ours. The kernel keeps that one whatever the program sets: the program's may be too small for a sample,
-// shared by threads, or freed. handler/relay.h takes the program's handlers there.
+// shared by threads, or freed. signals/relay.h takes the program's handlers there.
 #ifndef TICKPROF_SIGNALS_SIGNAL_STACK_H
 #define TICKPROF_SIGNALS_SIGNAL_STACK_H
 
