@@ -59,7 +59,6 @@ static void start(char **arguments) {
         actions_start(
             &(struct actions_handlers){handlers_on_sigprof, handlers_on_spare_signal, handlers_on_crash});
         thread_life_start(arguments);
-        inject_restore_strings();
     }
     // The timer comes last: what is before it counts as start-up.
     process_send_begin(started_as, arguments);

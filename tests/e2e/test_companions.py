@@ -94,6 +94,14 @@ def test_the_users_asan_options_apply(tickprof, program):
     assert "heap-buffer-overflow" in result.stdout
 
 
+def test_a_program_is_seen_before_asan_starts(tickprof, program):
+    built = program("companion.c", "-fsanitize=address", compiler="gcc")
+
+    profile = tickprof.record("env", "ASAN_OPTIONS=detect_leaks=bogus", built, status=1).profile
+
+    assert profile.column("SELECT not_sampled FROM programs") == [None, None]
+
+
 def test_gprof_and_tickprof_are_both_right(tickprof, shell, program):
     built = program("companion_gprof.c", "-pg", "-fno-omit-frame-pointer", compiler="gcc")
 
