@@ -266,6 +266,20 @@ static void a_child_in_another_pool_ends_before_it_is_reaped(void **state) {
     reaping_order_free(&order);
 }
 
+static void waiting_for_a_child_puts_no_effect_before_its_cause(void **state) {
+    (void)state;
+    struct reaping_order order = {0};
+    const struct event events[] = {EVENT(0, PARENT, 1, EVENT_CHILD, .child = {CHILD, CHILD}),
+                                   EVENT(4, PARENT, 10, EVENT_REAPED, .reaped.pid = CHILD),
+
+                                   EVENT(2, SIBLING, 12, EVENT_THREAD_END, .cpu_ns = 0),
+                                   EVENT(3, CHILD, 13, EVENT_EXIT, .exit.code = 0),
+
+                                   EVENT(1, SIBLING, 11, EVENT_THREAD_BEGIN, .cpu_ns = 0)};
+    restore(&order, events, COUNT_OF(events), (size_t[]){0, 2, 4}, 3);
+    reaping_order_free(&order);
+}
+
 static void processes_that_claim_to_reap_each_other_lose_no_event(void **state) {
     (void)state;
     struct reaping_order order = {0};
@@ -288,6 +302,7 @@ int main(void) {
         WITH_SOURCES(a_backlog_costs_samples_and_no_other_events),
         WITH_SOURCES(a_run_without_a_main_process_ends_with_its_collection),
         cmocka_unit_test(a_child_in_another_pool_ends_before_it_is_reaped),
+        cmocka_unit_test(waiting_for_a_child_puts_no_effect_before_its_cause),
         cmocka_unit_test(processes_that_claim_to_reap_each_other_lose_no_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
