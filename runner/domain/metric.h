@@ -22,4 +22,9 @@ struct metric {
 #define METRIC_NAME_CPU "cpu"
 #define METRIC_NAME_WAIT "wait"
 
+#define METRIC_NAME_WALL "wall" // The sum of those two, which is never stored.
+
+// The note of a run whose source could not sample all of its metrics.
+#define NOTE_METRICS_NOT_SAMPLED "metrics_not_sampled"
+
 #endif

@@ -8,7 +8,7 @@
 
 enum { MAX_NAME_COLUMNS = 48, MAX_LISTED = 12 };
 
-// What a name means where the profile has no metric that is called so.
+// Sums of other metrics.
 static const struct definition {
     struct metric metric;
     const char *parts[METRIC_MAX_PARTS];
@@ -52,13 +52,23 @@ static struct definition define(const struct profile *profile, const char *name)
     return (struct definition){{.name = name, .title = name}, {name}};
 }
 
+// Views have fields such as `ready_seconds` beside the metric's own.
+static bool is_fixed_field(const char *name) {
+    static const char *const taken[] = {"start", "duration", "elapsed", "min",   "max",
+                                        "mean",  "running",  "waiting", "ready", "unobserved"};
+    for (size_t index = 0; index < COUNT_OF(taken); index++)
+        if (strcmp(name, taken[index]) == 0) return true;
+    return false;
+}
+
 void metric_choose(struct chosen_metric *metric, const struct profile *profile, const char *name) {
     struct definition found = define(profile, name ? name : default_name(profile));
     metric->unit = found.metric.unit;
     metric->kind = found.metric.kind;
     memcpy((void *)metric->parts, (const void *)found.parts, sizeof metric->parts);
 
-    metric->field = memory_copy_string(found.metric.name);
+    metric->field =
+        memory_format("%s%s", is_fixed_field(found.metric.name) ? "metric_" : "", found.metric.name);
     for (char *dash = metric->field; (dash = strchr(dash, '-'));) *dash = '_';
     metric->title = text_fit(*found.metric.title ? found.metric.title : found.metric.name, MAX_NAME_COLUMNS);
     char *word = metric->word = memory_copy_string(metric->title);

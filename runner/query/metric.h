@@ -4,8 +4,6 @@
 
 #include "store/profile.h"
 
-#define METRIC_NAME_WALL "wall"
-
 enum { METRIC_MAX_PARTS = 2 };
 
 // A profile's title for a metric may hold any bytes. Here it is escaped, and short.

@@ -92,6 +92,7 @@ SECOND_RUN = """CREATE TEMP TABLE copy AS SELECT * FROM runs; UPDATE copy SET id
         ("UPDATE metrics SET unit = 'joules' WHERE id = 2", "a unit that this tickprof does not know"),
         ("UPDATE metrics SET kind = 'mean' WHERE id = 2", "a kind that this tickprof does not know"),
         ("UPDATE metrics SET unit = 'bytes'", "name is reserved for a sum of nanoseconds"),
+        ("UPDATE metrics SET name = 'wall' WHERE id = 2", "name is reserved for cpu and wait together"),
         ("UPDATE metrics SET kind = 'sum'", "value is negative"),
         ("UPDATE all_samples SET value = value << 51 WHERE metric_id = 2", "total out of range"),
         (SECOND_RUN + "UPDATE metrics SET run_id = 2 WHERE id = 2", "a metric of another run"),

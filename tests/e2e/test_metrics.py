@@ -487,6 +487,32 @@ def lane_heights(page, row, *seconds):
 
 
 @pytest.mark.heavy
+def test_the_page_keeps_times_below_a_microsecond(show, workdir):
+    builder = two_threads(workdir / "brief.db")
+    metric = builder.metric("brief", "Brief", "nanoseconds")
+    for index in range(1000):
+        builder.sample(metric, 400, "main", "often", at_ms=index)
+        builder.sample(metric, 400, "main", "often", at_ms=index)
+        builder.sample(metric, 200, "main", "seldom", at_ms=index)
+
+    page = show("--metric", "brief", builder.save())
+
+    shares = [(row[1], row[-2]) for row in page.rows("#functions")]
+    assert shares[:2] == [("~80.0%", "often"), ("~20.0%", "seldom")]
+
+
+@pytest.mark.parametrize("view, name", [("threads", "ready"), ("processes", "elapsed"), ("tasks", "mean")])
+def test_a_metric_takes_no_field_of_a_view(tickprof, workdir, view, name):
+    builder = two_threads(workdir / "named.db")
+    builder.sample(builder.metric(name, "Named", "nanoseconds"), MS, "main")
+
+    text = tickprof.run("report", view, "--metric", name, "--format", "csv", builder.save()).stdout
+
+    fields = text.splitlines()[0].split(",")
+    assert f"metric_{name}_seconds" in fields and len(fields) == len(set(fields))
+
+
+@pytest.mark.heavy
 @each_sum
 def test_the_page_of_a_sum(show, profile, metric):
     page = show("--metric", metric.name, profile)

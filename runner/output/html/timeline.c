@@ -4,12 +4,15 @@
 #include "output/diff/matching.h"
 #include "store/format.h"
 
+enum { MIN_MEAN_STEPS = 100 };
+
 struct output {
     const struct request *request;
     const struct report *report;
     struct json *json;
     const uint32_t *leaves;
     bool is_comparison;
+    int64_t *sums; // So far, by bucket; or NULL. See steps_of.
 };
 
 static int64_t microseconds(int64_t ns) { return (ns + NS_PER_US / 2) / NS_PER_US; }
@@ -39,6 +42,20 @@ static void write_processes(const struct output *output) {
     free(is_shown);
 }
 
+// Rounding each value would distort the sums of small ones, and keep a level from returning to zero.
+static bool needs_running_sums(const struct report *report) {
+    int64_t least_steps = MIN_MEAN_STEPS * (int64_t)report->timeline.count;
+    return report->metric.kind == METRIC_LEVEL ||
+           unit_steps(report->metric.unit, report->total.value) < least_steps;
+}
+
+static int64_t steps_of(const struct output *output, const struct timed_sample *sample) {
+    enum metric_unit unit = output->report->metric.unit;
+    if (!output->sums) return unit_steps(unit, sample->value);
+    int64_t *sum = &output->sums[sample->bucket], before = unit_steps(unit, *sum);
+    return unit_steps(unit, *sum += sample->value) - before;
+}
+
 static void write_thread(const struct output *output, const struct thread_row *thread, size_t first,
                          size_t end) {
     const struct report *report = output->report;
@@ -53,7 +70,7 @@ static void write_thread(const struct output *output, const struct thread_row *t
         const struct timed_sample *sample = &report->timeline.items[first];
         json_integer(output->json, NULL, microseconds(sample->time_ns) - last_us);
         json_integer(output->json, NULL, output->leaves[sample->bucket]);
-        json_integer(output->json, NULL, unit_steps(report->metric.unit, sample->value));
+        json_integer(output->json, NULL, steps_of(output, sample));
         json_integer(output->json, NULL, report->buckets.items[sample->bucket].scope_id);
         last_us = microseconds(sample->time_ns);
     }
@@ -118,8 +135,11 @@ static void write_tasks(const struct output *output) {
 
 void html_write_timeline(const struct request *request, struct json *json, const uint32_t *leaves,
                          bool is_comparison) {
-    const struct output output = {request, request->report, json, leaves, is_comparison};
+    const struct report *report = request->report;
+    int64_t *sums = needs_running_sums(report) ? memory_zeroed(report->buckets.count, sizeof *sums) : NULL;
+    const struct output output = {request, report, json, leaves, is_comparison, sums};
     write_processes(&output);
     write_tasks(&output);
     write_threads(&output);
+    free(sums);
 }

@@ -34,6 +34,8 @@ static void check_metric(struct loader *loader, struct cursor *cursor, void *add
     map_put(&loader->metric_ids, map_key_of_string(row->run_id, metric->name), row->id);
     if (!totals_add_metric(&loader->totals, loader->profile, row))
         cursor_reject(cursor, "name", "has another unit or kind in an earlier run");
+    if (strcmp(metric->name, METRIC_NAME_WALL) == 0)
+        cursor_reject(cursor, "name", "is reserved for cpu and wait together");
     bool is_time = strcmp(metric->name, METRIC_NAME_CPU) == 0 || strcmp(metric->name, METRIC_NAME_WAIT) == 0;
     if (is_time && (metric->unit != METRIC_NANOSECONDS || metric->kind != METRIC_SUM))
         cursor_reject(cursor, "name", "is reserved for a sum of nanoseconds");
