@@ -3,12 +3,9 @@
 #include "base/memory.h"
 #include "model/threads.h"
 
-#define ALL_OPS(X) WIRE_METRICS(X) X(tasks)
-#define DECLARE_OPS(name) extern const struct metric_ops name##_ops;
-#define OPS_ADDRESS(name) &name##_ops,
-
-ALL_OPS(DECLARE_OPS)
-const struct metric_ops *const metrics_built_in[] = {ALL_OPS(OPS_ADDRESS) NULL};
+static const struct note_wording note_not_sampled = {
+    NOTE_METRICS_NOT_SAMPLED, "metric", "metrics",
+    "that --collect asks for could not be sampled, since that takes hooks in the program."};
 
 struct member {
     const struct metric_ops *ops; // NULL where it is turned off.
@@ -52,6 +49,8 @@ struct metrics *metrics_create(const struct metric_ops *const *list, struct mode
         const struct metric_ops *ops = list[index];
         struct member *member = &metrics->members[index];
         if (!is_turned_on(ops, model->run)) continue;
+        if (index < WIRE_METRIC_COUNT && !(model->source.metrics & METRIC_BIT(index)))
+            notes_count(&model->notes, &note_not_sampled, 1);
         member->ops = ops;
         member->context =
             (struct metric_context){&ops->metric, index, model, resolver, resolver_catalog(resolver), NULL};

@@ -4,10 +4,8 @@
 
 #include "metrics/ops.h"
 
-// Of this build: each wire_metric at its own index, then the others. Ends with NULL, like any such list.
-extern const struct metric_ops *const metrics_built_in[];
-
-// Each entry of a list takes the slot of its index.
+// A list has each wire_metric at its own index, then any others, and ends with NULL. Each entry takes the
+// slot of its index.
 size_t metrics_count(const struct metric_ops *const *list);
 
 // Lists in the run those that its analyses turn on.

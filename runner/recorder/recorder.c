@@ -9,6 +9,7 @@
 #include "model/periods.h"
 #include "model/tree.h"
 #include "os/process_status.h"
+#include "recorder/built_in_metrics.h"
 #include "recorder/figures.h"
 #include "recorder/stages.h"
 
@@ -30,7 +31,7 @@ static const struct process_probe kernel_probe = {process_status_exists, process
                                                   process_status_cpu_ns, clock_now_ns};
 
 static const struct metric_ops *const *metrics_of(const struct recorder_options *options) {
-    return options->metrics ? options->metrics : metrics_built_in;
+    return options->metrics ? options->metrics : built_in_metrics;
 }
 
 static struct run describe_run(const struct recorder_options *options) {

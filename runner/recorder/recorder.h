@@ -21,7 +21,7 @@ struct recorder_options {
 
     // Each is borrowed, and may be NULL.
     struct usage *usage;                     // Polled for the figures.
-    const struct metric_ops *const *metrics; // In place of metrics_built_in.
+    const struct metric_ops *const *metrics; // In place of built_in_metrics.
     const struct process_probe *probe;       // In place of the kernel.
 };
 

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define METRIC_BIT(metric) (UINT32_C(1) << (metric))
+#define ALL_METRIC_BITS (METRIC_BIT(WIRE_METRIC_COUNT) - 1)
 
 enum main_process {
     MAIN_NONE,    // The run is about no process in particular.
@@ -18,7 +19,7 @@ enum main_process {
 
 struct capabilities {
     const char *source_name; // For the profile: "preload".
-    uint32_t metrics;        // The METRIC_BIT of each wire_metric that it samples in this run.
+    uint32_t metrics;        // The METRIC_BIT of each wire_metric that it can sample.
 
     // Every fork, exec and exit is reported as it happens. Otherwise the source polls, and misses what is
     // brief.

@@ -250,3 +250,12 @@ def test_yama_is_named(tickprof, shell, target):
     if result.status != 125:
         pytest.skip("cannot mount here")
     assert "Yama" in result.stderr and "PR_SET_PTRACER" in result.stderr
+
+
+def test_threading_says_that_it_saw_no_locks_of_a_static_program(tickprof, program):
+    flags = ["--collect", "threading"]
+
+    profile = tickprof.record(program("burn.c", "-static"), 20, flags=flags, env=NO_LEAK_CHECK).profile
+
+    assert "Locks:      not observed" in profile.report("summary")
+    assert "metrics_not_sampled" in profile.column("SELECT name FROM notes")

@@ -5,13 +5,23 @@
 #include "output/stack_text.h"
 #include "query/waits.h"
 
+#include <string.h>
+
+static bool were_hooks_missing(const struct profile *profile) {
+    PROFILE_EACH (note, profile, notes)
+        if (strcmp(note->name, NOTE_METRICS_NOT_SAMPLED) == 0) return true;
+    return false;
+}
+
 static void print_locks(const struct report *report, const struct page *page) {
     const struct wait_totals *waits = &report->waits;
     size_t worst = 0;
     for (size_t id = 1; id < waits->of_locks.count; id++)
         if (waits->of_locks.items[id] > waits->of_locks.items[worst]) worst = id;
     if (!worst) {
-        page_print_line(page, "Locks:      no call found its lock taken");
+        page_print_line(page, "Locks:      %s",
+                        were_hooks_missing(&report->profile) ? "not observed"
+                                                             : "no call found its lock taken");
         return;
     }
     char *name = stack_text_lock(report, (uint32_t)worst);

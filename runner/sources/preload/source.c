@@ -46,11 +46,10 @@ static struct event_source *preload_create(const struct source_request *request,
         free(preload);
         return NULL;
     }
-    uint32_t waits = wire_wait_table_size(&preload->settings) ? METRIC_BIT(WIRE_METRIC_wait) : 0;
     preload->source =
         (struct event_source){.type = &preload_source,
                               .capabilities = {.source_name = preload_source.name,
-                                               .metrics = METRIC_BIT(WIRE_METRIC_cpu) | waits,
+                                               .metrics = ALL_METRIC_BITS,
                                                .sees_every_process = true,
                                                .signals_program = true,
                                                .names_scripts = true,

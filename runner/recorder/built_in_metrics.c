@@ -1,0 +1,8 @@
+#include "recorder/built_in_metrics.h"
+
+#define ALL_OPS(X) WIRE_METRICS(X) X(tasks)
+#define DECLARE_OPS(name) extern const struct metric_ops name##_ops;
+#define OPS_ADDRESS(name) &name##_ops,
+
+ALL_OPS(DECLARE_OPS)
+const struct metric_ops *const built_in_metrics[] = {ALL_OPS(OPS_ADDRESS) NULL};
