@@ -1,6 +1,7 @@
 #include "sources/ptrace/target.h"
 
 #include "base/clock.h"
+#include "base/excess.h"
 #include "base/memory.h"
 #include "os/process_status.h"
 
@@ -11,9 +12,7 @@
 
 #define FORK_GRACE_NS (20 * NS_PER_MS)
 
-static uint64_t excess(uint64_t amount, uint64_t over) { return amount > over ? amount - over : 0; }
-
-void target_post(const struct target *target, struct event event) {
+static void post(const struct target *target, struct event event) {
     event.process_id = target->id;
     collector_post(target->options->collector, &event);
 }
@@ -46,9 +45,9 @@ static void send_program(struct target *target, uint64_t cpu_ns) {
                                     .pid = target->pid,
                                     .verdict = target->is_sampled ? WIRE_SAMPLED : WIRE_EXCLUDED,
                                     .arguments_cut = size + 1 == sizeof arguments};
-    target_post(target, (struct event){.type = EVENT_BEGIN, .tid = target->pid, .program = program});
+    post(target, (struct event){.type = EVENT_BEGIN, .tid = target->pid, .program = program});
 
-    target->code.count = 0;
+    target->code.ranges.count = 0;
     MAP_EACH (entry, &target->threads) *((struct target_thread *)entry->pointer)->name = '\0';
 }
 
@@ -56,7 +55,7 @@ static struct target_thread *thread_of(struct target *target, pid_t tid) {
     struct target_thread *thread = map_get_pointer(&target->threads, MAP_KEY(tid, 0));
     if (thread) return thread;
     map_put_pointer(&target->threads, MAP_KEY(tid, 0), thread = memory_zeroed(1, sizeof *thread));
-    target_post(target, (struct event){.type = EVENT_THREAD_BEGIN, .tid = tid});
+    post(target, (struct event){.type = EVENT_THREAD_BEGIN, .tid = tid});
     return thread;
 }
 
@@ -84,7 +83,7 @@ struct target *target_create(const struct tracer_options *options, pid_t pid, ui
 void target_free(struct target *target) {
     MAP_EACH (entry, &target->threads) free(entry->pointer);
     map_free(&target->threads);
-    VECTOR_FREE(&target->code);
+    VECTOR_FREE(&target->code.ranges);
     free(target);
 }
 
@@ -138,11 +137,11 @@ static void poll_thread(struct target *target, pid_t tid, bool is_paused, pid_li
     if (!periods_earned(target, thread) || !proc_read_stat(target->pid, tid, &status)) return;
     if (strcmp(status.name, thread->name) != 0) {
         snprintf(thread->name, sizeof thread->name, "%s", status.name);
-        target_post(target, (struct event){.type = EVENT_THREAD_NAME, .tid = tid, .name = thread->name});
+        post(target, (struct event){.type = EVENT_THREAD_NAME, .tid = tid, .name = thread->name});
     }
     if (is_paused) {
-        target_post(target,
-                    (struct event){.type = EVENT_SKIPPED, .tid = tid, .cpu_ns = take_cpu_ns(target, thread)});
+        post(target,
+             (struct event){.type = EVENT_SKIPPED, .tid = tid, .cpu_ns = take_cpu_ns(target, thread)});
     } else if (status.letter == 'R' && !is_likely_to_exec(target)) {
         VECTOR_PUSH(due, tid);
     }
@@ -159,7 +158,7 @@ static void end_missing_threads(struct target *target, pid_list *scratch) {
         if (proc_read_schedule(target->pid, *tid, &ignored))
             continue; // A listing can skip one as another ends.
         uint64_t cpu_ns = thread->cpu_ns - thread->baseline_ns;
-        target_post(target, (struct event){.type = EVENT_THREAD_END, .tid = *tid, .cpu_ns = cpu_ns});
+        post(target, (struct event){.type = EVENT_THREAD_END, .tid = *tid, .cpu_ns = cpu_ns});
         map_remove(&target->threads, MAP_KEY(*tid, 0));
         free(thread);
     }
@@ -198,10 +197,9 @@ void target_send_sample(struct target *target, pid_t tid, const struct stop_copy
     struct target_thread *thread = map_get_pointer(&target->threads, MAP_KEY(tid, 0));
     if (!thread) return;
     thread->cpu_ns = MAX(thread->cpu_ns, cpu_ns);
-    if (!target_has_code_at(target, copy->registers[ARCH_REGISTER_PC]) ||
-        clock_now_ns() >= target->next_code_poll_ns) {
+    if (mapped_code_is_stale(&target->code, copy->registers[ARCH_REGISTER_PC])) {
         read_status(target);
-        target_poll_code(target);
+        mapped_code_poll(&target->code, target->pid, target->id, target->options->collector);
     }
     if (!target->is_sampled) return;
     struct sample_event sample = {.metric = WIRE_METRIC_cpu,
@@ -209,13 +207,12 @@ void target_send_sample(struct target *target, pid_t tid, const struct stop_copy
                                   .registers = copy->registers,
                                   .windows = &copy->stack,
                                   .window_count = 1};
-    if (sample.value) target_post(target, (struct event){.type = EVENT_SAMPLE, .tid = tid, .sample = sample});
+    if (sample.value) post(target, (struct event){.type = EVENT_SAMPLE, .tid = tid, .sample = sample});
 }
 
 void target_give_up(struct target *target) {
     if (target->is_sampled)
-        target_post(target,
-                    (struct event){.type = EVENT_GAP, .tid = target->pid, .gap = WIRE_GAP_UNTRACEABLE});
+        post(target, (struct event){.type = EVENT_GAP, .tid = target->pid, .gap = WIRE_GAP_UNTRACEABLE});
     target->is_sampled = false;
 }
 
@@ -223,5 +220,5 @@ void target_send_last_clocks(const struct target *target, bool has_ended) {
     struct last_clocks_event clocks = {excess(target->cpu_ns, target->baseline_ns),
                                        excess(target->status.children_cpu_ns, target->children_baseline_ns),
                                        has_ended};
-    target_post(target, (struct event){.type = EVENT_LAST_CLOCKS, .tid = target->pid, .last_clocks = clocks});
+    post(target, (struct event){.type = EVENT_LAST_CLOCKS, .tid = target->pid, .last_clocks = clocks});
 }

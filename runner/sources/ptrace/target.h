@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "os/proc.h"
-#include "sources/collector.h"
+#include "sources/ptrace/mapped_code.h"
 #include "sources/ptrace/stop.h"
 
 struct tracer_options {
@@ -21,10 +21,6 @@ struct target_thread {
     char name[sizeof((struct proc_stat){0}.name)];
 };
 
-struct target_code {
-    uint64_t start, end, file_offset, inode;
-};
-
 struct target {
     const struct tracer_options *options;
     uint64_t id, parent_id;
@@ -34,8 +30,8 @@ struct target {
     uint64_t cpu_ns;                            // The same.
     uint64_t baseline_ns, children_baseline_ns; // What its clocks show of the time before the run.
     struct map threads;                         // By tid.
-    uint64_t poll_count, next_code_poll_ns;
-    VECTOR(struct target_code) code;
+    uint64_t poll_count;
+    struct mapped_code code;
 };
 
 // Announces it. `is_older` says that it was running before the run began.
@@ -58,12 +54,5 @@ void target_send_sample(struct target *target, pid_t tid, const struct stop_copy
 
 void target_give_up(struct target *target); // It cannot be traced, at least until its next exec.
 void target_send_last_clocks(const struct target *target, bool has_ended);
-
-// Fills in the event's process.
-void target_post(const struct target *target, struct event event);
-
-// Announces what has changed in its executable mappings.
-void target_poll_code(struct target *target);
-bool target_has_code_at(const struct target *target, uint64_t address);
 
 #endif
