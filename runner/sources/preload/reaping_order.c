@@ -39,14 +39,22 @@ static struct lane *earliest_lane(const struct merge *merge, uint64_t process_id
     return earliest;
 }
 
-// Whatever precedes the child's events, in any lane, has also happened before the child was reaped.
+// A process's own earlier event in another lane, such as a file that it has handed over, goes first.
+static struct lane *lane_of_cause(const struct merge *merge, struct lane *lane) {
+    uint64_t process_id = merge->events[lane->next].process_id;
+    struct lane *earliest = earliest_lane(merge, process_id);
+    return merge->events[earliest->next].process_id == process_id ? earliest : lane;
+}
+
+// Whatever precedes the child's events in their pool has also happened before the child was reaped.
 // NOLINTNEXTLINE(misc-no-recursion): each level sets one more lane waiting.
 static void take_next(struct merge *merge, struct lane *lane) {
     struct event event = merge->events[lane->next];
     uint64_t child_id =
         event.type == EVENT_REAPED ? map_get(&merge->order->children, key_of_reaped(&event)) : 0;
     lane->is_waiting = true;
-    while (child_id && earliest_lane(merge, child_id)) take_next(merge, earliest_lane(merge, 0));
+    for (struct lane *other; child_id && (other = earliest_lane(merge, child_id));)
+        take_next(merge, lane_of_cause(merge, other));
     lane->is_waiting = false;
     lane->next++;
     event.time_ns = merge->time_ns = MAX(event.time_ns, merge->time_ns);
