@@ -90,3 +90,23 @@ def shell(workdir):
 def tickprof(installation, shell):
     """tickprof.run(*arguments, status=0), tickprof.record(*command, flags=[...]).profile, and so on."""
     return Tickprof(installation / "bin/tickprof", shell)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from browser import Browser  # Selenium is slow to import, and few tests need it.
+
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def show(tickprof, browser, workdir):
+    def open_page(*arguments, command="export"):
+        tickprof.run(command, "--format", "html", "-o", "page.html", *arguments)
+        browser.open(workdir / "page.html")
+        return browser
+
+    yield open_page
+    assert browser.complaints() == []  # An exception would be one, and so would a request for another file.

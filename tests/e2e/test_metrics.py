@@ -8,7 +8,6 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import pytest
-from browser import Browser
 from builder import HOSTILE, HOSTILE_SHOWN, MS, two_threads
 from test_exports import annotate, callgrind_rows, pprof_rows, speedscope_profiles
 
@@ -450,24 +449,6 @@ def test_a_set_of_analyses_shows_what_each_shows_alone(tickprof, program):
         change(profile.path, f"UPDATE runs SET analysis = '{alone}'")
         found = tickprof.data("report", "snapshot", profile.path)["rows"]
         assert [row["evidence"] for row in found] == [row["evidence"] for row in findings]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def show(tickprof, browser, workdir):
-    def open_page(*arguments, command="export"):
-        tickprof.run(command, "--format", "html", "-o", "page.html", *arguments)
-        browser.open(workdir / "page.html")
-        return browser
-
-    yield open_page
-    assert browser.complaints() == []
 
 
 def select(page, start, end):

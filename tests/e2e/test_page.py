@@ -5,31 +5,12 @@ import re
 import time
 
 import pytest
-from browser import Browser
 from builder import HOSTILE_SHOWN, MS, Builder, hostile, two_threads, with_waits
 from compiler import PROGRAMS
 from harness import wait_until
 from selenium.webdriver import Keys
 
 pytestmark = pytest.mark.heavy
-
-
-@pytest.fixture(scope="module")
-def browser():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def show(tickprof, browser, workdir):
-    def run(*arguments, command="export"):
-        tickprof.run(command, "--format", "html", "-o", "page.html", *arguments)
-        browser.open(workdir / "page.html")
-        return browser
-
-    yield run
-    assert browser.complaints() == []  # An exception would be one, and so would a request for another file.
 
 
 @pytest.fixture
