@@ -7,6 +7,7 @@
 
 // clang-format off
 #if defined(__x86_64__) && !defined(__ILP32__)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is part of a path.
 #define ARCH_HEADER(name) ARCH_QUOTE(x86_64/name.h)
 #else
 #error "tickprof has not been ported to this CPU"

@@ -1,5 +1,5 @@
-// coarse_workers USER children|all: forks 100 children in turn, each of which becomes USER. Either they forbid
-// the precise clock, or the parent does for all.
+// coarse_workers USER children|all: forks 100 children in turn, each of which becomes USER. Either they
+// forbid the precise clock, or the parent does for all.
 #include "burn.h"
 
 #include <string.h>
