@@ -52,8 +52,9 @@ def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, wo
         assert profile.seconds(*stack) == about(seconds[caller], profile, stretches=3)
     assert profile.seconds("sorts", "Builtin:ArrayPrototypeSort", "(anonymous work.js:32)") > 0
     assert profile.seconds("outer", "parses") > 0.5 * seconds["parses"]  # The collector has threads too.
-    # Without a start-up snapshot, node runs scripts of its own before V8 can be asked for names.
-    later = [stack for stack in profile.stacks if not any("node::NewContext" in name for name in stack)]
+    # Without a start-up snapshot, Node.js 18 runs scripts of its own before V8 can be asked for names.
+    early = {stack for stack in profile.stacks if any("node::NewContext" in name for name in stack)}
+    later = profile.stacks.keys() - (early if major_of(node) == 18 else set())
     assert not [name for name in set().union(*later) if name.startswith(("Builtins_", "BytecodeHandler:"))]
     assert whole_share(profile) >= 0.98 and unnamed_share(profile) < 0.01
     definitions = profile.rows(
@@ -72,13 +73,14 @@ def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier
     flags = ["--expose-gc", "--stress-compaction", "--no-opt", tier]
     profile = tickprof.record(node, *flags, script("churn.js")).profile
 
-    # The caller has time of its own too, also in V8's helpers, and on a busy machine one sample can
-    # weigh several intervals.
+    # The caller has time of its own too, in versions other than 20 also in V8's helpers, and on a busy
+    # machine one sample can weigh several intervals.
+    own = r";useSurvivors$" if major_of(node) == 20 else r";useSurvivors(;Builtin:|;v8::|$)"
     right = 0
     for stack, seconds in profile.stacks.items():
         found = re.search(r";useSurvivors;outer_(\d+)(?:;inner_(\d+)|$)", ";".join(stack))
         assert not found or (found[1].endswith("0") and found[2] in (None, found[1])), stack
-        is_own = re.search(r";useSurvivors(;Builtin:|;v8::|$)", ";".join(stack))
+        is_own = re.search(own, ";".join(stack))
         right += seconds if found or is_own else 0
     assert right > 0.9 * profile.seconds("useSurvivors") > 0
     assert unnamed_share(profile) < 0.01 and "javascript_names_lost" not in notes(profile)

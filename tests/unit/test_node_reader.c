@@ -1,0 +1,65 @@
+// The reader of Node.js, on a made-up frame of the interpreter.
+#include "code/catalog/reader.h"
+#include "runtimes/node/wire.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { STACK = 0x1000, FRAME = STACK + 64, INTERPRETER = 0x10000, BYTECODE = 0x20000, TAG = 1 };
+enum { BYTECODE_SLOT = -32, BYTECODE_HEADER = 48 };
+
+static void add_code(void *state, uint64_t start, const char *name, bool is_bytecode) {
+    struct {
+        struct wire_node_code head;
+        char name[64];
+    } report = {
+        .head = {
+            .start = start, .size = 256, .name_size = (uint16_t)strlen(name), .is_bytecode = is_bytecode}};
+    memcpy(report.name, name, report.head.name_size);
+    node_reader.on_event(state, WIRE_NODE_CODE, &report,
+                         sizeof report.head + wire_padded(report.head.name_size), 1);
+}
+
+// Whether a sample in the interpreter is given to the function whose bytecode the frame's slot points at.
+static bool is_given_to_bytecode(uint64_t stack_pointer) {
+    struct runtime_output output = {.catalog = catalog_create(NULL)};
+    void *state = node_reader.create(&output);
+    const struct wire_node_layout layout = {BYTECODE_SLOT, BYTECODE_HEADER};
+    node_reader.on_event(state, WIRE_NODE_LAYOUT, &layout, sizeof layout, 1);
+    add_code(state, INTERPRETER, "Builtin:InterpreterEntryTrampoline", false);
+    add_code(state, BYTECODE, "work", true);
+
+    uint64_t words[16] = {[(FRAME + BYTECODE_SLOT - STACK) / 8] = BYTECODE - BYTECODE_HEADER + TAG,
+                          [(FRAME - STACK) / 8 - 1] = TAG};
+    uint64_t registers[ARCH_REGISTER_COUNT] = {
+        [ARCH_REGISTER_SP] = stack_pointer, [ARCH_REGISTER_FP] = FRAME, [ARCH_REGISTER_PC] = INTERPRETER + 8};
+    struct stack_window window = {STACK, sizeof words, (const uint8_t *)words};
+    struct snapshot snapshot = {.time_ns = 2, .registers = registers, .windows = &window, .window_count = 1};
+    struct unwound_frame frames[] = {{.address = INTERPRETER + 8, .stack_pointer = stack_pointer},
+                                     {.address = 1, .stack_pointer = FRAME + 16}};
+    struct merged_stack stack = {0};
+    VECTOR_PUSH(&stack.frames, {.native = &frames[0]});
+    VECTOR_PUSH(&stack.frames, {.native = &frames[1]});
+    node_reader.merge(state, &(struct runtime_sample){.snapshot = &snapshot}, &stack);
+
+    location_handle leaf = stack.frames.items[0].location;
+    bool is_given = leaf && strcmp(catalog_describe(output.catalog, leaf).frames[0].function, "work") == 0;
+    VECTOR_FREE(&stack.frames);
+    node_reader.free(state);
+    catalog_free(output.catalog);
+    return is_given;
+}
+
+static void a_slot_counts_only_once_it_has_been_pushed(void **state) {
+    (void)state;
+    assert_true(is_given_to_bytecode(FRAME + BYTECODE_SLOT));
+    assert_false(is_given_to_bytecode(FRAME + BYTECODE_SLOT + 8));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_slot_counts_only_once_it_has_been_pushed)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
