@@ -127,7 +127,7 @@ def runner_calls(build_folder):
     command = ["nm", "--extern-only", "--format=posix", "--print-file-name", *objects]
     listing = subprocess.run(command, check=True, capture_output=True, text=True, timeout=60).stdout
     rows = [(objects[path], *rest.split()[:2]) for path, rest in re.findall(r"(.*): (.*)", listing)]
-    definer = {name: file for file, name, kind in rows if kind != "U"}
+    definer = {name: file for file, name, kind in rows if kind not in "Uwv"}  # Or weak and undefined.
     return {(file, definer[name]) for file, name, kind in rows if kind == "U" and name in definer}
 
 
