@@ -132,12 +132,7 @@ static location_handle put_location(struct resolver *resolver, location_handle l
                                     const struct generated_code *code, uint64_t address) {
     struct jit_name name = jit_name_split(code->name);
     const struct code_line *line = code_map_line(code, address);
-    struct frame_description frame = {.function = name.function,
-                                      .kind = FUNCTION_NAMED,
-                                      .function_address = name.identity,
-                                      .file = name.file,
-                                      .line = name.line,
-                                      .is_script = true};
+    struct frame_description frame = jit_name_frame(&name);
     if (line && *line->file) frame.file = line->file, frame.line = line->line;
     struct catalog *catalog = resolver->catalog;
     struct catalog_location description = {

@@ -107,3 +107,12 @@ void jit_name_free(struct jit_name *name) {
     free(name->function);
     free(name->file);
 }
+
+struct frame_description jit_name_frame(const struct jit_name *name) {
+    return (struct frame_description){.function = name->function,
+                                      .kind = FUNCTION_NAMED,
+                                      .function_address = name->identity,
+                                      .file = name->file,
+                                      .line = name->line,
+                                      .is_script = true};
+}

@@ -2,7 +2,7 @@
 #ifndef TICKPROF_CODE_JIT_NAMES_H
 #define TICKPROF_CODE_JIT_NAMES_H
 
-#include <stdint.h>
+#include "domain/frame.h"
 
 #define JAVASCRIPT_MODULE "[javascript]"
 
@@ -16,5 +16,8 @@ struct jit_name {
 
 struct jit_name jit_name_split(const char *name);
 void jit_name_free(struct jit_name *name);
+
+// It points into the name.
+struct frame_description jit_name_frame(const struct jit_name *name);
 
 #endif

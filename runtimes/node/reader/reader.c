@@ -58,12 +58,7 @@ static location_handle location_of(struct node *node, const struct generated_cod
     location_handle location = (location_handle)map_get(&node->locations, key);
     if (location) return location;
     struct jit_name name = jit_name_split(code->name);
-    struct frame_description frame = {.function = name.function,
-                                      .kind = FUNCTION_NAMED,
-                                      .function_address = name.identity,
-                                      .file = name.file,
-                                      .line = name.line,
-                                      .is_script = true};
+    struct frame_description frame = jit_name_frame(&name);
     location = catalog_location(node->output->catalog,
                                 &(struct catalog_location){node->output->module, 0, &frame, 1});
     map_put(&node->locations, key, location);
