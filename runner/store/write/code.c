@@ -80,25 +80,20 @@ uint32_t writer_add_stack(struct writer *writer, uint32_t parent_id, uint32_t lo
     return insert_new_row(writer, TABLE_STACKS, &(struct profile_stack){parent_id, location_id});
 }
 
-static const char *text(sqlite3_stmt *row, int column) {
-    return (const char *)sqlite3_column_text(row, column);
-}
-static uint64_t number(sqlite3_stmt *row, int column) { return (uint64_t)sqlite3_column_int64(row, column); }
-
 static void remember_file(void *context, sqlite3_stmt *row) {
     struct writer *writer = context;
-    map_put(&writer->files, file_key(text(row, 1), text(row, 2)), number(row, 0));
+    map_put(&writer->files, file_key(row_text(row, 1), row_text(row, 2)), row_number(row, 0));
     // Lines that are added later come without a hash, and belong to the file that was recorded.
-    map_put(&writer->files, file_key(text(row, 1), NULL), number(row, 0));
+    map_put(&writer->files, file_key(row_text(row, 1), NULL), row_number(row, 0));
 }
 
 static void remember_function(void *context, sqlite3_stmt *row) {
     struct writer *writer = context;
-    struct frame_description frame = {.function = text(row, 2),
-                                      .function_address = number(row, 3),
-                                      .function_file = text(row, 4),
-                                      .function_line = (uint32_t)number(row, 5)};
-    map_put(&writer->functions, function_key((uint32_t)number(row, 1), &frame), number(row, 0));
+    struct frame_description frame = {.function = row_text(row, 2),
+                                      .function_address = row_number(row, 3),
+                                      .function_file = row_text(row, 4),
+                                      .function_line = (uint32_t)row_number(row, 5)};
+    map_put(&writer->functions, function_key((uint32_t)row_number(row, 1), &frame), row_number(row, 0));
 }
 
 void code_resume(struct writer *writer) {

@@ -18,6 +18,14 @@ bool copies_execute(struct writer *writer, const char *format, ...);
 typedef void row_reader(void *context, sqlite3_stmt *row);
 void copies_query(struct writer *writer, const char *sql, row_reader *read_row, void *context);
 
+static inline const char *row_text(sqlite3_stmt *row, int column) {
+    return (const char *)sqlite3_column_text(row, column);
+}
+
+static inline uint64_t row_number(sqlite3_stmt *row, int column) {
+    return (uint64_t)sqlite3_column_int64(row, column);
+}
+
 int copy_create_tables(struct copy *copy);
 void copy_close(struct copy *copy);
 

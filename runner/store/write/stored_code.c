@@ -19,27 +19,23 @@ struct stored_code {
     VECTOR(struct module) modules;
 };
 
-static char *copy_text(sqlite3_stmt *row, int column) {
-    return memory_copy_string((const char *)sqlite3_column_text(row, column));
-}
-
-static uint64_t number(sqlite3_stmt *row, int column) { return (uint64_t)sqlite3_column_int64(row, column); }
-
 static void read_run(void *context, sqlite3_stmt *row) {
     struct stored_code *code = context;
-    code->run_id = (uint32_t)number(row, 0);
+    code->run_id = (uint32_t)row_number(row, 0);
 }
 
 static void read_location(void *context, sqlite3_stmt *row) {
     struct stored_code *code = context;
-    uint32_t module_id = (uint32_t)number(row, 0);
+    uint32_t module_id = (uint32_t)row_number(row, 0);
     if (!code->modules.count || code->modules.items[code->modules.count - 1].id != module_id)
-        VECTOR_PUSH(&code->modules,
-                    {.id = module_id, .path = copy_text(row, 1), .build_id = copy_text(row, 2)});
+        VECTOR_PUSH(&code->modules, {.id = module_id,
+                                     .path = memory_copy_string(row_text(row, 1)),
+                                     .build_id = memory_copy_string(row_text(row, 2))});
     struct module *module = &code->modules.items[code->modules.count - 1];
-    VECTOR_PUSH(&module->location_ids, (uint32_t)number(row, 3));
-    VECTOR_PUSH(&module->addresses, number(row, 4));
-    VECTOR_PUSH(&module->locations, {number(row, 5), number(row, 6), number(row, 7), number(row, 8)});
+    VECTOR_PUSH(&module->location_ids, (uint32_t)row_number(row, 3));
+    VECTOR_PUSH(&module->addresses, row_number(row, 4));
+    VECTOR_PUSH(&module->locations,
+                {row_number(row, 5), row_number(row, 6), row_number(row, 7), row_number(row, 8)});
 }
 
 struct stored_code *stored_code_open(struct writer *writer, const struct map *attachments) {
