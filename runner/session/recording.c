@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/excess.h"
 #include "base/memory.h"
+#include "session/supervisor.h"
 #include "store/sink/profile_sink.h"
 #include "symbolize/pass.h"
 
@@ -134,15 +135,10 @@ bool recording_is_asked_to_stop(const struct recording *recording) {
 
 // These signals stay blocked, so that the profile is finished and the exit status is the program's.
 static bool is_asked_to_end(void) {
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigset_t pending;
     sigpending(&pending);
-    for (size_t index = 0; program_has_ended && index < COUNT_OF(signals); index++) {
-        struct sigaction inherited;
-        if (sigismember(&pending, signals[index]) && sigaction(signals[index], NULL, &inherited) == 0 &&
-            inherited.sa_handler != SIG_IGN)
-            return true;
-    }
+    for (int signal = 1; program_has_ended && signal < NSIG; signal++)
+        if (sigismember(&pending, signal) == 1 && supervisor_signal_asks_to_end(signal)) return true;
     return false;
 }
 

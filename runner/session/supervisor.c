@@ -130,7 +130,7 @@ static void pass_on(const struct supervisor *supervisor, const siginfo_t *info) 
         kill(supervisor->main_pid, info->si_signo);
 }
 
-static bool asks_to_end(int signal) {
+bool supervisor_signal_asks_to_end(int signal) {
     struct sigaction inherited;
     return (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) &&
            sigaction(signal, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN;
@@ -143,7 +143,7 @@ static void on_signal(const struct supervisor *supervisor, const siginfo_t *info
         reap(supervisor, outcome);
     } else if (!outcome->main_ended && has_child(supervisor)) {
         pass_on(supervisor, info);
-    } else if (asks_to_end(signal) || (signal == SIGINT && !has_child(supervisor))) {
+    } else if (supervisor_signal_asks_to_end(signal) || (signal == SIGINT && !has_child(supervisor))) {
         outcome->over = true;
     } else if (signal == SIGTSTP) {
         before_stopping(supervisor);

@@ -12,6 +12,9 @@
 // The signals that must be blocked in every thread.
 void supervisor_signals(sigset_t *signals);
 
+// Whether it is SIGINT or the like, and the runner was not started with it ignored.
+bool supervisor_signal_asks_to_end(int signal);
+
 struct supervisor {
     const struct capabilities *capabilities; // Of the run.
     pid_t main_pid;                          // Zero for MAIN_NONE.
