@@ -6,8 +6,12 @@
 #include "transport/record_clock.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 #include <sys/socket.h>
+
+enum { FILES_PER_WAIT = 8, MAX_WAIT_NS = 25 * 1000 * 1000 };
 
 // Hashes of the paths of loaded modules that were handed over. Another dlopen of one only counts a reference,
 // which takes far less time than a handover. Where two share a slot, the first is forgotten.
@@ -40,7 +44,7 @@ static bool is_harmless(void) {
            files.rlim_cur >= 4 * (rlim_t)WIRE_INBOX_BACKLOG;
 }
 
-static void send_file(long connection, int descriptor, const char *path) {
+static bool send_file(long connection, int descriptor, const char *path) {
     struct wire_file file = {self.ticket.process_id, record_clock_now_ns()};
     struct iovec parts[] = {{self.ticket.secret, sizeof self.ticket.secret},
                             {&file, sizeof file},
@@ -56,21 +60,30 @@ static void send_file(long connection, int descriptor, const char *path) {
                              .msg_iovlen = COUNT_OF(parts),
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
-    SYS(sendmsg, connection, &message, MSG_NOSIGNAL);
+    return SYS(sendmsg, connection, &message, MSG_NOSIGNAL) > 0;
+}
+
+// Other processes of the user may have a lower limit, so a burst must not outrun the runner. It takes calls
+// in their order, and hangs up on each. One that is stopped holds programs up only until its backlog is full.
+static void keep_pace(long connection, bool may_wait) {
+    static _Atomic unsigned files_since_wait;
+    if (++files_since_wait < FILES_PER_WAIT || !may_wait) return;
+    files_since_wait = 0;
+    struct pollfd hang_up = {.fd = (int)connection, .events = POLLIN};
+    SYS(ppoll, &hang_up, 1, &(struct timespec){.tv_nsec = MAX_WAIT_NS}, NULL, 0);
 }
 
 // O_PATH, since closing a file that was really opened would drop the program's locks on it.
-static void hand_over(const char *path, bool is_executable) {
+static void hand_over(const char *path, bool is_executable, bool may_wait) {
     long descriptor = is_harmless() ? SYS(openat, AT_FDCWD, path, O_PATH | O_CLOEXEC) : -1;
     if (descriptor == -ENOENT && is_executable)
         descriptor = SYS(openat, AT_FDCWD, "/proc/self/exe", O_PATH | O_CLOEXEC);
     if (descriptor < 0) return;
     long connection = attach_connect(WIRE_INBOX_PREFIX, true);
-    if (connection >= 0) {
-        send_file(connection, (int)descriptor, path);
-        SYS(close, connection);
-    }
+    bool is_sent = connection >= 0 && send_file(connection, (int)descriptor, path);
     SYS(close, descriptor);
+    if (is_sent) keep_pace(connection, may_wait);
+    if (connection >= 0) SYS(close, connection);
 }
 
 void handover_before_load(const char *path) {
@@ -79,14 +92,15 @@ void handover_before_load(const char *path) {
     uint64_t hash = hash_of(path);
     if (!is_needed(path, false) || *slot_of(hash) == hash) return;
     thread.handed_over = hash;
-    hand_over(path, false);
+    hand_over(path, false, true);
 }
 
 uint64_t handover_after_load(const char *path, bool is_executable) {
     uint64_t hash = hash_of(path);
     if (thread.handed_over != hash) {
         if (!is_needed(path, is_executable)) return 0;
-        hand_over(path, is_executable);
+        // The loader's lock is held, and another thread must not come to fork meanwhile: see modules.c.
+        hand_over(path, is_executable, __libc_single_threaded);
     }
     *slot_of(hash) = hash;
     return hash;

@@ -4,44 +4,45 @@
 #include "os/listener.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <string.h>
 
 struct inbox {
+    pthread_mutex_t lock; // Guards the next two.
     struct listener *listener;
-    struct batch *early; // Files that are ahead of the round: their process may not have begun yet.
+    struct batch *taken; // Files that wait for a round.
 
-    // Of the round at hand.
-    struct batch *batch;
-    uint64_t now_ns;
-    size_t room;
+    struct batch *early; // Files that were ahead of the last round: their process may not have begun yet.
 };
 
-static void add_file(struct inbox *inbox, struct batch *batch, const struct event *event, int descriptor) {
+static void add_file(struct batch *batch, const struct event *event, int descriptor) {
     batch_add_copy(batch, event)->descriptor = descriptor;
     batch->pinned_files++;
-    inbox->room--;
 }
 
 static void take_file(void *context, struct call *call) {
     struct inbox *inbox = context;
     const struct wire_file *sent = call->message;
     const char *path = (const char *)(sent + 1);
-    if (!inbox->room || call->descriptor < 0 || call->size <= sizeof *sent ||
-        sent->process_id == EVENT_FROM_RUNNER || !memchr(path, '\0', call->size - sizeof *sent))
+    if (inbox->taken->pinned_files >= WIRE_INBOX_BACKLOG || call->descriptor < 0 ||
+        call->size <= sizeof *sent || sent->process_id == EVENT_FROM_RUNNER ||
+        !memchr(path, '\0', call->size - sizeof *sent))
         return;
     struct event event = {.type = EVENT_FILE,
                           .time_ns = sent->time_ns,
                           .process_id = sent->process_id,
                           .file = {path, call->peer.pid}};
-    add_file(inbox, event.time_ns > inbox->now_ns ? inbox->early : inbox->batch, &event, call->descriptor);
+    add_file(inbox->taken, &event, call->descriptor);
     call->descriptor = -1;
 }
 
 struct inbox *inbox_create(const struct wire_ticket *ticket) {
     struct inbox *inbox = memory_zeroed(1, sizeof *inbox);
+    pthread_mutex_init(&inbox->lock, NULL);
     char *name = memory_format(WIRE_INBOX_PREFIX "%016" PRIx64, ticket->run_id);
     inbox->listener = listener_create(
         &(struct listener_options){name, false, WIRE_INBOX_BACKLOG, ticket->secret, take_file, inbox});
+    inbox->taken = memory_zeroed(1, sizeof *inbox->taken);
     inbox->early = memory_zeroed(1, sizeof *inbox->early);
     free(name);
     return inbox;
@@ -50,16 +51,36 @@ struct inbox *inbox_create(const struct wire_ticket *ticket) {
 void inbox_free(struct inbox *inbox) {
     if (!inbox) return;
     listener_free(inbox->listener);
+    batch_free(inbox->taken);
     batch_free(inbox->early);
     free(inbox);
 }
 
+int inbox_descriptor(const struct inbox *inbox) { return listener_descriptor(inbox->listener); }
+
+void inbox_serve(struct inbox *inbox) {
+    pthread_mutex_lock(&inbox->lock);
+    listener_serve(inbox->listener);
+    pthread_mutex_unlock(&inbox->lock);
+}
+
+static void pass_on_taken(struct inbox *inbox, const struct drain_limits *limits, struct batch *batch) {
+    VECTOR_EACH (event, &inbox->taken->events)
+        if (batch->pinned_files + inbox->early->pinned_files < limits->max_pinned_files)
+            add_file(event->time_ns > limits->now_ns ? inbox->early : batch, event,
+                     event_take_descriptor(event));
+    batch_clear(inbox->taken);
+}
+
 void inbox_drain(struct inbox *inbox, const struct drain_limits *limits, struct batch *batch) {
-    inbox->batch = batch;
-    inbox->now_ns = limits->now_ns;
-    inbox->room = limits->max_pinned_files - batch->pinned_files;
     VECTOR_EACH (event, &inbox->early->events)
-        if (inbox->room) add_file(inbox, batch, event, event_take_descriptor(event));
+        if (batch->pinned_files < limits->max_pinned_files)
+            add_file(batch, event, event_take_descriptor(event));
     batch_clear(inbox->early);
-    for (int calls = 0; calls < 2 * WIRE_INBOX_BACKLOG && listener_serve(inbox->listener);) calls++;
+
+    pthread_mutex_lock(&inbox->lock);
+    pass_on_taken(inbox, limits, batch);
+    for (int calls = 0; calls < 2 * WIRE_INBOX_BACKLOG && listener_serve(inbox->listener); calls++)
+        pass_on_taken(inbox, limits, batch);
+    pthread_mutex_unlock(&inbox->lock);
 }

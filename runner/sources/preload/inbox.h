@@ -1,5 +1,4 @@
-// Takes in the files that processes hand over (see wire_file), and turns them into events. One thread at a
-// time.
+// Takes in the files that processes hand over (see wire_file), and turns them into events.
 #ifndef TICKPROF_SOURCES_PRELOAD_INBOX_H
 #define TICKPROF_SOURCES_PRELOAD_INBOX_H
 
@@ -10,8 +9,13 @@ struct inbox;
 struct inbox *inbox_create(const struct wire_ticket *ticket);
 void inbox_free(struct inbox *inbox);
 
-// Call after the pools were drained, so that a file comes before the code that it holds. Closes those that
-// the limits leave no room for.
+// Call inbox_serve as soon as this is readable, from any thread: a descriptor in flight counts against the
+// limit of every process of its user. It may be -1.
+int inbox_descriptor(const struct inbox *inbox);
+void inbox_serve(struct inbox *inbox);
+
+// Call from one thread, after the pools were drained, so that a file comes before the code that it holds.
+// Closes those that the limits leave no room for.
 void inbox_drain(struct inbox *inbox, const struct drain_limits *limits, struct batch *batch);
 
 #endif

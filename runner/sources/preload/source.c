@@ -12,6 +12,7 @@
 
 #include <fcntl.h>
 #include <math.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 struct preload {
@@ -20,10 +21,11 @@ struct preload {
     struct wire_ticket ticket;
     struct pools *pools;
     struct listener *server;
+    struct inbox *inbox;
+    int callers; // Readable when one of those two is; or -1.
     void *environment;
 
     // The collector's thread's own.
-    struct inbox *inbox;
     struct reaping_order reaping_order;
     struct proxy proxy;
 };
@@ -57,11 +59,13 @@ static struct event_source *preload_create(const struct source_request *request,
                               .main_verdict = inspect_command(request->command, &preload->settings),
                               .leftover_path = pool_server_path(&preload->ticket)};
     preload->pools = pools_create(&preload->settings);
+    preload->callers = -1;
     return &preload->source;
 }
 
 static void preload_free(struct event_source *source) {
     struct preload *preload = preload_of(source);
+    if (preload->callers >= 0) close(preload->callers);
     listener_free(preload->server);
     pools_free(preload->pools);
     inbox_free(preload->inbox);
@@ -79,6 +83,10 @@ static bool preload_open(struct event_source *source, struct collector *collecto
     if (!own) return false;
     shared_pool_describe(own, &preload->ticket);
     preload->server = pool_server_create(preload->pools, &preload->ticket);
+    preload->callers = epoll_create1(EPOLL_CLOEXEC);
+    struct epoll_event readable = {.events = EPOLLIN};
+    epoll_ctl(preload->callers, EPOLL_CTL_ADD, listener_descriptor(preload->server), &readable);
+    epoll_ctl(preload->callers, EPOLL_CTL_ADD, inbox_descriptor(preload->inbox), &readable);
     return true;
 }
 
@@ -89,12 +97,13 @@ static char *const *preload_environment(struct event_source *source, char *const
     return inject_wrap(preload->environment, base, &preload->settings, &preload->ticket);
 }
 
-static int preload_descriptor(const struct event_source *source) {
-    return listener_descriptor(preload_of(source)->server);
-}
+static int preload_descriptor(const struct event_source *source) { return preload_of(source)->callers; }
 
 static uint64_t preload_poll(struct event_source *source, bool is_readable) {
-    if (is_readable) listener_serve(preload_of(source)->server);
+    if (is_readable) {
+        listener_serve(preload_of(source)->server);
+        inbox_serve(preload_of(source)->inbox);
+    }
     return UINT64_MAX;
 }
 
