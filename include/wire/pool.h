@@ -100,6 +100,7 @@ struct wire_pool {
     _Alignas(64) _Atomic uint64_t latest_ns; // See wire_take_time.
     _Atomic uint64_t dropped_samples;
     _Atomic uint64_t dropped_events, dropped_tasks;
+    _Atomic uint64_t files_in_flight; // Roughly, to the inbox. Senders add one, and the runner clears it.
     _Alignas(64) struct wire_group event_groups[WIRE_EVENT_GROUPS];
     struct wire_group sample_groups[WIRE_MAX_SAMPLE_GROUPS];
 };

@@ -6,12 +6,11 @@
 #include "transport/record_clock.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
 
-enum { FILES_PER_WAIT = 8, MAX_WAIT_NS = 25 * 1000 * 1000 };
+enum { MAX_IN_FLIGHT = 8, WAIT_STEPS = 50, WAIT_STEP_NS = 500000 };
 
 // Hashes of the paths of loaded modules that were handed over. Another dlopen of one only counts a reference,
 // which takes far less time than a handover. Where two share a slot, the first is forgotten.
@@ -44,7 +43,7 @@ static bool is_harmless(void) {
            files.rlim_cur >= 4 * (rlim_t)WIRE_INBOX_BACKLOG;
 }
 
-static bool send_file(long connection, int descriptor, const char *path) {
+static void send_file(long connection, int descriptor, const char *path) {
     struct wire_file file = {self.ticket.process_id, record_clock_now_ns()};
     struct iovec parts[] = {{self.ticket.secret, sizeof self.ticket.secret},
                             {&file, sizeof file},
@@ -60,30 +59,43 @@ static bool send_file(long connection, int descriptor, const char *path) {
                              .msg_iovlen = COUNT_OF(parts),
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
-    return SYS(sendmsg, connection, &message, MSG_NOSIGNAL) > 0;
+    SYS(sendmsg, connection, &message, MSG_NOSIGNAL);
 }
 
-// Other processes of the user may have a lower limit, so a burst must not outrun the runner. It takes calls
-// in their order, and hangs up on each. One that is stopped holds programs up only until its backlog is full.
-static void keep_pace(long connection, bool may_wait) {
-    static _Atomic unsigned files_since_wait;
-    if (++files_since_wait < FILES_PER_WAIT || !may_wait) return;
-    files_since_wait = 0;
-    struct pollfd hang_up = {.fd = (int)connection, .events = POLLIN};
-    SYS(ppoll, &hang_up, 1, &(struct timespec){.tv_nsec = MAX_WAIT_NS}, NULL, 0);
+static void count_in_flight(void) {
+    struct wire_pool *pool = pool_enter();
+    if (!pool) return;
+    pool->files_in_flight++;
+    pool_leave();
+}
+
+// Other processes of the user may have a lower limit, so a burst must not outrun the runner. The last step
+// clears the count, so a runner that is stopped holds programs up only until its backlog is full.
+static void wait_for_runner(void) {
+    for (int step = 0; step <= WAIT_STEPS; step++) {
+        struct wire_pool *pool = pool_enter();
+        if (!pool) return;
+        if (step == WAIT_STEPS) pool->files_in_flight = 0;
+        bool has_room = pool->files_in_flight < MAX_IN_FLIGHT;
+        pool_leave();
+        if (has_room) return;
+        SYS(nanosleep, &(struct timespec){.tv_nsec = WAIT_STEP_NS}, NULL);
+    }
 }
 
 // O_PATH, since closing a file that was really opened would drop the program's locks on it.
-static void hand_over(const char *path, bool is_executable, bool may_wait) {
+static void hand_over(const char *path, bool is_executable) {
     long descriptor = is_harmless() ? SYS(openat, AT_FDCWD, path, O_PATH | O_CLOEXEC) : -1;
     if (descriptor == -ENOENT && is_executable)
         descriptor = SYS(openat, AT_FDCWD, "/proc/self/exe", O_PATH | O_CLOEXEC);
     if (descriptor < 0) return;
     long connection = attach_connect(WIRE_INBOX_PREFIX, true);
-    bool is_sent = connection >= 0 && send_file(connection, (int)descriptor, path);
+    if (connection >= 0) {
+        count_in_flight();
+        send_file(connection, (int)descriptor, path);
+        SYS(close, connection);
+    }
     SYS(close, descriptor);
-    if (is_sent) keep_pace(connection, may_wait);
-    if (connection >= 0) SYS(close, connection);
 }
 
 void handover_before_load(const char *path) {
@@ -92,7 +104,8 @@ void handover_before_load(const char *path) {
     uint64_t hash = hash_of(path);
     if (!is_needed(path, false) || *slot_of(hash) == hash) return;
     thread.handed_over = hash;
-    hand_over(path, false, true);
+    wait_for_runner();
+    hand_over(path, false);
 }
 
 uint64_t handover_after_load(const char *path, bool is_executable) {
@@ -100,7 +113,8 @@ uint64_t handover_after_load(const char *path, bool is_executable) {
     if (thread.handed_over != hash) {
         if (!is_needed(path, is_executable)) return 0;
         // The loader's lock is held, and another thread must not come to fork meanwhile: see modules.c.
-        hand_over(path, is_executable, __libc_single_threaded);
+        if (__libc_single_threaded) wait_for_runner();
+        hand_over(path, is_executable);
     }
     *slot_of(hash) = hash;
     return hash;

@@ -1,5 +1,5 @@
 // Gives the runner the files of libraries that it might not find by name: they may be deleted at once, be
-// memfds, or lie in another mount namespace. Keeps errno. Now and then it waits for the runner, briefly.
+// memfds, or lie in another mount namespace. Keeps errno. Waits briefly if the runner lags.
 #ifndef TICKPROF_CODE_HANDOVER_H
 #define TICKPROF_CODE_HANDOVER_H
 

@@ -11,13 +11,13 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { MAX_CALLERS = 64 }; // That have not spoken yet. The oldest makes way.
+enum { MAX_CALLERS = 64 }; // That have not spoken yet. With more, they make way in turn.
 
 struct listener {
     struct listener_options options; // Owns its name.
     uint64_t secret[2];
     int epoll, sockets[2], callers[MAX_CALLERS];
-    size_t next_caller;
+    size_t next_to_dismiss;
 };
 
 static void watch(const struct listener *listener, int *slot) {
@@ -70,6 +70,12 @@ void listener_free(struct listener *listener) {
 
 int listener_descriptor(const struct listener *listener) { return listener->epoll; }
 
+// Closing alone would leave it watched while a forked helper has a copy.
+static void dismiss(const struct listener *listener, int *caller) {
+    if (*caller >= 0) epoll_ctl(listener->epoll, EPOLL_CTL_DEL, *caller, NULL);
+    hang_up(caller);
+}
+
 static void hear(const struct listener *listener, int *caller) {
     uint64_t words[2 * WIRE_MAX_PATH / sizeof(uint64_t)];
     union {
@@ -91,7 +97,15 @@ static void hear(const struct listener *listener, int *caller) {
         getsockopt(*caller, SOL_SOCKET, SO_PEERCRED, &call.peer, &(socklen_t){sizeof call.peer}) == 0)
         listener->options.handle(listener->options.context, &call);
     hang_up(&call.descriptor);
-    hang_up(caller);
+    dismiss(listener, caller);
+}
+
+static int *free_slot(struct listener *listener) {
+    for (size_t index = 0; index < MAX_CALLERS; index++)
+        if (listener->callers[index] < 0) return &listener->callers[index];
+    int *slot = &listener->callers[listener->next_to_dismiss++ % MAX_CALLERS];
+    dismiss(listener, slot);
+    return slot;
 }
 
 static void take_call(struct listener *listener, int socket) {
@@ -99,8 +113,7 @@ static void take_call(struct listener *listener, int socket) {
     if (accepted < 0) return;
     hear(listener, &accepted);
     if (accepted < 0) return;
-    int *slot = &listener->callers[listener->next_caller++ % MAX_CALLERS];
-    hang_up(slot);
+    int *slot = free_slot(listener);
     *slot = accepted;
     watch(listener, slot);
 }

@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <string.h>
 
+enum { MAX_CALLS = 2 * WIRE_INBOX_BACKLOG }; // In one go.
+
 struct inbox {
     pthread_mutex_t lock; // Guards the next two.
     struct listener *listener;
@@ -60,7 +62,7 @@ int inbox_descriptor(const struct inbox *inbox) { return listener_descriptor(inb
 
 void inbox_serve(struct inbox *inbox) {
     pthread_mutex_lock(&inbox->lock);
-    listener_serve(inbox->listener);
+    for (int calls = 0; calls < MAX_CALLS && listener_serve(inbox->listener);) calls++;
     pthread_mutex_unlock(&inbox->lock);
 }
 
@@ -80,7 +82,7 @@ void inbox_drain(struct inbox *inbox, const struct drain_limits *limits, struct 
 
     pthread_mutex_lock(&inbox->lock);
     pass_on_taken(inbox, limits, batch);
-    for (int calls = 0; calls < 2 * WIRE_INBOX_BACKLOG && listener_serve(inbox->listener); calls++)
+    for (int calls = 0; calls < MAX_CALLS && listener_serve(inbox->listener); calls++)
         pass_on_taken(inbox, limits, batch);
     pthread_mutex_unlock(&inbox->lock);
 }

@@ -70,3 +70,8 @@ void pools_detach(struct pools *pools) {
     for (size_t index = 0; index < pools->count; index++) shared_pool_detach(pools->items[index]);
     pthread_mutex_unlock(&pools->lock);
 }
+
+void pools_clear_files_in_flight(struct pools *pools) {
+    for (size_t index = 0; index < pools->count; index++)
+        shared_pool_clear_files_in_flight(pools->items[index]);
+}

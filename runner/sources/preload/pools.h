@@ -24,4 +24,7 @@ void pools_read_pause(struct pools *pools, bool *is_paused);
 void pools_set_paused(struct pools *pools, bool is_paused, bool overrides);
 void pools_detach(struct pools *pools);
 
+// Any thread, once the inbox is empty.
+void pools_clear_files_in_flight(struct pools *pools);
+
 #endif

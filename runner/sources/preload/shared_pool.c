@@ -168,6 +168,8 @@ void shared_pool_detach(struct shared_pool *pool) {
     pool->memory->state = WIRE_STATE_DETACHED;
 }
 
+void shared_pool_clear_files_in_flight(struct shared_pool *pool) { pool->memory->files_in_flight = 0; }
+
 void shared_pool_read_pause(struct shared_pool *pool, bool *is_paused) {
     uint64_t found = pool->memory->pause;
     if (found == pool->pause) return;

@@ -22,6 +22,9 @@ void shared_pool_describe(const struct shared_pool *pool, struct wire_ticket *ti
 // Tells the processes to stop, for good. Any thread.
 void shared_pool_detach(struct shared_pool *pool);
 
+// Any thread.
+void shared_pool_clear_files_in_flight(struct shared_pool *pool);
+
 // Any thread. For a batch that the recorder has finished.
 void shared_pool_take_answers(struct shared_pool *pool, const struct batch *batch);
 

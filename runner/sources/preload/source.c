@@ -75,6 +75,10 @@ static void preload_free(struct event_source *source) {
     free(preload);
 }
 
+static void watch(const struct preload *preload, int descriptor, uint32_t events) {
+    epoll_ctl(preload->callers, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){.events = events});
+}
+
 static bool preload_open(struct event_source *source, struct collector *collector, struct error *error) {
     (void)collector;
     struct preload *preload = preload_of(source);
@@ -84,9 +88,9 @@ static bool preload_open(struct event_source *source, struct collector *collecto
     shared_pool_describe(own, &preload->ticket);
     preload->server = pool_server_create(preload->pools, &preload->ticket);
     preload->callers = epoll_create1(EPOLL_CLOEXEC);
-    struct epoll_event readable = {.events = EPOLLIN};
-    epoll_ctl(preload->callers, EPOLL_CTL_ADD, listener_descriptor(preload->server), &readable);
-    epoll_ctl(preload->callers, EPOLL_CTL_ADD, inbox_descriptor(preload->inbox), &readable);
+    watch(preload, listener_descriptor(preload->server), EPOLLIN);
+    // Once for each call: one that cannot be accepted now is left to the rounds.
+    watch(preload, inbox_descriptor(preload->inbox), EPOLLIN | EPOLLET);
     return true;
 }
 
@@ -100,9 +104,13 @@ static char *const *preload_environment(struct event_source *source, char *const
 static int preload_descriptor(const struct event_source *source) { return preload_of(source)->callers; }
 
 static uint64_t preload_poll(struct event_source *source, bool is_readable) {
+    struct preload *preload = preload_of(source);
     if (is_readable) {
-        listener_serve(preload_of(source)->server);
-        inbox_serve(preload_of(source)->inbox);
+        struct epoll_event ready[2];
+        epoll_wait(preload->callers, ready, COUNT_OF(ready), 0); // Uses up the edge.
+        listener_serve(preload->server);
+        inbox_serve(preload->inbox);
+        pools_clear_files_in_flight(preload->pools);
     }
     return UINT64_MAX;
 }
@@ -134,6 +142,7 @@ static double preload_drain(struct event_source *source, const struct drain_limi
     }
     starts[count++] = batch->events.count;
     inbox_drain(preload->inbox, limits, batch);
+    pools_clear_files_in_flight(preload->pools);
     pinning_pin_files(&preload->proxy, &preload->settings, batch, starts[0], limits->max_pinned_files);
     reaping_order_restore(&preload->reaping_order, batch, starts, count);
     if (limits->now_ns == DRAIN_ALL) proxy_stop(&preload->proxy);
