@@ -10,7 +10,7 @@
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
 
-enum { MAX_IN_FLIGHT = 8, WAIT_STEPS = 50, WAIT_STEP_NS = 500000 };
+enum { FILES_PER_WAKEUP = 16, MAX_IN_FLIGHT = 28, WAIT_STEPS = 50, WAIT_STEP_NS = 500000 };
 
 // Hashes of the paths of loaded modules that were handed over. Another dlopen of one only counts a reference,
 // which takes far less time than a handover. Where two share a slot, the first is forgotten.
@@ -62,11 +62,15 @@ static void send_file(long connection, int descriptor, const char *path) {
     SYS(sendmsg, connection, &message, MSG_NOSIGNAL);
 }
 
+// The runner takes a few files in its next round. Waking it for each would cost the program as much again as
+// the handover.
 static void count_in_flight(void) {
     struct wire_pool *pool = pool_enter();
     if (!pool) return;
-    pool->files_in_flight++;
+    bool should_wake = ++pool->files_in_flight % FILES_PER_WAKEUP == 0;
     pool_leave();
+    long call = should_wake ? attach_connect(WIRE_SOCKET_PREFIX, true) : -1;
+    if (call >= 0) SYS(close, call);
 }
 
 // Other processes of the user may have a lower limit, so a burst must not outrun the runner. The last step
@@ -91,11 +95,11 @@ static void hand_over(const char *path, bool is_executable) {
     if (descriptor < 0) return;
     long connection = attach_connect(WIRE_INBOX_PREFIX, true);
     if (connection >= 0) {
-        count_in_flight();
         send_file(connection, (int)descriptor, path);
         SYS(close, connection);
     }
     SYS(close, descriptor);
+    if (connection >= 0) count_in_flight();
 }
 
 void handover_before_load(const char *path) {

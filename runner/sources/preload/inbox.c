@@ -58,8 +58,6 @@ void inbox_free(struct inbox *inbox) {
     free(inbox);
 }
 
-int inbox_descriptor(const struct inbox *inbox) { return listener_descriptor(inbox->listener); }
-
 void inbox_serve(struct inbox *inbox) {
     pthread_mutex_lock(&inbox->lock);
     for (int calls = 0; calls < MAX_CALLS && listener_serve(inbox->listener);) calls++;

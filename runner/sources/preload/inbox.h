@@ -9,9 +9,8 @@ struct inbox;
 struct inbox *inbox_create(const struct wire_ticket *ticket);
 void inbox_free(struct inbox *inbox);
 
-// Call inbox_serve as soon as this is readable, from any thread: a descriptor in flight counts against the
-// limit of every process of its user. It may be -1.
-int inbox_descriptor(const struct inbox *inbox);
+// Any thread. Takes the files that are in flight, where they count against the limit of every process of
+// their user, and keeps them for the next round.
 void inbox_serve(struct inbox *inbox);
 
 // Call from one thread, after the pools were drained, so that a file comes before the code that it holds.

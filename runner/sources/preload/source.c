@@ -12,7 +12,6 @@
 
 #include <fcntl.h>
 #include <math.h>
-#include <sys/epoll.h>
 #include <unistd.h>
 
 struct preload {
@@ -22,7 +21,6 @@ struct preload {
     struct pools *pools;
     struct listener *server;
     struct inbox *inbox;
-    int callers; // Readable when one of those two is; or -1.
     void *environment;
 
     // The collector's thread's own.
@@ -59,13 +57,11 @@ static struct event_source *preload_create(const struct source_request *request,
                               .main_verdict = inspect_command(request->command, &preload->settings),
                               .leftover_path = pool_server_path(&preload->ticket)};
     preload->pools = pools_create(&preload->settings);
-    preload->callers = -1;
     return &preload->source;
 }
 
 static void preload_free(struct event_source *source) {
     struct preload *preload = preload_of(source);
-    if (preload->callers >= 0) close(preload->callers);
     listener_free(preload->server);
     pools_free(preload->pools);
     inbox_free(preload->inbox);
@@ -73,10 +69,6 @@ static void preload_free(struct event_source *source) {
     free(preload->environment);
     free(source->leftover_path);
     free(preload);
-}
-
-static void watch(const struct preload *preload, int descriptor, uint32_t events) {
-    epoll_ctl(preload->callers, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){.events = events});
 }
 
 static bool preload_open(struct event_source *source, struct collector *collector, struct error *error) {
@@ -87,10 +79,6 @@ static bool preload_open(struct event_source *source, struct collector *collecto
     if (!own) return false;
     shared_pool_describe(own, &preload->ticket);
     preload->server = pool_server_create(preload->pools, &preload->ticket);
-    preload->callers = epoll_create1(EPOLL_CLOEXEC);
-    watch(preload, listener_descriptor(preload->server), EPOLLIN);
-    // Once for each call: one that cannot be accepted now is left to the rounds.
-    watch(preload, inbox_descriptor(preload->inbox), EPOLLIN | EPOLLET);
     return true;
 }
 
@@ -101,13 +89,14 @@ static char *const *preload_environment(struct event_source *source, char *const
     return inject_wrap(preload->environment, base, &preload->settings, &preload->ticket);
 }
 
-static int preload_descriptor(const struct event_source *source) { return preload_of(source)->callers; }
+static int preload_descriptor(const struct event_source *source) {
+    return listener_descriptor(preload_of(source)->server);
+}
 
+// A process also calls the server, and says nothing, when files have gathered at the inbox.
 static uint64_t preload_poll(struct event_source *source, bool is_readable) {
     struct preload *preload = preload_of(source);
     if (is_readable) {
-        struct epoll_event ready[2];
-        epoll_wait(preload->callers, ready, COUNT_OF(ready), 0); // Uses up the edge.
         listener_serve(preload->server);
         inbox_serve(preload->inbox);
         pools_clear_files_in_flight(preload->pools);
