@@ -108,23 +108,22 @@ static int *free_slot(struct listener *listener) {
     return slot;
 }
 
-static void take_call(struct listener *listener, int socket) {
+static bool take_call(struct listener *listener, int socket) {
     int accepted = accept4(socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (accepted < 0) return;
+    if (accepted < 0) return false;
     hear(listener, &accepted);
-    if (accepted < 0) return;
+    if (accepted < 0) return true;
     int *slot = free_slot(listener);
     *slot = accepted;
     watch(listener, slot);
+    return true;
 }
 
 bool listener_serve(struct listener *listener) {
     struct epoll_event event;
     if (epoll_wait(listener->epoll, &event, 1, 0) != 1) return false;
     int *slot = event.data.ptr;
-    if (slot == &listener->sockets[0] || slot == &listener->sockets[1])
-        take_call(listener, *slot);
-    else
-        hear(listener, slot);
+    if (slot == &listener->sockets[0] || slot == &listener->sockets[1]) return take_call(listener, *slot);
+    hear(listener, slot);
     return true;
 }

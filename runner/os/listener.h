@@ -34,7 +34,7 @@ void listener_free(struct listener *listener);
 // Readable when listener_serve has work. May be -1.
 int listener_descriptor(const struct listener *listener);
 
-// Deals with one caller. False if none was waiting.
+// Deals with one caller. False if none was waiting, or no descriptor is free for it.
 bool listener_serve(struct listener *listener);
 
 #endif

@@ -13,6 +13,7 @@ int main(void) {
         struct cmsghdr header;
         char space[CMSG_SPACE(sizeof(int))];
     } control = {{CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.header), &(int){STDIN_FILENO}, sizeof(int));
     struct msghdr message = {.msg_iov = &(struct iovec){(char[1]){0}, 1},
                              .msg_iovlen = 1,
                              .msg_control = &control,

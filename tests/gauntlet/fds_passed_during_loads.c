@@ -25,6 +25,7 @@ static void pass_descriptors_until_end_of(int input) {
             struct cmsghdr header;
             char space[CMSG_SPACE(sizeof(int))];
         } control = {{CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+        memcpy(CMSG_DATA(&control.header), &input, sizeof input);
         struct msghdr message = {.msg_iov = &(struct iovec){(char[1]){0}, 1},
                                  .msg_iovlen = 1,
                                  .msg_control = &control,

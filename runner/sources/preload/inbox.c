@@ -10,9 +10,10 @@
 enum { MAX_CALLS = 2 * WIRE_INBOX_BACKLOG }; // In one go.
 
 struct inbox {
-    pthread_mutex_t lock; // Guards the next two.
+    pthread_mutex_t lock; // Guards the next three.
     struct listener *listener;
     struct batch *taken; // Files that wait for a round.
+    size_t most_taken;   // What the last round left of its limit.
 
     struct batch *early; // Files that were ahead of the last round: their process may not have begun yet.
 };
@@ -26,7 +27,7 @@ static void take_file(void *context, struct call *call) {
     struct inbox *inbox = context;
     const struct wire_file *sent = call->message;
     const char *path = (const char *)(sent + 1);
-    if (inbox->taken->pinned_files >= WIRE_INBOX_BACKLOG || call->descriptor < 0 ||
+    if (inbox->taken->pinned_files >= inbox->most_taken || call->descriptor < 0 ||
         call->size <= sizeof *sent || sent->process_id == EVENT_FROM_RUNNER ||
         !memchr(path, '\0', call->size - sizeof *sent))
         return;
@@ -45,6 +46,7 @@ struct inbox *inbox_create(const struct wire_ticket *ticket) {
     inbox->listener = listener_create(
         &(struct listener_options){name, false, WIRE_INBOX_BACKLOG, ticket->secret, take_file, inbox});
     inbox->taken = memory_zeroed(1, sizeof *inbox->taken);
+    inbox->most_taken = WIRE_INBOX_BACKLOG;
     inbox->early = memory_zeroed(1, sizeof *inbox->early);
     free(name);
     return inbox;
@@ -64,12 +66,18 @@ void inbox_serve(struct inbox *inbox) {
     pthread_mutex_unlock(&inbox->lock);
 }
 
+static size_t room_in(const struct inbox *inbox, const struct drain_limits *limits,
+                      const struct batch *batch) {
+    return limits->max_pinned_files - batch->pinned_files - inbox->early->pinned_files;
+}
+
 static void pass_on_taken(struct inbox *inbox, const struct drain_limits *limits, struct batch *batch) {
     VECTOR_EACH (event, &inbox->taken->events)
-        if (batch->pinned_files + inbox->early->pinned_files < limits->max_pinned_files)
+        if (room_in(inbox, limits, batch))
             add_file(event->time_ns > limits->now_ns ? inbox->early : batch, event,
                      event_take_descriptor(event));
     batch_clear(inbox->taken);
+    inbox->most_taken = room_in(inbox, limits, batch);
 }
 
 void inbox_drain(struct inbox *inbox, const struct drain_limits *limits, struct batch *batch) {
