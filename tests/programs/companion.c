@@ -30,8 +30,13 @@ NOINLINE static void *work(void *unused) {
     return unused;
 }
 
+// ThreadSanitizer can miss two writes at one instant. Relaxed atomics keep them apart, and order nothing.
 static void *race(void *unused) {
+    static int arrived, has_written;
+    if (__atomic_fetch_add(&arrived, 1, __ATOMIC_RELAXED))
+        while (!__atomic_load_n(&has_written, __ATOMIC_RELAXED)) sched_yield();
     unguarded = 0;
+    __atomic_store_n(&has_written, 1, __ATOMIC_RELAXED);
     return unused;
 }
 
