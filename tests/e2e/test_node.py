@@ -71,6 +71,8 @@ def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, wo
 @pytest.mark.parametrize("tier", ["--no-sparkplug", "--always-sparkplug"], ids=["bytecode", "machine code"])
 def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier):
     flags = ["--expose-gc", "--stress-compaction", "--no-opt", tier]
+    if major_of(node) >= 22:
+        flags.append("--no-maglev")  # --no-opt leaves this compiler on, and it would replace both tiers.
     profile = tickprof.record(node, *flags, script("churn.js")).profile
 
     # The caller has time of its own too, in versions other than 20 also in V8's helpers, and on a busy
