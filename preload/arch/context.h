@@ -36,6 +36,12 @@ static inline ucontext_t *context_move_frame(ucontext_t *context, uintptr_t top)
 // frames of a process must name the same function.
 static inline void context_intercept_return(ucontext_t *context, void (*on_return)(ucontext_t *));
 
+// A handler inherits the CPU's alignment check, which HotSpot switches on for a moment as it starts, and our
+// code would die of it. So each of ours begins with the first. The second goes last before a handler of the
+// program's, and switches the check on if the context has it.
+__attribute__((visibility("hidden"))) void context_stop_alignment_checks(void);
+__attribute__((visibility("hidden"))) void context_resume_alignment_checks(const ucontext_t *context);
+
 // Enters a handler on the frame of `context` as the kernel would, having set the mask unless that is NULL.
 __attribute__((noreturn, visibility("hidden"))) void
 context_enter(int signal, void *info, ucontext_t *context, void *handler, const uint64_t *mask);

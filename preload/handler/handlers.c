@@ -1,5 +1,6 @@
 #include "handler/handlers.h"
 
+#include "arch/context.h"
 #include "handler/sample.h"
 #include "signals/mask.h"
 #include "signals/owner.h"
@@ -28,6 +29,7 @@ static void on_tick(const siginfo_t *info, ucontext_t *context) {
 }
 
 void handlers_on_sigprof(int signal, siginfo_t *info, void *context) {
+    context_stop_alignment_checks();
     if (!owner_has_thread_pointer(context)) {
         if (!timer_is_ours(info)) program_sigprof_deliver_to_foreign_thread(info, context);
     } else if (timer_is_ours(info)) {
@@ -49,6 +51,7 @@ static void on_nudge(const siginfo_t *info, ucontext_t *context) {
 }
 
 void handlers_on_spare_signal(int signal, siginfo_t *info, void *context) {
+    context_stop_alignment_checks();
     if (spare_is_nudge(info))
         on_nudge(info, context);
     else if (!timer_is_ours(info))
@@ -59,6 +62,7 @@ void handlers_on_spare_signal(int signal, siginfo_t *info, void *context) {
 
 void handlers_on_crash(int signal, siginfo_t *info, void *context) {
     (void)signal;
+    context_stop_alignment_checks();
     if (owner_has_thread_pointer(context) && !state_is_borrowed()) sample_send_crash(info, context);
 
     // It arrives when this handler returns, so a core dump shows the original registers and cause.

@@ -53,6 +53,7 @@ static void run_program_handler(int signal, siginfo_t *info, ucontext_t *context
     // Where the handler has SIGPROF blocked, so has the kernel: the handler is brief, and the next one must
     // wait.
     mask_change_real(SIG_SETMASK, mask_prepare(during) | (during & MASK_PROF));
+    context_resume_alignment_checks(context);
     action.handler_with_info(signal, info, context);
     thread.marker_hides = hidden;
     thread.in_masked_wait = was_waiting;
@@ -81,6 +82,7 @@ void program_sigprof_deliver_to_foreign_thread(siginfo_t *info, ucontext_t *cont
     reset_if_asked(action);
     uint64_t mask = MASK_OF(&context->uc_sigmask) | action.mask | (action.flags & SA_NODEFER ? 0 : MASK_PROF);
     ucontext_t *moved = relay_move_frame(context, action.flags);
+    context_resume_alignment_checks(moved);
     context_enter(SIGPROF, context_moved_info(info, context, moved), moved, (void *)action.handler,
                   sys_is_refused(SYS_rt_sigprocmask) ? NULL : &mask);
 }

@@ -26,6 +26,7 @@ bool relay_has_met_go(void) { return has_go; }
 
 // The handler may have replaced the whole context, or be on another thread by now.
 static void on_handler_return(ucontext_t *context) {
+    context_stop_alignment_checks();
     stack_t shown = context->uc_stack;
     if (SYS(sigaltstack, NULL, &context->uc_stack) != 0)
         context->uc_stack = (stack_t){.ss_sp = thread.signal_stack, .ss_size = SIGNAL_STACK_SIZE};
@@ -71,15 +72,20 @@ static uint64_t interrupted_mask(const ucontext_t *context) {
 // The stub jumps to the handler if this returns.
 static relay_stub_before deliver;
 static void deliver(int signal, siginfo_t *info, ucontext_t *context, const struct thunk *record) {
+    context_stop_alignment_checks();
     bool was_restarting = restart_give_way(context), was_shielded = shield_give_way(context);
     uint64_t mask = interrupted_mask(context);
     if (was_shielded) mask &= ~MASK_PROF;
     bool sets_mask = record->flags & SETS_MASK;
     if (!sets_mask && (was_restarting || was_shielded)) mask_change_real(SIG_UNBLOCK, MASK_PROF);
-    if (!(record->flags & SA_ONSTACK)) return;
+    if (!(record->flags & SA_ONSTACK)) {
+        context_resume_alignment_checks(context);
+        return;
+    }
 
     mask |= record->data | (record->flags & SA_NODEFER ? 0 : MASK_BIT(signal));
     ucontext_t *moved = relay_move_frame(context, SA_ONSTACK);
+    context_resume_alignment_checks(moved);
     context_enter(signal, context_moved_info(info, context, moved), moved, record->target,
                   sets_mask ? &mask : NULL);
 }

@@ -40,6 +40,35 @@ FUNCTION context_enter
     jmp *%r9
 END_FUNCTION context_enter
 
+#define ALIGNMENT_CHECK_BIT 18 // Of RFLAGS.
+
+// See arch/context.h. popf is slow, and the flag is hardly ever set.
+FUNCTION context_stop_alignment_checks
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    btrq $(ALIGNMENT_CHECK_BIT), (%rsp)
+    jc 1f
+    .cfi_remember_state
+    pop %rax
+    .cfi_adjust_cfa_offset -8
+    ret
+    .cfi_restore_state
+1:  popfq
+    .cfi_adjust_cfa_offset -8
+    ret
+END_FUNCTION context_stop_alignment_checks
+
+FUNCTION context_resume_alignment_checks
+    btq $(ALIGNMENT_CHECK_BIT), (40 + 8 * 17)(%rdi) // gregs[REG_EFL]
+    jnc 1f
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    btsq $(ALIGNMENT_CHECK_BIT), (%rsp)
+    popfq
+    .cfi_adjust_cfa_offset -8
+1:  ret
+END_FUNCTION context_resume_alignment_checks
+
 // Unwind data for a register that lies in the ucontext_t at the stack pointer, as the nth of its gregs.
 #define GREG(n) 0x77, (40 + 8 * (n)) & 0x7f | 0x80, (40 + 8 * (n)) >> 7 // DW_OP_breg7
 #define IN_CONTEXT(dwarf_number, n) .cfi_escape 0x10, dwarf_number, 3, GREG(n) // DW_CFA_expression
