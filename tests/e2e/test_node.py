@@ -50,7 +50,7 @@ def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, wo
     for caller, callee in ("calls", "fibonacci"), ("matches", "RegExp:(a|b)*c"):
         stack = "_start", "Module._compile", "(anonymous work.js:1)", "outer", "repeat", callee
         assert profile.seconds(*stack) == about(seconds[caller], profile, stretches=3)
-    assert profile.seconds("sorts", "Builtin:ArrayPrototypeSort", "(anonymous work.js:32)") > 0
+    assert profile.seconds("sorts", "Builtin:ArrayPrototypeSort", "(anonymous work.js:35)") > 0
     assert profile.seconds("outer", "parses") > 0.5 * seconds["parses"]  # The collector has threads too.
     # Without a start-up snapshot, Node.js 18 runs scripts of its own before V8 can be asked for names.
     early = {stack for stack in profile.stacks if any("node::NewContext" in name for name in stack)}
@@ -62,7 +62,7 @@ def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, wo
            JOIN frames ON function_id = functions.id JOIN files ON files.id = frames.file_id
            WHERE name = 'fibonacci'"""
     )
-    assert [tuple(definition)[1:] for definition in definitions] == [(str(workdir / "work.js"), 17)]
+    assert [tuple(definition)[1:] for definition in definitions] == [(str(workdir / "work.js"), 20)]
     assert files_of(profile, workdir) == []
 
 

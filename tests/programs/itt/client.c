@@ -128,7 +128,8 @@ static void jit(void) {
     iJIT_Method_Load method = {iJIT_GetNewMethodID(), "count_down", memory, sizeof code, 3, lines, 0, NULL,
                                "script.txt"};
     iJIT_NotifyEvent(iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED, &method);
-    while (thread_cpu_us() < 200000) ((void (*)(long))memory)(1000000);
+    void (*count_down)(long) = (void (*)(long))memory;
+    FOR_CPU_MS(200) count_down(1000000);
     iJIT_NotifyEvent(iJVM_EVENT_TYPE_SHUTDOWN, NULL);
 }
 

@@ -8,9 +8,12 @@ function cpuSeconds() {
   return (user + system) / 1e6;
 }
 
+// Seldom reads the CPU clock: see FOR_CPU_MS in burn.h.
 function repeat(work, wanted) {
   const start = cpuSeconds();
-  while (cpuSeconds() < start + wanted) work();
+  for (let rest = wanted; rest > 0; rest = start + wanted - cpuSeconds()) {
+    for (const until = process.uptime() + rest; process.uptime() < until;) work();
+  }
   seconds[work.name] = cpuSeconds() - start;
 }
 

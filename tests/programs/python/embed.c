@@ -1,18 +1,18 @@
 // Runs Python twice, with native work after each. Linked with libpython, or with -DLOADED given its path.
-#include <dlfcn.h>
-#include <stdlib.h>
-#include <time.h>
+#include "../burn.h"
 
+#include <dlfcn.h>
+
+// Seldom reads the CPU clock, like FOR_CPU_MS.
 static const char script[] = "import time\n"
                              "def embedded():\n"
                              "    end = time.process_time() + 0.1\n"
-                             "    while time.process_time() < end: sum(range(9999))\n"
+                             "    while time.process_time() < end:\n"
+                             "        until = time.monotonic() + end - time.process_time()\n"
+                             "        while time.monotonic() < until: sum(range(9999))\n"
                              "embedded()\n";
 
-__attribute__((noinline)) void afterwards(void) {
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;) {
-    }
-}
+NOINLINE void afterwards(void) { BURN(50); }
 
 #ifdef LOADED
 static void run(const char *path) {

@@ -3,13 +3,15 @@
 import asyncio
 import json
 import multiprocessing
+import os
 import sys
 import threading
 import time
 import zlib
 
 SECONDS = float(sys.argv[1])
-DATA = bytes(range(256)) * 4000
+# Slow to compress, also when repeated: two letters at random, and more of them than deflate's window holds.
+DATA = os.urandom(40000).translate(b"ab" * 128)
 
 
 def spin(seconds=SECONDS):
@@ -78,7 +80,8 @@ def coroutine():
 
 
 def compress():
-    stream = zlib.compressobj()  # One for all calls, so that the time is in deflate and not in its set-up.
+    """Few and long calls: reading the CPU clock and taking the GIL can each end the thread's turn."""
+    stream = zlib.compressobj(8)  # One for all calls, so that the time is in deflate and not in its set-up.
     end = time.process_time() + 2 * SECONDS
     while time.process_time() < end:
         stream.compress(DATA)  # line: compress
