@@ -27,10 +27,16 @@ def notes(profile):
     return set(profile.column("SELECT name FROM notes"))
 
 
-def unnamed_share(profile):
+def nameable_stacks(profile, node):
+    """Without a start-up snapshot, Node.js 18 runs scripts of its own before V8 can be asked for names."""
+    early = {stack for stack in profile.stacks if any("node::NewContext" in name for name in stack)}
+    return profile.stacks.keys() - (early if major_of(node) == 18 else set())
+
+
+def unnamed_share(profile, stacks):
     """Of leaves in generated code. Those in a stripped libc depend on its debug files."""
-    unnamed = [name for name in profile.functions if name.startswith(("[anonymous code", "[unknown code"))]
-    return sum(map(profile.self_seconds, unnamed)) / profile.sampled_seconds()
+    unnamed = [stack for stack in stacks if stack[-1].startswith(("[anonymous code", "[unknown code"))]
+    return sum(profile.stacks[stack] for stack in unnamed) / profile.sampled_seconds()
 
 
 def files_of(profile, workdir):
@@ -52,11 +58,9 @@ def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, wo
         assert profile.seconds(*stack) == about(seconds[caller], profile, stretches=3)
     assert profile.seconds("sorts", "Builtin:ArrayPrototypeSort", "(anonymous work.js:35)") > 0
     assert profile.seconds("outer", "parses") > 0.5 * seconds["parses"]  # The collector has threads too.
-    # Without a start-up snapshot, Node.js 18 runs scripts of its own before V8 can be asked for names.
-    early = {stack for stack in profile.stacks if any("node::NewContext" in name for name in stack)}
-    later = profile.stacks.keys() - (early if major_of(node) == 18 else set())
-    assert not [name for name in set().union(*later) if name.startswith(("Builtins_", "BytecodeHandler:"))]
-    assert whole_share(profile) >= 0.98 and unnamed_share(profile) < 0.01
+    stacks = nameable_stacks(profile, node)
+    assert not [name for name in set().union(*stacks) if name.startswith(("Builtins_", "BytecodeHandler:"))]
+    assert whole_share(profile) >= 0.98 and unnamed_share(profile, stacks) < 0.01
     definitions = profile.rows(
         """SELECT DISTINCT functions.id, files.path, frames.line FROM functions
            JOIN frames ON function_id = functions.id JOIN files ON files.id = frames.file_id
@@ -85,7 +89,8 @@ def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier
         is_own = re.search(own, ";".join(stack))
         right += seconds if found or is_own else 0
     assert right > 0.9 * profile.seconds("useSurvivors") > 0
-    assert unnamed_share(profile) < 0.01 and "javascript_names_lost" not in notes(profile)
+    assert unnamed_share(profile, nameable_stacks(profile, node)) < 0.01
+    assert "javascript_names_lost" not in notes(profile)
 
 
 @pytest.mark.heavy
@@ -95,7 +100,7 @@ def test_workers_and_children(tickprof, script, node):
 
     for role in "inWorker", "inFork", "inShell":
         assert profile.seconds(role, "spin") > 0.1 * profile.seconds("spin") > 0
-    assert unnamed_share(profile) < 0.01
+    assert unnamed_share(profile, nameable_stacks(profile, node)) < 0.01
 
 
 def test_the_program_sees_nothing(tickprof, shell, script):
@@ -145,7 +150,7 @@ def test_without_runtimes_the_names_come_from_nodes_files(tickprof, script, work
         path.unlink()
     seconds = json.loads(result.stdout)["calls"]
     assert profile.seconds("outer", "fibonacci") == about(seconds, profile, stretches=3)
-    assert unnamed_share(profile) < 0.01 and "jit_entries_malformed" not in notes(profile)
+    assert unnamed_share(profile, profile.stacks) < 0.01 and "jit_entries_malformed" not in notes(profile)
 
 
 def test_no_runtimes_turns_it_off(tickprof, script):
