@@ -18,15 +18,22 @@ const struct workload_part workload_parts[WORKLOAD_PART_COUNT] = {
     {"long loop", 800 * NS_PER_MS, false},
 };
 
-static void *run_part(void *argument) {
-    const struct workload_part *part = argument;
-    pthread_setname_np(pthread_self(), part->name);
-    while ((int64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < part->cpu_ns) {
+static void work_for(const struct workload_part *part, int64_t wall_ns) {
+    for (uint64_t end_ns = clock_now_ns() + (uint64_t)wall_ns; clock_now_ns() < end_ns;) {
         if (part->in_system_calls)
             for (int call = 0; call < CALLS_PER_CLOCK_READ; call++) getppid();
         else
             for (volatile int step = 0; step < STEPS_PER_CLOCK_READ;) step++;
     }
+}
+
+// Reads the CPU clock only to see what is left. At each such reading the scheduler may end the thread's turn,
+// so that on a shared core it would miss ticks.
+static void *run_part(void *argument) {
+    const struct workload_part *part = argument;
+    pthread_setname_np(pthread_self(), part->name);
+    for (int64_t left_ns; (left_ns = part->cpu_ns - (int64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID)) > 0;)
+        work_for(part, left_ns);
     return NULL;
 }
 
