@@ -26,7 +26,8 @@ def test_it_changes_nothing(tickprof, shell, program, name):
 
 
 def test_time_in_a_shielded_call_counts_for_that_function(tickprof):
-    copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=4M", "count=1500"]
+    # Few calls that each span a tick. Among thousands, a tick would now and then land in the shield itself.
+    copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=128M", "count=16"]
 
     profile = tickprof.record(*copy, under=AS_OLD_KERNEL).profile
 
