@@ -1,11 +1,11 @@
 // Computes in the threads that announce the end of a request, which it uses again and again.
-// expect: notified_work
+// expect: notified_work=216
 #include "burn.h"
 #include <aio.h>
 #include <semaphore.h>
 
 NOINLINE void notified_work(union sigval done) {
-    BURN(3);
+    BURN(9); // Two ticks and more, so that chance does not decide whether a thread is seen.
     sem_post(done.sival_ptr);
 }
 
