@@ -3,7 +3,7 @@
 #define TICKPROF_ARCH_RESTART_STUB_H
 
 // The size of a struct restart, and offsets in it.
-#define RESTART_SIZE 80
+#define RESTART_SIZE 88
 #define RESTART_RESULT 0
 #define RESTART_RESULT_SLOT 8
 #define RESTART_UNBLOCKED 16
@@ -24,6 +24,7 @@ struct restart {
     uintptr_t pc, stack_pointer;
     long arguments[4];
     long discarded;
+    uint64_t reblocked; // By the stub's own call, where it has let signals in.
 };
 
 _Static_assert(sizeof(struct restart) == RESTART_SIZE && offsetof(struct restart, result) == RESTART_RESULT &&

@@ -20,6 +20,13 @@ bool syscall_site_is_return(const ucontext_t *context, bool may_be_rewritten);
 // on.
 void syscall_site_disguise(ucontext_t *context);
 
+// Marks a context that the kernel may have set back, to make an interrupted call again. A loop that is about
+// to repeat its call looks the same. The mark is in a register that the call destroys, and so ends with it.
+void syscall_site_mark_rewound(ucontext_t *context);
+
+// Where there is that mark: the call's number, and the call with the address at which it returns. Else -1.
+long syscall_site_read_rewound(const ucontext_t *context, struct call *call);
+
 struct call syscall_site_read(const ucontext_t *context);
 
 // Makes the context that of a return from this call.

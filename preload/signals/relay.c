@@ -8,8 +8,8 @@
 #include "signals/shield.h"
 #include "signals/thunk.h"
 
-// Among a thunk's flags, beside SA_ONSTACK and SA_NODEFER. The kernel blocks every signal, so that none
-// arrives while the frame is moved, and the thunk's data is the action's own mask.
+// Among a thunk's flags, beside SA_ONSTACK, SA_RESTART and SA_NODEFER. The kernel blocks every signal, so
+// that none arrives while the frame is moved, and the thunk's data is the action's own mask.
 enum { SETS_MASK = 1 };
 
 // Go asks the kernel for the signal stack by inline assembly, adopts ours, and dies if it is handled
@@ -73,7 +73,7 @@ static uint64_t interrupted_mask(const ucontext_t *context) {
 static relay_stub_before deliver;
 static void deliver(int signal, siginfo_t *info, ucontext_t *context, const struct thunk *record) {
     context_stop_alignment_checks();
-    bool was_restarting = restart_give_way(context), was_shielded = shield_give_way(context);
+    bool was_restarting = restart_give_way(context, record->flags), was_shielded = shield_give_way(context);
     uint64_t mask = interrupted_mask(context);
     if (was_shielded) mask &= ~MASK_PROF;
     bool sets_mask = record->flags & SETS_MASK;
@@ -96,8 +96,8 @@ struct kernel_action relay_wrap(int signal, struct kernel_action action) {
     struct thunk record = {.stub = relay_stub,
                            .before = (void *)deliver,
                            .target = (void *)action.handler,
-                           .flags = action.flags & SA_ONSTACK};
-    if (record.flags && !sys_is_refused(SYS_rt_sigprocmask)) {
+                           .flags = action.flags & (SA_ONSTACK | SA_RESTART)};
+    if (record.flags & SA_ONSTACK && !sys_is_refused(SYS_rt_sigprocmask)) {
         record.flags |= SETS_MASK | (action.flags & SA_NODEFER);
         record.data = action.mask;
     }

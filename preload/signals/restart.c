@@ -2,6 +2,7 @@
 
 #include "arch/restart_stub.h"
 #include "arch/syscall_site.h"
+#include "signals/interruption.h"
 #include "signals/mask.h"
 #include "signals/ring_wait.h"
 #include "signals/shield.h"
@@ -23,7 +24,7 @@ static bool leave_stub(ucontext_t *context) {
     call.stack_pointer = restart.stack_pointer;
     bytes_copy(call.arguments, restart.arguments, sizeof restart.arguments);
     syscall_site_write(context, &call);
-    MASK_OF(&context->uc_sigmask) &= ~restart.unblocked;
+    MASK_OF(&context->uc_sigmask) = (MASK_OF(&context->uc_sigmask) & ~restart.unblocked) | restart.reblocked;
     return true;
 }
 
@@ -34,33 +35,68 @@ static _Unwind_Reason_Code on_unwind(int version, _Unwind_Action phase) {
     return _URC_CONTINUE_UNWIND;
 }
 
-static void enter_stub(ucontext_t *context, const struct call *ended, const struct call *again, long number) {
+// The stub makes the call `next` under `mask`, and returns from the call `ended`.
+static void enter_stub(ucontext_t *context, const struct call *ended, const struct call *next, long number,
+                       uint64_t mask) {
+    uint64_t before = MASK_OF(&context->uc_sigmask);
     restart = (struct restart){.result = ended->result,
-                               .result_slot = ended->result < 0 ? &restart.result : &restart.discarded,
+                               .result_slot = &restart.discarded,
+                               .unblocked = mask & ~before,
+                               .reblocked = before & ~mask,
                                .pc = ended->pc,
                                .stack_pointer = ended->stack_pointer};
     bytes_copy(restart.arguments, ended->arguments, sizeof restart.arguments);
-    if (!thread.on_spare_signal) restart.unblocked = MASK_PROF & ~MASK_OF(&context->uc_sigmask);
-    MASK_OF(&context->uc_sigmask) |= restart.unblocked;
+    MASK_OF(&context->uc_sigmask) = mask;
     if (!restart_stub_personality) restart_stub_personality = on_unwind;
-    syscall_site_divert(context, again, number, restart_stub);
+    syscall_site_divert(context, next, number, restart_stub);
+}
+
+static void repeat(ucontext_t *context, const struct call *ended, const struct call *again, long number) {
+    uint64_t mask = MASK_OF(&context->uc_sigmask) | (thread.on_spare_signal ? 0 : MASK_PROF);
+    enter_stub(context, ended, again, number, mask);
+    if (ended->result < 0) restart.result_slot = &restart.result;
+}
+
+// The tick's frame has the mask from before the wait, which would shut out the signal that ended it. So the
+// thread returns under the wait's mask, and the stub puts the other back.
+static void let_signals_in(ucontext_t *context, const struct call *ended) {
+    uint64_t mask;
+    if (!interruption_find_mask(ended, &mask) || !(MASK_OF(&context->uc_sigmask) & ~mask)) return;
+    struct call block = *ended;
+    const long arguments[] = {SIG_BLOCK, (long)&restart.reblocked, 0, sizeof mask};
+    bytes_copy(block.arguments, arguments, sizeof arguments);
+    enter_stub(context, ended, &block, SYS_rt_sigprocmask, mask);
 }
 
 void restart_before_sample(ucontext_t *context) { leave_stub(context); }
 
 void restart_after_sample(ucontext_t *context) {
+    syscall_site_mark_rewound(context);
     if (!is_syscall_return(context) || sys_is_refused(SYS_rt_sigprocmask)) return;
     struct call ended = syscall_site_read(context), again = ended;
     if (ring_wait_may_have_ended_early(&ended) && ring_wait_prepare(&again)) {
-        enter_stub(context, &ended, &again, SYS_io_uring_enter);
-    } else if (self.settings.shields_calls && ended.result == -EINTR) {
-        long number = syscall_site_number(ended.pc);
-        if (shield_covers(number, ended.arguments)) enter_stub(context, &ended, &ended, number);
+        repeat(context, &ended, &again, SYS_io_uring_enter);
+    } else if (ended.result == -EINTR) {
+        long number = self.settings.shields_calls ? syscall_site_number(ended.pc) : -1;
+        if (shield_covers(number, ended.arguments))
+            repeat(context, &ended, &ended, number);
+        else
+            let_signals_in(context, &ended);
     }
 }
 
-bool restart_give_way(ucontext_t *context) {
-    bool had_blocked = leave_stub(context) && restart.unblocked;
+// The kernel went by the tick's SA_RESTART, since that handler came first.
+static void undo_restart(ucontext_t *context) {
+    struct call call;
+    long number = syscall_site_read_rewound(context, &call);
+    if (number < 0 || !interruption_ends_call(number, call.arguments)) return;
+    call.result = -EINTR;
+    syscall_site_write(context, &call);
+}
+
+bool restart_give_way(ucontext_t *context, unsigned long flags) {
+    bool had_blocked = leave_stub(context) && restart.unblocked && !restart.reblocked;
+    if (!(flags & SA_RESTART)) undo_restart(context);
     if (is_syscall_return(context)) syscall_site_disguise(context);
     return had_blocked;
 }

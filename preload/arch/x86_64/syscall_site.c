@@ -7,7 +7,9 @@ enum { SYSCALL_SIZE = 2, MAX_DISTANCE = 48, MAX_NUMBER = 1023 };
 
 static const uint8_t argument_registers[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
 
-#define DISGUISE 0x646573696767 // No value of the flags.
+// No values of the flags.
+#define DISGUISE 0x646573696767
+#define REWOUND 0x646e756f776572
 
 static uint32_t word_at(const uint8_t *code) {
     uint32_t word = 0;
@@ -19,6 +21,8 @@ static bool is_readable(uintptr_t start, size_t size) {
     return sys_probe((const void *)start) == -EINVAL &&
            sys_probe((const void *)(start + size - 1)) == -EINVAL;
 }
+
+static bool is_syscall(const uint8_t *code) { return code[0] == 0x0f && code[1] == 0x05; }
 
 // gVisor turns `mov $NUMBER, %eax; syscall` into a jump through a table, to code that loads the return
 // address and soon after the number. Returns that, or -1.
@@ -53,6 +57,22 @@ struct call syscall_site_read(const ucontext_t *context) {
     for (size_t index = 0; index < COUNT_OF(call.arguments); index++)
         call.arguments[index] = registers[argument_registers[index]];
     return call;
+}
+
+void syscall_site_mark_rewound(ucontext_t *context) {
+    greg_t *registers = context->uc_mcontext.gregs;
+    uintptr_t pc = (uintptr_t)registers[REG_RIP];
+    if ((uintptr_t)registers[REG_RCX] == pc + SYSCALL_SIZE && registers[REG_R11] == registers[REG_EFL] &&
+        is_readable(pc, SYSCALL_SIZE) && is_syscall((const uint8_t *)pc))
+        registers[REG_R11] = REWOUND;
+}
+
+long syscall_site_read_rewound(const ucontext_t *context, struct call *call) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    if (registers[REG_R11] != REWOUND || registers[REG_RCX] != registers[REG_RIP] + SYSCALL_SIZE) return -1;
+    *call = syscall_site_read(context);
+    call->pc += SYSCALL_SIZE;
+    return registers[REG_RAX];
 }
 
 void syscall_site_write(ucontext_t *context, const struct call *call) {
@@ -121,6 +141,5 @@ long syscall_site_number(uintptr_t pc) {
     const size_t lookahead = 2; // Of setup_size.
     if (!is_readable(pc - SYSCALL_SIZE - MAX_DISTANCE, MAX_DISTANCE + SYSCALL_SIZE + lookahead)) return -1;
     const uint8_t *instruction = (const uint8_t *)pc - SYSCALL_SIZE;
-    return instruction[0] == 0x0f && instruction[1] == 0x05 ? number_before(instruction, MAX_DISTANCE)
-                                                            : number_of_rewritten_call(pc);
+    return is_syscall(instruction) ? number_before(instruction, MAX_DISTANCE) : number_of_rewritten_call(pc);
 }

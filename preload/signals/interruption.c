@@ -1,0 +1,86 @@
+#include "signals/interruption.h"
+
+#include "base/state.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+static bool read_word(long address, uint64_t *word) {
+    if (sys_probe((const void *)address) != -EINVAL ||
+        sys_probe((const char *)address + sizeof *word - 1) != -EINVAL)
+        return false;
+    bytes_copy(word, (const void *)address, sizeof *word);
+    return true;
+}
+
+bool interruption_find_mask(const struct call *ended, uint64_t *mask) {
+    const long *arguments = ended->arguments;
+    switch (syscall_site_number(ended->pc)) {
+    case SYS_rt_sigsuspend: return read_word(arguments[0], mask);
+    case SYS_ppoll: return read_word(arguments[3], mask);
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2: return read_word(arguments[4], mask);
+    case SYS_pselect6:
+    case SYS_io_pgetevents: return read_word(arguments[5], mask) && read_word((long)*mask, mask);
+    case -1: // As in syscall(), and in all waits of newer libcs. A hook has then noted the mask.
+        *mask = thread.call_mask;
+        return thread.has_call_mask;
+    default: return false;
+    }
+}
+
+static bool is_blocking(long descriptor) {
+    long flags = SYS(fcntl, descriptor, F_GETFL);
+    return flags >= 0 && !(flags & O_NONBLOCK);
+}
+
+// A regular file is always ready. EINTR from the poll also means that nothing was.
+static bool waits_for(long descriptor, short event) {
+    struct pollfd polled = {.fd = (int)descriptor, .events = event};
+    long ready = SYS(ppoll, &polled, 1, &(struct timespec){0});
+    return (ready == 0 || ready == -EINTR) && is_blocking(descriptor);
+}
+
+static bool is_fifo(long directory, long path) {
+    struct stat status = {0};
+    return SYS(newfstatat, directory, path, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+bool interruption_ends_call(long number, const long *arguments) {
+    long first = arguments[0];
+    int command = (int)arguments[1];
+    switch (number) {
+    case SYS_read:
+    case SYS_readv:
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_mq_timedreceive: return waits_for(first, POLLIN);
+    case SYS_write:
+    case SYS_writev:
+    case SYS_sendfile:
+    case SYS_mq_timedsend: return waits_for(first, POLLOUT);
+    case SYS_recvmsg: return !(arguments[2] & MSG_DONTWAIT) && waits_for(first, POLLIN);
+    case SYS_recvfrom:
+    case SYS_recvmmsg: return !(arguments[3] & MSG_DONTWAIT) && waits_for(first, POLLIN);
+    case SYS_sendmsg: return !(arguments[2] & MSG_DONTWAIT) && waits_for(first, POLLOUT);
+    case SYS_sendto:
+    case SYS_sendmmsg: return !(arguments[3] & MSG_DONTWAIT) && waits_for(first, POLLOUT);
+    case SYS_splice:
+        return !(arguments[5] & SPLICE_F_NONBLOCK) &&
+               (waits_for(first, POLLIN) || waits_for(arguments[2], POLLOUT));
+    case SYS_connect: return is_blocking(first);
+    case SYS_openat: return !(arguments[2] & (O_NONBLOCK | O_PATH)) && is_fifo(first, arguments[1]);
+    case SYS_wait4: return !(arguments[2] & WNOHANG);
+    case SYS_waitid: return !(arguments[3] & WNOHANG);
+    case SYS_flock: return command == LOCK_SH || command == LOCK_EX;
+    case SYS_fcntl: return command == F_SETLKW || command == F_OFD_SETLKW;
+    case SYS_futex:
+        return (command & FUTEX_CMD_MASK) == FUTEX_WAIT || (command & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
+    default: return false;
+    }
+}
