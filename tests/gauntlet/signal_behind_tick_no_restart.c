@@ -1,5 +1,6 @@
 // An alarm without SA_RESTART must end a call that sleeps, although a tick, which restarts calls, is
-// delivered first. It must end no call that does not sleep. expect: after_work
+// delivered first. It must end no call that does not sleep.
+// expect: after_work
 #include "burn.h"
 #include <linux/futex.h>
 #include <sys/file.h>
@@ -64,6 +65,7 @@ int main(void) {
     interrupt_for_a_while(SYS_futex, (long)&word, FUTEX_WAIT, 0);
     interrupt_for_a_while(SYS_flock, file, LOCK_EX, 0);
     interrupt_for_a_while(SYS_openat, AT_FDCWD, (long)"fifo", O_RDONLY);
+    CHECK(unlink("fifo") == 0);
     wait_for_a_child();
 
     set_alarm(10);
