@@ -34,7 +34,7 @@ _Static_assert(sizeof(struct restart) == RESTART_SIZE && offsetof(struct restart
                    offsetof(struct restart, arguments) == RESTART_ARGUMENTS,
                "the stub reads it");
 
-// One is enough, since a signal takes the thread out of the stub before any handler runs.
+// A signal takes the thread out of the stub before its handler runs, so there is only one.
 extern __attribute__((visibility("hidden"))) _Thread_local struct restart restart;
 
 // Makes the system call, unblocks signals, and goes back to the program. From the second label to the third,

@@ -45,6 +45,13 @@ struct thread_entry {
     _Atomic uintptr_t stack_start, stack_end, intact_from;
 };
 
+// A hook's note of a call like sigsuspend that is under way. It is stale after a handler has jumped out.
+struct masked_call {
+    uint64_t mask;     // As the kernel was given it.
+    uintptr_t address; // Of the mask. Zero where there is no such call.
+    uintptr_t frame;   // Of the hook.
+};
+
 // Only the thread and its signal handlers touch this. It is taken from every thread's stack, so keep it
 // small.
 struct thread_state {
@@ -59,12 +66,12 @@ struct thread_state {
     bool parked;              // See signals/mask.h.
     bool reported_parked;
     bool in_masked_wait;     // In sigsuspend or the like, with `wait_mask` in force.
-    bool has_call_mask;      // The same, with `call_mask` as the kernel's.
     bool modules_stale;      // It has called dlopen since the module list was last sent.
     bool has_called_dlmopen; // Since its last dlsym on a handle.
     uint8_t exit_rounds;
     uint64_t marker_hides; // See signals/mask.h.
-    uint64_t wait_mask, call_mask;
+    uint64_t wait_mask;
+    struct masked_call masked_call;
     uint64_t handed_over; // A hash of the path of its last dlopen, if the runner was given that file.
     uint64_t forking_id;  // The id of the child of a fork that is under way.
     struct pace pace;

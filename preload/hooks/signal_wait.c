@@ -81,12 +81,12 @@ static void begin_masked_wait(struct masked_wait *wait, const sigset_t *mask) {
         MASK_OF(&wait->translated) = MASK_OF(wait->mask) | MASK_PROF;
         wait->mask = &wait->translated;
     }
-    thread.call_mask = MASK_OF(wait->mask);
-    thread.has_call_mask = true;
+    thread.masked_call = (struct masked_call){MASK_OF(wait->mask), (uintptr_t)wait->mask, (uintptr_t)wait};
 }
 
 static int end_masked_wait(const struct masked_wait *wait, int result) {
-    thread.in_masked_wait = thread.has_call_mask = false;
+    thread.in_masked_wait = false;
+    thread.masked_call.address = 0;
     if (!wait->parked) return result;
     mask_unpark();
     mask_change_real(SIG_UNBLOCK, MASK_PROF);

@@ -59,16 +59,16 @@ static long word_at(long address) {
     return address && !sys_is_bad_pointer((void *)address) ? *(long *)address : 0;
 }
 
-// The relay needs the mask of the wait that a signal ends.
+// The relay and a tick need the mask of the wait that a signal ends.
 static long on_masked_wait(long number, long a, long b, long c, long d, long e, long f) {
     long mask = number == SYS_rt_sigsuspend ? a
                 : number == SYS_ppoll       ? d
                 : number == SYS_pselect6    ? word_at(f)
                                             : e;
-    thread.call_mask = (uint64_t)word_at(mask);
-    thread.has_call_mask = mask;
+    thread.masked_call =
+        (struct masked_call){(uint64_t)word_at(mask), (uintptr_t)mask, (uintptr_t)__builtin_frame_address(0)};
     long result = ((syscall_hook *)pass_on(number, a, b, c, d))(number, a, b, c, d, e, f);
-    thread.has_call_mask = false;
+    thread.masked_call.address = 0;
     return result;
 }
 

@@ -10,12 +10,25 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+enum { MAX_BYTES_BELOW_HOOK = 1024 };
+
 static bool read_word(long address, uint64_t *word) {
     if (sys_probe((const void *)address) != -EINVAL ||
         sys_probe((const char *)address + sizeof *word - 1) != -EINVAL)
         return false;
     bytes_copy(word, (const void *)address, sizeof *word);
     return true;
+}
+
+// The note can be stale, and unused registers hold old addresses. So the call must also come from just below
+// the hook's frame.
+static bool is_noted_call(const struct call *call) {
+    const long *arguments = call->arguments, noted = (long)thread.masked_call.address;
+    uint64_t behind_last = 0, mask = 0;
+    return thread.masked_call.frame - call->stack_pointer < MAX_BYTES_BELOW_HOOK && read_word(noted, &mask) &&
+           mask == thread.masked_call.mask &&
+           (arguments[0] == noted || arguments[3] == noted || arguments[4] == noted ||
+            (read_word(arguments[5], &behind_last) && (long)behind_last == noted));
 }
 
 bool interruption_find_mask(const struct call *ended, uint64_t *mask) {
@@ -27,9 +40,9 @@ bool interruption_find_mask(const struct call *ended, uint64_t *mask) {
     case SYS_epoll_pwait2: return read_word(arguments[4], mask);
     case SYS_pselect6:
     case SYS_io_pgetevents: return read_word(arguments[5], mask) && read_word((long)*mask, mask);
-    case -1: // As in syscall(), and in all waits of newer libcs. A hook has then noted the mask.
-        *mask = thread.call_mask;
-        return thread.has_call_mask;
+    case -1: // As in syscall(), and in all waits of newer libcs.
+        *mask = thread.masked_call.mask;
+        return is_noted_call(ended);
     default: return false;
     }
 }
@@ -51,6 +64,24 @@ static bool is_fifo(long directory, long path) {
     return SYS(newfstatat, directory, path, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
+static bool waits_for_child(long type, long id, long options) {
+    siginfo_t child = {0};
+    return !(options & WNOHANG) && SYS(waitid, type, id, &child, options | WNOHANG | WNOWAIT) == 0 &&
+           !child.si_pid;
+}
+
+static bool waits_for_pid(int pid, long options) {
+    if (pid == -1) return waits_for_child(P_ALL, 0, options | WEXITED);
+    if (pid > 0) return waits_for_child(P_PID, pid, options | WEXITED);
+    return waits_for_child(P_PGID, pid ? -(long)pid : SYS(getpgid, 0), options | WEXITED);
+}
+
+// A lock that is free is taken here, which the call itself then does again to no effect.
+static bool waits_for_file_lock(long descriptor, int command, long lock) {
+    if (command != F_SETLKW && command != F_OFD_SETLKW) return false;
+    return SYS(fcntl, descriptor, command == F_SETLKW ? F_SETLK : F_OFD_SETLK, lock) == -EAGAIN;
+}
+
 bool interruption_ends_call(long number, const long *arguments) {
     long first = arguments[0];
     int command = (int)arguments[1];
@@ -63,6 +94,7 @@ bool interruption_ends_call(long number, const long *arguments) {
     case SYS_write:
     case SYS_writev:
     case SYS_sendfile:
+    case SYS_connect:
     case SYS_mq_timedsend: return waits_for(first, POLLOUT);
     case SYS_recvmsg: return !(arguments[2] & MSG_DONTWAIT) && waits_for(first, POLLIN);
     case SYS_recvfrom:
@@ -73,13 +105,12 @@ bool interruption_ends_call(long number, const long *arguments) {
     case SYS_splice:
         return !(arguments[5] & SPLICE_F_NONBLOCK) &&
                (waits_for(first, POLLIN) || waits_for(arguments[2], POLLOUT));
-    case SYS_connect: return is_blocking(first);
-    case SYS_openat: return !(arguments[2] & (O_NONBLOCK | O_PATH)) && is_fifo(first, arguments[1]);
-    case SYS_wait4: return !(arguments[2] & WNOHANG);
-    case SYS_waitid: return !(arguments[3] & WNOHANG);
-    case SYS_flock: return command == LOCK_SH || command == LOCK_EX;
-    case SYS_fcntl: return command == F_SETLKW || command == F_OFD_SETLKW;
-    case SYS_futex:
+    case SYS_openat: return !(arguments[2] & (O_RDWR | O_NONBLOCK | O_PATH)) && is_fifo(first, arguments[1]);
+    case SYS_wait4: return waits_for_pid((int)first, arguments[2]);
+    case SYS_waitid: return waits_for_child(first, arguments[1], arguments[3]);
+    case SYS_flock: return !(command & LOCK_NB) && SYS(flock, first, command | LOCK_NB) == -EAGAIN;
+    case SYS_fcntl: return waits_for_file_lock(first, command, arguments[2]);
+    case SYS_futex: // Its callers cannot know whether it will sleep.
         return (command & FUTEX_CMD_MASK) == FUTEX_WAIT || (command & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
     default: return false;
     }

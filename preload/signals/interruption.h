@@ -7,8 +7,8 @@
 // Finds the mask that a call like sigsuspend had in force. False for a call that brings none.
 bool interruption_find_mask(const struct call *ended, uint64_t *mask);
 
-// Whether this call is one that a handler without SA_RESTART ends with EINTR, rather than one that never
-// sleeps or that the kernel always makes again. False when in doubt.
+// Whether this call would sleep now, until a handler without SA_RESTART ends it with EINTR. False for a call
+// of which that cannot be known, such as ioctl. Opening a FIFO and waiting on a futex always count.
 bool interruption_ends_call(long number, const long *arguments);
 
 #endif

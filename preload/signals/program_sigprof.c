@@ -68,6 +68,7 @@ void program_sigprof_deliver(int signal, siginfo_t *info, ucontext_t *context) {
     } else if (action.handler != SIG_IGN) {
         restart_give_way(context, action.flags);
         shield_give_way(context);
+        if (context_call_result(context) == -EINTR) thread.masked_call.address = 0;
         ucontext_t *moved = relay_move_frame(context, action.flags);
         context_enter(signal, context_moved_info(info, context, moved), moved, (void *)run_program_handler,
                       NULL);

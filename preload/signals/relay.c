@@ -63,10 +63,10 @@ ucontext_t *relay_move_frame(ucontext_t *context, unsigned long flags) {
 // During sigsuspend and the like, the context holds the mask from before the call.
 static uint64_t interrupted_mask(const ucontext_t *context) {
     struct thread_state *owner = owner_of(context);
-    if (!owner || !owner->has_call_mask || context_call_result(context) != -EINTR)
+    if (!owner || !owner->masked_call.address || context_call_result(context) != -EINTR)
         return MASK_OF(&context->uc_sigmask);
-    owner->has_call_mask = false;
-    return owner->call_mask;
+    owner->masked_call.address = 0;
+    return owner->masked_call.mask;
 }
 
 // The stub jumps to the handler if this returns.

@@ -7,6 +7,8 @@
 #include "signals/ring_wait.h"
 #include "signals/shield.h"
 
+enum { NOT_MADE_YET = 1 }; // No result of the call that blocks signals again.
+
 static bool is_between(const char *start, const char *end, uintptr_t address) {
     return range_holds((struct range){(uintptr_t)start, (uintptr_t)end}, address);
 }
@@ -25,13 +27,14 @@ static bool leave_stub(ucontext_t *context) {
     bytes_copy(call.arguments, restart.arguments, sizeof restart.arguments);
     syscall_site_write(context, &call);
     MASK_OF(&context->uc_sigmask) = (MASK_OF(&context->uc_sigmask) & ~restart.unblocked) | restart.reblocked;
+    restart.discarded = 0; // See is_stub_in_use.
     return true;
 }
 
-// A cancellation has ended the stub.
+// A cancellation has ended the stub. A wait's mask stays, as it does without us.
 static _Unwind_Reason_Code on_unwind(int version, _Unwind_Action phase) {
     (void)version;
-    if (phase & _UA_CLEANUP_PHASE) mask_change_real(SIG_UNBLOCK, restart.unblocked);
+    if (phase & _UA_CLEANUP_PHASE && !restart.reblocked) mask_change_real(SIG_UNBLOCK, restart.unblocked);
     return _URC_CONTINUE_UNWIND;
 }
 
@@ -57,15 +60,25 @@ static void repeat(ucontext_t *context, const struct call *ended, const struct c
     if (ended->result < 0) restart.result_slot = &restart.result;
 }
 
+// Two signals that are let in at once nest, and the inner handler runs while the outer frame is still in the
+// stub. The same call once more means that a handler has jumped out.
+static bool is_stub_in_use(const struct call *ended) {
+    return restart.reblocked && restart.discarded == NOT_MADE_YET &&
+           (ended->pc != restart.pc || ended->stack_pointer != restart.stack_pointer);
+}
+
 // The tick's frame has the mask from before the wait, which would shut out the signal that ended it. So the
 // thread returns under the wait's mask, and the stub puts the other back.
 static void let_signals_in(ucontext_t *context, const struct call *ended) {
     uint64_t mask;
-    if (!interruption_find_mask(ended, &mask) || !(MASK_OF(&context->uc_sigmask) & ~mask)) return;
+    if (is_stub_in_use(ended) || !interruption_find_mask(ended, &mask) ||
+        !(MASK_OF(&context->uc_sigmask) & ~mask))
+        return;
     struct call block = *ended;
     const long arguments[] = {SIG_BLOCK, (long)&restart.reblocked, 0, sizeof mask};
     bytes_copy(block.arguments, arguments, sizeof arguments);
     enter_stub(context, ended, &block, SYS_rt_sigprocmask, mask);
+    restart.discarded = NOT_MADE_YET;
 }
 
 void restart_before_sample(ucontext_t *context) { leave_stub(context); }

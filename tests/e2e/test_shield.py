@@ -9,7 +9,7 @@ from gauntlet import CASES, Case
 AS_OLD_KERNEL = ["setarch", "--uname-2.6"]
 NAMES = """call_busy_waits call_own_sigprof call_own_sigprof_behind_tick call_true_interruptions
            call_whole_transfers exec_fails exec_from_handler fork_threaded signal_masked_waits
-           signal_behind_tick_masked_wait signal_behind_tick_no_restart
+           signal_behind_tick_masked_wait signal_behind_tick_nested signal_behind_tick_no_restart
            signal_pending_before_descriptor signal_raised_while_blocked signal_sigwait signal_stack_contract
            signal_suspend_handler thread_cancel""".split()
 

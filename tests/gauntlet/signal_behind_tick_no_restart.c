@@ -47,6 +47,23 @@ static void wait_for_a_child(void) {
     CHECK(kill(child, SIGKILL) == 0 && wait_for(child) == 128 + SIGKILL);
 }
 
+static void on_tick_of_own(int number) { (void)number; }
+
+// The slow instruction draws ticks to the call's start, where the registers of the last pass look like those
+// of a call that was set back.
+static void repeat_for_a_while(long number, long a, long b) {
+    for (long long end = thread_cpu_us() + 4 * ROUND_US; thread_cpu_us() < end;) {
+        for (int call = 0; call < 200; call++) {
+            long result = number;
+            __asm__ volatile("xor %%edx, %%edx; pause; pause; syscall"
+                             : "+a"(result)
+                             : "D"(a), "S"(b)
+                             : "rcx", "rdx", "r11", "memory");
+            CHECK(result == 0);
+        }
+    }
+}
+
 int main(void) {
     static struct iovec pieces[PIECES];
     static char byte;
@@ -68,10 +85,10 @@ int main(void) {
     CHECK(unlink("fifo") == 0);
     wait_for_a_child();
 
-    set_alarm(10);
-    for (long long end = thread_cpu_us() + ROUND_US; thread_cpu_us() < end;)
-        for (int call = 0; call < 100; call++) CHECK(read(file, &byte, 1) == 0);
-    set_alarm(0);
+    handle(SIGVTALRM, on_tick_of_own, 0);
+    CHECK(setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL) == 0);
+    repeat_for_a_while(SYS_read, file, 0);
+    repeat_for_a_while(SYS_flock, holder, LOCK_EX);
     after_work(NULL);
     say("ok");
 }
