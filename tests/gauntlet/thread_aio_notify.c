@@ -1,11 +1,12 @@
 // Computes in the threads that announce the end of a request, which it uses again and again.
-// expect: notified_work=216
+// Under gVisor each thread misses its last tick, so it expects less than their 360 ms.
+// expect: notified_work=240
 #include "burn.h"
 #include <aio.h>
 #include <semaphore.h>
 
 NOINLINE void notified_work(union sigval done) {
-    BURN(9); // Two ticks and more, so that chance does not decide whether a thread is seen.
+    BURN(15); // Longer than a tick, so that chance does not decide whether a thread is seen.
     sem_post(done.sival_ptr);
 }
 
