@@ -3,12 +3,13 @@
 #define TICKPROF_ARCH_RESTART_STUB_H
 
 // The size of a struct restart, and offsets in it.
-#define RESTART_SIZE 88
+#define RESTART_SIZE 96
 #define RESTART_RESULT 0
 #define RESTART_RESULT_SLOT 8
 #define RESTART_UNBLOCKED 16
 #define RESTART_PC 24
 #define RESTART_ARGUMENTS 40
+#define RESTART_IN_USE 88
 
 #ifndef __ASSEMBLER__
 #include "arch/unwinding.h"
@@ -25,13 +26,15 @@ struct restart {
     long arguments[4];
     long discarded;
     uint64_t reblocked; // By the stub's own call, where it has let signals in.
+    long in_use;        // Until the thread has left the stub.
 };
 
 _Static_assert(sizeof(struct restart) == RESTART_SIZE && offsetof(struct restart, result) == RESTART_RESULT &&
                    offsetof(struct restart, result_slot) == RESTART_RESULT_SLOT &&
                    offsetof(struct restart, unblocked) == RESTART_UNBLOCKED &&
                    offsetof(struct restart, pc) == RESTART_PC &&
-                   offsetof(struct restart, arguments) == RESTART_ARGUMENTS,
+                   offsetof(struct restart, arguments) == RESTART_ARGUMENTS &&
+                   offsetof(struct restart, in_use) == RESTART_IN_USE,
                "the stub reads it");
 
 // A signal takes the thread out of the stub before its handler runs, so there is only one.

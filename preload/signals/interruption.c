@@ -87,18 +87,18 @@ bool interruption_ends_call(long number, const long *arguments) {
     int command = (int)arguments[1];
     switch (number) {
     case SYS_read:
-    case SYS_readv:
+    case SYS_readv: return arguments[2] && waits_for(first, POLLIN);
     case SYS_accept:
     case SYS_accept4:
     case SYS_mq_timedreceive: return waits_for(first, POLLIN);
     case SYS_write:
-    case SYS_writev:
+    case SYS_writev: return arguments[2] && waits_for(first, POLLOUT);
     case SYS_sendfile:
     case SYS_connect:
     case SYS_mq_timedsend: return waits_for(first, POLLOUT);
-    case SYS_recvmsg: return !(arguments[2] & MSG_DONTWAIT) && waits_for(first, POLLIN);
+    case SYS_recvmsg: return !(arguments[2] & (MSG_DONTWAIT | MSG_ERRQUEUE)) && waits_for(first, POLLIN);
     case SYS_recvfrom:
-    case SYS_recvmmsg: return !(arguments[3] & MSG_DONTWAIT) && waits_for(first, POLLIN);
+    case SYS_recvmmsg: return !(arguments[3] & (MSG_DONTWAIT | MSG_ERRQUEUE)) && waits_for(first, POLLIN);
     case SYS_sendmsg: return !(arguments[2] & MSG_DONTWAIT) && waits_for(first, POLLOUT);
     case SYS_sendto:
     case SYS_sendmmsg: return !(arguments[3] & MSG_DONTWAIT) && waits_for(first, POLLOUT);

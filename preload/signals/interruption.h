@@ -8,7 +8,8 @@
 bool interruption_find_mask(const struct call *ended, uint64_t *mask);
 
 // Whether this call would sleep now, until a handler without SA_RESTART ends it with EINTR. False for a call
-// of which that cannot be known, such as ioctl. Opening a FIFO and waiting on a futex always count.
+// of which that cannot be known, such as ioctl. A descriptor is judged by poll. Opening a FIFO and waiting on
+// a futex always count.
 bool interruption_ends_call(long number, const long *arguments);
 
 #endif

@@ -7,8 +7,6 @@
 #include "signals/ring_wait.h"
 #include "signals/shield.h"
 
-enum { NOT_MADE_YET = 1 }; // No result of the call that blocks signals again.
-
 static bool is_between(const char *start, const char *end, uintptr_t address) {
     return range_holds((struct range){(uintptr_t)start, (uintptr_t)end}, address);
 }
@@ -27,7 +25,7 @@ static bool leave_stub(ucontext_t *context) {
     bytes_copy(call.arguments, restart.arguments, sizeof restart.arguments);
     syscall_site_write(context, &call);
     MASK_OF(&context->uc_sigmask) = (MASK_OF(&context->uc_sigmask) & ~restart.unblocked) | restart.reblocked;
-    restart.discarded = 0; // See is_stub_in_use.
+    restart.in_use = false;
     return true;
 }
 
@@ -46,6 +44,7 @@ static void enter_stub(ucontext_t *context, const struct call *ended, const stru
                                .result_slot = &restart.discarded,
                                .unblocked = mask & ~before,
                                .reblocked = before & ~mask,
+                               .in_use = true,
                                .pc = ended->pc,
                                .stack_pointer = ended->stack_pointer};
     bytes_copy(restart.arguments, ended->arguments, sizeof restart.arguments);
@@ -60,11 +59,10 @@ static void repeat(ucontext_t *context, const struct call *ended, const struct c
     if (ended->result < 0) restart.result_slot = &restart.result;
 }
 
-// Two signals that are let in at once nest, and the inner handler runs while the outer frame is still in the
+// Two signals that come at once nest, and the inner handler runs while the outer frame is still in the
 // stub. The same call once more means that a handler has jumped out.
 static bool is_stub_in_use(const struct call *ended) {
-    return restart.reblocked && restart.discarded == NOT_MADE_YET &&
-           (ended->pc != restart.pc || ended->stack_pointer != restart.stack_pointer);
+    return restart.in_use && (ended->pc != restart.pc || ended->stack_pointer != restart.stack_pointer);
 }
 
 // The tick's frame has the mask from before the wait, which would shut out the signal that ended it. So the
@@ -78,7 +76,6 @@ static void let_signals_in(ucontext_t *context, const struct call *ended) {
     const long arguments[] = {SIG_BLOCK, (long)&restart.reblocked, 0, sizeof mask};
     bytes_copy(block.arguments, arguments, sizeof arguments);
     enter_stub(context, ended, &block, SYS_rt_sigprocmask, mask);
-    restart.discarded = NOT_MADE_YET;
 }
 
 void restart_before_sample(ucontext_t *context) { leave_stub(context); }

@@ -4,6 +4,7 @@
 #include "burn.h"
 #include <linux/futex.h>
 #include <sys/file.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -37,13 +38,13 @@ static void interrupt_for_a_while(long number, long a, long b, long c) {
         must_end = 0;
         CHECK(result == -EINTR);
     }
+    set_alarm(0);
 }
 
 static void wait_for_a_child(void) {
     pid_t child = fork();
-    while (child == 0) pause();
+    while (child == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0) pause();
     interrupt_for_a_while(SYS_wait4, child, 0, 0);
-    set_alarm(0);
     CHECK(kill(child, SIGKILL) == 0 && wait_for(child) == 128 + SIGKILL);
 }
 
@@ -51,14 +52,14 @@ static void on_tick_of_own(int number) { (void)number; }
 
 // The slow instruction draws ticks to the call's start, where the registers of the last pass look like those
 // of a call that was set back.
-static void repeat_for_a_while(long number, long a, long b) {
+static void repeat_for_a_while(long number, long a, long b, long c) {
     for (long long end = thread_cpu_us() + 4 * ROUND_US; thread_cpu_us() < end;) {
         for (int call = 0; call < 200; call++) {
             long result = number;
-            __asm__ volatile("xor %%edx, %%edx; pause; pause; syscall"
+            __asm__ volatile("test %%rsp, %%rsp; pause; pause; syscall"
                              : "+a"(result)
-                             : "D"(a), "S"(b)
-                             : "rcx", "rdx", "r11", "memory");
+                             : "D"(a), "S"(b), "d"(c)
+                             : "rcx", "r11", "memory");
             CHECK(result == 0);
         }
     }
@@ -87,8 +88,9 @@ int main(void) {
 
     handle(SIGVTALRM, on_tick_of_own, 0);
     CHECK(setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL) == 0);
-    repeat_for_a_while(SYS_read, file, 0);
-    repeat_for_a_while(SYS_flock, holder, LOCK_EX);
+    repeat_for_a_while(SYS_read, ends[0], 0, 0);
+    repeat_for_a_while(SYS_read, file, (long)&byte, 1);
+    repeat_for_a_while(SYS_flock, holder, LOCK_EX, 0);
     after_work(NULL);
     say("ok");
 }

@@ -45,6 +45,7 @@ FUNCTION restart_stub
     mov %fs:RESTART_ARGUMENTS + 24(%r11), %r10
     mov %fs:RESTART_PC(%r11), %rcx
     .cfi_register rip, rcx
+    movq $0, %fs:RESTART_IN_USE(%r11)
     lea 136(%rsp), %rsp
     .cfi_def_cfa_offset 0
     jmp *%rcx
