@@ -52,6 +52,12 @@ static inline long sys_probe(const void *address) {
     return page ? SYS(rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) : -EFAULT;
 }
 
+// For at most a page. False also where the probe is refused.
+static inline bool sys_is_readable(uintptr_t start, size_t size) {
+    return sys_probe((const void *)start) == -EINVAL &&
+           sys_probe((const void *)(start + size - 1)) == -EINVAL;
+}
+
 // Where libc hands a pointer to the kernel unread, a bad one must still give EFAULT rather than a crash.
 static inline bool sys_is_bad_pointer(const void *address) {
     return address && sys_probe(address) == -EFAULT;

@@ -13,9 +13,7 @@
 enum { MAX_BYTES_BELOW_HOOK = 1024 };
 
 static bool read_word(long address, uint64_t *word) {
-    if (sys_probe((const void *)address) != -EINVAL ||
-        sys_probe((const char *)address + sizeof *word - 1) != -EINVAL)
-        return false;
+    if (!sys_is_readable((uintptr_t)address, sizeof *word)) return false;
     bytes_copy(word, (const void *)address, sizeof *word);
     return true;
 }
@@ -31,9 +29,9 @@ static bool is_noted_call(const struct call *call) {
             (read_word(arguments[5], &behind_last) && (long)behind_last == noted));
 }
 
-bool interruption_find_mask(const struct call *ended, uint64_t *mask) {
+bool interruption_find_mask(long number, const struct call *ended, uint64_t *mask) {
     const long *arguments = ended->arguments;
-    switch (syscall_site_number(ended->pc)) {
+    switch (number) {
     case SYS_rt_sigsuspend: return read_word(arguments[0], mask);
     case SYS_ppoll: return read_word(arguments[3], mask);
     case SYS_epoll_pwait:

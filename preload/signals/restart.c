@@ -67,9 +67,9 @@ static bool is_stub_in_use(const struct call *ended) {
 
 // The tick's frame has the mask from before the wait, which would shut out the signal that ended it. So the
 // thread returns under the wait's mask, and the stub puts the other back.
-static void let_signals_in(ucontext_t *context, const struct call *ended) {
+static void let_signals_in(ucontext_t *context, const struct call *ended, long number) {
     uint64_t mask;
-    if (is_stub_in_use(ended) || !interruption_find_mask(ended, &mask) ||
+    if (is_stub_in_use(ended) || !interruption_find_mask(number, ended, &mask) ||
         !(MASK_OF(&context->uc_sigmask) & ~mask))
         return;
     struct call block = *ended;
@@ -87,11 +87,11 @@ void restart_after_sample(ucontext_t *context) {
     if (ring_wait_may_have_ended_early(&ended) && ring_wait_prepare(&again)) {
         repeat(context, &ended, &again, SYS_io_uring_enter);
     } else if (ended.result == -EINTR) {
-        long number = self.settings.shields_calls ? syscall_site_number(ended.pc) : -1;
-        if (shield_covers(number, ended.arguments))
+        long number = syscall_site_number(ended.pc);
+        if (self.settings.shields_calls && shield_covers(number, ended.arguments))
             repeat(context, &ended, &ended, number);
         else
-            let_signals_in(context, &ended);
+            let_signals_in(context, &ended, number);
     }
 }
 

@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -134,6 +135,12 @@ static inline void handle(int number, void (*handler)(int), int flags) {
     action.sa_handler = handler;
     action.sa_flags = flags;
     CHECK(sigaction(number, &action, NULL) == 0);
+}
+
+// SIGALRM after `us`, and then every `again_us` in case the first came before the call that it is to end.
+static inline void set_alarm(long us, long again_us) {
+    struct itimerval times = {{again_us / 1000000, again_us % 1000000}, {us / 1000000, us % 1000000}};
+    CHECK(setitimer(ITIMER_REAL, &times, NULL) == 0);
 }
 
 static inline void set_limit(int resource, rlim_t value) {

@@ -4,9 +4,8 @@
 #include "burn.h"
 #include <poll.h>
 #include <setjmp.h>
-#include <sys/time.h>
 
-enum { DESCRIPTORS = 500, WORK_US = 200000, MAX_ROUNDS = 5000 };
+enum { DESCRIPTORS = 500, WORK_US = 200000, MAX_ROUNDS = 5000, AGAIN_US = 307 };
 
 WORK(after_work)
 
@@ -18,11 +17,6 @@ static void on_alarm(int number) { (void)number; }
 
 static void on_blocked(int number) { CHECK(number != SIGUSR1); }
 
-// It comes again in case the first was before the call.
-static void set_alarm(long us) {
-    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, us ? 307 : 0}, {0, us}}, NULL) == 0);
-}
-
 static void jump_out_of_the_call(void) {
     sigset_t mask = only(SIGUSR2);
     if (!sigsetjmp(back, 1)) CHECK(kill(getpid(), SIGPROF) == 0 && sigsuspend(&mask) == 0);
@@ -33,7 +27,7 @@ static void jump_out_of_a_loop(void) {
     sigset_t mask = only(SIGUSR2);
     if (!sigsetjmp(back, 1)) {
         handle(SIGALRM, jump_back, 0);
-        CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 20}}, NULL) == 0);
+        set_alarm(20, 0);
         for (;;) ppoll(NULL, 0, &(struct timespec){0}, &mask);
     }
     handle(SIGALRM, on_alarm, 0);
@@ -54,9 +48,9 @@ int main(void) {
     for (int round = 0; round < MAX_ROUNDS && thread_cpu_us() < end; round++) {
         (round % 4 ? jump_out_of_a_loop : jump_out_of_the_call)();
         CHECK(kill(getpid(), SIGUSR1) == 0);
-        set_alarm(10 + round % 20);
+        set_alarm(10 + round % 20, AGAIN_US);
         CHECK(syscall(SYS_poll, idle, DESCRIPTORS, -1) == -1 && errno == EINTR);
-        set_alarm(0);
+        set_alarm(0, 0);
         CHECK(sigwaitinfo(&blocked, NULL) == SIGUSR1);
     }
     after_work(NULL);

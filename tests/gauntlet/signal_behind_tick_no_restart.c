@@ -11,7 +11,7 @@
 #include <sys/uio.h>
 #include <ucontext.h>
 
-enum { PIECES = 1024, ROUND_US = 40000, MAX_CALLS = 5000 };
+enum { PIECES = 1024, ROUND_US = 40000, MAX_CALLS = 5000, AGAIN_US = 307 };
 
 WORK(after_work)
 
@@ -24,21 +24,16 @@ static void on_alarm(int number, siginfo_t *info, void *context) {
     CHECK(!must_end || registers[REG_RCX] != registers[REG_RIP] + 2);
 }
 
-// It comes again in case the first was before the call.
-static void set_alarm(long us) {
-    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, us ? 307 : 0}, {0, us}}, NULL) == 0);
-}
-
 static void interrupt_for_a_while(long number, long a, long b, long c) {
     long long end = thread_cpu_us() + ROUND_US;
     for (int call = 0; call < MAX_CALLS && thread_cpu_us() < end; call++) {
-        set_alarm(10 + call % 20);
+        set_alarm(10 + call % 20, AGAIN_US);
         must_end = 1;
         long result = raw_syscall(number, a, b, c, 0);
         must_end = 0;
         CHECK(result == -EINTR);
     }
-    set_alarm(0);
+    set_alarm(0, 0);
 }
 
 static void wait_for_a_child(void) {

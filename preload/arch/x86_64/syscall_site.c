@@ -17,11 +17,6 @@ static uint32_t word_at(const uint8_t *code) {
     return word;
 }
 
-static bool is_readable(uintptr_t start, size_t size) {
-    return sys_probe((const void *)start) == -EINVAL &&
-           sys_probe((const void *)(start + size - 1)) == -EINVAL;
-}
-
 static bool is_syscall(const uint8_t *code) { return code[0] == 0x0f && code[1] == 0x05; }
 
 // gVisor turns `mov $NUMBER, %eax; syscall` into a jump through a table, to code that loads the return
@@ -29,9 +24,9 @@ static bool is_syscall(const uint8_t *code) { return code[0] == 0x0f && code[1] 
 static long number_of_rewritten_call(uintptr_t pc) {
     enum { JUMP_SIZE = 7, JUMP = 0x2524ff, CODE_SIZE = 72 };
     const uint8_t *jump = (const uint8_t *)pc - JUMP_SIZE;
-    if (!is_readable(pc - JUMP_SIZE, JUMP_SIZE) || (word_at(jump) & 0xffffff) != JUMP) return -1;
+    if (!sys_is_readable(pc - JUMP_SIZE, JUMP_SIZE) || (word_at(jump) & 0xffffff) != JUMP) return -1;
     uintptr_t slot = word_at(jump + 3);
-    if (!is_readable(slot, sizeof slot + CODE_SIZE)) return -1;
+    if (!sys_is_readable(slot, sizeof slot + CODE_SIZE)) return -1;
     const uint8_t *code = (const uint8_t *)slot + sizeof slot, *end = code + CODE_SIZE - sizeof pc;
     while (code < end && (word_at(code) != (uint32_t)pc || word_at(code + 4) != pc >> 32)) code++;
     for (code += sizeof pc; code < end; code++)
@@ -63,7 +58,7 @@ void syscall_site_mark_rewound(ucontext_t *context) {
     greg_t *registers = context->uc_mcontext.gregs;
     uintptr_t pc = (uintptr_t)registers[REG_RIP];
     if ((uintptr_t)registers[REG_RCX] == pc + SYSCALL_SIZE && registers[REG_R11] == registers[REG_EFL] &&
-        is_readable(pc, SYSCALL_SIZE) && is_syscall((const uint8_t *)pc))
+        sys_is_readable(pc, SYSCALL_SIZE) && is_syscall((const uint8_t *)pc))
         registers[REG_R11] = REWOUND;
 }
 
@@ -139,7 +134,8 @@ static long number_before(const uint8_t *instruction, size_t room) {
 
 long syscall_site_number(uintptr_t pc) {
     const size_t lookahead = 2; // Of setup_size.
-    if (!is_readable(pc - SYSCALL_SIZE - MAX_DISTANCE, MAX_DISTANCE + SYSCALL_SIZE + lookahead)) return -1;
+    if (!sys_is_readable(pc - SYSCALL_SIZE - MAX_DISTANCE, MAX_DISTANCE + SYSCALL_SIZE + lookahead))
+        return -1;
     const uint8_t *instruction = (const uint8_t *)pc - SYSCALL_SIZE;
     return is_syscall(instruction) ? number_before(instruction, MAX_DISTANCE) : number_of_rewritten_call(pc);
 }
