@@ -17,6 +17,15 @@ bool instructions_end_in_call(const uint8_t code[ARCH_CALL_MAX_BYTES]);
 // Whether a function that begins so is glibc's __start_context, to which a makecontext function returns.
 bool instructions_begin_context_start(const uint8_t code[ARCH_CONTEXT_START_BYTES]);
 
+// Whether this is the entry point of a musl program, or of musl's loader. It ends in its one call.
+bool instructions_are_musl_entry(const uint8_t code[ARCH_MUSL_ENTRY_BYTES]);
+
+// Whether this is the part of musl's __clone that only the new thread runs.
+bool instructions_are_musl_thread_entry(const uint8_t code[ARCH_MUSL_THREAD_ENTRY_BYTES]);
+
+// Whether this is the code that a signal handler returns to.
+bool instructions_are_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_BYTES]);
+
 // Whether these last bytes of a function, which ends at `end`, are a direct jump; and if so, where to.
 // A function of at most ARCH_JUMP_FUNCTION_MAX_BYTES does nothing else.
 bool instructions_find_jump_target(const uint8_t code[ARCH_JUMP_BYTES], uint64_t end, uint64_t *target);

@@ -48,6 +48,29 @@ bool instructions_begin_context_start(const uint8_t code[ARCH_CONTEXT_START_BYTE
     return memcmp(code + skip_endbr64(code), switch_stack, sizeof switch_stack) == 0;
 }
 
+bool instructions_are_musl_entry(const uint8_t code[ARCH_MUSL_ENTRY_BYTES]) {
+    // xor %rbp, %rbp; mov %rsp, %rdi; lea _DYNAMIC(%rip), %rsi
+    static const uint8_t head[] = {0x48, 0x31, 0xed, 0x48, 0x89, 0xe7, 0x48, 0x8d, 0x35};
+    static const uint8_t tail[] = {0x48, 0x83, 0xe4, 0xf0, OPCODE_CALL}; // and $-16, %rsp; call
+    return memcmp(code, head, sizeof head) == 0 &&
+           memcmp(code + sizeof head + sizeof(int32_t), tail, sizeof tail) == 0;
+}
+
+bool instructions_are_musl_thread_entry(const uint8_t code[ARCH_MUSL_THREAD_ENTRY_BYTES]) {
+    static const uint8_t entry[ARCH_MUSL_THREAD_ENTRY_BYTES] = {
+        0x31, 0xed, 0x5f, 0x41, 0xff, 0xd1,                   // xor %ebp, %ebp; pop %rdi; call *%r9
+        0x89, 0xc7, 0x31, 0xc0, 0xb0, 0x3c, 0x0f, 0x05, 0xf4, // The system call exit, with its result; hlt
+    };
+    return memcmp(code, entry, sizeof entry) == 0;
+}
+
+bool instructions_are_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_BYTES]) {
+    // mov $SYS_rt_sigreturn, %rax; syscall
+    static const uint8_t signal_return[ARCH_SIGNAL_RETURN_BYTES] = {0x48, 0xc7, 0xc0, 15,  0,
+                                                                    0,    0,    0x0f, 0x05};
+    return memcmp(code, signal_return, sizeof signal_return) == 0;
+}
+
 bool instructions_find_jump_target(const uint8_t code[ARCH_JUMP_BYTES], uint64_t end, uint64_t *target) {
     *target = end + read_displacement(code + 1);
     return code[0] == OPCODE_JUMP;

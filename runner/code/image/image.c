@@ -1,3 +1,4 @@
+#include "arch/instructions.h"
 #include "base/memory.h"
 #include "code/image/elf_fetch.h"
 #include "code/image/image_private.h"
@@ -5,6 +6,8 @@
 
 #include <string.h>
 #include <unistd.h>
+
+enum { MAX_HELD_CODE_BYTES = 8 << 20 };
 
 static void close_file(struct image *image) {
     if (image->location >= 0) close(image->location);
@@ -24,6 +27,7 @@ void image_free(struct image *image) {
     image_contents_free(image->contents);
     kept_file_free(image->kept);
     elf_headers_free(&image->headers);
+    free(image->held_code);
     free(image->problem);
     free(image->path);
     free(image);
@@ -47,6 +51,7 @@ const char *image_build_id(const struct image *image) { return image->headers.bu
 const char *image_problem(const struct image *image) { return image->problem; }
 const struct file_identity *image_identity(const struct image *image) { return &image->identity; }
 bool image_has_dwarf(const struct image *image) { return image->has_dwarf; }
+bool image_has_musl(const struct image *image) { return image->has_musl; }
 Elf *image_begin_kept(const struct image *image) { return image->kept ? kept_file_begin(image->kept) : NULL; }
 bool image_is_vdso(const struct image *image) { return strcmp(image->path, "[vdso]") == 0; }
 
@@ -62,6 +67,37 @@ bool image_bias_of(struct image *image, uint64_t start, uint64_t file_offset, ui
         return true;
     }
     return false;
+}
+
+static const GElf_Phdr *find_code_segment(const struct image *image, uint64_t address, size_t size) {
+    VECTOR_EACH (segment, &image->headers.code_segments) {
+        uint64_t skip = address - segment->p_vaddr;
+        if (skip < segment->p_filesz && size <= segment->p_filesz - skip) return segment;
+    }
+    return NULL;
+}
+
+static bool has_interpreter(Elf *elf) {
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_INTERP) return true;
+    return false;
+}
+
+// musl's code stands in for its unwind data, so it is read with the tables: later the path may lead nowhere.
+static void look_for_musl(struct image *image, struct file *file, Elf *elf) {
+    GElf_Ehdr header;
+    uint8_t entry[ARCH_MUSL_ENTRY_BYTES];
+    if (!gelf_getehdr(elf, &header) || has_interpreter(elf)) return;
+    const GElf_Phdr *segment = find_code_segment(image, header.e_entry, sizeof entry);
+    if (!segment) return;
+    uint64_t offset = segment->p_offset + (header.e_entry - segment->p_vaddr);
+    image->has_musl =
+        file_read(file, entry, sizeof entry, offset) == sizeof entry && instructions_are_musl_entry(entry);
+    if (!image->has_musl || segment->p_filesz > MAX_HELD_CODE_BYTES) return;
+    image->held_code = memory_zeroed(segment->p_filesz, 1);
+    if (file_read(file, image->held_code, segment->p_filesz, segment->p_offset) == (ssize_t)segment->p_filesz)
+        image->held_segment = *segment;
 }
 
 // A file with a new time or inode is still good if its build id is the same.
@@ -81,6 +117,7 @@ static bool read_contents(struct image *image, struct file *file, struct error *
         image_contents_free(contents);
         return false;
     }
+    look_for_musl(image, file, elf);
     if (has_dwarf) image->kept = kept_file_create(file);
     image->contents = contents;
     image->identity = *identity;
@@ -127,10 +164,19 @@ static bool read_bytes(struct image *image, uint64_t offset, void *bytes, size_t
 }
 
 bool image_read_code(struct image *image, uint64_t address, void *bytes, size_t size) {
-    VECTOR_EACH (segment, &image->headers.code_segments) {
-        uint64_t skip = address - segment->p_vaddr;
-        if (skip < segment->p_filesz && size <= segment->p_filesz - skip)
-            return read_bytes(image, segment->p_offset + skip, bytes, size);
-    }
-    return false;
+    const GElf_Phdr *segment = find_code_segment(image, address, size), *held = &image->held_segment;
+    if (!segment) return false;
+    uint64_t skip = address - segment->p_vaddr;
+    if (memcmp(segment, held, sizeof *held) != 0)
+        return read_bytes(image, segment->p_offset + skip, bytes, size);
+    memcpy(bytes, image->held_code + skip, size);
+    return true;
+}
+
+bool image_find_code(const struct image *image, uint64_t address, uint64_t *start, uint64_t *end) {
+    const GElf_Phdr *segment = find_code_segment(image, address, 1);
+    if (!segment) return false;
+    *start = segment->p_vaddr;
+    *end = segment->p_vaddr + segment->p_filesz;
+    return *start < *end;
 }

@@ -50,9 +50,13 @@ const struct image_contents *image_contents(struct image *image);
 // Opens the file again for a few bytes, so keep the answer. False where the file has gone or changed.
 bool image_read_code(struct image *image, uint64_t address, void *bytes, size_t size);
 
+// The extent of the code segment that holds the address. False where none does.
+bool image_find_code(const struct image *image, uint64_t address, uint64_t *start, uint64_t *end);
+
 // These describe the file from which the contents were read.
 const struct file_identity *image_identity(const struct image *image);
 bool image_has_dwarf(const struct image *image);
+bool image_has_musl(const struct image *image); // It is musl's libc, or is linked statically with it.
 
 // The whole of a file with DWARF, though it may be gone. NULL where it could not be kept; see kept_file.h.
 Elf *image_begin_kept(const struct image *image);

@@ -18,6 +18,9 @@ struct image {
     struct image_contents *contents; // NULL until needed.
     bool has_dwarf;
     struct kept_file *kept; // Only with DWARF, which is read after the run.
+    bool has_musl;
+    GElf_Phdr held_segment; // With musl: the segment of which `held_code` is a copy. Else zeroed.
+    uint8_t *held_code;
 };
 
 struct image *image_create(const char *path);
