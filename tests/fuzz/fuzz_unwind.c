@@ -1,5 +1,5 @@
 // The unwinder on garbage: stacks of words that point into real code and at each other, and a function whose
-// call-frame information is made up, and perhaps damaged too.
+// call-frame information is made up, and perhaps damaged too. Also made-up code without any.
 #include "base/memory.h"
 #include "code/unwind/unwind.h"
 #include "fuzz.h"
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 enum { STACK_ADDRESS = 0x7000, STACK_WORDS = 64, MAX_INSTRUCTIONS = 12, MAX_EXPRESSION_BYTES = 16 };
+enum { BARE_CODE_BYTES = 256 };
 
 static struct image_cache *images;
 static struct address_space *space;
@@ -92,6 +93,28 @@ static void walk_forged(struct forged_file *file, const struct snapshot *snapsho
     image_free(mapping.image);
 }
 
+// The rest of the input is machine code, held in memory as musl's is.
+static void add_bare_code(struct image *image, struct fuzz_input input) {
+    image->has_musl = true;
+    image->held_segment = (GElf_Phdr){.p_vaddr = FORGED_END, .p_filesz = BARE_CODE_BYTES};
+    VECTOR_PUSH(&image->headers.code_segments, image->held_segment);
+    image->held_code = memory_zeroed(BARE_CODE_BYTES, 1);
+    fuzz_take(&input, image->held_code, BARE_CODE_BYTES);
+}
+
+static void walk_bare(struct forged_file *file, struct fuzz_input input, const struct snapshot *snapshot) {
+    struct mapping mapping = {
+        .start = FORGED_START, .end = FORGED_END + BARE_CODE_BYTES, .image = forged_file_open(file)};
+    add_bare_code(mapping.image, input);
+    struct address_space *mappings = address_space_create();
+    address_space_add(mappings, &mapping, 0);
+    struct unwinder *walker = unwinder_create();
+    walk(walker, mappings, snapshot);
+    unwinder_free(walker);
+    address_space_free(mappings);
+    image_free(mapping.image);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!unwinder) set_up();
     struct fuzz_input input = {data, size};
@@ -107,5 +130,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     registers[ARCH_REGISTER_PC] = FORGED_START + registers[ARCH_REGISTER_PC] % (FORGED_END - FORGED_START);
     registers[ARCH_REGISTER_SP] = STACK_ADDRESS + registers[ARCH_REGISTER_SP] % sizeof stack;
     walk_forged(&file, &snapshot);
+    registers[ARCH_REGISTER_PC] = FORGED_END + registers[ARCH_REGISTER_PC] % BARE_CODE_BYTES;
+    walk_bare(&file, input, &snapshot);
     return 0;
 }

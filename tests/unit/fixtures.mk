@@ -3,7 +3,8 @@ FIXTURES := $(BUILD)/tests/fixtures
 STEPPED := $(addprefix $(FIXTURES)/stepped-,lazy split-plt static)
 NAMED := $(addprefix $(FIXTURES)/named-,plain.so stripped.so split-plt.so rebuilt.so no-id.so)
 BARE := $(addprefix $(FIXTURES)/relay-,frame-pointer.so debug-frame.so nothing.so)
-UNIT_FIXTURES += $(STEPPED) $(NAMED) $(BARE) $(FIXTURES)/thrower
+MUSL := $(addprefix $(FIXTURES)/musl-,dynamic static stripped static-pie bare)
+UNIT_FIXTURES += $(MUSL) $(STEPPED) $(NAMED) $(BARE) $(FIXTURES)/thrower
 
 $(FIXTURES)/stepped-lazy: FIXTURE_FLAGS := -fcf-protection=none
 $(FIXTURES)/stepped-split-plt: FIXTURE_FLAGS := -fcf-protection -s -Wl,-z,ibtplt,--no-ld-generated-unwind-info
@@ -11,6 +12,18 @@ $(FIXTURES)/stepped-static: FIXTURE_FLAGS := -static
 $(STEPPED): tests/unit/fixtures/stepped.c tests/unit/fixtures.mk
 	@mkdir -p $(@D)
 	gcc -O2 -fomit-frame-pointer -Wl,-z,lazy $(FIXTURE_FLAGS) -o $@ $<
+
+# musl-gcc knows no -static-pie, and would take the wrong start-up file for it.
+MUSL_FILES := /usr/lib/$(ARCH)-linux-musl
+$(FIXTURES)/musl-static: FIXTURE_FLAGS := -static -fno-omit-frame-pointer
+$(FIXTURES)/musl-stripped: FIXTURE_FLAGS := -static -s -Os -fno-asynchronous-unwind-tables \
+    -fstack-clash-protection
+$(FIXTURES)/musl-static-pie: FIXTURE_FLAGS := -nostartfiles -static-pie -Wl,-static,-pie,--no-dynamic-linker \
+    $(addprefix $(MUSL_FILES)/,rcrt1.o crti.o crtn.o)
+$(FIXTURES)/musl-bare: FIXTURE_FLAGS := -s -fno-asynchronous-unwind-tables -fstack-protector-all
+$(MUSL): tests/unit/fixtures/musl_tour.c tests/unit/fixtures.mk
+	@mkdir -p $(@D)
+	musl-gcc -O2 -fno-builtin $(FIXTURE_FLAGS) -o $@ $<
 
 $(FIXTURES)/named-stripped.so: FIXTURE_FLAGS := -s
 $(FIXTURES)/named-split-plt.so: FIXTURE_FLAGS := -Wl,-z,ibtplt

@@ -51,14 +51,31 @@ void known_code_read_go_roots(struct frame_ranges *roots, const struct image_con
     frame_ranges_sort(roots);
 }
 
-bool known_code_is_python(const struct image_contents *contents) {
+static bool exports(const struct image_contents *contents, const char *prefix) {
     GElf_Shdr header;
     Elf_Scn *section = elf_section_find(contents->elf, ".dynsym", &header);
     Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
     GElf_Sym symbol;
     for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
         const char *name = elf_strptr(contents->elf, header.sh_link, symbol.st_name);
-        if (name && symbol.st_shndx != SHN_UNDEF && strcmp(name, "_PyEval_EvalFrameDefault") == 0)
+        if (name && symbol.st_shndx != SHN_UNDEF && strncmp(name, prefix, strlen(prefix)) == 0) return true;
+    }
+    return false;
+}
+
+bool known_code_is_python(const struct image_contents *contents) {
+    return exports(contents, "_PyEval_EvalFrameDefault");
+}
+
+bool known_code_has_own_conventions(const struct image_contents *contents) {
+    return is_go(contents) || exports(contents, "_ZN2v87Isolate");
+}
+
+bool known_code_is_plt(const struct image_contents *contents, uint64_t address) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(contents->elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && address - header.sh_addr < header.sh_size &&
+            elf_section_is_plt(elf_section_name(contents->elf, &header)))
             return true;
     }
     return false;
@@ -78,11 +95,10 @@ static bool is_stub(const struct image_contents *contents, struct frame_range ga
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
             address - header.sh_addr >= header.sh_size)
             continue;
-        if (elf_section_is_plt(elf_section_name(contents->elf, &header))) return true;
         if (gap.start < header.sh_addr) gap.start = header.sh_addr;
         if (gap.end > header.sh_addr + header.sh_size) gap.end = header.sh_addr + header.sh_size;
     }
-    return gap.end - gap.start <= STUBS_MAX_BYTES;
+    return gap.end - gap.start <= STUBS_MAX_BYTES || known_code_is_plt(contents, address);
 }
 
 enum rule_kind known_code_kind_without_unwind_data(const struct image_contents *contents, uint64_t address) {

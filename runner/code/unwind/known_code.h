@@ -15,6 +15,12 @@ void known_code_read_go_roots(struct frame_ranges *roots, const struct image_con
 // Whether this is CPython's interpreter.
 bool known_code_is_python(const struct image_contents *contents);
 
+// Whether its code without unwind data is Go's or V8's. Both keep frame pointers, and neither keeps to the
+// ABI's way of calling.
+bool known_code_has_own_conventions(const struct image_contents *contents);
+
+bool known_code_is_plt(const struct image_contents *contents, uint64_t address);
+
 // RULE_ROOT, RULE_STUB, RULE_GO or RULE_NONE.
 enum rule_kind known_code_kind_without_unwind_data(const struct image_contents *contents, uint64_t address);
 

@@ -13,6 +13,7 @@ enum rule_kind {
     RULE_NONE,   // No unwind data.
     RULE_STUB,   // None either, but in a PLT or start-up stub, which pushes two words at most.
     RULE_GO,     // None either, in Go code, whose chain of frame pointers ends in zero.
+    RULE_MUSL,   // None either, in musl, which has no frame pointers: a guess would often be wrong.
     RULE_ROOT,   // The entry point of a thread or coroutine.
     RULE_CALL,   // An ordinary frame.
     RULE_SIGNAL, // The caller was interrupted, so its pc is exact.
@@ -32,6 +33,10 @@ struct rule {
     bool never_called; // The kernel or libc wrote its address on the stack, so no call precedes it.
     bool is_plain;
 
+    // There is no unwind data, but the code itself gave a plain rule. `kind` says what to do if that fails.
+    bool is_derived;
+    uint32_t lost; // A bit for each register whose value in the caller that rule cannot find.
+
     // Unless it is plain.
     bool is_stack_pointer_saved;
     const struct libunwind_row *row; // NULL where libunwind found none: then the step fails.
@@ -41,7 +46,8 @@ struct rule {
     struct location cfa, locations[];
 };
 
-// Moves the machine to the caller, by a RULE_CALL or RULE_SIGNAL. After a failure its registers are useless.
+// Moves the machine to the caller, by a RULE_CALL, a RULE_SIGNAL or a derived rule. After a failure its
+// registers are useless.
 bool rule_apply(const struct rule *rule, struct machine *machine);
 
 #endif

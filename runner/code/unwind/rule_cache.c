@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "code/image/contents.h"
+#include "code/unwind/bare_image.h"
 #include "code/unwind/cfi_reader.h"
 #include "code/unwind/intern.h"
 #include "code/unwind/known_code.h"
@@ -85,6 +86,13 @@ static bool is_go_root(struct rule_cache *cache, const struct image_contents *co
     return frame_ranges_find(roots, address) != NULL;
 }
 
+static struct bare_image *find_bare_image(struct rule_cache *cache, struct image *image) {
+    struct map_key key = MAP_KEY((uintptr_t)image, 0);
+    if (!map_get_pointer(&cache->bare_images, key))
+        map_put_pointer(&cache->bare_images, key, bare_image_create(image));
+    return map_get_pointer(&cache->bare_images, key);
+}
+
 static void compile(struct rule_cache *cache, struct rule *rule, struct image *image, uint64_t pc,
                     bool exact) {
     const struct image_contents *contents = image_contents(image);
@@ -96,7 +104,7 @@ static void compile(struct rule_cache *cache, struct rule *rule, struct image *i
         rule->kind = RULE_ROOT;
     } else if (!compile_from(cache, rule, contents->eh_frame, &contents->ranges, address) &&
                !compile_from(cache, rule, contents->debug_frame, &contents->debug_frame_ranges, address)) {
-        rule->kind = known_code_kind_without_unwind_data(contents, address);
+        bare_image_compile(find_bare_image(cache, image), rule, pc, exact);
     }
 }
 
@@ -124,6 +132,8 @@ void rule_cache_free(struct rule_cache *cache) {
         free(roots);
     }
     map_free(&cache->go_roots);
+    MAP_EACH (entry, &cache->bare_images) bare_image_free(entry->pointer);
+    map_free(&cache->bare_images);
     intern_free(&cache->by_content);
     libunwind_cache_free(&cache->libunwind);
     map_free(&cache->by_address);

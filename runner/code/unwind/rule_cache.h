@@ -11,7 +11,8 @@
 struct rule_cache {
     bool libunwind_only; // No rule is made plain.
     struct map by_address, by_content;
-    struct map go_roots; // By image.
+    struct map go_roots;    // By image.
+    struct map bare_images; // By image, from its first address without unwind data.
     struct libunwind_cache libunwind;
 };
 

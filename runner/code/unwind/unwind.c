@@ -86,6 +86,32 @@ static bool frame_pointers_end(struct machine *machine) {
     return machine_get(machine, ARCH_REGISTER_FP, &frame) && frame == 0;
 }
 
+// The word that a derived rule finds must be one that a call or the kernel could have put there. Generated
+// code cannot be read, so any address in it passes.
+static bool can_be_returned_to(struct unwinder *unwinder, uint64_t pc) {
+    struct guesser *guesser = &unwinder->guesser;
+    const struct mapping *mapping = address_space_find(guesser->space, pc - 1, guesser->time_ns);
+    if (!mapping) {
+        unwinder->stack.met_unknown_code = true;
+        return false;
+    }
+    return !mapping->image || guesser_is_return_address(guesser, pc) ||
+           rule_cache_find(&unwinder->rules, mapping->image, pc - mapping->bias, false)->never_called;
+}
+
+static bool step(struct unwinder *unwinder, const struct rule *rule, struct machine *machine, bool exact) {
+    if (rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL) return rule_apply(rule, machine);
+    if (rule->is_derived) {
+        struct machine callee = *machine;
+        if (!rule_apply(rule, machine)) return false;
+        for (uint32_t lost = rule->lost; lost; lost &= lost - 1)
+            machine_set(machine, (unsigned)__builtin_ctz(lost), 0, false);
+        if (can_be_returned_to(unwinder, machine->registers[ARCH_REGISTER_PC])) return true;
+        *machine = callee;
+    }
+    return rule->kind != RULE_MUSL && guess_caller(&unwinder->guesser, machine, rule->kind, exact);
+}
+
 static enum unwind_end walk(struct unwinder *unwinder, const struct address_space *space,
                             struct machine *machine) {
     unsigned switches = 0;
@@ -98,10 +124,7 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct address_spac
         if (unwinder->stack.frames.count == MAX_FRAMES) return UNWIND_TOO_DEEP;
 
         machine->missed = false;
-        bool has_data = rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL;
-        if (!(has_data ? rule_apply(rule, machine)
-                       : guess_caller(&unwinder->guesser, machine, rule->kind, exact)))
-            return cause_of_stop(&unwinder->stack, machine);
+        if (!step(unwinder, rule, machine, exact)) return cause_of_stop(&unwinder->stack, machine);
         exact = rule->kind == RULE_SIGNAL;
 
         // Coroutine libraries mark the bottom of a stack with a return address of zero.

@@ -32,7 +32,7 @@ enum unwind_end {
     UNWIND_COMPLETE,     // Reached the entry point of the thread or coroutine.
     UNWIND_STACK_CUT,    // Needed stack bytes that were not copied.
     UNWIND_UNKNOWN_CODE, // Stopped at an address in no known mapping.
-    UNWIND_NO_RULE,      // Stopped in code with neither unwind data nor a usable frame pointer.
+    UNWIND_NO_RULE,      // Stopped in code without unwind data, and found no other way past it.
     UNWIND_TOO_DEEP,
 };
 

@@ -1,0 +1,136 @@
+// Most addresses have a sure path to a return, which shows where the return address lies. The others are
+// before the jump of a `switch`, before a doubtful call (flow.h), or in a function that never returns. For
+// those, each earlier place where the function could begin is tried as the origin, the nearest first.
+#include "code/unwind/arch/derive.h"
+
+#include "base/memory.h"
+#include "code/unwind/arch/x86_64/frame_rule.h"
+#include "code/unwind/arch/x86_64/origins.h"
+
+enum {
+    BUDGET_INSTRUCTIONS = 40000, // For each of the two ways.
+    MAX_INNER_ORIGINS = 3, // Those that are no entry. They serve where a `switch` hides the way from it.
+    DIRECT_CALL_BYTES = 5,
+};
+
+struct deriver {
+    struct code_reader *code;
+    struct flow_context context;
+};
+
+// The search for one address's rule.
+struct derivation {
+    struct flow_context *context;
+    struct rule *rule;
+    struct flow_target target;
+    bool was_reached; // From some origin.
+};
+
+struct deriver *deriver_create(struct code_reader *code) {
+    struct deriver *deriver = memory_zeroed(1, sizeof *deriver);
+    deriver->code = code;
+    deriver->context.decoder = decoder_create(code);
+    return deriver;
+}
+
+void deriver_free(struct deriver *deriver) {
+    if (!deriver) return;
+    decoder_free(deriver->context.decoder);
+    map_free(&deriver->context.outcomes);
+    free(deriver);
+}
+
+// Returns whether it found an exit. From a return address, the call before it is the first to be passed.
+static bool follow_from_target(struct derivation *derivation, struct flow *flow, enum doubt limit) {
+    uint64_t origin = derivation->target.pc;
+    bool follows_other_call = false;
+    if (!derivation->target.exact) {
+        struct instruction call = decoder_get(derivation->context->decoder, origin - DIRECT_CALL_BYTES);
+        follows_other_call = call.effect != EFFECT_CALL || call.size != DIRECT_CALL_BYTES;
+        if (follows_other_call && limit == DOUBT_NONE) return false;
+        if (!follows_other_call) origin -= DIRECT_CALL_BYTES;
+    }
+    flow_follow(derivation->context, flow, origin, NULL, limit);
+    if (follows_other_call) flow->doubtful_remainders |= 1;
+    return !flow->has_failed && flow->has_exit && flow_is_aligned(flow);
+}
+
+static bool make_rule_at_origin(struct derivation *derivation, const struct flow_exit *exit) {
+    struct frame_state state = frame_state_at_origin();
+    return frame_rule_make(derivation->rule, &state, exit);
+}
+
+// Believes a doubtful path from the target if it takes down just the frame that an entry has built.
+static bool derive_in_frame(struct derivation *derivation, const struct frame_state *since_entry) {
+    struct flow flow;
+    if (!follow_from_target(derivation, &flow, DOUBT_PADDED)) return false;
+    struct value top = flow.exit.registers[REGISTER_RSP], built = since_entry->registers[top.base];
+    return values_related(built, value_of_register(REGISTER_RSP)) &&
+           (int64_t)built.offset + top.offset == 0 && make_rule_at_origin(derivation, &flow.exit);
+}
+
+// Without a return, only alignment shows that the origin is a function's entry: from there the stack grows by
+// an odd number of words before each call, and from any later block by an even number.
+static bool derive_in_endless_function(struct derivation *derivation, const struct flow *flow) {
+    struct flow_exit exit = flow_exit_from_entry();
+    return flow->call_remainders == 1U << WORD && flow->target_doubt <= DOUBT_POINTER &&
+           frame_rule_make(derivation->rule, &flow->at_target, &exit);
+}
+
+static bool derive_from_origin(struct derivation *derivation, uint64_t origin, enum doubt limit) {
+    struct flow flow;
+    flow_follow(derivation->context, &flow, origin, &derivation->target, limit);
+    derivation->was_reached |= flow.has_reached_target;
+    bool is_entry = flow.has_exit && flow_exit_is_from_entry(&flow.exit);
+    // Jump tables are not read, so no path leads to a `case`; but it has the frame that the jump had.
+    if (!flow.has_reached_target)
+        return is_entry && flow.has_switch && derive_in_frame(derivation, &flow.at_switch);
+    if (flow.has_failed) return false;
+    if (!flow.has_exit) return derive_in_endless_function(derivation, &flow);
+
+    // A doubt is settled by a return that undoes exactly what was done since the origin. Beyond a call that
+    // may well not return, there must be one from the target too.
+    if ((flow.doubt != DOUBT_NONE && !is_entry) || !flow_is_aligned(&flow)) return false;
+    if (flow.target_doubt > DOUBT_POINTER) return derive_in_frame(derivation, &flow.at_target);
+    return frame_rule_make(derivation->rule, &flow.at_target, &flow.exit);
+}
+
+static bool try_origins(struct derivation *derivation, const origin_list *origins) {
+    struct flow_context *context = derivation->context;
+    size_t inner_count = 0;
+    for (size_t left = origins->count; left > 0 && context->budget > 0; left--) {
+        struct origin origin = origins->items[left - 1];
+        if (origin_is_returned_to(context, origin)) continue;
+        bool is_inner = flow_outcome(context, origin.address) == OUTCOME_NOT_AN_ENTRY;
+        if (is_inner && ++inner_count > MAX_INNER_ORIGINS) continue;
+        if (derive_from_origin(derivation, origin.address, is_inner ? DOUBT_NONE : DOUBT_PADDED)) return true;
+    }
+    return false;
+}
+
+// A function that only jumps on through a pointer, like the one through which musl's qsort compares.
+static bool is_lone_jump(struct decoder *decoder, struct flow_target target, const origin_list *origins) {
+    struct instruction jump = decoder_get(decoder, target.pc);
+    return origins->count && origins->items[origins->count - 1].address == target.pc &&
+           target.pc % FUNCTION_ALIGNMENT == 0 && jump.effect == EFFECT_JUMP_POINTER &&
+           decoder_get(decoder, target.pc + jump.size).effect == EFFECT_PADDING;
+}
+
+void derive_rule(struct deriver *deriver, struct rule *rule, uint64_t pc, bool exact) {
+    struct flow_context *context = &deriver->context;
+    struct derivation derivation = {context, rule, {pc, exact}, false};
+    struct flow flow;
+    context->budget = BUDGET_INSTRUCTIONS;
+    if (follow_from_target(&derivation, &flow, DOUBT_NONE) && make_rule_at_origin(&derivation, &flow.exit))
+        return;
+
+    context->budget = BUDGET_INSTRUCTIONS;
+    origin_list origins = origins_list(context->decoder, deriver->code->image, derivation.target);
+    bool may_be_lone = is_lone_jump(context->decoder, derivation.target, &origins);
+    origins.count -= may_be_lone;
+    if (!try_origins(&derivation, &origins) && may_be_lone && !derivation.was_reached) {
+        struct flow_exit exit = flow_exit_from_entry();
+        make_rule_at_origin(&derivation, &exit);
+    }
+    VECTOR_FREE(&origins);
+}
