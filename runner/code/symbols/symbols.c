@@ -1,5 +1,6 @@
 #include "code/symbols/symbols.h"
 
+#include "arch/instructions.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "code/symbols/table_reader.h"
@@ -85,8 +86,15 @@ static const struct symbol_table *table_of(struct symbolizer *symbolizer, struct
     symbol_table_read(table, contents, &search);
     if (table->separate.path) VECTOR_PUSH(&symbolizer->to_inflate, image);
     if (strcmp(image_path(image), "[vdso]") == 0) symbol_table_add_jump_targets(table, image);
+    if (image_has_musl(image)) symbol_table_measure_unsized(table, image);
     map_put_pointer(&symbolizer->tables, key, table);
     return table;
+}
+
+static bool is_musl_signal_return(struct image *image, uint64_t address) {
+    uint8_t code[ARCH_SIGNAL_RETURN_BYTES];
+    return image_has_musl(image) && image_read_code(image, address, code, sizeof code) &&
+           instructions_are_signal_return(code);
 }
 
 struct symbol_frame symbolizer_lookup(struct symbolizer *symbolizer, struct image *image, uint64_t address) {
@@ -96,6 +104,9 @@ struct symbol_frame symbolizer_lookup(struct symbolizer *symbolizer, struct imag
     struct symbol *symbol = symbol_table_find(table_of(symbolizer, image, contents), address);
     if (symbol) return (struct symbol_frame){symbol_name(symbol), symbol->start, symbol->end, .named = true};
     const struct frame_range *range = frame_ranges_find(&contents->ranges, address);
+    if (!range && is_musl_signal_return(image, address))
+        return (struct symbol_frame){"[signal frame]", address, address + ARCH_SIGNAL_RETURN_BYTES,
+                                     .named = true};
     if (!range) return unnamed;
     if (range->is_signal_frame)
         return (struct symbol_frame){"[signal frame]", range->start, range->end, .named = true};

@@ -4,11 +4,13 @@
 #include "code/image/elf_fetch.h"
 #include "code/symbols/go_table.h"
 #include "code/symbols/stubs.h"
+#include "code/unwind/arch/derive.h"
 
 #include <lzma.h>
 #include <string.h>
 
 #define MAX_UNPACKED_BYTES (256 << 20)
+#define MAX_MEASURED_SYMBOLS 256
 
 static bool is_code(Elf *elf, const GElf_Sym *symbol, GElf_Shdr *section) {
     unsigned type = GELF_ST_TYPE(symbol->st_info);
@@ -114,4 +116,18 @@ void symbol_table_add_jump_targets(struct symbol_table *table, struct image *ima
     struct symbol_table derived = {0};
     stubs_name_jump_targets(&derived, table, image);
     merge(table, &derived);
+}
+
+void symbol_table_measure_unsized(struct symbol_table *table, struct image *image) {
+    struct code_reader code = {.image = image};
+    size_t measured = 0;
+    for (size_t i = 0; i < table->symbols.count && measured < MAX_MEASURED_SYMBOLS; i++) {
+        struct symbol *symbol = &table->symbols.items[i];
+        if (symbol->sized || symbol->end != symbol->start + 1) continue;
+        measured++;
+        uint64_t end = derive_function_end(&code, symbol->start);
+        if (i + 1 < table->symbols.count && end > symbol[1].start) end = symbol[1].start;
+        if (end > symbol->end) symbol->end = end;
+    }
+    code_reader_free(&code);
 }

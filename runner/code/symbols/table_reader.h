@@ -18,4 +18,7 @@ void symbol_table_read_variables(struct symbol_table *table, const struct image_
 // See stubs_name_jump_targets.
 void symbol_table_add_jump_targets(struct symbol_table *table, struct image *image);
 
+// Gives each function of unknown size the extent that its code shows. musl's memcpy and memset have no other.
+void symbol_table_measure_unsized(struct symbol_table *table, struct image *image);
+
 #endif
