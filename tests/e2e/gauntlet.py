@@ -3,12 +3,17 @@
 It needs no pytest, since it also runs inside the test beds.
 """
 
+import ctypes
 import os
 import re
+import select
 import shlex
 import shutil
+import socket
 import subprocess
+import sysconfig
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +31,18 @@ WORK_MS = 60  # What WORK in burn.h takes.
 SHARE_TO_SEE = 0.75
 SAMPLES_TO_SPARE = 3
 
+PRELOADED = "preloaded"
+PLACED_FORMS = ["static", "musl", "attached"]
+# musl-gcc searches none of the system's folders. These belong to no libc, so it gets links to them.
+MULTIARCH = sysconfig.get_config_var("MULTIARCH")
+LENT_TO_MUSL = [
+    *(f"/usr/include/{name}" for name in ["linux", "asm-generic", f"{MULTIARCH}/asm"]),
+    *(f"/usr/include/{name}" for name in ["liburing", "liburing.h"]),
+    f"/usr/lib/{MULTIARCH}/liburing.a",
+]
+WAIT_VARIABLE = "GAUNTLET_WAIT_FD"  # See wait_for_sampler in burn.h.
+PR_SET_PTRACER = 0x59616D61
+
 
 class Forbidden(Exception):
     """The case says that this machine forbids what it needs."""
@@ -41,12 +58,41 @@ class Outcome(NamedTuple):
     stderr: str
 
 
-class Case:
-    """A case and the folder of its build. Each run gets a fresh copy, since some cases change their files."""
+def allow_tracers():
+    ctypes.CDLL(None).prctl(PR_SET_PTRACER, ctypes.c_long(-1), 0, 0, 0)
 
-    def __init__(self, source, built=None):
+
+def is_asleep(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "S"
+
+
+def watch_for_sampler(pid):
+    """Returns a function that says whether this waiting process has been given a sampler since."""
+    timers, maps = Path(f"/proc/{pid}/timers"), Path(f"/proc/{pid}/maps")
+    if timers.exists():
+        return lambda: bool(timers.read_text())
+    # Not every kernel lists timers. A process that is being given mappings does not run until that is done.
+    before = maps.read_text()
+    return lambda: maps.read_text() != before
+
+
+class Case:
+    """A case in one form, and the folder of its build.
+
+    Each run gets a fresh copy of that, since some cases change their files.
+    """
+
+    def __init__(self, source, built=None, form=PRELOADED):
         self.source = source
         self.built = built
+        self.form = form
+
+    @classmethod
+    def named(cls, name, builds):
+        """`name` is one of all_names(). Forms that have the same build share its folder in `builds`."""
+        form, _, stem = name.rpartition("-")
+        (source,) = [each for each in SOURCES if each.stem == stem]
+        return cls(source, builds / (stem if form == "attached" else name), form or PRELOADED)
 
     def directive(self, name):
         match = re.search(rf"^// {name}: (.*)$", self.source.read_text(), re.MULTILINE)
@@ -56,11 +102,30 @@ class Case:
         (text,) = self.directive(name) or ["0"]
         return int(text)
 
+    def _exceptions(self, name, parts):
+        """For each line `// NAME: FORMS - ...` that names this form, its further parts."""
+        found = []
+        for line in re.findall(rf"^//(.*\b{name}:.*)$", self.source.read_text(), re.MULTILINE):
+            forms, *rest = line.removeprefix(f" {name}: ").split(" - ", parts)
+            is_valid = forms.split() and set(forms.split()) <= set(PLACED_FORMS) and len(rest) == parts
+            assert is_valid and all(map(str.strip, rest)), f"{self.source.name} has a bad directive: //{line}"
+            if self.form in forms.split():
+                found.append(rest)
+        return found
+
+    def exists(self):
+        return not self._exceptions("not-as", parts=1)
+
     def assert_seen(self, profile, context=""):
         """Each expected function must have its share of the time that the case spends there."""
         assert self.directive("expect"), f"{self.source.name} has no line that starts with `// expect:`"
-        for expectation in self.directive("expect"):
-            name, _, milliseconds = expectation.partition("=")
+        expectations = [expectation.partition("=") for expectation in self.directive("expect")]
+        unseen = {name for names, _ in self._exceptions("unseen-as", parts=2) for name in names.split()}
+        unknown = unseen - {name for name, _, _ in expectations}
+        assert not unknown, f"{self.source.name} excuses {sorted(unknown)}, which it does not expect"
+        for name, _, milliseconds in expectations:
+            if name in unseen:
+                continue
             spent = int(milliseconds or WORK_MS) / 1000
             pattern = re.compile(rf"\b{name}\b")  # C++ adds parameters.
             seen = sum(time for stack, time in profile.stacks.items() if any(map(pattern.search, stack)))
@@ -68,15 +133,68 @@ class Case:
             assert is_enough, f"{context}{name} has {seen:.3f} of its {spent:.3f} s"
 
     def build(self):
-        self.built.mkdir()
-        for number in range(1, self.number("plugins") + 1):
-            flags = ["-shared", "-fPIC", f"-DPLUGIN={number}", *self.directive("plugin-build")]
-            self._compile(*flags, "-o", f"{self.source.stem}.{number}.so")
-        self._compile("-o", self.source.stem, *self.directive("build"))
+        """Does nothing if the folder is there. It appears whole, so workers can share it."""
+        if self.built.exists():
+            return
+        self.built.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.built.parent) as scratch:
+            folder = Path(scratch, "built")
+            folder.mkdir()
+            compiler = self._compiler(Path(scratch))
 
-    def _compile(self, *flags):
-        command = [COMPILERS[self.source.suffix], "-O2", "-g", "-pthread", self.source, *flags]
-        subprocess.run(command, cwd=self.built, check=True, timeout=TIMEOUT_SECONDS)
+            def compile_with(*flags):
+                command = [*compiler, "-O2", "-g", "-pthread", self.source, *flags]
+                subprocess.run(command, cwd=folder, check=True, timeout=TIMEOUT_SECONDS)
+
+            for number in range(1, self.number("plugins") + 1):
+                flags = ["-shared", "-fPIC", f"-DPLUGIN={number}", *self.directive("plugin-build")]
+                compile_with(*flags, "-o", f"{self.source.stem}.{number}.so")
+            linkage = ["-static", "-DSTATIC"] if self._is_static() else []
+            compile_with(*linkage, "-o", self.source.stem, *self.directive("build"))
+            try:
+                folder.rename(self.built)
+            except OSError:
+                if not self.built.exists():
+                    raise
+
+    def _compiler(self, scratch):
+        if self.form != "musl":
+            return [COMPILERS[self.source.suffix]]
+        for path in map(Path, LENT_TO_MUSL):
+            (scratch / path.name).symlink_to(path)
+        return ["musl-gcc", "-Werror=implicit-function-declaration", "-isystem", scratch, "-L", scratch]
+
+    def _is_static(self):
+        needs_loader = self.number("plugins") or "<dlfcn.h>" in self.source.read_text()
+        return self.form == "static" or (self.form == "musl" and not needs_loader)
+
+    def _run_attached(self, tickprof, record, options):
+        """Holds the case before main until `record`, if there is one, has placed its sampler."""
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                waiting = {"env": {WAIT_VARIABLE: str(theirs.fileno())}, "pass_fds": [theirs.fileno()]}
+                program = options["cwd"] / self.source.stem
+                target = tickprof.shell.start(program, preexec_fn=allow_tracers, **waiting, **options)
+            has_word = select.select([ours], [], [], RUN_SECONDS)[0] and ours.recv(1)
+            assert has_word, f"it did not wait before main: {target.output()}"
+            wait_until(lambda: is_asleep(target.pid) or not target.is_running(), "its read", RUN_SECONDS)
+            if record:
+                is_placed = watch_for_sampler(target.pid)
+                recorder = tickprof.shell.start(*record, "--target-pid", target.pid, **options)
+                wait_until(
+                    lambda: not (target.is_running() and recorder.is_running()) or is_placed(),
+                    "the sampler to be placed",
+                    RUN_SECONDS,
+                )
+                assert target.is_running(), f"harmed while it waited: {target.wait(status=None)}"
+                assert recorder.is_running(), f"record ended before the case: {recorder.wait(status=None)}"
+            with suppress(BrokenPipeError):  # Its Outcome will say why.
+                ours.send(b"!")
+        result = target.wait(status=None, timeout=RUN_SECONDS)
+        if record:
+            recorder.wait(timeout=RUN_SECONDS)
+        return result
 
     def run(self, tickprof, as_root, analysis):
         """Returns the Outcome, and any Profile. With no analysis, the case runs alone."""
@@ -86,12 +204,15 @@ class Case:
             for path in [folder, *folder.iterdir()]:
                 os.chown(path, PLAIN_ID, PLAIN_ID)
         profile = folder / "profile.db"
-        record = [tickprof.path, "record", "--collect", analysis, "--quiet", "-o", profile, "--"]
-        prefix = record if analysis else []
+        record = [tickprof.path, "record", "--collect", analysis, "--quiet", "-o", profile]
         options = {"cwd": folder, "as_root": as_root}
-        result = tickprof.shell.run(
-            *prefix, folder / self.source.stem, status=None, timeout=RUN_SECONDS, **options
-        )
+        if self.form == "attached":
+            result = self._run_attached(tickprof, record if analysis else None, options)
+        else:
+            prefix = [*record, "--"] if analysis else []
+            result = tickprof.shell.run(
+                *prefix, folder / self.source.stem, status=None, timeout=RUN_SECONDS, **options
+            )
         stdout = result.stdout
         for name in self.directive("after"):
             (folder / "returned").touch()
@@ -113,6 +234,12 @@ class Case:
             raise Broken(f"{user}: {native}")
         return native
 
+    def _analyses(self, as_root):
+        """One for each recorded run as this user."""
+        if self.form != PRELOADED:
+            return ["hotspots"] * REPEAT if not as_root or self.directive("root") else []
+        return ["hotspots"] if as_root and REPEAT == 1 else ["hotspots", "threading"] * REPEAT
+
     def check(self, tickprof, announce=lambda analysis, user: None):
         """Raises Forbidden, Broken, or an AssertionError if tickprof is at fault. Announces each run."""
         native = None
@@ -122,10 +249,17 @@ class Case:
                 announce(None, user)
                 native = self._run_alone(tickprof, as_root, user)
 
-            is_only_run = as_root and REPEAT == 1
-            for analysis in ["hotspots"] if is_only_run else ["hotspots", "threading"] * REPEAT:
+            for analysis in self._analyses(as_root):
                 announce(analysis, user)
                 profiled, profile = self.run(tickprof, as_root, analysis)
 
                 assert profiled == native, f"harmed by {analysis} {user}: {profiled}\nalone: {native}"
                 self.assert_seen(profile, f"under {analysis} {user}, ")
+
+
+def all_names():
+    """Every case in every form that it has: NAME for the preloaded one, and FORM-NAME for the others."""
+    names = [source.stem for source in SOURCES]
+    for form in PLACED_FORMS:
+        names += [f"{form}-{source.stem}" for source in SOURCES if Case(source, form=form).exists()]
+    return names

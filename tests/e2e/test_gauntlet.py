@@ -12,20 +12,33 @@ A case prints "ok" last, or "skip: REASON" where the machine forbids what it nee
     // after: FILE        once the command has returned, the file "returned" is created; a surviving
                           process must then write FILE, which counts as further output
     // root: differs      it does something else as root, so the native run is repeated as root
+    // not-as: FORM... - REASON  the case cannot exist in these forms, which get no test
+    // unseen-as: FORM... - NAME... - REASON  in these forms the profile need not show these expected
+                          functions. The case must still be unharmed
+
+The last two may be repeated, and each takes one line. The test NAME runs the case linked dynamically against
+glibc, and so preloaded. FORM-NAME runs it in a form that needs the placed sampler:
+
+    static    linked statically against glibc
+    musl      linked statically against musl, or dynamically if it has plugins or includes <dlfcn.h>
+    attached  the dynamic build, which waits before main until `record --target-pid` has placed its sampler.
+              It also waits when it runs alone, and `record` must exit with 0
+
+A static link defines STATIC, and musl does not define __GLIBC__.
 
 $GAUNTLET_REPEAT says how often each case is recorded as each user, for hotspots and for threading. At 1,
-root leaves out threading.
+root leaves out threading. The placed forms have hotspots only, and run as root only with `root: differs`.
 """
 
 import pytest
 
-from gauntlet import CASES, SOURCES, WORK_MS, Case, Forbidden
+from gauntlet import CASES, WORK_MS, Case, Forbidden, all_names
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
-def test_is_unharmed_and_seen(source, tickprof, workdir):
-    case = Case(source, workdir / "built")
+@pytest.mark.parametrize("name", all_names())
+def test_is_unharmed_and_seen(name, tickprof, pytestconfig):
+    case = Case.named(name, pytestconfig.shared_folder / "gauntlet")
     case.build()
     try:
         case.check(tickprof)
@@ -39,3 +52,29 @@ def test_one_call_of_two_does_not_meet_an_expectation(tickprof, program, workdir
 
     with pytest.raises(AssertionError, match="main_work has"):
         Case(workdir / "twice.c").assert_seen(profile)
+
+
+def test_an_excuse_covers_only_its_forms_and_functions(tickprof, program, workdir):
+    profile = tickprof.record(program(CASES / "plain.c")).profile
+    source = workdir / "excused.c"
+    source.write_text(
+        "// expect: main_work first second\n"
+        "// unseen-as: static musl - first - a reason\n"
+        "// unseen-as: static - second - another\n"
+    )
+
+    Case(source, form="static").assert_seen(profile)
+    with pytest.raises(AssertionError, match="second has"):
+        Case(source, form="musl").assert_seen(profile)
+    with pytest.raises(AssertionError, match="first has"):
+        Case(source).assert_seen(profile)
+
+
+@pytest.mark.parametrize(
+    "line", ["not-as: musl", "not-as: preloaded - a reason", "the end of a comment. not-as: musl - a reason"]
+)
+def test_a_bad_directive_is_refused(line, workdir):
+    (workdir / "bad.c").write_text(f"// {line}\n")
+
+    with pytest.raises(AssertionError, match="bad directive"):
+        Case(workdir / "bad.c", form="musl").exists()

@@ -20,6 +20,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifndef __GLIBC__
+#include "musl.h"
+#endif
+
 // Keeps a function under its own name: not inlined, cloned or merged with an identical one.
 #if __has_attribute(noipa)
 #define NOINLINE __attribute__((noipa))
@@ -32,6 +36,18 @@
 static inline __attribute__((noreturn)) void fail(int line, const char *condition) {
     dprintf(STDOUT_FILENO, "FAIL line %d: %s\n", line, condition);
     _exit(1);
+}
+
+// In the attached form, reports on the socket that the variable names, and waits there until the sampler is
+// in place. A plugin has this too, since its constructors run before the executable's.
+static __attribute__((constructor(101))) void wait_for_sampler(void) {
+    static const char name[] = "GAUNTLET_WAIT_FD";
+    char *value = getenv(name), word;
+    if (!value) return;
+    int channel = atoi(value);
+    CHECK(unsetenv(name) == 0);
+    memset(value - sizeof name, 0, sizeof name + strlen(value)); // /proc/self/environ would still show it.
+    CHECK(write(channel, "?", 1) == 1 && read(channel, &word, 1) == 1 && close(channel) == 0);
 }
 
 // Prints a line at once, so that fork, exec and sudden death neither repeat nor lose it.
@@ -110,6 +126,13 @@ static inline sigset_t only(int number) {
     sigset_t set;
     CHECK(sigemptyset(&set) == 0 && sigaddset(&set, number) == 0);
     return set;
+}
+
+// Signals 1 to 64, as the kernel has them.
+static inline unsigned long first_signals(const sigset_t *set) {
+    unsigned long bits;
+    memcpy(&bits, set, sizeof bits);
+    return bits;
 }
 
 static inline void mask_one(int how, int number) {

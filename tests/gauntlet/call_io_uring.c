@@ -1,6 +1,6 @@
 // Receives large messages through io_uring, which copies them inside its waits. No wait may end early, with
 // or without a submission or a timeout, unless a signal of the program's ends it.
-// build: -Wl,-Bstatic -luring -Wl,-Bdynamic
+// build: -l:liburing.a
 // expect: receive=40
 #include "burn.h"
 #include <liburing.h>

@@ -34,6 +34,9 @@ static struct sock_filter rules[] = {
     ALLOW(rt_sigreturn),
     ALLOW(exit),
     ALLOW(exit_group),
+#ifndef __GLIBC__
+    ALLOW(writev),
+#endif
     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
 };
 

@@ -30,6 +30,13 @@ static struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
                                      ALLOW(rt_sigreturn),
                                      ALLOW(exit),
                                      ALLOW(exit_group),
+#ifndef __GLIBC__
+                                     ALLOW(writev),
+                                     ALLOW(ioctl),
+                                     ALLOW(fork),
+                                     ALLOW(gettid),
+                                     ALLOW(set_tid_address),
+#endif
                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
 
 WORK(filtered_work)

@@ -25,7 +25,11 @@ static void *hold(void *stays) {
 }
 
 static void *look_up(void *unused) {
+#ifdef STATIC
+    CHECK(!dlsym(dlopen(NULL, RTLD_NOW), "puts"));
+#else
     CHECK(dlsym(dlopen(NULL, RTLD_NOW), "puts"));
+#endif
     return child_work(unused);
 }
 

@@ -1,6 +1,7 @@
 // Calls a library in a namespace of its own, and one that binds to libc first.
 // expect: isolated_work deep_work
 // plugins: 2
+// not-as: static musl - it needs dlmopen
 #include "burn.h"
 #include <dlfcn.h>
 

@@ -2,6 +2,7 @@
 // expect: thread_work
 // plugins: 1
 // build: -L. -l:dl_next.1.so -Wl,-rpath,'$ORIGIN'
+// not-as: static - it is linked with a shared library
 #include "burn.h"
 #include <dlfcn.h>
 

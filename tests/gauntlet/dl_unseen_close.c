@@ -2,6 +2,7 @@
 // A second namespace meanwhile upsets the loader's count of removals.
 // plugins: 2
 // expect: plugin_one_work=120 plugin_two_work=120
+// not-as: static musl - it needs dlmopen
 #include "burn.h"
 
 #if PLUGIN == 1

@@ -1,5 +1,6 @@
 // Four threads throw and catch C++ exceptions through frames with destructors.
 // expect: catcher_work=600
+// not-as: musl - musl-gcc has no C++ library
 #include "burn.h"
 #include <stdexcept>
 #include <thread>

@@ -14,7 +14,11 @@ int main(int argc, char **argv) {
         write_script("inner", "#!", argv[0]);
         write_script("outer", "", "./inner");
         CHECK(execl("./outer", "outer", NULL) == -1 && errno == ENOEXEC);
+#ifdef __GLIBC__
         return execlp("./outer", "outer", NULL);
+#else
+        return execlp("sh", "sh", "./outer", NULL); // musl does not turn to the shell by itself.
+#endif
     }
     interpreter_work(NULL);
     say("ok");

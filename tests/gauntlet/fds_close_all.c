@@ -9,7 +9,9 @@ WORK(after_work)
 int main(void) {
     before_work(NULL);
     if (close_range(3, ~0U, 0) != 0) CHECK(errno == ENOSYS);
+#ifdef __GLIBC__
     closefrom(3);
+#endif
     for (int fd = 3; fd < 16; fd++) CHECK(dup(STDOUT_FILENO) == fd);
     join_thread(start_thread(after_work, NULL));
     say("ok");

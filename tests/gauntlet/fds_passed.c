@@ -12,7 +12,7 @@ int main(void) {
     union {
         struct cmsghdr header;
         char space[CMSG_SPACE(sizeof(int))];
-    } control = {{CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+    } control = {{.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
     memcpy(CMSG_DATA(&control.header), &(int){STDIN_FILENO}, sizeof(int));
     struct msghdr message = {.msg_iov = &(struct iovec){(char[1]){0}, 1},
                              .msg_iovlen = 1,

@@ -24,7 +24,7 @@ static void pass_descriptors_until_end_of(int input) {
         union {
             struct cmsghdr header;
             char space[CMSG_SPACE(sizeof(int))];
-        } control = {{CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+        } control = {{.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
         memcpy(CMSG_DATA(&control.header), &input, sizeof input);
         struct msghdr message = {.msg_iov = &(struct iovec){(char[1]){0}, 1},
                                  .msg_iovlen = 1,

@@ -6,6 +6,15 @@
 
 WORK(after_conditions)
 
+#if defined __GLIBC__ && !defined STATIC
+#define HAS_OLD_LAYOUT
+#endif
+
+static pthread_mutex_t mutex;
+static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+static int is_set;
+
+#ifdef HAS_OLD_LAYOUT
 __asm__(".symver old_wait, pthread_cond_wait@GLIBC_2.2.5");
 __asm__(".symver old_timedwait, pthread_cond_timedwait@GLIBC_2.2.5");
 __asm__(".symver old_signal, pthread_cond_signal@GLIBC_2.2.5");
@@ -13,10 +22,7 @@ int old_wait(void **condition, pthread_mutex_t *mutex);
 int old_timedwait(void **condition, pthread_mutex_t *mutex, const struct timespec *time);
 int old_signal(void **condition);
 
-static pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static void *old_condition[8]; // The old layout is one pointer.
-static int is_set;
 
 static void *set_old(void *unused) {
     CHECK(pthread_mutex_lock(&mutex) == 0);
@@ -24,6 +30,7 @@ static void *set_old(void *unused) {
     CHECK(old_signal(old_condition) == 0 && pthread_mutex_unlock(&mutex) == 0);
     return unused;
 }
+#endif
 
 static void unlock(void *held) { CHECK(pthread_mutex_unlock(held) == 0); }
 
@@ -45,12 +52,17 @@ static void *take_when_cancelled(void *semaphore) {
 }
 
 int main(void) {
-    CHECK(pthread_mutex_lock(&mutex) == 0);
+    pthread_mutexattr_t checking;
+    CHECK(pthread_mutexattr_init(&checking) == 0);
+    CHECK(pthread_mutexattr_settype(&checking, PTHREAD_MUTEX_ERRORCHECK) == 0);
+    CHECK(pthread_mutex_init(&mutex, &checking) == 0 && pthread_mutex_lock(&mutex) == 0);
+#ifdef HAS_OLD_LAYOUT
     CHECK(old_timedwait(old_condition, &mutex, &(struct timespec){1, 0}) == ETIMEDOUT);
     pthread_t setter = start_thread(set_old, NULL);
     while (!is_set) CHECK(old_wait(old_condition, &mutex) == 0);
     join_thread(setter);
     for (int word = 1; word < 8; word++) CHECK(!old_condition[word]);
+#endif
     CHECK(pthread_cond_timedwait(&condition, &mutex, &(struct timespec){1, 0}) == ETIMEDOUT);
     unlock(&mutex);
 

@@ -8,6 +8,12 @@ WORK(after_locks)
 
 #define SHOW(call) (errno = EXDEV, show(#call, (call)))
 
+#ifdef __GLIBC__
+#define SHOW_IN_GLIBC SHOW
+#else
+#define SHOW_IN_GLIBC(call) // musl lacks the function, or can hang in or after the call.
+#endif
+
 static void show(const char *call, int result) { printf("%s: %d, errno %d\n", call, result, errno); }
 
 static const struct timespec past = {1, 0}, invalid = {1, -1};
@@ -26,8 +32,8 @@ static pthread_mutex_t *make_mutex(int type, int robustness, int protocol) {
 
 static void *intrude(void *mutex) {
     SHOW(pthread_mutex_timedlock(mutex, &past));
-    SHOW(pthread_mutex_timedlock(mutex, &invalid));
-    SHOW(pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &past));
+    SHOW_IN_GLIBC(pthread_mutex_timedlock(mutex, &invalid));
+    SHOW_IN_GLIBC(pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &past));
     return NULL;
 }
 
@@ -35,7 +41,7 @@ static void *take(void *mutex) { return (void *)(long)pthread_mutex_lock(mutex);
 
 static void try_mutex(int type, int protocol) {
     pthread_mutex_t *mutex = make_mutex(type, PTHREAD_MUTEX_STALLED, protocol);
-    SHOW(pthread_mutex_clocklock(mutex, CLOCK_PROCESS_CPUTIME_ID, &past));
+    SHOW_IN_GLIBC(pthread_mutex_clocklock(mutex, CLOCK_PROCESS_CPUTIME_ID, &past));
     SHOW(pthread_mutex_timedlock(mutex, &invalid));
     join_thread(start_thread(intrude, mutex));
     if (type != PTHREAD_MUTEX_NORMAL) SHOW(pthread_mutex_lock(mutex));
@@ -68,11 +74,11 @@ static void share_with_child(void) {
 
 static void try_others(void) {
     pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-    SHOW(pthread_rwlock_timedrdlock(&lock, &invalid));
-    SHOW(pthread_rwlock_clockwrlock(&lock, CLOCK_PROCESS_CPUTIME_ID, &past));
+    SHOW_IN_GLIBC(pthread_rwlock_timedrdlock(&lock, &invalid));
+    SHOW_IN_GLIBC(pthread_rwlock_clockwrlock(&lock, CLOCK_PROCESS_CPUTIME_ID, &past));
     SHOW(pthread_rwlock_wrlock(&lock));
-    SHOW(pthread_rwlock_wrlock(&lock));
-    SHOW(pthread_rwlock_rdlock(&lock));
+    SHOW_IN_GLIBC(pthread_rwlock_wrlock(&lock));
+    SHOW_IN_GLIBC(pthread_rwlock_rdlock(&lock));
     SHOW(pthread_rwlock_unlock(&lock));
     SHOW(pthread_rwlock_rdlock(&lock));
     SHOW(pthread_rwlock_timedwrlock(&lock, &past));

@@ -2,6 +2,7 @@
 // build: -L. -l:name_own_symbols.1.so -Wl,-rpath,'$ORIGIN'
 // plugins: 1
 // expect: library_work
+// not-as: static - it is linked with a shared library
 #ifdef PLUGIN
 double signal[64];
 long wait, poll = 3, fork[2];

@@ -13,7 +13,12 @@ static int count_and_unmap(void *address, size_t size) {
 }
 
 int main(void) {
-    unsigned char *code = dlsym(RTLD_NEXT, "munmap"), *page = code - (size_t)code % 4096;
+#ifdef STATIC
+    unsigned char *volatile code = (unsigned char *)munmap;
+#else
+    unsigned char *code = dlsym(RTLD_NEXT, "munmap");
+#endif
+    unsigned char *page = code - (size_t)code % 4096;
     void *replacement = (void *)count_and_unmap;
     CHECK(mprotect(page, 2 * 4096, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
     memcpy(code, "\x48\xb8........\xff\xe0", 12); // movabs $replacement, %rax; jmp *%rax

@@ -1,5 +1,6 @@
 // Asks which functions libc has, old and new, and compares the addresses that it gets in several ways.
 // expect: probing_work
+// not-as: static - dlsym does not find the functions of a static program
 #include "burn.h"
 #include <dlfcn.h>
 

@@ -3,6 +3,7 @@
 // plugins: 1
 // plugin-build: -nostdlib
 // expect: reset_work
+// not-as: static - it is linked with a shared library
 #include "burn.h"
 
 #ifdef PLUGIN

@@ -11,7 +11,9 @@ int main(void) {
     CHECK(sigprocmask(SIG_BLOCK, &set, bad) == -1 && errno == EFAULT && is_blocked(SIGPROF));
     CHECK(sigpending(bad) == -1 && errno == EFAULT);
     CHECK(sigsuspend(bad) == -1 && errno == EFAULT);
+#ifdef __GLIBC__ // musl reads it first.
     CHECK(sigaltstack(bad, NULL) == -1 && errno == EFAULT);
+#endif
     after_work(NULL);
     say("ok");
 }

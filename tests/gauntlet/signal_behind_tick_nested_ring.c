@@ -1,6 +1,6 @@
 // Two signals end an io_uring wait that a tick has restarted. The handler that runs first meets a tick in a
 // wait of its own, and the other must still get the ring's registers.
-// build: -Wl,-Bstatic -luring -Wl,-Bdynamic
+// build: -l:liburing.a
 // expect: after_work
 #include "burn.h"
 #include <liburing.h>

@@ -8,7 +8,7 @@ static void keep_asking(void) {
     for (long long end = thread_cpu_us() + 100000; thread_cpu_us() < end;) {
         for (int call = 0; call < 100; call++) {
             sigset_t pending = {{0}};
-            CHECK(sigpending(&pending) == 0 && pending.__val[0] == 0);
+            CHECK(sigpending(&pending) == 0 && first_signals(&pending) == 0);
         }
     }
 }

@@ -1,5 +1,6 @@
 // Handles, blocks and awaits SIGPROF through the System V and BSD calls.
 // expect: held_work ignoring_work
+// not-as: musl - it needs sysv_signal, sigblock and sigsetmask
 #include "burn.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"

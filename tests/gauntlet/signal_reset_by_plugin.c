@@ -2,6 +2,7 @@
 // reset every signal: in their constructors, and when called. Each also starts a thread.
 // expect: other_work woken_work plugin_thread_work after_work
 // plugins: 2
+// not-as: static - a library that a static program loads cannot start a thread
 #include "burn.h"
 #include <dlfcn.h>
 
@@ -43,8 +44,12 @@ int main(void) {
     pthread_barrier_t barrier;
     CHECK(pthread_barrier_init(&barrier, NULL, 2) == 0);
     pthread_t busy = start_thread(compute, NULL), sleeper = start_thread(sleep_first, &barrier);
+#ifdef __GLIBC__
     call(dlopen("./signal_reset_by_plugin.1.so", RTLD_LAZY | RTLD_DEEPBIND));
     call(dlmopen(LM_ID_NEWLM, "./signal_reset_by_plugin.2.so", RTLD_NOW));
+#else
+    call(dlopen("./signal_reset_by_plugin.1.so", RTLD_NOW)); // musl has neither way.
+#endif
     is_done = 1;
     pthread_barrier_wait(&barrier);
     join_thread(busy);

@@ -1,5 +1,6 @@
 // Resets SIGPROF through a second copy of libc, and only then starts its first thread.
 // expect: main_work thread_work
+// not-as: static musl - it needs dlmopen
 #include "burn.h"
 #include <dlfcn.h>
 

@@ -2,9 +2,14 @@
 // build: -D_FORTIFY_SOURCE=2
 // expect: handler_work
 #include "burn.h"
-#include <execinfo.h>
 #include <setjmp.h>
 #include <ucontext.h>
+
+#ifdef __GLIBC__
+#include <execinfo.h>
+#else
+#define backtrace(frames, size) ((void)(frames), 0)
+#endif
 
 enum { SIZE = 64 * 1024 };
 
@@ -29,7 +34,7 @@ static void describe_on(int number, int flags, int blocked) {
     struct sigaction action = {.sa_sigaction = describe, .sa_flags = SA_SIGINFO | flags}, seen;
     if (blocked) action.sa_mask = only(blocked);
     CHECK(sigaction(number, &action, NULL) == 0 && sigaction(number, NULL, &seen) == 0);
-    CHECK(seen.sa_sigaction == describe && seen.sa_mask.__val[0] == action.sa_mask.__val[0]);
+    CHECK(seen.sa_sigaction == describe && first_signals(&seen.sa_mask) == first_signals(&action.sa_mask));
 }
 
 static void replace_registers(int number, siginfo_t *info, void *context) {

@@ -1,5 +1,6 @@
 // Was linked against the posix_spawn of glibc before 2.15, which runs a file without "#!" in the shell.
 // expect: child_work
+// not-as: static musl - only glibc's shared library has old versions of functions
 #include "burn.h"
 #include <spawn.h>
 

@@ -1,5 +1,6 @@
 // Starts children with the functions of glibc 2.39 that return a pidfd.
 // expect: by_path_work by_search_work
+// not-as: static musl - it finds a function of glibc with dlsym
 #include "burn.h"
 #include <dlfcn.h>
 #include <spawn.h>

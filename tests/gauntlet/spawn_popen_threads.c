@@ -4,10 +4,25 @@
 
 WORK(piped_work)
 
+#ifdef __GLIBC__
+#define IN_TURN(call) (call)
+#else
+// In musl 1.2.3 a popen can fail while another thread is in pclose.
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+#define IN_TURN(call)                                                                                        \
+    ({                                                                                                       \
+        pthread_mutex_lock(&turn);                                                                           \
+        __auto_type result_ = (call);                                                                        \
+        pthread_mutex_unlock(&turn);                                                                         \
+        result_;                                                                                             \
+    })
+#endif
+
 static void *converse(void *command) {
     char line[16];
-    FILE *stream = popen(command, "r");
-    CHECK(stream && fgets(line, sizeof line, stream) && strcmp(line, "ok\n") == 0 && pclose(stream) == 0);
+    FILE *stream = IN_TURN(popen(command, "r"));
+    CHECK(stream && fgets(line, sizeof line, stream) && strcmp(line, "ok\n") == 0 &&
+          IN_TURN(pclose(stream)) == 0);
     return NULL;
 }
 

@@ -51,14 +51,19 @@ static void *pass_over_guard(void *unused) {
 // The thread may not have begun yet. Its handle lies at the end of its stack.
 static void guard_new_thread(void) {
     pthread_t thread = start_thread(pass_over_guard, NULL);
-    char *address = (char *)((thread - 100000) & -(size_t)PAGE);
+    char *address = (char *)(((size_t)thread - 100000) & -(size_t)PAGE);
     guard(0, address, PROT_NONE);
     is_done = 1;
     join_thread(thread);
+#ifdef __GLIBC__ // It keeps the stack for the next thread, where musl unmaps it.
     guard(0, address, OPEN);
+#endif
 }
 
 int main(void) {
+#ifndef __GLIBC__
+    give_threads_large_stacks();
+#endif
     for (long way = 0; way < WAYS; way++) {
         pthread_t thread = start_thread(guarded, NULL);
         keep_guarding((void *)way);

@@ -29,6 +29,9 @@ static void *overflow(void *unused) {
 }
 
 int main(void) {
+#ifndef __GLIBC__
+    give_threads_large_stacks();
+#endif
     handle(SIGUSR1, use_much, SA_ONSTACK);
     signal_self(NULL);
     join_thread(start_thread(signal_self, NULL));

@@ -7,8 +7,13 @@
 WORK(cramped_work)
 
 static void *fill_stack(void *arg) {
+#ifdef __GLIBC__
     // The C library keeps over 4 KiB for itself; what remains is too small for a signal frame.
     size_t size = PTHREAD_STACK_MIN - 6 * 1024;
+#else
+    // musl rounds its 2 KiB up to a page, which also holds the thread's own data.
+    size_t size = PTHREAD_STACK_MIN;
+#endif
     volatile char buffer[size];
     for (size_t i = 0; i < size; i++) buffer[i] = 'x';
     cramped_work(NULL);

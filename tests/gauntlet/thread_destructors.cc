@@ -1,5 +1,6 @@
 // Computes in the destructors of a thread_local and of a key, and after main.
 // expect: local_work key_work exit_work
+// not-as: musl - musl-gcc has no C++ library
 #include "burn.h"
 
 WORK(local_work)

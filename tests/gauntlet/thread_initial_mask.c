@@ -1,5 +1,6 @@
 // Starts a thread with every signal blocked by its attributes.
 // expect: masked_work
+// not-as: musl - it needs pthread_attr_setsigmask_np
 #include "burn.h"
 
 WORK(masked_work)

@@ -25,23 +25,23 @@ def start(name, shell, *command, env=None):
 
 
 class Bed:
-    """One boot checks all the `sources` in order. If it is lost, another takes over at the next case."""
+    """One boot checks all the named `cases` in order. If it is lost, another takes over at the next."""
 
-    def __init__(self, name, folder, guest_arguments, sources):
+    def __init__(self, name, folder, guest_arguments, cases):
         self._name = name
         self._folder = folder
         self._guest_arguments = guest_arguments
-        self._pending = list(sources)
+        self._pending = list(cases)
         self._verdicts = {}
         self._boot()
 
-    def verdict(self, source):
+    def verdict(self, case):
         """Returns "passed", "skipped" or "failed", and the reason."""
-        while source not in self._verdicts:
+        while case not in self._verdicts:
             if not self._guest:
                 self._boot()
             self._verdicts[self._pending.pop(0)] = self._next_verdict()
-        return self._verdicts[source]
+        return self._verdicts[case]
 
     def _boot(self):
         tests = REPOSITORY / "tests"

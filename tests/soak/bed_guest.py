@@ -1,6 +1,6 @@
-"""Usage: bed_guest.py TICKPROF SCRATCH BUILDS SOURCE...
+"""Usage: bed_guest.py TICKPROF SCRATCH BUILDS NAME...
 
-Checks gauntlet cases, built in BUILDS/NAME, inside a test bed. It prints a line of JSON, [VERDICT, REASON],
+Checks gauntlet cases, built in BUILDS, inside a test bed. It prints a line of JSON, [VERDICT, REASON],
 before each run and after each case. The first kind has "if lost" as a third item: it is the verdict on the
 case should the bed hang or die now.
 """
@@ -40,16 +40,16 @@ def judge(case, tickprof):
     return "passed", ""
 
 
-def main(binary, scratch, builds, *sources):
+def main(binary, scratch, builds, *names):
     descendants.adopt_orphans()
-    for source in sources:
+    for name in names:
         folder = Path(tempfile.mkdtemp(prefix="work-", dir=scratch))
         folder.chmod(0o755)
         with descendants.ended_on_exit(), closing(Shell(folder)) as shell:
-            verdict = judge(Case(source, builds / source.stem), Tickprof(binary, shell))
+            verdict = judge(Case.named(name, builds), Tickprof(binary, shell))
         shutil.rmtree(folder)
         say(*verdict)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(*map(Path, sys.argv[1:4]), *sys.argv[4:])

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 import bed
-from gauntlet import SOURCES, Case
+from gauntlet import Case, all_names
 from harness import PLAIN_ID, Shell
 
 KERNELS = ["gvisor", "no-task-work"]
@@ -35,17 +35,17 @@ def builds(pytestconfig):
 
 
 @functools.cache
-def is_built(source, builds):
+def is_built(case, builds):
     try:
-        Case(source, builds / source.stem).build()
+        Case.named(case, builds).build()
     except subprocess.CalledProcessError:
         return False
     return True
 
 
-def selected_sources(session, name):
+def selected_cases(session, name):
     choices = [item.callspec.params for item in session.items if "boots" in item.fixturenames]
-    return [choice["source"] for choice in choices if choice["bed_name"] == name]
+    return [choice["case"] for choice in choices if choice["bed_name"] == name]
 
 
 @pytest.fixture(scope="module", params=[*KERNELS, *LIBCS])
@@ -59,30 +59,30 @@ def boots(bed_name, request, pytestconfig, installation, builds):
     folder = new_folder(pytestconfig, "bed-")
     with closing(Shell(folder)) as shell:
         bed.fetch(bed_name, shell)
-    sources = selected_sources(request.session, bed_name)
+    cases = selected_cases(request.session, bed_name)
     with ThreadPoolExecutor(CORES) as pool:
-        sources = list(compress(sources, pool.map(lambda source: is_built(source, builds), sources)))
+        cases = list(compress(cases, pool.map(lambda case: is_built(case, builds), cases)))
 
     # Scratch files lie outside the folder that a guest kernel shares, and so in its own memory.
     arguments = [installation / "bin/tickprof", pytestconfig.shared_folder, builds]
     # gVisor's CPU clocks run on while the host keeps a thread waiting, so it gets the machine to itself.
-    count = min(len(sources), 1 if bed_name == "gvisor" else CORES)
+    count = min(len(cases), 1 if bed_name == "gvisor" else CORES)
     with ExitStack() as stack:
         boots = {}
-        for share in [sources[first::count] for first in range(count)]:
+        for share in [cases[first::count] for first in range(count)]:
             boot = stack.enter_context(closing(bed.Bed(bed_name, folder, arguments, share)))
             boots |= dict.fromkeys(share, boot)
         yield boots
 
 
-@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
-def test_is_unharmed_and_seen(bed_name, boots, source):
-    assert source in boots, f"{source.name} does not compile"
+@pytest.mark.parametrize("case", all_names())
+def test_is_unharmed_and_seen(bed_name, boots, case):
+    assert case in boots, f"{case} does not compile"
 
-    verdict, reason = boots[source].verdict(source)
+    verdict, reason = boots[case].verdict(case)
 
     if verdict == "skipped":
-        pytest.skip(f"{source.stem} in {bed_name}: {reason}")
+        pytest.skip(f"{case} in {bed_name}: {reason}")
     if verdict != "passed":
         pytest.fail(reason, pytrace=False)
 
