@@ -17,7 +17,7 @@ struct dl_phdr_info;
 // Describes a thread's frames in `buffer`, which is aligned, and returns the size: zero for none. Runs in the
 // signal handler, with every signal blocked and at least HOST_SAMPLER_STACK_BYTES of stack. Define it in a
 // file named sampler.c, where tests/e2e/test_preload_linkage.py looks for what a handler can reach.
-typedef size_t host_sampler(const struct target_thread *thread, void *buffer, size_t room);
+typedef size_t host_sampler(const struct target_thread *target, void *buffer, size_t room);
 
 // Writes the keys of up to WIRE_MAX_OPEN_TASKS open tasks, the innermost first, and returns how many. Runs in
 // the signal handler. `task_memory` is the thread's, or NULL.

@@ -45,7 +45,7 @@ struct target_thread {
 
     // The end of the thread's own stack, if all from the stack pointer to there may be viewed; else zero. It
     // costs a system call.
-    uintptr_t (*readable_stack_end)(const struct target_thread *thread);
+    uintptr_t (*readable_stack_end)(const struct target_thread *target);
 };
 
 #endif

@@ -15,7 +15,7 @@ objects_in = $(patsubst %,$(BUILD)/preload/%.o,$(call sources_in,$(1)))
 
 # libtickprof.so has the core, and the guest/ folder of each runtime and companion.
 GUEST_OBJECTS := $(call objects_in,preload/companions/*/guest runtimes/*/guest)
-PRELOAD_OBJECTS := $(filter-out $(BUILD)/preload/preload/companions/%,$(call objects_in,common preload)) $(GUEST_OBJECTS)
+PRELOAD_OBJECTS := $(filter-out $(BUILD)/preload/preload/companions/% $(BUILD)/preload/preload/placed/%,$(call objects_in,common preload)) $(GUEST_OBJECTS)
 PRELOAD := $(BUILD)/lib/tickprof/libtickprof.so
 
 all: $(PRELOAD)
@@ -35,11 +35,30 @@ endef
 $(foreach folder,$(wildcard preload/companions/*),$(eval $(call companion_rules,$(notdir $(folder)),$(folder))))
 $(foreach folder,$(wildcard runtimes/*/companion),$(eval $(call companion_rules,$(word 2,$(subst /, ,$(folder))),$(folder))))
 
+# The placed sampler is preload/placed/ and what that reaches of the same sources. It has no libc, no loader and no
+# thread pointer, and saves no vector registers. The runner loads it, and finds its header at the entry point.
+PLACED_FLAGS := -DIS_PLACED=1 -mgeneral-regs-only
+PLACED_FOLDERS := common $(addprefix preload/,arch base binding code handler placed process signals sites transport)
+PLACED_OBJECTS := $(patsubst %,$(BUILD)/placed/%.o,$(call sources_in,$(PLACED_FOLDERS)))
+PLACED := $(BUILD)/lib/tickprof/libtickprof-placed.so
+
+all: $(PLACED)
+
+$(PLACED): $(PLACED_OBJECTS) preload/exports.map
+	@mkdir -p $(@D)
+	$(CC) -shared -nostdlib -o $@ $(PLACED_OBJECTS) -Wl,-e,placed_header,--version-script=preload/exports.map \
+	    -Wl,-z,defs,-z,noexecstack,-z,noseparate-code,-z,norelro,-z,max-page-size=4096,--build-id \
+	    -Wl,--gc-sections,--sort-section=alignment
+
+$(BUILD)/placed/%.o: %
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(PRELOAD_FLAGS) $(PLACED_FLAGS) -Ipreload -c -o $@ $<
+
 # This runs once for each program that is started, and its time goes into system calls.
-$(BUILD)/preload/common/launch/%: PRELOAD_FLAGS += -Os
+$(BUILD)/preload/common/launch/% $(BUILD)/placed/common/launch/%: PRELOAD_FLAGS += -Os
 
 $(BUILD)/preload/%.o: %
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(PRELOAD_FLAGS) -Ipreload -c -o $@ $<
 
--include $(patsubst %.o,%.d,$(call objects_in,common preload runtimes/*/guest runtimes/*/companion))
+-include $(PLACED_OBJECTS:.o=.d) $(patsubst %.o,%.d,$(call objects_in,common preload runtimes/*/guest runtimes/*/companion))

@@ -8,9 +8,11 @@
 #include "hooks/table.h"
 #include "host/guests.h"
 #include "process/filter.h"
+#include "process/forks.h"
 #include "process/process.h"
 #include "process/thread_life.h"
 #include "signals/actions.h"
+#include "sites/go.h"
 #include "transport/attach.h"
 #include "transport/pool.h"
 
@@ -54,7 +56,8 @@ static void start(char **arguments) {
         attach_leave(WIRE_GAP_SECCOMP);
         return;
     }
-    process_start();
+    forks_start();
+    if (self.verdict == WIRE_SAMPLED) go_hook_children();
     if (self.verdict == WIRE_SAMPLED) {
         actions_start(
             &(struct actions_handlers){handlers_on_sigprof, handlers_on_spare_signal, handlers_on_crash});

@@ -12,6 +12,7 @@ LINT_TYPED_PYTHON := $(filter-out tests/%,$(LINT_PYTHON))
 # The most specific pattern wins.
 $(BUILD)/lint/%: LINT_FLAGS = $(RUNNER_FLAGS)
 $(BUILD)/lint/preload/%: LINT_FLAGS = $(PRELOAD_FLAGS) -Ipreload
+$(BUILD)/lint/preload/placed/%: LINT_FLAGS = $(PRELOAD_FLAGS) $(PLACED_FLAGS) -Ipreload
 $(BUILD)/lint/runtimes/%: LINT_FLAGS = $(if $(findstring /reader/,$<),$(RUNNER_FLAGS),$(PRELOAD_FLAGS) -Ipreload)
 $(BUILD)/lint/bench/%: LINT_FLAGS = $(BENCH_FLAGS)
 $(BUILD)/lint/tests/unit/%: LINT_FLAGS = $(UNIT_FLAGS)

@@ -73,8 +73,8 @@ static const char *library_path_of(const struct inspect_target *target) {
 static enum wire_verdict inspect_elf(const struct head *head, const struct inspect_target *target,
                                      const struct wire_settings *settings) {
     if (head->elf.e_ident[EI_CLASS] == ELFCLASS32) return WIRE_32_BIT;
-    if (!head_is_for_this_cpu(head)) return WIRE_OTHER_LOADER;
     if (gains_privileges(head)) return WIRE_PRIVILEGED;
+    if (!head_is_for_this_cpu(head)) return WIRE_OTHER_LOADER;
     Elf64_Phdr segment = {0};
     if (!find_loader(head, &segment)) return WIRE_STATIC;
     enum wire_verdict verdict = inspect_loader(head, &segment, settings);

@@ -53,6 +53,9 @@ struct wire_file_identity {
     int64_t size, modified_seconds, modified_ns;
 };
 
+// Which programs get the placed sampler (wire/placed.h).
+enum wire_placing { WIRE_PLACE_NONE, WIRE_PLACE_WHERE_NEEDED, WIRE_PLACE_ALL };
+
 // Constant for a run. A program copies it when it starts.
 struct wire_settings {
     uint64_t checksum;
@@ -60,6 +63,8 @@ struct wire_settings {
     uint32_t version;
     uint8_t follow_children, supports_runtimes, supports_itt;
     uint8_t shields_calls; // On this kernel a tick can interrupt a system call.
+    uint32_t placing;      // A wire_placing.
+    uint32_t is_attached;  // So at the end the placed sampler undoes all that it has changed.
     uint32_t tick_ns, interval_ticks;
     uint64_t least_expiry_ns; // Of a timer that should fire at the next tick.
     uint64_t pool_size;
@@ -154,6 +159,21 @@ struct wire_ticket {
 // Followed by the run id in 16 hex digits. The runner listens on the abstract name, which a chroot can reach,
 // and on the file, which another network namespace can.
 #define WIRE_SOCKET_PREFIX "/tmp/.tickprof-"
+
+static inline bool wire_is_for_placing(const struct wire_settings *settings, enum wire_verdict verdict) {
+    if (verdict == WIRE_SAMPLED) return settings->placing == WIRE_PLACE_ALL;
+    return settings->placing != WIRE_PLACE_NONE && wire_verdict_is_placeable(verdict);
+}
+
+// Sent there after the secret by a thread that is about to start a program for the placed sampler. The
+// runner begins to trace it, and answers with a byte: whether it does.
+enum wire_exec_step { WIRE_BEFORE_EXEC, WIRE_BEFORE_SPAWN, WIRE_AFTER_FAILURE };
+
+struct wire_exec_call {
+    uint32_t step, verdict;
+    int64_t tid;
+    struct wire_ticket ticket; // The new program's.
+};
 
 // An abstract socket, named likewise, that takes the files of libraries. Few may wait there: see handover.c.
 #define WIRE_INBOX_PREFIX "tickprof-files-"

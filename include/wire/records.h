@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { WIRE_VERSION = 3 };
+enum { WIRE_VERSION = 4 };
 
 // The value that tells the signals of our timers from all others: "tickprof".
 #define WIRE_TIMER_COOKIE ((void *)0x7469636b70726f66)
@@ -107,13 +107,15 @@ enum wire_verdict {
     WIRE_RUNNER_STOPPED,
     WIRE_NOT_FOLLOWED,
     WIRE_EXCLUDED,
+    WIRE_FILTERED,
     WIRE_VERDICT_COUNT
 };
 
-// Whether a program that cannot take the library for this reason can be sampled with ptrace.
-static inline bool wire_verdict_is_traceable(enum wire_verdict verdict) {
+// Whether a program that cannot take the library for this reason can take the placed sampler.
+static inline bool wire_verdict_is_placeable(enum wire_verdict verdict) {
     return verdict == WIRE_STATIC || verdict == WIRE_NO_LIBC || verdict == WIRE_MUSL ||
-           verdict == WIRE_OTHER_LOADER;
+           verdict == WIRE_OTHER_LOADER || verdict == WIRE_LIBRARY_UNREACHABLE ||
+           verdict == WIRE_ARGUMENTS_TOO_LONG;
 }
 
 enum { WIRE_MAX_COMMAND = 12 * 1024 };
@@ -179,7 +181,6 @@ enum wire_gap_cause {
     WIRE_GAP_SECCOMP,
     WIRE_GAP_USER_CHANGED,
     WIRE_GAP_MEMORY_LIMIT,
-    WIRE_GAP_UNTRACEABLE,
     WIRE_GAP_TOO_MANY_WAITERS, // Only its waits are missed.
     WIRE_GAP_COUNT
 };

@@ -18,6 +18,12 @@ static inline long context_call_result(const ucontext_t *context);
 static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers);
 static inline __attribute__((always_inline)) void context_capture_registers(uint64_t *registers);
 
+// The number is as common/arch/cpu.h has it.
+static inline void context_set_register(ucontext_t *context, size_t number, uint64_t value);
+
+// Where Go code keeps the address of its goroutine. Other code may have anything there.
+static inline uintptr_t context_goroutine(const ucontext_t *context);
+
 // Calls a function on the stack that ends at `top`, which is aligned. Only with every signal blocked: the
 // kernel would take the signal stack for unused.
 static inline void context_call_on_stack(void *top, void (*function)(void *), void *argument);

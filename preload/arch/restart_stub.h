@@ -3,13 +3,14 @@
 #define TICKPROF_ARCH_RESTART_STUB_H
 
 // The size of a struct restart, and offsets in it.
-#define RESTART_SIZE 96
+#define RESTART_SIZE 104
 #define RESTART_RESULT 0
 #define RESTART_RESULT_SLOT 8
 #define RESTART_UNBLOCKED 16
 #define RESTART_PC 24
 #define RESTART_ARGUMENTS 40
 #define RESTART_IN_USE 88
+#define RESTART_MORE 96
 
 #ifndef __ASSEMBLER__
 #include "arch/unwinding.h"
@@ -27,6 +28,7 @@ struct restart {
     long discarded;
     uint64_t reblocked; // By the stub's own call, where it has let signals in.
     long in_use;        // Until the thread has left the stub.
+    long more;          // Is added to the result, if it is positive.
 };
 
 _Static_assert(sizeof(struct restart) == RESTART_SIZE && offsetof(struct restart, result) == RESTART_RESULT &&
@@ -34,11 +36,9 @@ _Static_assert(sizeof(struct restart) == RESTART_SIZE && offsetof(struct restart
                    offsetof(struct restart, unblocked) == RESTART_UNBLOCKED &&
                    offsetof(struct restart, pc) == RESTART_PC &&
                    offsetof(struct restart, arguments) == RESTART_ARGUMENTS &&
-                   offsetof(struct restart, in_use) == RESTART_IN_USE,
+                   offsetof(struct restart, in_use) == RESTART_IN_USE &&
+                   offsetof(struct restart, more) == RESTART_MORE,
                "the stub reads it");
-
-// A signal takes the thread out of the stub before its handler runs, so there is only one.
-extern __attribute__((visibility("hidden"))) _Thread_local struct restart restart;
 
 // Makes the system call, unblocks signals, and goes back to the program. From the second label to the third,
 // the result is only in its register.

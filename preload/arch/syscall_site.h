@@ -32,8 +32,12 @@ struct call syscall_site_read(const ucontext_t *context);
 // Makes the context that of a return from this call.
 void syscall_site_write(ucontext_t *context, const struct call *call);
 
-// Makes the thread go on at `stub`, with all in place for the system call.
-void syscall_site_divert(ucontext_t *context, const struct call *call, long number, const void *stub);
+// Makes the thread go on at `stub`, with all in place for the system call, and with its record.
+void syscall_site_divert(ucontext_t *context, const struct call *call, long number, const void *stub,
+                         const void *record);
+
+// Sets a context that has returned from a call back to make this one, as the kernel does for a restart.
+void syscall_site_rewind(ucontext_t *context, long number);
 
 // The number that the code before `pc` has loaded, or -1 where that is not plain to see.
 long syscall_site_number(uintptr_t pc);

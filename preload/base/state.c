@@ -3,7 +3,9 @@
 #include "arch/thread_pointer.h"
 
 struct process_state self;
+#if !IS_PLACED
 _Thread_local struct thread_state thread;
+#endif
 
 uint64_t state_process_id(void) { return self.ticket.process_id; }
 

@@ -6,6 +6,7 @@
 #ifndef TICKPROF_BASE_STATE_H
 #define TICKPROF_BASE_STATE_H
 
+#include "arch/restart_stub.h"
 #include "arch/shield_stub.h"
 #include "common/bare/bytes.h"
 #include "common/bare/range.h"
@@ -13,6 +14,10 @@
 
 #include <signal.h>
 #include <time.h>
+
+#ifndef IS_PLACED
+#define IS_PLACED 0
+#endif
 
 enum { SIGNAL_STACK_AUTODISARM = -0x7fffffff - 1 }; // SS_AUTODISARM, which libc's headers lack.
 
@@ -75,6 +80,8 @@ struct thread_state {
     uint64_t handed_over; // A hash of the path of its last dlopen, if the runner was given that file.
     uint64_t forking_id;  // The id of the child of a fork that is under way.
     struct pace pace;
+    struct restart
+        restart; // A signal takes the thread out of the stub before its handler runs, so one is enough.
     struct thread_entry *entry, unlisted_entry; // NULL unless it is sampled.
     struct range stack, coroutine_stack;
     struct range exec_leftover;       // See process/thread_life.h.
@@ -85,7 +92,15 @@ struct thread_state {
 };
 
 extern __attribute__((visibility("hidden"))) struct process_state self;
+
+// The placed sampler is built from the same sources, with IS_PLACED. It cannot rely on a thread pointer, so
+// it finds a thread's state as thread_lookup.h says.
+#if IS_PLACED
+struct thread_state *thread_lookup_own(void) __attribute__((pure, returns_nonnull));
+#define thread (*thread_lookup_own())
+#else
 extern _Thread_local struct thread_state thread;
+#endif
 
 static inline uint64_t nanoseconds_of(struct timespec time) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;

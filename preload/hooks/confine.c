@@ -1,5 +1,6 @@
 #include "hooks/confine.h"
 
+#include "common/launch/filter_rules.h"
 #include "hooks/hook.h"
 #include "process/filter.h"
 #include "process/thread_life.h"
@@ -60,13 +61,8 @@ HOOK int mlockall(int flags) {
     return NEXT(mlockall)(flags);
 }
 
-// Libraries probe for seccomp with arguments that cannot work.
 static void note_filter(const struct sock_fprog *filter) {
-    if (!filter || sys_is_bad_pointer(filter) || !filter->filter || !filter->len ||
-        filter->len > BPF_MAXINSNS)
-        return;
-    if (!sys_is_bad_pointer(filter->filter) && !sys_is_bad_pointer(filter->filter + filter->len - 1))
-        filter_obey(filter);
+    if (filter_rules_are_readable(filter)) filter_obey(filter);
 }
 
 void hooks_note_seccomp(long operation, long flags, const void *filter) {

@@ -1,6 +1,7 @@
 // The ways to fork and to end. vfork needs no hook: its child may only exec or exit.
 #include "hooks/hook.h"
 #include "hooks/shell.h"
+#include "process/forks.h"
 #include "process/process.h"
 
 #include <sched.h>
@@ -11,19 +12,19 @@
 HOOK pid_t fork(void) {
     pid_t pid = NEXT(fork)();
     if (pid)
-        process_name_forked_child(pid);
+        forks_name_child(pid);
     else
         hooks_reset_shell_state();
     return pid;
 }
 
 HOOK pid_t _Fork(void) {
-    process_before_fork();
+    forks_before();
     pid_t pid = NEXT(_Fork)();
     if (pid)
-        process_after_fork_in_parent(pid);
+        forks_after_in_parent(pid);
     else
-        process_after_fork_in_child();
+        forks_after_in_child();
     return pid;
 }
 
@@ -34,7 +35,7 @@ struct clone_call {
 
 static int begin_clone(void *pointer) {
     const struct clone_call *call = pointer;
-    process_after_fork_in_child();
+    forks_after_in_child();
     int code = call->routine(call->argument);
     process_send_exit(code);
     return code;
@@ -48,10 +49,10 @@ HOOK int clone(int (*routine)(void *), void *stack, int flags, void *argument, .
     if (!routine || (flags & (CLONE_VM | CLONE_SETTLS)))
         return NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
 
-    process_before_fork();
+    forks_before();
     struct clone_call call = {routine, argument};
     int pid = NEXT(clone)(begin_clone, stack, flags, &call, parent_tid, tls, child_tid);
-    process_after_fork_in_parent(pid);
+    forks_after_in_parent(pid);
     return pid;
 }
 

@@ -59,7 +59,9 @@ HOOK int siginterrupt(int number, int interrupts) {
 }
 
 HOOK int sigaltstack(const stack_t *restrict wanted, stack_t *restrict old) {
-    return signal_stack_change(wanted, old);
+    long result = signal_stack_change(wanted, old);
+    if (result != 0) errno = (int)-result;
+    return result == 0 ? 0 : -1;
 }
 
 // The profiler of `gcc -pg` sets SIGPROF's action from inside libc.

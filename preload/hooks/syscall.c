@@ -7,10 +7,10 @@
 #include "hooks/memory.h"
 #include "hooks/shielded_calls.h"
 #include "hooks/signal_shield.h"
+#include "process/forks.h"
 #include "process/process.h"
 #include "signals/actions.h"
 #include "signals/mask.h"
-#include "signals/signal_stack.h"
 #include "signals/spare.h"
 #include "transport/attach.h"
 
@@ -22,12 +22,12 @@
 typedef long syscall_hook(long number, long a, long b, long c, long d, long e, long f);
 
 static long on_fork(long number, long a, long b, long c, long d, long e, long f) {
-    process_before_fork();
+    forks_before();
     long pid = NEXT(syscall)(number, a, b, c, d, e, f);
     if (pid)
-        process_after_fork_in_parent(pid);
+        forks_after_in_parent(pid);
     else
-        process_after_fork_in_child();
+        forks_after_in_child();
     return pid;
 }
 
@@ -81,7 +81,7 @@ static long on_known_call(long number, long a, long b, long c, long d, long e, l
     case SYS_rt_sigprocmask: return change_mask((int)a, (const void *)b, (void *)c);
     case SYS_tgkill: return tgkill((pid_t)a, (pid_t)b, (int)c);
     case SYS_setns: return setns((int)a, (int)b);
-    case SYS_sigaltstack: return signal_stack_change((const void *)a, (void *)b);
+    case SYS_sigaltstack: return sigaltstack((const void *)a, (void *)b);
     default: {
         long result = NEXT(syscall)(number, a, b, c, d, e, f);
         if (result == 0) attach_follow_user();

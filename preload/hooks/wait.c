@@ -41,9 +41,6 @@ HOOK int waitid(idtype_t type, id_t id, siginfo_t *info, int options) {
         errno = (int)-result;
         return -1;
     }
-    if (info->si_code == CLD_EXITED)
-        process_send_reaped(info->si_pid, W_EXITCODE(info->si_status, 0), &usage);
-    if (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)
-        process_send_reaped(info->si_pid, info->si_status, &usage);
+    process_send_waited(info, &usage);
     return 0;
 }

@@ -2,15 +2,12 @@
 
 #include "code/modules.h"
 #include "common/launch/inject.h"
-#include "process/process.h"
 #include "process/spawn_directory.h"
 #include "process/thread_life.h"
 #include "signals/actions.h"
 #include "signals/mask.h"
 #include "signals/pending.h"
 #include "signals/timer.h"
-#include "transport/attach.h"
-#include "transport/pool.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -61,59 +58,18 @@ static int start_wrapped(struct launch *launch, const struct wire_ticket *ticket
     return error;
 }
 
-static enum wire_verdict verdict_for(const struct launch *launch, const struct wire_ticket *ticket,
-                                     bool *exists) {
+static enum wire_verdict inspect(const struct launch *launch, bool *exists) {
+    if (!launch->spawns && !state_is_borrowed()) modules_send_if_alone();
     struct inspect_target target = launch->target;
+    target.search_path = target.search ? inject_find(environ, "PATH=") : NULL;
     bool may_move = launch->file_actions && *target.path != '/';
     if (may_move) target.directory = spawn_directory_open(launch->file_actions);
     enum wire_verdict verdict = inspect_program(&target, &self.settings, exists);
     if (may_move && target.directory >= 0) SYS(close, target.directory);
-    if (!*exists) return verdict;
-    struct wire_ticket given;
-    if (inject_read_ticket(launch->target.environment, &given) && given.run_id != ticket->run_id)
-        return WIRE_OTHER_TICKPROF;
-    if (!self.settings.follow_children && ticket->parent_id) return WIRE_NOT_FOLLOWED;
-    return verdict == WIRE_SAMPLED && !attach_would_be_prompt() ? WIRE_RUNNER_STOPPED : verdict;
-}
-
-static bool has_readable_pointers(const struct inspect_target *target) {
-    return target->path && !sys_is_bad_pointer(target->path) && !sys_is_bad_pointer(target->arguments) &&
-           !sys_is_bad_pointer(target->environment);
+    return verdict;
 }
 
 int children_launch(struct launch *launch) {
-    struct inspect_target *target = &launch->target;
-    long pid = pool_is_collecting() && has_readable_pointers(target) ? SYS(getpid, 0) : -1;
-    if (pid < 0) return start_with_true_signals(launch, target->environment);
-
-    struct wire_ticket ticket = self.ticket;
-    bytes_copy(ticket.refused_syscalls, sys_refused, sizeof sys_refused);
-    if (launch->spawns || pid != self.pid) {
-        ticket.parent_id = ticket.process_id;
-        ticket.process_id = process_new_id();
-    } else {
-        modules_send_if_alone();
-    }
-    target->search_path = target->search ? inject_find(environ, "PATH=") : NULL;
-    bool exists;
-    enum wire_verdict verdict = verdict_for(launch, &ticket, &exists);
-
-    // The file actions of a spawn may yet lead to what we could not.
-    if (!exists && !launch->spawns) return start_with_true_signals(launch, target->environment);
-
-    int error = 0, known_pid = launch->spawns ? 0 : (int)pid;
-    if (verdict == WIRE_SAMPLED) {
-        process_send_exec(&ticket, known_pid, verdict, target->path, target->arguments);
-        error = start_wrapped(launch, &ticket);
-        if (error == E2BIG) verdict = WIRE_ARGUMENTS_TOO_LONG;
-    }
-    if (verdict != WIRE_SAMPLED) {
-        process_send_exec(&ticket, known_pid, verdict, target->path, target->arguments);
-        error = start_with_true_signals(launch, target->environment);
-    }
-    if (!launch->spawns)
-        process_send_exec_failed(ticket.process_id);
-    else if (error || launch->pid)
-        process_send_child(ticket.process_id, error ? -1 : launch->pid);
-    return error;
+    static const struct launch_steps steps = {inspect, start_with_true_signals, start_wrapped};
+    return launch_program(launch, &steps);
 }

@@ -1,17 +1,9 @@
 #include "process/process.h"
 
-#include "base/subscribers.h"
-#include "base/thread_table.h"
-#include "binding/redirect.h"
 #include "code/modules.h"
-#include "handler/stack_copy.h"
-#include "process/thread_life.h"
-#include "signals/shield.h"
 #include "transport/pool.h"
 #include "transport/record.h"
 
-#include <pthread.h>
-#include <stdlib.h>
 #include <sys/wait.h>
 
 // By a count, since a coarse clock stands still for several forks. It goes on across exec, in the ticket.
@@ -98,55 +90,22 @@ static void send_child(enum wire_type type, uint64_t child_id, long pid) {
 
 void process_send_child(uint64_t child_id, long pid) { send_child(WIRE_CHILD, child_id, pid); }
 
-// Before Linux 4.19 a signal makes fork start again, so one that takes longer than a tick would never end.
-void process_before_fork(void) {
-    thread.forking_id = 0;
-    modules_before_fork();
-    if (pool_is_collecting()) {
-        thread.forking_id = process_new_id();
-        send_child(WIRE_FORK, thread.forking_id, 0);
-    }
-    thread.fork_shield = shield_raise();
+uint64_t process_send_fork(void) {
+    uint64_t child_id = pool_is_collecting() ? process_new_id() : 0;
+    if (child_id) send_child(WIRE_FORK, child_id, 0);
+    return child_id;
 }
 
-static void resume_parent(void) {
-    shield_lower(thread.fork_shield);
-    modules_after_fork_in_parent();
-}
-
-void process_after_fork_in_parent(long pid) {
-    resume_parent();
-    process_name_forked_child(pid);
-}
-
-void process_name_forked_child(long pid) {
-    if (thread.forking_id) process_send_child(thread.forking_id, pid);
-    thread.forking_id = 0;
-}
-
-void process_after_fork_in_child(void) {
-    modules_after_fork_in_child();
-    self.pid = thread.tid = (int)SYS(getpid, 0);
-    thread.has_timer = false;
-    thread.pace = (struct pace){0};
-    shield_lower(thread.fork_shield);
-    thread_table_after_fork_in_child();
-    stack_copy_after_fork_in_child();
-    pool_forget_writers();
-    subscribers_on_fork_in_child();
-    if (!thread.forking_id) return;
-
+void process_send_begin_forked(uint64_t id) {
     self.ticket.parent_id = self.ticket.process_id;
-    self.ticket.process_id = thread.forking_id;
-    thread.forking_id = 0;
+    self.ticket.process_id = id;
     if (self.verdict == WIRE_SAMPLED && !self.settings.follow_children) self.verdict = WIRE_NOT_FOLLOWED;
     send_begin(WIRE_BEGIN_FORKED, "", NULL);
-    if (self.verdict == WIRE_SAMPLED) thread_life_restart_after_fork();
 }
 
 void process_send_exit(int code) {
     if (self.verdict == WIRE_EXCLUDED || !pool_is_collecting() || state_is_borrowed()) return;
-    modules_send_if_alone();
+    if (!IS_PLACED) modules_send_if_alone();
     struct rusage children = {0};
     SYS(getrusage, RUSAGE_CHILDREN, &children);
     struct wire_exit *ending = record_claim(WIRE_EXIT, sizeof *ending);
@@ -167,13 +126,8 @@ void process_send_reaped(int pid, int wait_status, const struct rusage *usage) {
     record_publish(&reaped->record);
 }
 
-static void on_normal_exit(int code, void *unused) {
-    (void)unused;
-    process_send_exit(code);
-}
-
-// Being the first to register, we are the last before a fork and the first after it, and the last at exit.
-void process_start(void) {
-    pthread_atfork(process_before_fork, resume_parent, process_after_fork_in_child);
-    LIBC(on_exit)(on_normal_exit, NULL);
+void process_send_waited(const siginfo_t *info, const struct rusage *usage) {
+    if (info->si_code == CLD_EXITED) process_send_reaped(info->si_pid, W_EXITCODE(info->si_status, 0), usage);
+    if (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)
+        process_send_reaped(info->si_pid, info->si_status, usage);
 }

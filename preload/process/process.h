@@ -7,8 +7,6 @@
 
 #include <sys/resource.h>
 
-// For the constructor: registers for fork and exit.
-void process_start(void);
 void process_send_begin(const char *path, char *const *arguments);
 
 uint64_t process_new_id(void);
@@ -21,15 +19,14 @@ void process_send_exec_failed(uint64_t process_id);
 // `pid` is negative if no child came of it.
 void process_send_child(uint64_t child_id, long pid);
 
-// Around any way to fork. libc's fork() does this by itself, but for naming the child.
-void process_before_fork(void);
-void process_after_fork_in_parent(long pid);
-void process_after_fork_in_child(void);
-void process_name_forked_child(long pid);
+// Before a fork. Returns the child's id, which the child passes to the second; or zero for none.
+uint64_t process_send_fork(void);
+void process_send_begin_forked(uint64_t id);
 
 void process_send_exit(int code);
 
 // Ignores a child that has only stopped or continued. `usage` may be NULL.
 void process_send_reaped(int pid, int wait_status, const struct rusage *usage);
+void process_send_waited(const siginfo_t *info, const struct rusage *usage); // With the result of waitid.
 
 #endif

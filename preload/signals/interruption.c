@@ -29,6 +29,17 @@ static bool is_noted_call(const struct call *call) {
             (read_word(arguments[5], &behind_last) && (long)behind_last == noted));
 }
 
+// Each such call is told the size of its mask. Those with more arguments come first, since a later register
+// may be left over from an earlier call.
+static bool has_mask_argument(const long *arguments, uint64_t *mask) {
+    const long size = sizeof *mask;
+    uint64_t pair_size = 0;
+    if (read_word(arguments[5] + size, &pair_size) && (long)pair_size == size)
+        return read_word(arguments[5], mask) && read_word((long)*mask, mask);
+    int index = arguments[5] == size ? 4 : arguments[4] == size ? 3 : arguments[1] == size ? 0 : -1;
+    return index >= 0 && read_word(arguments[index], mask);
+}
+
 bool interruption_find_mask(long number, const struct call *ended, uint64_t *mask) {
     const long *arguments = ended->arguments;
     switch (number) {
@@ -39,6 +50,7 @@ bool interruption_find_mask(long number, const struct call *ended, uint64_t *mas
     case SYS_pselect6:
     case SYS_io_pgetevents: return read_word(arguments[5], mask) && read_word((long)*mask, mask);
     case -1: // As in syscall(), and in all waits of newer libcs.
+        if (IS_PLACED) return has_mask_argument(arguments, mask);
         *mask = thread.masked_call.mask;
         return is_noted_call(ended);
     default: return false;

@@ -2,6 +2,12 @@
 
 #include "arch/thread_pointer.h"
 
+#if IS_PLACED
+bool owner_has_thread_pointer(const ucontext_t *context) {
+    (void)context;
+    return true;
+}
+#else
 #define MARK UINT64_C(0x6b63697420736c74)
 
 static _Thread_local uint64_t mark = MARK;
@@ -26,3 +32,4 @@ bool owner_has_thread_pointer(const ucontext_t *context) {
     return (!THREAD_POINTER_POINTS_AT_ITSELF || word_is(pointer, pointer)) &&
            word_is(pointer + mark_offset, MARK);
 }
+#endif

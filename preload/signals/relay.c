@@ -2,6 +2,7 @@
 
 #include "arch/context.h"
 #include "arch/relay_stub.h"
+#include "signals/interruption.h"
 #include "signals/mask.h"
 #include "signals/owner.h"
 #include "signals/restart.h"
@@ -35,8 +36,9 @@ static void on_handler_return(ucontext_t *context) {
 }
 
 // The handler must see the program's stack in its context, and sigreturn must give the kernel ours again.
+// The placed sampler leaves that to the next tick: the program's unwinder could not pass its restorer.
 static void show_program_stack(ucontext_t *context, struct thread_state *owner) {
-    context_intercept_return(context, on_handler_return);
+    if (!IS_PLACED) context_intercept_return(context, on_handler_return);
     context->uc_stack = owner->program_signal_stack;
     if (context->uc_stack.ss_flags & SIGNAL_STACK_AUTODISARM) owner->program_signal_stack.ss_size = 0;
 }
@@ -62,6 +64,11 @@ ucontext_t *relay_move_frame(ucontext_t *context, unsigned long flags) {
 
 // During sigsuspend and the like, the context holds the mask from before the call.
 static uint64_t interrupted_mask(const ucontext_t *context) {
+    struct call call = syscall_site_read(context);
+    uint64_t mask;
+    if (IS_PLACED && call.result == -EINTR &&
+        interruption_find_mask(syscall_site_number(call.pc), &call, &mask))
+        return mask;
     struct thread_state *owner = owner_of(context);
     if (!owner || !owner->masked_call.address || context_call_result(context) != -EINTR)
         return MASK_OF(&context->uc_sigmask);

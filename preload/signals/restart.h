@@ -10,6 +10,7 @@
 #ifndef TICKPROF_SIGNALS_RESTART_H
 #define TICKPROF_SIGNALS_RESTART_H
 
+#include "arch/syscall_site.h"
 #include "base/state.h"
 
 #include <ucontext.h>
@@ -18,6 +19,14 @@
 // call.
 void restart_before_sample(ucontext_t *context);
 void restart_after_sample(ucontext_t *context);
+
+// For a context at a call's return. True if that was a wait of io_uring's which may have ended early.
+bool restart_repeat_ring_wait(ucontext_t *context);
+
+// Likewise: makes the call `rest`, and adds what it transfers to the result. The second tells whether the
+// thread is in the stub for that.
+void restart_continue(ucontext_t *context, const struct call *rest, long number);
+bool restart_is_continuing(const ucontext_t *context);
 
 // A handler of the program's with these flags has interrupted the thread, so its call ends early by right: a
 // tick that comes next must leave it so. True where the caller must unblock SIGPROF for the handler.

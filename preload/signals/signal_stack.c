@@ -1,7 +1,6 @@
 #include "signals/signal_stack.h"
 
 #include "arch/context.h"
-#include "binding/next.h"
 #include "signals/relay.h"
 
 #include <sys/mman.h>
@@ -34,7 +33,7 @@ static bool use_ours(stack_t *old) {
     return thread.signal_stack && SYS_OFTEN(sigaltstack, &ours, old) == 0;
 }
 
-static void set_programs(stack_t stack) {
+void signal_stack_note_programs(stack_t stack) {
     bool has_one = !(stack.ss_flags & SS_DISABLE) && stack.ss_sp != thread.signal_stack;
 
     // A signal in between finds none.
@@ -55,7 +54,7 @@ bool signal_stack_install(void *stack) {
         signal_stack_free(stack);
         return false;
     }
-    set_programs(earlier);
+    signal_stack_note_programs(earlier);
     return true;
 }
 
@@ -97,19 +96,22 @@ static int error_for(const stack_t *wanted, const stack_t *seen) {
     return mode != SS_DISABLE && wanted->ss_size < CONTEXT_MIN_SIGNAL_STACK ? ENOMEM : 0;
 }
 
-int signal_stack_change(const stack_t *wanted, stack_t *old) {
+// The program asked for this call, so it is made whatever a filter will do.
+static long ask_kernel(const stack_t *wanted, stack_t *old) {
+    return sys_unchecked(SYS_sigaltstack, (long)wanted, (long)old, 0, 0, 0, 0);
+}
+
+long signal_stack_change(const stack_t *wanted, stack_t *old) {
     if (!thread.signal_stack || sys_is_bad_pointer(wanted) || sys_is_bad_pointer(old) ||
         (wanted && state_is_borrowed()))
-        return NEXT(sigaltstack)(wanted, old);
-    stack_t real;
-    if (NEXT(sigaltstack)(NULL, &real) != 0) return -1;
+        return ask_kernel(wanted, old);
+    stack_t real = {0};
+    long result = ask_kernel(NULL, &real);
+    if (result != 0) return result;
     stack_t seen = as_seen(real);
     int error = wanted ? error_for(wanted, &seen) : 0;
-    if (error) {
-        errno = error;
-        return -1;
-    }
-    if (wanted) set_programs(*wanted);
+    if (error) return -error;
+    if (wanted) signal_stack_note_programs(*wanted);
     if (wanted && real.ss_sp != thread.signal_stack) use_ours(NULL);
     if (wanted) signal_stack_yield_to_larger();
     if (old) *old = seen;

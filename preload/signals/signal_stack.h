@@ -17,7 +17,10 @@ void signal_stack_uninstall(void);
 // Where the relay no longer moves handlers, gives the kernel the program's stack if they would miss its room.
 void signal_stack_yield_to_larger(void);
 
-// sigaltstack, as the program should see it.
-int signal_stack_change(const stack_t *wanted, stack_t *old);
+// Makes this the stack that the program believes it has.
+void signal_stack_note_programs(stack_t stack);
+
+// sigaltstack, as the program should see it. A failure is a negative errno.
+long signal_stack_change(const stack_t *wanted, stack_t *old);
 
 #endif

@@ -19,11 +19,17 @@ static struct timespec first_expiry(void) {
     return timespec_of(ticks * self.settings.tick_ns + self.settings.least_expiry_ns);
 }
 
-static bool arm(int timer) {
-    uint64_t interval_ns = (uint64_t)self.settings.tick_ns * self.settings.interval_ticks;
-    struct itimerspec times = {.it_interval = timespec_of(interval_ns), .it_value = first_expiry()};
-    return SYS_OFTEN(timer_settime, timer, 0, &times, NULL) == 0;
+static struct timespec interval(void) {
+    return timespec_of((uint64_t)self.settings.tick_ns * self.settings.interval_ticks);
 }
+
+static bool arm_for(int timer, struct timespec expiry) {
+    return SYS_OFTEN(timer_settime, timer, 0, (&(struct itimerspec){interval(), expiry}), NULL) == 0;
+}
+
+static bool arm(int timer) { return arm_for(timer, first_expiry()); }
+
+static clockid_t clock_of(int tid) { return (clockid_t)(~(unsigned)tid << 3 | CLOCK_OF_THREAD); }
 
 // Returns the timer, or -1.
 static int create(clockid_t clock, int tid, int signal) {
@@ -53,6 +59,20 @@ bool timer_start(void) {
     return thread.parked || arm(timer) || (wanted_signal() != signal && thread.has_timer);
 }
 
+bool timer_start_for(struct thread_state *state, bool waits_an_interval) {
+    int timer = create(clock_of(state->tid), state->tid, state->timer_signal);
+    if (timer < 0) return false;
+    state->entry->timer = timer + 1;
+    state->has_timer = true;
+    return arm_for(timer, waits_an_interval ? interval() : first_expiry());
+}
+
+void timer_stop_for(struct thread_state *state) {
+    if (!state->has_timer) return;
+    state->has_timer = false;
+    SYS_OFTEN(timer_delete, atomic_exchange(&state->entry->timer, 0) - 1);
+}
+
 static bool may_replace(void) {
     return !sys_is_refused(SYS_timer_create) && !sys_is_refused(SYS_timer_settime) &&
            !sys_is_refused(SYS_timer_delete);
@@ -61,8 +81,7 @@ static bool may_replace(void) {
 // Ids are not reused soon, so the exchange fails if the thread has ended or changed its timer meanwhile.
 void timer_change_signal_of(struct thread_entry *entry, int signal) {
     int old = entry->timer, tid = entry->tid;
-    clockid_t clock = (clockid_t)(~(unsigned)tid << 3 | CLOCK_OF_THREAD);
-    int timer = old && may_replace() ? create(clock, tid, signal) : -1;
+    int timer = old && may_replace() ? create(clock_of(tid), tid, signal) : -1;
     if (timer < 0) return;
     bool replaced = arm(timer) && atomic_compare_exchange_strong(&entry->timer, &old, timer + 1);
     SYS_OFTEN(timer_delete, replaced ? old - 1 : timer);
@@ -77,11 +96,7 @@ bool timer_change_signal(int signal) {
     return true;
 }
 
-void timer_stop(void) {
-    if (!thread.has_timer) return;
-    thread.has_timer = false;
-    SYS_OFTEN(timer_delete, atomic_exchange(&thread.entry->timer, 0) - 1);
-}
+void timer_stop(void) { timer_stop_for(&thread); }
 
 void timer_pause(void) {
     if (thread.has_timer) SYS_OFTEN(timer_settime, own_timer(), 0, &(struct itimerspec){0}, NULL);

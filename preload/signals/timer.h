@@ -9,6 +9,10 @@ enum { SPARE_SIGNAL = 33 }; // Its signal where that is not SIGPROF: see spare.h
 bool timer_start(void);
 void timer_stop(void);
 
+// The same for any thread of this process, on the signal that its state names.
+bool timer_start_for(struct thread_state *state, bool waits_an_interval);
+void timer_stop_for(struct thread_state *state);
+
 // It resumes as it starts. The time that was left would not do: a pause drops an expiry that is waiting for
 // the next tick, so frequent pauses would lose nearly every sample.
 void timer_pause(void);

@@ -32,10 +32,12 @@ static long open_through_proc(void) {
     return SYS(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
 }
 
-static long receive_descriptor(long connection) {
+static void await_answer(long connection) {
     struct pollfd wanted = {.fd = (int)connection, .events = POLLIN};
     for (int attempt = 0; attempt < 3 && ARCH_SYS_POLL(&wanted, 1, ANSWER_TIMEOUT_MS) == -EINTR;) attempt++;
+}
 
+static long receive_descriptor(long connection) {
     union {
         struct cmsghdr header;
         char space[CMSG_SPACE(sizeof(int))];
@@ -61,16 +63,36 @@ long attach_connect(const char *prefix, bool abstract) {
     return -1;
 }
 
-static long ask_runner(void) {
-    needs_socket = true;
+// The message begins with the secret. Returns the connection once the answer is due, or a negative number.
+static long call_runner(const void *message, size_t size) {
     long connection = attach_connect(WIRE_SOCKET_PREFIX, true);
     if (connection < 0) connection = attach_connect(WIRE_SOCKET_PREFIX, false);
+    if (connection >= 0 && SYS(sendto, connection, message, size, MSG_NOSIGNAL, NULL, 0) > 0)
+        await_answer(connection);
+    return connection;
+}
+
+static long ask_runner(void) {
+    needs_socket = true;
+    long connection = call_runner(self.ticket.secret, sizeof self.ticket.secret);
     if (connection < 0) return -1;
-    long descriptor = -1;
-    if (SYS(sendto, connection, self.ticket.secret, sizeof self.ticket.secret, MSG_NOSIGNAL, NULL, 0) > 0)
-        descriptor = receive_descriptor(connection);
+    long descriptor = receive_descriptor(connection);
     SYS(close, connection);
     return descriptor;
+}
+
+bool attach_tell_of_exec(enum wire_exec_step step, enum wire_verdict verdict,
+                         const struct wire_ticket *ticket) {
+    struct {
+        uint64_t secret[2];
+        struct wire_exec_call call;
+    } message = {{self.ticket.secret[0], self.ticket.secret[1]}, {step, verdict, SYS(gettid, 0), *ticket}};
+    long connection = call_runner(&message, sizeof message);
+    if (connection < 0) return false;
+    char is_traced = false;
+    SYS(read, connection, &is_traced, sizeof is_traced);
+    SYS(close, connection);
+    return is_traced;
 }
 
 static bool are_sound(const struct wire_settings *settings) {
@@ -99,7 +121,7 @@ static bool map_pool(long descriptor, struct wire_settings *settings) {
     if (share)
         address = SYS(mmap, mapped_pool, share, PROT_READ | PROT_WRITE,
                       MAP_SHARED | (mapped_pool ? MAP_FIXED : 0), descriptor, 0);
-    if (address >= 0) wait_table_map(descriptor);
+    if (address >= 0 && !IS_PLACED) wait_table_map(descriptor);
     SYS(close, descriptor);
     return keep_mapping(address, share);
 }
@@ -112,7 +134,7 @@ static bool map_segment(void) {
         SYS(shmdt, address);
         return false;
     }
-    wait_table_adopt((char *)address + self.settings.pool_size);
+    if (!IS_PLACED) wait_table_adopt((char *)address + self.settings.pool_size);
     return keep_mapping(address, self.settings.pool_size);
 }
 
@@ -127,14 +149,28 @@ bool attach_to_runner(void) {
     return true;
 }
 
-bool attach_would_be_prompt(void) {
-    return !needs_socket || record_clock_runner_silence_ns() < STOPPED_AFTER_NS;
+bool attach_by_handover(void) {
+    int ends[2] = {-1, -1};
+    if (SYS(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0) return false;
+    bool is_mapped = map_pool(receive_descriptor(ends[0]), &self.settings);
+    SYS(close, ends[0]);
+    SYS(close, ends[1]);
+    if (is_mapped) pool_open(mapped_pool, mapped_size);
+    return is_mapped;
 }
+
+bool attach_is_runner_awake(void) { return record_clock_runner_silence_ns() < STOPPED_AFTER_NS; }
+
+bool attach_would_be_prompt(void) { return !needs_socket || attach_is_runner_awake(); }
 
 void attach_leave(enum wire_gap_cause cause) {
     record_send_gap(cause);
+    attach_give_back_pool();
+}
+
+void attach_give_back_pool(void) {
     if (!pool_close()) return;
-    wait_table_leave();
+    if (!IS_PLACED) wait_table_leave();
 
     // Writers that are still at work go on in private memory. Only without any can the addresses be given up.
     if (pool_is_idle())
@@ -142,6 +178,7 @@ void attach_leave(enum wire_gap_cause cause) {
     else
         SYS(mmap, mapped_pool, mapped_size, PROT_READ | PROT_WRITE,
             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    mapped_pool = NULL;
 }
 
 void attach_follow_memory_limit(void) {
@@ -161,7 +198,7 @@ bool attach_fold_pool(void) {
         !pool_begin_resizing())
         return false;
     SYS(mremap, mapped_pool, mapped_size, ARCH_PAGE_BYTES, 0);
-    wait_table_fold();
+    if (!IS_PLACED) wait_table_fold();
     return true;
 }
 
@@ -180,7 +217,7 @@ void attach_follow_user(void) {
     if (real == pool_user || effective == pool_user || saved == pool_user) return;
 
     struct wire_settings settings;
-    bool may_ask = pool_is_collecting() && record_clock_runner_silence_ns() < STOPPED_AFTER_NS;
+    bool may_ask = pool_is_collecting() && attach_is_runner_awake();
     long descriptor = may_ask ? ask_runner() : -1;
     uint64_t old_pool_ns = descriptor >= 0 ? record_clock_now_ns() : 0;
     bool closed = descriptor >= 0 && pool_begin_resizing();

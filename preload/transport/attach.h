@@ -7,15 +7,24 @@
 // Maps the pool that `self.ticket` leads to, and fills in `self.settings`.
 bool attach_to_runner(void);
 
+// The same where the runner traces the caller: see `is_handed_pool` in wire/placed.h.
+bool attach_by_handover(void);
+
 // Call after the user ids have changed. A pool holds stack contents, so a process that is no longer that user
 // must trade it for its new user's.
 void attach_follow_user(void);
 
 // Whether a new program could get the pool now, without waiting for a runner that has been stopped.
 bool attach_would_be_prompt(void);
+bool attach_is_runner_awake(void);
 
-// Ends profiling in this process, and gives the pool's address space back.
+// Makes a wire_exec_call, and returns its answer.
+bool attach_tell_of_exec(enum wire_exec_step step, enum wire_verdict verdict,
+                         const struct wire_ticket *ticket);
+
+// These end profiling in this process, and give the pool's address space back. The first says why.
 void attach_leave(enum wire_gap_cause cause);
+void attach_give_back_pool(void);
 
 // Call after the limit on the address space has changed: gives up part of the pool, or all.
 void attach_follow_memory_limit(void);

@@ -11,8 +11,10 @@
 #define MAX_SECONDS 1e9
 #define MAX_DATA_LIMIT_MB 1e9
 
-#define SAMPLER_CHOICE(name, NAME) {#name, .code = SAMPLER_##NAME},
-static const struct choice samplers[] = {{"auto", .code = SAMPLER_AUTOMATIC}, SOURCES(SAMPLER_CHOICE){0}};
+static const struct choice samplers[] = {{"auto", .code = SAMPLER_AUTOMATIC},
+                                         {"preload", .code = SAMPLER_PRELOAD},
+                                         {"ptrace", .code = SAMPLER_PTRACE},
+                                         {0}};
 
 static void list_analyses(choice_list *list) {
     for (size_t index = 0; analysis_name(index); index++) VECTOR_PUSH(list, {.name = analysis_name(index)});
@@ -96,7 +98,7 @@ static bool take_sampler(void *settings, const char *name) {
     const struct choices choices = {.table = samplers};
     struct choice sampler;
     if (!choices_find(&choices, name, &sampler)) return choices_refuse(&choices, "--sampler", name);
-    session_of(settings)->sampler = (enum sampler)sampler.code;
+    session_of(settings)->sampler = (enum sampler_choice)sampler.code;
     return true;
 }
 
@@ -135,7 +137,7 @@ const struct cli_option record_options[] = {
     {"target-pid", .value_name = "PID", .values.kind = VALUE_PID, .take = take_pid,
      .help = "attach to a running process, until --duration, its end or Ctrl-C"},
     {"sampler", .value_name = "NAME", .values.choices.table = samplers, .take = take_sampler,
-     .help = "auto, preload or ptrace; auto takes ptrace for static and musl programs"},
+     .help = "auto, preload or ptrace; auto takes ptrace only where the preload cannot go"},
     {0},
 };
 

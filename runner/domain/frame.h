@@ -7,9 +7,10 @@
 
 // Names of functions of kind FUNCTION_LABEL. All but the first hold CPU time that a clock measured.
 #define LABEL_INCOMPLETE "[incomplete stack]"
-#define LABEL_START_UP "[start-up]"   // fork, exec and the dynamic loader, before a timer can run
-#define LABEL_TEARDOWN "[teardown]"   // the kernel's work after exit
-#define LABEL_UNSAMPLED "[unsampled]" // the rest of what the clocks show beyond the samples
+#define LABEL_START_UP "[start-up]"         // fork, exec and the dynamic loader, before a timer can run
+#define LABEL_TEARDOWN "[teardown]"         // the kernel's work after exit
+#define LABEL_IO_WORKER "[io_uring worker]" // the kernel's threads that do a program's I/O
+#define LABEL_UNSAMPLED "[unsampled]"       // the rest of what the clocks show beyond the samples
 
 // And these, time off the CPU that belongs to no call.
 #define LABEL_READY "[ready to run]"

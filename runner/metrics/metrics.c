@@ -7,6 +7,10 @@ static const struct note_wording note_not_sampled = {
     NOTE_METRICS_NOT_SAMPLED, "metric", "metrics",
     "that --collect asks for could not be sampled, since that takes hooks in the program."};
 
+static const struct note_wording note_without_hooks = {
+    NOTE_METRICS_NOT_SAMPLED, "program had", "programs had",
+    "only CPU time sampled: the rest of what --collect asks for takes the preload's hooks."};
+
 struct member {
     const struct metric_ops *ops; // NULL where it is turned off.
     struct metric_context context;
@@ -109,6 +113,13 @@ bool metrics_on_event(struct metrics *metrics, struct program *sender, const str
     for (struct member *each = metrics->members; each < metrics->members + metrics->count; each++)
         if (each->ops && each->ops->on_event && each->ops->on_event(each->state, sender, event)) return true;
     return false;
+}
+
+void metrics_on_placed_program(struct metrics *metrics) {
+    bool needs_hooks = false;
+    for (const struct member *each = metrics->members; each < metrics->members + metrics->count; each++)
+        needs_hooks |= each->ops && each->ops->hook_library;
+    notes_count(&metrics->model->notes, &note_without_hooks, needs_hooks);
 }
 
 void metrics_on_pause(struct metrics *metrics, uint64_t start_ns) { CALL_EACH(metrics, on_pause, start_ns); }

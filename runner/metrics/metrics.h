@@ -28,6 +28,7 @@ void metrics_on_resolved(struct metrics *metrics, const struct resolved_sample *
 
 // These are as in metric_ops.
 bool metrics_on_event(struct metrics *metrics, struct program *sender, const struct event *event);
+void metrics_on_placed_program(struct metrics *metrics);
 void metrics_on_pause(struct metrics *metrics, uint64_t start_ns);
 void metrics_on_process_end(struct metrics *metrics, struct program *program, uint64_t end_ns);
 void metrics_on_thread_end(struct metrics *metrics, struct thread *thread, uint64_t end_ns);

@@ -12,15 +12,10 @@
 
 enum { NOTEWORTHY_PART = 20 }; // Unexplained time gets a note from one such part of its program's.
 
-const struct note_wording note_missed_between_polls = {
-    "time_between_looks", "program", "programs",
-    "used CPU time that ptrace did not catch, in threads or children that had ended or slept whenever it "
-    "looked. It is under [unsampled]."};
-
 static const struct note_wording note_unexplained = {
     "time_unexplained", "program", "programs",
-    "used more CPU time than the samples show: on threads that were not started through pthread_create, with "
-    "SIGPROF blocked, or between kernel ticks. It is under [unsampled]."};
+    "used more CPU time than the samples show: on threads that were started past libc and soon ended, with "
+    "signals blocked, or between kernel ticks. It is under [unsampled]."};
 
 bool accounts_admit(struct model *model, uint64_t cpu_ns) {
     bool fits = cpu_ns <= excess(model->now_ns, model->run->start_ns) + 2 * (uint64_t)model->run->interval_ns;
@@ -52,6 +47,23 @@ void accounts_add_skipped(struct model *model, struct thread *thread, uint64_t c
     thread->skipped_ns += cpu_ns;
     thread->last_sample_ns = model->now_ns;
     thread->has_samples = true;
+}
+
+void accounts_add_kernel_work(struct model *model, struct thread *thread, uint64_t cpu_ns) {
+    if (model->pauses.last_switch.is_paused) {
+        accounts_add_skipped(model, thread, cpu_ns);
+        return;
+    }
+    thread->program->account.sampled_ns += cpu_ns;
+    thread->sampled_ns += cpu_ns;
+    model->observer.on_label(model->observer.context, threads_publish(model, thread), LABEL_IO_WORKER, cpu_ns,
+                             model->now_ns);
+}
+
+void accounts_leave_out_older(struct process *process, uint64_t cpu_ns, uint64_t children_cpu_ns) {
+    process->program->account.timers_cpu_ns = cpu_ns;
+    process->account.paused_ns += (int64_t)cpu_ns;
+    process->account.reaped_children_ns += children_cpu_ns;
 }
 
 static double paused_share_since(const struct model *model, struct pause_reading earlier) {
@@ -114,8 +126,7 @@ void accounts_settle_program(struct model *model, struct program *program, uint6
                           is_beyond_chance(model, account, cpu_ns);
     uint64_t noteworthy_ns = excess(cpu_ns, account->timers_cpu_ns) / NOTEWORTHY_PART;
     if (is_unexplained && missing_ns(account, cpu_ns) > (int64_t)noteworthy_ns)
-        notes_count(&model->notes,
-                    model->source.sees_every_process ? &note_unexplained : &note_missed_between_polls, 1);
+        notes_count(&model->notes, &note_unexplained, 1);
 
     accounts_settle_so_far(model, program, cpu_ns);
     int64_t chance_ns = missing_ns(account, cpu_ns) - (int64_t)account->unsampled_ns;

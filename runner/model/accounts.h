@@ -13,9 +13,6 @@
 
 #include "model/model.h"
 
-// For a source that polls, and so misses what is brief.
-extern const struct note_wording note_missed_between_polls;
-
 // Whether a thread can have run for that long by now. If not, it is noted as damage.
 bool accounts_admit(struct model *model, uint64_t cpu_ns);
 
@@ -25,6 +22,12 @@ enum sample_kind accounts_add_sample(struct model *model, struct thread *thread,
 
 // One that a pause has skipped.
 void accounts_add_skipped(struct model *model, struct thread *thread, uint64_t cpu_ns);
+
+// The time of a thread that the kernel runs for the program.
+void accounts_add_kernel_work(struct model *model, struct thread *thread, uint64_t cpu_ns);
+
+// For a process that is older than the run, with its clocks at the start.
+void accounts_leave_out_older(struct process *process, uint64_t cpu_ns, uint64_t children_cpu_ns);
 
 // Adds CPU time on a label to the program's first thread.
 void accounts_add_label(struct model *model, struct program *program, const char *label, uint64_t cpu_ns,

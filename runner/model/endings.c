@@ -113,16 +113,25 @@ void endings_on_reaped(struct model *model, struct process *reaper, const struct
 void endings_on_last_clocks(struct model *model, struct process *process,
                             const struct last_clocks_event *clocks) {
     endings_on_exit(model, process, &(struct exit_event){clocks->cpu_ns, clocks->children_cpu_ns, 0});
-    enum process_state state = clocks->has_ended ? PROCESS_ENDED : PROCESS_RUNNING;
-    end_process(model, process, &(struct ending){state, STATUS_UNKNOWN, model->now_ns, 0, 0});
+    end_process(model, process, &(struct ending){PROCESS_RUNNING, STATUS_UNKNOWN, model->now_ns, 0, 0});
+}
+
+void endings_on_gone(struct model *model, struct process *process, const struct gone_event *gone) {
+    process->gone_ns = model->now_ns;
+    process->has_kernels_report = true;
+    process->wait_status = gone->wait_status;
+    process->last_cpu_ns = gone->cpu_ns;
 }
 
 static void end_unreaped(struct model *model, struct process *process) {
     struct ending ending = {PROCESS_EXITED, process->exit.code, process->exit.time_ns, 0, 0};
     if (!process->exit.has_come) {
         uint64_t end_ns = process->gone_ns ? process->gone_ns : model->now_ns;
-        ending = (struct ending){PROCESS_ENDED, STATUS_UNKNOWN, end_ns, 0, 0};
-        if (!model->takes_no_samples) notes_count(&model->notes, &note_end_unseen, 1);
+        bool has_status = process->has_kernels_report && process->wait_status >= 0;
+        ending = has_status ? ending_of(process->wait_status, end_ns, 0)
+                            : (struct ending){PROCESS_ENDED, STATUS_UNKNOWN, end_ns, 0, 0};
+        ending.own_cpu_ns = process->last_cpu_ns;
+        if (!has_status && !model->takes_no_samples) notes_count(&model->notes, &note_end_unseen, 1);
         struct process *parent = model_find(model, process->parent_id);
         if (parent) parent->account.exited_children_ns += final_cpu_counted_ns(process);
     }
@@ -150,7 +159,7 @@ void endings_close_all(struct model *model, bool main_runs_on) {
     process_list list = model_list_processes(model);
     for (size_t index = list.count; index-- > 0;) {
         struct process *process = list.items[index];
-        bool is_known_to_run = process->is_main && main_runs_on;
+        bool is_known_to_run = process->is_main && main_runs_on && !process->gone_ns;
         if (!process->pid)
             tree_remove(model, process);
         else if (process->exit.has_come ||

@@ -13,6 +13,9 @@ void endings_on_exit(struct model *model, struct process *process, const struct 
 // `reaper` is NULL for the runner.
 void endings_on_reaped(struct model *model, struct process *reaper, const struct reaped_event *reaped);
 
+// The process stays in the tree for a while, since its parent may yet report more.
+void endings_on_gone(struct model *model, struct process *process, const struct gone_event *gone);
+
 void endings_on_last_clocks(struct model *model, struct process *process,
                             const struct last_clocks_event *clocks);
 

@@ -34,9 +34,6 @@ static const struct note_wording gap_notes[WIRE_GAP_COUNT] = {
     [WIRE_GAP_MEMORY_LIMIT] =
         {"memory_limited", "process was", "processes were",
          "no longer sampled once a limit on memory (ulimit -v or -l) left no room for it."},
-    [WIRE_GAP_UNTRACEABLE] = {"processes_untraceable", "process", "processes",
-                              "could not be traced, for being another user's, undumpable, 32-bit or under a "
-                              "debugger; that time is under [unsampled]."},
     [WIRE_GAP_TOO_MANY_WAITERS] = {"waiters_without_room", "thread had", "threads had",
                                    "waits that went unobserved, since too many threads were alive at once."},
 };
@@ -65,13 +62,15 @@ static void take_from_program(struct model *model, struct program *program, cons
     case EVENT_CHILD: tree_on_child(model, process, &event->child); break;
     case EVENT_EXIT: endings_on_exit(model, process, &event->exit); break;
     case EVENT_REAPED: endings_on_reaped(model, process, &event->reaped); break;
-    case EVENT_LAST_CLOCKS: endings_on_last_clocks(model, process, &event->last_clocks); break;
     case EVENT_THREAD_BEGIN: threads_get(model, program, event->tid)->is_followed = true; break;
     case EVENT_THREAD_END: threads_on_end(model, program, event->tid, event->cpu_ns); break;
     case EVENT_THREAD_NAME: threads_on_name(model, program, event->tid, event->name); break;
     case EVENT_SKIPPED:
         if (accounts_admit(model, event->cpu_ns))
             accounts_add_skipped(model, threads_get(model, program, event->tid), event->cpu_ns);
+        break;
+    case EVENT_KERNEL_WORK:
+        accounts_add_kernel_work(model, threads_get(model, program, event->tid), event->cpu_ns);
         break;
     case EVENT_GAP:
         program->account.has_gap |= event->gap != WIRE_GAP_TOO_MANY_WAITERS;
@@ -83,10 +82,7 @@ static void take_from_program(struct model *model, struct program *program, cons
 
 static void take_from_sender(struct model *model, const struct event *event) {
     struct process *process = model_find(model, event->process_id);
-    if (event->type == EVENT_RUN_QUEUE) {
-        // The runner reads these, and may do so after the process's end.
-        if (process) threads_on_run_queue(model, process->program, event->tid, event->delay_ns);
-    } else if (event->type == EVENT_REAPED && event->process_id == EVENT_FROM_RUNNER) {
+    if (event->type == EVENT_REAPED && event->process_id == EVENT_FROM_RUNNER) {
         endings_on_reaped(model, NULL, &event->reaped);
     } else if (!process) {
         model_note_stray_event(model);
@@ -95,6 +91,19 @@ static void take_from_sender(struct model *model, const struct event *event) {
     } else {
         tree_confirm(model, process);
         take_from_program(model, process->program, event);
+    }
+}
+
+// The runner may have found these out after the process's end, or before it is known to exist.
+static void take_from_runner(struct model *model, const struct event *event) {
+    struct process *process = model_find(model, event->process_id);
+    if (!process) return;
+    switch (event->type) {
+    case EVENT_RUN_QUEUE: threads_on_run_queue(model, process->program, event->tid, event->delay_ns); break;
+    case EVENT_GONE: endings_on_gone(model, process, &event->gone); break;
+    case EVENT_LAST_CLOCKS: endings_on_last_clocks(model, process, &event->last_clocks); break;
+    case EVENT_LOCATED: tree_on_located(model, process, event->outer_pid); break;
+    default: tree_on_refusal(model, process, event->name);
     }
 }
 
@@ -110,13 +119,17 @@ bool model_take_event(struct model *model, const struct event *event) {
     case EVENT_EXEC_FAILED:
     case EVENT_EXIT:
     case EVENT_REAPED:
-    case EVENT_LAST_CLOCKS:
     case EVENT_THREAD_BEGIN:
     case EVENT_THREAD_END:
     case EVENT_THREAD_NAME:
-    case EVENT_RUN_QUEUE:
     case EVENT_SKIPPED:
+    case EVENT_KERNEL_WORK:
     case EVENT_GAP: take_from_sender(model, event); return true;
+    case EVENT_RUN_QUEUE:
+    case EVENT_GONE:
+    case EVENT_LAST_CLOCKS:
+    case EVENT_LOCATED:
+    case EVENT_REFUSED: take_from_runner(model, event); return true;
     default: return false;
     }
 }

@@ -10,14 +10,15 @@
 
 static const struct note_wording note_unseen_children = {
     "children_unseen", "process", "processes",
-    "started children without the C library, which could not be followed; their time is under [unsampled]."};
+    "started children past every hook, which had ended before they were found; their time is under "
+    "[unsampled]."};
 
 static uint64_t children_ns(const struct process *process) {
     return process->account.reaped_children_ns + process->account.exited_children_ns;
 }
 
 uint64_t final_cpu_counted_ns(const struct process *process) {
-    return accounts_counted_ns(process->program) + children_ns(process);
+    return MAX(accounts_counted_ns(process->program), process->last_cpu_ns) + children_ns(process);
 }
 
 // The clock is read a little after `now_ns`, and what the process may have used since does not count.
@@ -84,8 +85,7 @@ static uint64_t settle_unseen_children(struct model *model, struct process *proc
     if (unseen_ns > interval_ns) unseen_ns = excess(unseen_ns, vanished_ns(model, process));
     accounts_add_label(model, process->program, LABEL_UNSAMPLED, unseen_ns, time_ns);
     if (unseen_ns > interval_ns && unseen_ns > process->exit.children_cpu_ns / 2)
-        notes_count(&model->notes,
-                    model->source.sees_every_process ? &note_unseen_children : &note_missed_between_polls, 1);
+        notes_count(&model->notes, &note_unseen_children, 1);
     return unseen_ns;
 }
 

@@ -31,6 +31,7 @@ void model_release_program(struct model *model, struct program *program) {
     struct process *process = program->process;
     free(program->name);
     free(program->command);
+    free(program->not_sampled);
     free_object(model, program);
     model_release_process(model, process);
 }

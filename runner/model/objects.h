@@ -48,7 +48,7 @@ struct program {
     struct process *process;
     unsigned references;
     char *name, *command;
-    const char *not_sampled; // Why, as words that follow "it"; or NULL.
+    char *not_sampled; // Why, as words that follow "it"; or NULL.
     uint64_t start_ns;
     bool is_placeholder; // What the process is between fork and exec. The next program may take it over.
     bool has_published_threads;
@@ -65,6 +65,7 @@ struct pending_exec {
     char *name, *command; // NULL where there is none.
     enum wire_verdict verdict;
     uint64_t time_ns, cpu_ns;
+    char *refusal; // As in an EVENT_REFUSED; or NULL.
 };
 
 // What a process has said at its exit.
@@ -104,6 +105,9 @@ struct process {
     int status;      // Its exit code, the signal that killed it, or STATUS_UNKNOWN.
     bool is_settled; // Then `account.booked_ns` is all its CPU time, less pauses.
     struct exit_report exit;
+    bool has_kernels_report; // At `gone_ns`, with these two:
+    int wait_status;         // Negative where unknown.
+    uint64_t last_cpu_ns;    // Zero where unknown.
     struct process_account account;
 };
 

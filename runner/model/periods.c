@@ -6,21 +6,21 @@
 #include "model/tree.h"
 
 // Whether what the clock shows beyond the samples is this program's unsampled time. It may instead be that of
-// samples that are held back, of a start-up that has not been reported yet, or of a time before the run.
-static bool can_use_clock(const struct model *model, const struct process *process) {
+// samples that are held back, or of a start-up that has not been reported yet.
+static bool can_use_clock(const struct process *process) {
     const struct program *program = process->program;
     return !program->defers_ends && !process->exec.name && !process->exit.has_come && !process->gone_ns &&
-           (!program->is_placeholder || program->account.has_timers) && !model->source.has_older_processes;
+           (!program->is_placeholder || program->account.has_timers);
 }
 
 static void settle_live_process(struct model *model, struct process *process) {
     // A program that cannot be sampled never reports. Had its exec failed, that would be known by now.
-    if (process->exec.verdict != WIRE_SAMPLED && model->now_ns > process->exec.time_ns + ENDINGS_GRACE_NS)
+    if ((process->exec.verdict != WIRE_SAMPLED || process->exec.refusal) &&
+        model->now_ns > process->exec.time_ns + ENDINGS_GRACE_NS)
         tree_accept_silent_exec(model, process, NULL);
 
     struct program *program = process->program;
-    if (can_use_clock(model, process))
-        accounts_settle_so_far(model, program, final_cpu_read_clock(model, process));
+    if (can_use_clock(process)) accounts_settle_so_far(model, program, final_cpu_read_clock(model, process));
     if (!tree_can_take_over(program)) accounts_label_start_up(model, program);
     accounts_book(model, process, accounts_counted_ns(program) - program->account.start_up_ns);
 }

@@ -13,6 +13,7 @@
 static void clear_exec(struct process *process) {
     free(process->exec.name);
     free(process->exec.command);
+    free(process->exec.refusal);
     process->exec = (struct pending_exec){0};
 }
 
@@ -22,6 +23,15 @@ static void rename_program(struct program *program, const char *name, const char
     free(program->command);
     program->name = memory_copy_string(name);
     program->command = memory_copy_string(command);
+}
+
+// Either part may be NULL.
+static void set_not_sampled(struct program *program, const char *reason, const char *further) {
+    char *text = reason && further   ? memory_format("%s, and %s", reason, further)
+                 : reason || further ? memory_copy_string(reason ? reason : further)
+                                     : NULL;
+    free(program->not_sampled);
+    program->not_sampled = text;
 }
 
 static struct program_account open_account(const struct model *model) {
@@ -138,12 +148,13 @@ void tree_add_main(struct model *model, uint64_t id, int pid, char *const *comma
                    enum wire_verdict verdict) {
     struct process *process = model->main = tree_add(model, id, NULL);
     process->is_main = true;
-    process->exec = (struct pending_exec){command_name(command[0], command), command_line_join(command),
-                                          verdict, model->now_ns, 0};
+    process->exec = (struct pending_exec){
+        command_name(command[0], command), command_line_join(command), verdict, model->now_ns, 0, NULL};
     rename_program(process->program, process->exec.name, process->exec.command);
     tree_set_pid(model, process, 0, pid);
     tree_confirm(model, process);
-    if (verdict != WIRE_SAMPLED) tree_accept_silent_exec(model, process, NULL);
+    bool may_be_placed = model->source.places_sampler && wire_verdict_is_placeable(verdict);
+    if (verdict != WIRE_SAMPLED && !may_be_placed) tree_accept_silent_exec(model, process, NULL);
 }
 
 void tree_on_fork(struct model *model, struct process *parent, const struct child_event *child) {
@@ -181,8 +192,12 @@ void tree_on_exec(struct model *model, const struct event *event) {
     const struct program_event *exec = &event->program;
     struct process *process = find_or_add(model, event);
     clear_exec(process);
-    process->exec = (struct pending_exec){command_name_of_event(exec), command_line_of_event(exec),
-                                          exec->verdict, model->now_ns, exec->cpu_ns};
+    process->exec = (struct pending_exec){command_name_of_event(exec),
+                                          command_line_of_event(exec),
+                                          exec->verdict,
+                                          model->now_ns,
+                                          exec->cpu_ns,
+                                          NULL};
     if (!process->is_confirmed) rename_program(process->program, process->exec.name, process->exec.command);
 }
 
@@ -229,10 +244,33 @@ static struct program *replace_program(struct model *model, struct process *proc
 void tree_accept_silent_exec(struct model *model, struct process *process, const char *if_expected) {
     const struct pending_exec *exec = &process->exec;
     if (!exec->name) return;
-    const char *reason = exec->verdict == WIRE_SAMPLED ? if_expected : verdict_text(exec->verdict);
+    char *refusal = process->exec.refusal;
+    const char *reason = exec->verdict != WIRE_SAMPLED ? verdict_text(exec->verdict)
+                         : refusal                     ? NULL
+                                                       : if_expected;
+    process->exec.refusal = NULL;
     struct program *program = replace_program(model, process, exec->cpu_ns, exec->name, exec->command);
-    program->not_sampled = reason;
+    set_not_sampled(program, reason, refusal);
+    free(refusal);
     tell_program(model, program);
+}
+
+// The main process has made its exec by now, and any other is about to try.
+void tree_on_refusal(struct model *model, struct process *process, const char *cause) {
+    if (!process->exec.name) {
+        process->program->account.has_timers = false;
+        set_not_sampled(process->program, NULL, cause);
+        if (process->is_confirmed) tell_program(model, process->program);
+        return;
+    }
+    free(process->exec.refusal);
+    process->exec.refusal = memory_copy_string(cause);
+    if (process->is_main && process->program->is_placeholder) tree_accept_silent_exec(model, process, NULL);
+}
+
+void tree_on_located(struct model *model, struct process *process, int outer_pid) {
+    process->outer_pid = outer_pid;
+    tree_set_pid(model, process, 0, outer_pid);
 }
 
 static void begin_new_program(struct model *model, struct process *process,
@@ -244,10 +282,13 @@ static void begin_new_program(struct model *model, struct process *process,
     // The announced command is the one that the user knows: a script's, not its interpreter's. The name is
     // the one that --exclude is matched against, where the source sends that.
     bool is_announced = exec->name && *exec->name;
-    char *name = is_announced && !model->source.names_scripts ? memory_copy_string(exec->name)
-                                                              : command_name_of_path(begin->path);
+    char *name =
+        is_announced && begin->is_placed ? memory_copy_string(exec->name) : command_name_of_path(begin->path);
     char *command = is_announced ? memory_copy_string(exec->command) : command_line_of_event(begin);
-    replace_program(model, process, clock_was_read ? exec->cpu_ns : begin->cpu_ns, name, command);
+    uint64_t cpu_ns = clock_was_read   ? exec->cpu_ns
+                      : begin->is_late ? accounts_counted_ns(process->program)
+                                       : begin->cpu_ns;
+    replace_program(model, process, cpu_ns, name, command);
     free(name);
     free(command);
 }
@@ -256,6 +297,7 @@ void tree_on_begin(struct model *model, const struct event *event) {
     const struct program_event *begin = &event->program;
     struct process *process = find_or_add(model, event);
     tree_confirm(model, process);
+    if (begin->is_older) accounts_leave_out_older(process, begin->cpu_ns, begin->older_children_ns);
     if (event->type == EVENT_BEGIN) begin_new_program(model, process, begin);
 
     struct program *program = process->program;
@@ -263,7 +305,8 @@ void tree_on_begin(struct model *model, const struct event *event) {
     program->account.start_up_ns += start_up_ns;
     program->account.timers_cpu_ns += start_up_ns;
     program->account.has_timers = begin->verdict == WIRE_SAMPLED;
-    program->not_sampled = verdict_text(begin->verdict);
+    program->account.has_gap |= begin->is_late;
+    set_not_sampled(program, verdict_text(begin->verdict), NULL);
     if (event->type == EVENT_BEGIN || program->not_sampled) tell_program(model, program);
     threads_get(model, program, process->own_pid)->is_followed = program->account.has_timers;
 }

@@ -31,6 +31,8 @@ void tree_on_child(struct model *model, struct process *parent, const struct chi
 void tree_on_exec(struct model *model, const struct event *event);
 void tree_on_exec_failed(struct model *model, struct process *process);
 void tree_on_begin(struct model *model, const struct event *event);
+void tree_on_refusal(struct model *model, struct process *process, const char *cause);
+void tree_on_located(struct model *model, struct process *process, int outer_pid);
 
 // The pending exec has happened, but its program will not be heard from. `if_expected` is the reason to give
 // if it should have been.

@@ -17,6 +17,8 @@ const char *verdict_text(enum wire_verdict verdict) {
         [WIRE_RUNNER_STOPPED] = "started while tickprof was stopped",
         [WIRE_NOT_FOLLOWED] = "is a child, and --no-follow-child was given",
         [WIRE_EXCLUDED] = "matches --exclude",
+        [WIRE_FILTERED] =
+            "cannot take the preload, and has a seccomp filter that forbids the placed sampler's calls",
     };
     return texts[verdict];
 }

@@ -34,6 +34,9 @@ void listener_free(struct listener *listener);
 // Readable when listener_serve has work. May be -1.
 int listener_descriptor(const struct listener *listener);
 
+// Sends one byte, and a copy of the descriptor with it.
+void listener_send_descriptor(int connection, int descriptor);
+
 // Deals with one caller. False if none was waiting, or no descriptor is free for it.
 bool listener_serve(struct listener *listener);
 

@@ -6,19 +6,24 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+enum { STATUS_BYTES = 8192 };
 
 // The fields of stat, numbered as in proc(5).
 enum {
     STATE = 3,
     PARENT,
+    FLAGS = 9,
     USER_TIME = 14,
     SYSTEM_TIME,
     CHILDREN_USER_TIME,
     CHILDREN_SYSTEM_TIME,
     START_TIME = 22,
     CODE_START = 26,
-    STACK_START = 28
+    STACK_START = 28,
+    WAIT_STATUS = 52
 };
 
 static ssize_t read_file(const char *path, char *text, size_t room) {
@@ -46,9 +51,11 @@ bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *status) {
     snprintf(status->name, sizeof status->name, "%.*s", (int)(rest - name - 1), name + 1);
     status->letter = rest[2];
     rest += strlen(") R");
-    uint64_t fields[STACK_START + 1], tick_ns = (uint64_t)(NS_PER_SECOND / sysconf(_SC_CLK_TCK));
-    for (int field = STATE + 1; field <= STACK_START; field++) fields[field] = strtoull(rest, &rest, 10);
+    uint64_t fields[WAIT_STATUS + 1], tick_ns = (uint64_t)(NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+    for (int field = STATE + 1; field <= WAIT_STATUS; field++) fields[field] = strtoull(rest, &rest, 10);
     status->parent = (pid_t)fields[PARENT];
+    status->flags = fields[FLAGS];
+    status->wait_status = (int)fields[WAIT_STATUS];
     status->cpu_ns = (fields[USER_TIME] + fields[SYSTEM_TIME]) * tick_ns;
     status->children_cpu_ns = (fields[CHILDREN_USER_TIME] + fields[CHILDREN_SYSTEM_TIME]) * tick_ns;
     status->start_ns = fields[START_TIME] * tick_ns;
@@ -71,12 +78,47 @@ bool proc_read_schedule(pid_t pid, pid_t tid, struct proc_schedule *schedule) {
     return true;
 }
 
-long proc_read_status_number(pid_t pid, const char *field) {
-    char text[8192], heading[32];
-    proc_read(pid, 0, "status", text, sizeof text);
+// The rest of that line, in `text`; or NULL.
+static char *read_status_line(pid_t pid, const char *field, char text[STATUS_BYTES]) {
+    char heading[32];
+    proc_read(pid, 0, "status", text, STATUS_BYTES);
     int length = snprintf(heading, sizeof heading, "\n%s:", field);
-    const char *line = strstr(text, heading);
-    return line ? strtol(line + length, NULL, 10) : -1;
+    char *line = strstr(text, heading);
+    if (!line) return NULL;
+    line += length;
+    line[strcspn(line, "\n")] = '\0';
+    return line;
+}
+
+long proc_read_status_number(pid_t pid, const char *field) {
+    char text[STATUS_BYTES];
+    const char *line = read_status_line(pid, field, text);
+    return line ? strtol(line, NULL, 10) : -1;
+}
+
+uint64_t proc_read_status_bits(pid_t pid, const char *field) {
+    char text[STATUS_BYTES];
+    const char *line = read_status_line(pid, field, text);
+    return line ? strtoull(line, NULL, 16) : 0;
+}
+
+uid_t proc_read_effective_user(pid_t pid) {
+    char text[STATUS_BYTES], *line = read_status_line(pid, "Uid", text);
+    return line && strtol(line, &line, 10) >= 0 ? (uid_t)strtol(line, NULL, 10) : (uid_t)-1;
+}
+
+pid_t proc_read_own_id(pid_t id) {
+    char text[STATUS_BYTES];
+    const char *line = read_status_line(id, "NSpid", text), *last = line ? strrchr(line, '\t') : NULL;
+    return last ? (pid_t)strtol(last, NULL, 10) : id;
+}
+
+bool proc_shares_namespace(pid_t pid, const char *kind) {
+    char own_path[64], other_path[64];
+    snprintf(own_path, sizeof own_path, "/proc/self/ns/%s", kind);
+    snprintf(other_path, sizeof other_path, "/proc/%d/ns/%s", pid, kind);
+    struct stat own, other;
+    return stat(own_path, &own) != 0 || stat(other_path, &other) != 0 || own.st_ino == other.st_ino;
 }
 
 void proc_list(pid_t pid, pid_list *list) {

@@ -32,14 +32,25 @@ static bool names_a_file(const char *path) {
     return path[0] == '/' && strcmp(path, "/dev/zero") != 0 && strcmp(path, "/anon_hugepage") != 0;
 }
 
-static bool parse_line(char *line, struct process_map *map) {
+// The last mapping that began at the start of its file.
+struct file_start {
+    uint64_t address, inode;
+};
+
+// False also for a mapping that is not executable.
+static bool parse_line(char *line, struct file_start *last, struct process_map *map) {
     if (!take_number(&line, 16, '-', &map->start) || !take_number(&line, 16, ' ', &map->end)) return false;
-    if (map->start >= map->end || strcspn(line, " ") != 4 || line[2] != 'x' || !line[4]) return false;
+    if (map->start >= map->end || strcspn(line, " ") != 4 || !line[4]) return false;
+    bool is_executable = line[2] == 'x';
+    map->is_plain_text = strncmp(line, "r-xp", 4) == 0;
     line += strlen("r-xp ");
     uint64_t device;
     if (!take_number(&line, 16, ' ', &map->file_offset) || !take_number(&line, 16, ':', &device) ||
         !take_number(&line, 16, ' ', &device) || !take_number(&line, 10, ' ', &map->inode))
         return false;
+    if (!map->file_offset) *last = (struct file_start){map->start, map->inode};
+    if (!is_executable) return false;
+    map->file_start = last->inode == map->inode ? last->address : 0;
     char *path = line + strspn(line, " ");
     map->deleted = strip_suffix(path, " (deleted)");
     restore_newlines(path);
@@ -48,9 +59,10 @@ static bool parse_line(char *line, struct process_map *map) {
 }
 
 void process_maps_parse(char *text, process_map_visitor *visit, void *context) {
+    struct file_start last = {0};
     for (char *line; (line = strsep(&text, "\n"));) {
         struct process_map map;
-        if (parse_line(line, &map)) visit(&map, context);
+        if (parse_line(line, &last, &map)) visit(&map, context);
     }
 }
 
@@ -65,9 +77,10 @@ void process_maps_find(int pid, uint64_t address, process_map_visitor *visit, vo
     if (!file) return;
     char *line = NULL;
     size_t capacity = 0;
+    struct file_start last = {0};
     for (struct process_map map = {0}; map.end <= address && getline(&line, &capacity, file) > 0;) {
         line[strcspn(line, "\n")] = '\0';
-        if (parse_line(line, &map) && map.start <= address && address < map.end) visit(&map, context);
+        if (parse_line(line, &last, &map) && map.start <= address && address < map.end) visit(&map, context);
     }
     free(line);
     fclose(file);

@@ -9,7 +9,9 @@ struct process_map {
     uint64_t start, end, file_offset;
     const char *path; // Without " (deleted)"; "[vdso]" for the vDSO; NULL for anonymous memory.
     uint64_t inode;
-    bool deleted; // The path no longer leads to this file.
+    uint64_t file_start; // Where the first byte of that file is mapped; or zero.
+    bool is_plain_text;  // Private, readable and not writable.
+    bool deleted;        // The path no longer leads to this file.
 };
 
 // `map` lasts for the call.

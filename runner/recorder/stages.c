@@ -114,6 +114,7 @@ struct resolver_listener stages_listener(struct stages *stages) {
 }
 
 void stages_take_event(struct stages *stages, struct event *event) {
+    if (event->type == EVENT_BEGIN && event->program.is_placed) metrics_on_placed_program(stages->metrics);
     if (model_take_event(&stages->model, event)) return;
     struct program *sender = model_sender_of(&stages->model, event);
     if (!sender) {

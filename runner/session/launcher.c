@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <paths.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -40,14 +41,31 @@ bool launcher_can_find(const char *command) {
     }
 }
 
+static void wait_for_end(int ends[2]) {
+    close(ends[1]);
+    while (read(ends[0], &(char){0}, 1) < 0 && errno == EINTR) continue;
+}
+
+// A traced child stops for each signal, and would never get to its exec.
+static void hold_until_exec(struct event_source *holder, pid_t child, int gate[2], int report) {
+    if (child > 0) holder->type->before_exec(holder, child);
+    close(gate[0]);
+    close(gate[1]);
+    while (child > 0 && poll(&(struct pollfd){.fd = report, .events = POLLIN}, 1, 0) == 0)
+        holder->type->during_exec(holder);
+    raise(SIGCHLD); // For the supervisor, since the holder may have taken it.
+}
+
 // Returns the child, or -1 with the cause in errno, and in `exec_errno` too if the exec failed.
 static pid_t run(char *const *command, char *const *environment, const struct inherited_signals *inherited,
-                 int *exec_errno) {
-    int report[2];
+                 struct event_source *holder, int *exec_errno) {
+    int report[2], gate[2];
     *exec_errno = 0;
     if (pipe2(report, O_CLOEXEC) != 0) return -1;
+    if (holder && pipe2(gate, O_CLOEXEC) != 0) holder = NULL;
     pid_t child = fork();
     if (child == 0) {
+        if (holder) wait_for_end(gate);
         sigaction(SIGCHLD, &inherited->on_child, NULL);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
         execvpe(command[0], command, environment);
@@ -55,6 +73,7 @@ static pid_t run(char *const *command, char *const *environment, const struct in
     }
     int cause = errno;
     close(report[1]);
+    if (holder) hold_until_exec(holder, child, gate, report[0]);
     if (child > 0 && read(report[0], exec_errno, sizeof *exec_errno) > 0) {
         waitpid(child, NULL, 0);
         child = -1;
@@ -84,11 +103,11 @@ static void let_go_of_descriptors(void) {
 }
 
 bool launcher_start(char *const *command, char *const *environment, const struct inherited_signals *inherited,
-                    struct launched *launched, struct error *error) {
-    launched->pid = run(command, environment, inherited, &launched->exec_errno);
+                    struct event_source *holder, struct launched *launched, struct error *error) {
+    launched->pid = run(command, environment, inherited, holder, &launched->exec_errno);
     launched->environment_was_too_long = launched->exec_errno == E2BIG && environment != environ;
     if (launched->environment_was_too_long)
-        launched->pid = run(command, environ, inherited, &launched->exec_errno);
+        launched->pid = run(command, environ, inherited, holder, &launched->exec_errno);
 
     if (launched->pid > 0)
         let_go_of_descriptors();

@@ -2,7 +2,7 @@
 #ifndef TICKPROF_SESSION_LAUNCHER_H
 #define TICKPROF_SESSION_LAUNCHER_H
 
-#include "base/error.h"
+#include "sources/source.h"
 
 #include <signal.h>
 #include <sys/types.h>
@@ -25,8 +25,8 @@ struct launched {
 };
 
 // Call before any thread has started. Afterwards the runner holds none of the program's descriptors but
-// stderr.
+// stderr. `holder` is a source with `holds_main`, or NULL.
 bool launcher_start(char *const *command, char *const *environment, const struct inherited_signals *inherited,
-                    struct launched *launched, struct error *error);
+                    struct event_source *holder, struct launched *launched, struct error *error);
 
 #endif

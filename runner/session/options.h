@@ -3,14 +3,11 @@
 #define TICKPROF_SESSION_OPTIONS_H
 
 #include "domain/analysis.h"
-#include "sources/list.h"
 
 #include <stdint.h>
 
-// The automatic choice is the first source that suits the run, or a later one for a main program that the
-// first cannot sample.
-#define SAMPLER_ENUMERATOR(name, NAME) SAMPLER_##NAME,
-enum sampler { SAMPLER_AUTOMATIC, SOURCES(SAMPLER_ENUMERATOR) SAMPLER_COUNT };
+// The automatic choice is the preload for each program that can take it, and the placed sampler for the rest.
+enum sampler_choice { SAMPLER_AUTOMATIC, SAMPLER_PRELOAD, SAMPLER_PTRACE };
 
 struct session_result {
     int exec_errno;   // Where the run failed because the program could not be executed.
@@ -26,7 +23,7 @@ struct session_profile {
 struct session_options {
     char *const *command; // To start; or NULL.
     int target_pid;       // To attach to; or zero. With neither, the run has no main process.
-    enum sampler sampler;
+    enum sampler_choice sampler;
     analysis_set analyses;
     bool starts_paused;
     int64_t resume_after_ns, duration_ns; // From the start; zero for never.

@@ -104,6 +104,11 @@ static void describe_target(struct session *session) {
         VECTOR_PUSH(&session->description, memory_format("pid %d", session->options->target_pid));
 }
 
+static enum wire_placing placing_of(const struct session_options *options) {
+    if (options->target_pid || options->sampler == SAMPLER_PTRACE) return WIRE_PLACE_ALL;
+    return options->sampler == SAMPLER_PRELOAD ? WIRE_PLACE_NONE : WIRE_PLACE_WHERE_NEEDED;
+}
+
 static bool make_request(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
     uint64_t random;
@@ -124,6 +129,7 @@ static bool make_request(struct session *session, struct error *error) {
                                                .tick_ns = session_tick_ns(),
                                                .interval_ns = options->interval_ns,
                                                .analyses = options->analyses,
+                                               .placing = placing_of(options),
                                                .follows_children = options->follow_children,
                                                .supports_runtimes = options->supports_runtimes,
                                                .supports_itt = options->supports_itt,
@@ -150,8 +156,7 @@ static void start_sentinel(struct session *session) {
 
 static bool prepare(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
-    if (!make_request(session, error) ||
-        !source_choice_make(options, &session->request, &session->sources, error))
+    if (!make_request(session, error) || !source_choice_make(&session->request, &session->sources, error))
         return false;
     session->capabilities = combine_capabilities(&session->sources);
     if (options->wait_for_all && prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
@@ -198,7 +203,17 @@ static bool launch(struct session *session, struct error *error) {
     char *const *environment = environ;
     SOURCES_WITH (environment, source, &session->sources)
         environment = source->type->environment(source, environment);
-    return launcher_start(session->options->command, environment, &session->inherited, &session->main, error);
+    struct event_source *first = session->sources.items[0];
+    return launcher_start(session->options->command, environment, &session->inherited,
+                          first->holds_main ? first : NULL, &session->main, error);
+}
+
+static bool attach(struct session *session, struct error *error) {
+    struct error cause;
+    SOURCES_WITH (attach, source, &session->sources)
+        if (!source->type->attach(source, &cause))
+            return error_set(error, "cannot attach to pid %d: %s", session->main.pid, cause.text);
+    return true;
 }
 
 static void record(struct session *session, uint64_t start_ns, struct session_result *result) {
@@ -207,7 +222,6 @@ static void record(struct session *session, uint64_t start_ns, struct session_re
     struct recorder_options recording = describe_recording(session, start_ns);
     recording_begin(session->recording, &recording, session->usage);
     control_start(session->control, session->main.pid, start_ns);
-    SOURCES_WITH (start, source, &session->sources) source->type->start(source, session->main.pid);
     pthread_t worker;
     bool has_worker = start_threads(session, &worker);
     struct supervisor_result ending =
@@ -239,7 +253,7 @@ bool session_run(const struct session_options *options, struct session_result *r
     launcher_take_signals(&session.inherited);
     bool prepared = prepare(&session, error) && announce(&session, error);
     uint64_t start_ns = clock_now_ns();
-    bool started = prepared && (!options->command || launch(&session, error));
+    bool started = prepared && (options->command ? launch(&session, error) : attach(&session, error));
     *result = (struct session_result){.exec_errno = session.main.exec_errno};
     if (started)
         record(&session, start_ns, result);

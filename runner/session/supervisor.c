@@ -43,7 +43,7 @@ static bool is_in_foreground(void) {
     return foreground;
 }
 
-// A thread that stopped for a sample would stay so for as long as the runner does.
+// A thread that is in a ptrace stop would stay so for as long as the runner does.
 static void before_stopping(const struct supervisor *supervisor) {
     SOURCES_WITH (release_threads, source, supervisor->sources) source->type->release_threads(source);
 }
@@ -88,10 +88,7 @@ static void reap(const struct supervisor *supervisor, struct outcome *outcome) {
             supervisor->sentinel->pid = 0;
         } else {
             usage_on_reaped(supervisor->usage, &usage);
-            SOURCES_WITH (catch_up, source, supervisor->sources) source->type->catch_up(source);
-            // A source that polls has just reported the end of any other.
-            if (supervisor->capabilities->sees_every_process || pid == supervisor->main_pid)
-                post_reaped(supervisor->collector, pid, status, &usage);
+            post_reaped(supervisor->collector, pid, status, &usage);
             if (pid != supervisor->main_pid || outcome->main_ended) continue;
             outcome->main_ended = true;
             outcome->over = !supervisor->waits_for_all;

@@ -21,16 +21,11 @@ struct capabilities {
     const char *source_name; // For the profile: "preload".
     uint32_t metrics;        // The METRIC_BIT of each wire_metric that it can sample.
 
-    // Every fork, exec and exit is reported as it happens. Otherwise the source polls, and misses what is
-    // brief.
-    bool sees_every_process;
+    // A program that cannot take the preload may yet be sampled.
+    bool places_sampler;
 
     // It samples with a signal, which may be why a program dies.
     bool signals_program;
-
-    // An EVENT_BEGIN has the path that was run, which may be a script's. Otherwise it may be the
-    // interpreter's.
-    bool names_scripts;
 
     // Processes ran before the run began: what the kernel has counted of them, and the files that they have
     // written, reach back further.

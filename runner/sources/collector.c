@@ -161,7 +161,10 @@ static uint64_t fill_batch(struct collector *collector, const struct drain_limit
     batch->complete_until_ns = limits->now_ns == DRAIN_ALL ? clock_now_ns() : limits->now_ns;
     batch_sort(batch);
     run_queue_poll(&collector->run_queue, batch);
-    return choose_sleep_ns(collector, fullness);
+    bool is_urgent = false;
+    SOURCES_WITH (review, source, collector->sources) is_urgent |= source->type->review(source, batch);
+    uint64_t sleep_ns = choose_sleep_ns(collector, fullness);
+    return is_urgent ? BUSY_ROUND_NS : sleep_ns;
 }
 
 static void *run_rounds(void *argument) {

@@ -13,10 +13,11 @@
 
 // Each comment names the member of the union that is set.
 enum event_type {
-    EVENT_SAMPLE,  // sample
-    EVENT_CRASH,   // sample, with a fault and no value
-    EVENT_SKIPPED, // cpu_ns, in place of a sample during a pause
-    EVENT_GAP,     // gap: why some of the program's time has no samples
+    EVENT_SAMPLE,      // sample
+    EVENT_CRASH,       // sample, with a fault and no value
+    EVENT_SKIPPED,     // cpu_ns, in place of a sample during a pause
+    EVENT_KERNEL_WORK, // cpu_ns, of a worker of io_uring's, which runs no code of the program's
+    EVENT_GAP,         // gap: why some of the program's time has no samples
 
     EVENT_FORK,         // child, before the fork: its code is the sender's at this time
     EVENT_CHILD,        // child, after a fork or spawn
@@ -26,7 +27,10 @@ enum event_type {
     EVENT_BEGIN_FORKED, // program without a command, from the child of a fork
     EVENT_EXIT,         // exit
     EVENT_REAPED,       // reaped, from the process that waited, or from the runner
-    EVENT_LAST_CLOCKS,  // last_clocks, from a source that cannot see an exit
+    EVENT_GONE,         // gone: the runner has seen it end. An EVENT_REAPED may follow
+    EVENT_LAST_CLOCKS,  // last_clocks, of a process that runs on after an attach
+    EVENT_LOCATED,      // outer_pid, of a process in another pid namespace
+    EVENT_REFUSED,      // name: why its pending exec, or else its program, gets no sampler. It follows "it"
 
     EVENT_THREAD_BEGIN, // nothing
     EVENT_THREAD_END,   // cpu_ns: the thread's clock, or zero
@@ -88,6 +92,11 @@ struct program_event {
     enum wire_verdict verdict;
     bool arguments_cut;
     bool starts_pid_namespace; // Its parent is outside its pid namespace.
+
+    bool is_placed; // The runner has posted it, and `path` is only the kernel's name for the process.
+    bool is_late;   // The program had run for a while by then.
+    bool is_older;  // Than the run. So is all of `cpu_ns`, and this much of its children's time:
+    uint64_t older_children_ns;
 };
 
 struct exit_event {
@@ -100,10 +109,13 @@ struct reaped_event {
     int pid, wait_status;
 };
 
-// The last reading of a process's clocks, which count from the start of the run.
+struct gone_event {
+    uint64_t cpu_ns; // Its own; zero where unknown.
+    int wait_status; // Negative where unknown.
+};
+
 struct last_clocks_event {
     uint64_t cpu_ns, children_cpu_ns;
-    bool has_ended;
 };
 
 struct code_event {
@@ -154,6 +166,7 @@ struct event {
         struct program_event program;
         struct exit_event exit;
         struct reaped_event reaped;
+        struct gone_event gone;
         struct last_clocks_event last_clocks;
         struct code_event code;
         struct file_event file;
@@ -161,6 +174,7 @@ struct event {
         struct runtime_event runtime;
         enum wire_gap_cause gap;
         uint64_t cpu_ns, delay_ns;
+        int outer_pid;
         const char *name;
         struct event_detail detail;
     };

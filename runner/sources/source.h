@@ -18,6 +18,7 @@ struct source_request {
     uint64_t main_id;     // The main process's id in events: odd, or zero for MAIN_NONE.
     int64_t tick_ns, interval_ns;
     analysis_set analyses;
+    enum wire_placing placing;
     bool follows_children, supports_runtimes, supports_itt;
     char *const *excluded; // Globs, ended by NULL.
 };
@@ -34,7 +35,8 @@ struct drain_limits {
 struct event_source {
     const struct source_type *type;
     struct capabilities capabilities;
-    enum wire_verdict main_verdict; // Whether it can sample the main program, or why not.
+    enum wire_verdict main_verdict; // Whether the main program can take the preload, or why not.
+    bool holds_main;                // It needs the two calls around the main program's exec.
     char *leftover_path;            // A file to remove if the runner is killed; or NULL.
 };
 
@@ -47,12 +49,11 @@ struct source_type {
 
     // Choosing, in the order of the calls. No thread has started yet.
 
-    // Whether it is meant for such a run. `verdict` is WIRE_SAMPLED, or why the source that was tried before
-    // cannot sample the main program.
-    bool (*suits)(const struct source_request *request, enum wire_verdict verdict);
+    // Whether it is meant for such a run.
+    bool (*suits)(const struct source_request *request);
     // Whether the machine lets it. `cause` follows a colon, and names the way out.
     bool (*is_allowed)(const struct source_request *request, struct error *cause);
-    // Takes nothing that a forked child must not have: another source may yet be chosen.
+    // Takes nothing that a forked child must not have.
     struct event_source *(*create)(const struct source_request *request, struct error *error);
     void (*free)(struct event_source *source);
 
@@ -61,8 +62,12 @@ struct source_type {
     bool (*open)(struct event_source *source, struct collector *collector, struct error *error);
     // Returns the environment to start the command in: `base`, or one that the source owns.
     char *const *(*environment)(struct event_source *source, char *const *base);
-    // The main process runs now. Its pid is zero for MAIN_NONE.
-    void (*start)(struct event_source *source, pid_t main_pid);
+    // With `holds_main`: the child waits for the first before its exec, and the second is called until that
+    // has been made.
+    void (*before_exec)(struct event_source *source, pid_t pid);
+    void (*during_exec)(struct event_source *source);
+    // For MAIN_FOREIGN. The cause follows a colon.
+    bool (*attach)(struct event_source *source, struct error *cause);
 
     // The supervisor's calls, on the main thread.
 
@@ -72,8 +77,6 @@ struct source_type {
     uint64_t (*poll)(struct event_source *source, bool is_readable);
     // Sees each report of wait first. True where it was the source's own affair.
     bool (*on_wait)(struct event_source *source, pid_t pid, int wait_status);
-    // The runner has reaped a child: post what has happened before that.
-    void (*catch_up)(struct event_source *source);
     // For MAIN_FOREIGN: whether that process has ended.
     bool (*has_lost_main)(const struct event_source *source);
     // The runner is about to stop or to end: no thread may be left waiting for it.
@@ -95,6 +98,8 @@ struct source_type {
     // On the collector's thread, which must never block. Adds the waiting events to the batch, in any order.
     // Returns how full its fullest buffer was, from 0 to 1.
     double (*drain)(struct event_source *source, const struct drain_limits *limits, struct batch *batch);
+    // Then, with the batch sorted. True where the next round should come soon.
+    bool (*review)(struct event_source *source, const struct batch *batch);
     // On the recorder's thread, for each batch that is finished.
     void (*take_answers)(struct event_source *source, const struct batch *batch);
 };

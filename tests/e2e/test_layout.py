@@ -142,7 +142,7 @@ def test_an_include_against_the_order_would_be_found():
     wrong = [
         ("preload/base/state.c", "preload/process/process.h"),
         ("runner/model/tree.c", "runner/store/rows.h"),
-        ("runner/sources/ptrace/arch/x86_64/registers.c", "runner/sources/preload/pools.h"),
+        ("runner/sources/ptrace/arch/x86_64/registers.c", "runner/sources/pool/pools.h"),
         ("runtimes/python/guest/frames.c", "preload/base/state.h"),
     ]
 

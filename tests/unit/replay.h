@@ -152,9 +152,7 @@ static inline struct recorder_options replay_options(void) {
                                      .main_pid = PID(MAIN),
                                      .capabilities = {.source_name = "replay",
                                                       .metrics = ALL_METRIC_BITS,
-                                                      .sees_every_process = true,
                                                       .signals_program = true,
-                                                      .names_scripts = true,
                                                       .main_process = MAIN_CHILD},
                                      .probe = &probe};
 }

@@ -1,6 +1,6 @@
 // Seeded properties of the runner's side of a pool.
 #include "base/clock.h"
-#include "sources/preload/shared_pool.h"
+#include "sources/pool/shared_pool.h"
 #include "tests/unit/random_records.h"
 
 #include <setjmp.h>

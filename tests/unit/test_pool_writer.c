@@ -6,7 +6,7 @@
 #undef COUNT_OF // The runner has its own.
 #include "base/clock.h"
 #include "base/memory.h"
-#include "sources/preload/shared_pool.h"
+#include "sources/pool/shared_pool.h"
 
 #include <pthread.h>
 #include <sched.h>

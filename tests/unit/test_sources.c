@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "session/supervisor.h"
 #include "sources/batch_queue.h"
-#include "sources/preload/reaping_order.h"
+#include "sources/pool/reaping_order.h"
 
 #include <fcntl.h>
 #include <setjmp.h>

@@ -22,12 +22,24 @@ static inline long context_call_result(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RAX];
 }
 
-static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers) {
+static inline size_t context_index_of(size_t dwarf_number) {
     static const uint8_t dwarf_order[ARCH_REGISTER_COUNT] = {
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
         REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    return dwarf_order[dwarf_number];
+}
+
+static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers) {
     for (size_t index = 0; index < ARCH_REGISTER_COUNT; index++)
-        registers[index] = (uint64_t)context->uc_mcontext.gregs[dwarf_order[index]];
+        registers[index] = (uint64_t)context->uc_mcontext.gregs[context_index_of(index)];
+}
+
+static inline void context_set_register(ucontext_t *context, size_t number, uint64_t value) {
+    context->uc_mcontext.gregs[context_index_of(number)] = (greg_t)value;
+}
+
+static inline uintptr_t context_goroutine(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_R14];
 }
 
 // Each goes to the word with its DWARF number.
@@ -40,13 +52,20 @@ static inline __attribute__((always_inline)) void context_capture_registers(uint
                      : "rax", "memory");
 }
 
+#ifdef __SSE__
+#define CONTEXT_VECTOR_REGISTERS                                                                             \
+    "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",        \
+        "xmm12", "xmm13", "xmm14", "xmm15",
+#else
+#define CONTEXT_VECTOR_REGISTERS
+#endif
+
 static inline void context_call_on_stack(void *top, void (*function)(void *), void *argument) {
     __asm__ volatile("mov %%rsp, %%rbx; mov %[top], %%rsp; call *%%rax; mov %%rbx, %%rsp"
                      : "+a"(function), "+D"(argument), [top] "+c"(top)
                      :
-                     : "rbx", "rdx", "rsi", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4",
-                       "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
-                       "xmm15", "memory", "cc");
+                     : "rbx", "rdx", "rsi", "r8", "r9", "r10", "r11", CONTEXT_VECTOR_REGISTERS "memory",
+                       "cc");
 }
 
 // The kernel puts the first frame at the end of a signal stack, and its context names that stack.

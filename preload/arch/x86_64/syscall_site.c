@@ -80,10 +80,17 @@ void syscall_site_write(ucontext_t *context, const struct call *call) {
     registers[REG_R11] = registers[REG_EFL];
 }
 
-void syscall_site_divert(ucontext_t *context, const struct call *call, long number, const void *stub) {
+void syscall_site_divert(ucontext_t *context, const struct call *call, long number, const void *stub,
+                         const void *record) {
     syscall_site_write(context, call);
     context->uc_mcontext.gregs[REG_RAX] = number;
     context->uc_mcontext.gregs[REG_RIP] = (greg_t)stub;
+    context->uc_mcontext.gregs[REG_R11] = (greg_t)record;
+}
+
+void syscall_site_rewind(ucontext_t *context, long number) {
+    context->uc_mcontext.gregs[REG_RAX] = number;
+    context->uc_mcontext.gregs[REG_RIP] -= SYSCALL_SIZE;
 }
 
 // Of a ModRM byte, with the index and displacement that it calls for.

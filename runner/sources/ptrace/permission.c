@@ -10,13 +10,14 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define YAMA_SETTING "/proc/sys/kernel/yama/ptrace_scope"
-#define LAUNCH_INSTEAD "start it with `tickprof record -- COMMAND`"
 
 enum { YAMA_DESCENDANTS = 1, YAMA_ADMINISTRATORS, YAMA_NOBODY };
+enum { WARDEN_STEPS = 2000, WARDEN_STEP_US = 1000 };
 
 static int yama_scope(void) {
     FILE *setting = fopen(YAMA_SETTING, "re");
@@ -51,39 +52,71 @@ static bool can_seize_child(void) {
     return waitpid(child, NULL, 0) == child && seized;
 }
 
-static bool check_seccomp(struct error *error) {
-    return succeeds_in_child(reaches_kernel) ||
-           error_set(
-               error,
-               "a seccomp filter forbids ptrace here. Allow that call in the container's profile (in Docker, "
-               "--cap-add SYS_PTRACE), or " LAUNCH_INSTEAD ", which needs no ptrace");
+// The answer does not change, and without a filter takes no child.
+static bool passes_filter(bool (*attempt)(void), int *known) {
+    if (!*known) *known = prctl(PR_GET_SECCOMP) == 0 || succeeds_in_child(attempt) ? 1 : -1;
+    return *known > 0;
+}
+
+bool permission_to_call_ptrace(struct error *error) {
+    static int known;
+    return passes_filter(reaches_kernel, &known) ||
+           error_set(error,
+                     "a seccomp filter forbids ptrace here. Allow that call in the container's profile (in "
+                     "Docker, --cap-add SYS_PTRACE)");
+}
+
+// With these arguments the calls do nothing. One that a filter only refuses does no harm.
+static bool survives_samplers_calls(void) {
+    static const long calls[] = {SYS_timer_create,  SYS_timer_settime, SYS_timer_delete, SYS_sigaltstack,
+                                 SYS_rt_sigpending, SYS_tgkill,        SYS_getresuid,    SYS_socketpair,
+                                 SYS_getsockopt,    SYS_pidfd_open,    SYS_pidfd_getfd};
+    prctl(PR_SET_DUMPABLE, 0);
+    for (size_t index = 0; index < sizeof calls / sizeof *calls; index++)
+        syscall(calls[index], -1L, 0L, 0L, 0L, 0L);
+    return true;
+}
+
+bool permission_for_samplers_calls(void) {
+    static int known;
+    return passes_filter(survives_samplers_calls, &known);
 }
 
 static bool fail_for_yama(struct error *error) {
     int scope = yama_scope();
     return error_set(
-        error, "Yama allows ptrace %s (" YAMA_SETTING " is %d). %s" LAUNCH_INSTEAD,
+        error, "Yama allows ptrace %s (" YAMA_SETTING " is %d)%s",
         scope == YAMA_DESCENDANTS ? "only of a process's own descendants"
         : scope == YAMA_NOBODY    ? "to nobody"
                                   : "only to root",
         scope,
         scope == YAMA_DESCENDANTS
-            ? "Run tickprof as root, have the program call prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY), or "
-        : scope == YAMA_NOBODY ? "Instead, "
-                               : "Run tickprof as root, or ");
+            ? ". Run tickprof as root, or have the program call prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY)"
+        : scope == YAMA_NOBODY ? ""
+                               : ". Run tickprof as root");
 }
 
 bool permission_for_children(struct error *error) {
-    if (!check_seccomp(error)) return false;
+    if (!permission_to_call_ptrace(error)) return false;
     if (succeeds_in_child(can_seize_child)) return true;
     if (yama_scope() >= YAMA_ADMINISTRATORS) return fail_for_yama(error);
     return error_set(
         error, "ptrace is refused: a debugger follows tickprof's children, or a security module forbids it");
 }
 
-static bool explain_refusal(pid_t pid, const char *memory_path, struct error *error) {
+static bool check_tracer(pid_t pid, struct error *error) {
+    struct proc_stat status;
+    long tracer = proc_read_status_number(pid, "TracerPid");
+    return tracer <= 0 || error_set(error, "it is already traced by pid %ld (%s). Detach that first", tracer,
+                                    proc_read_stat((pid_t)tracer, 0, &status) ? status.name : "?");
+}
+
+bool permission_explain_refusal(pid_t pid, struct error *error) {
     long user = proc_read_status_number(pid, "Uid");
+    char memory_path[32];
+    snprintf(memory_path, sizeof memory_path, "/proc/%d/mem", pid);
     struct stat file;
+    if (!check_tracer(pid, error)) return false;
     if (geteuid() == 0)
         return error_set(
             error,
@@ -95,10 +128,16 @@ static bool explain_refusal(pid_t pid, const char *memory_path, struct error *er
                          user);
     if (stat(memory_path, &file) == 0 && file.st_uid != getuid())
         return error_set(error, "it has changed user, gained privileges or made itself undumpable. Run "
-                                "tickprof as root, or " LAUNCH_INSTEAD);
+                                "tickprof as root");
     if (yama_scope() >= YAMA_DESCENDANTS) return fail_for_yama(error);
     return error_set(error, "it has another group or more capabilities, or a security module forbids it. Run "
-                            "tickprof as root, or " LAUNCH_INSTEAD);
+                            "tickprof as root");
+}
+
+static bool is_traced_by_warden(pid_t pid) {
+    struct proc_stat tracer;
+    return proc_read_stat((pid_t)proc_read_status_number(pid, "TracerPid"), 0, &tracer) &&
+           strcmp(tracer.name, PERMISSION_WARDEN_NAME) == 0;
 }
 
 // Opening a process's memory takes the same permission as ptrace.
@@ -108,15 +147,17 @@ bool permission_for_process(pid_t pid, struct error *error) {
     if (!process_status_is_running(pid)) return error_set(error, "there is no such process, or it has ended");
     if (!proc_read_stat(pid, 0, &status))
         return error_set(error, "it belongs to another user, and /proc hides it. Run tickprof as that user");
-    long tracer = proc_read_status_number(pid, "TracerPid");
-    if (tracer > 0)
-        return error_set(error, "it is already traced by pid %ld (%s). Detach that first", tracer,
-                         proc_read_stat((pid_t)tracer, 0, &status) ? status.name : "?");
-    if (!check_seccomp(error)) return false;
+
+    // The warden of a tickprof that has just been killed is done in a moment.
+    for (int step = 0; step < WARDEN_STEPS && is_traced_by_warden(pid); step++) usleep(WARDEN_STEP_US);
+    if (!check_tracer(pid, error)) return false;
 
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/mem", pid);
     int memory = open(path, O_RDONLY | O_CLOEXEC);
     if (memory >= 0) close(memory);
-    return memory >= 0 || (errno != EACCES && errno != EPERM) || explain_refusal(pid, path, error);
+    bool is_open = memory >= 0 || (errno != EACCES && errno != EPERM);
+    struct error cause;
+    return (permission_to_call_ptrace(&cause) && (is_open || permission_explain_refusal(pid, &cause))) ||
+           error_set(error, "%s. Or start it with `tickprof record -- COMMAND`", cause.text);
 }

@@ -6,8 +6,20 @@
 
 #include <sys/types.h>
 
-// Each error names the cause and the way out. Call these before any thread has started.
+#define PERMISSION_WARDEN_NAME "sampler-warden" // See warden.h.
+
+// Each error names the cause and the way out. Call these on the main thread.
+
+// Whether the runner's own seccomp filter lets it make the call at all.
+bool permission_to_call_ptrace(struct error *error);
+
+// The same for the placed sampler's calls, and for those on a pidfd.
+bool permission_for_samplers_calls(void);
+
 bool permission_for_children(struct error *error);
 bool permission_for_process(pid_t pid, struct error *error);
+
+// After ptrace, or a look at its memory, has been refused for that process. Returns false.
+bool permission_explain_refusal(pid_t pid, struct error *error);
 
 #endif

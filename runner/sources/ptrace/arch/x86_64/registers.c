@@ -1,60 +1,136 @@
 #include "sources/ptrace/arch/registers.h"
 
-#include "base/memory.h"
-
+#include <asm/prctl.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-enum {
-    CODE_SEGMENT_64 = 0x33,
-    CLOSE_32 = 6,
-    RESTART_UNLESS_HANDLED = 514, // The kernel's ERESTARTNOHAND.
-};
+enum { CODE_SEGMENT_64 = 0x33, CLOSE_32 = 6, SYSCALL_SIZE = 2 };
+enum { FLAG_TRAP = 1 << 8, FLAG_DIRECTION = 1 << 10, FLAG_ALIGNMENT_CHECK = 1 << 18 };
 
-bool registers_read(pid_t tid, struct user_regs_struct *registers) {
+bool registers_read(pid_t tid, thread_registers *registers) {
     return ptrace(PTRACE_GETREGS, tid, NULL, registers) == 0;
 }
 
-bool registers_are_64_bit(const struct user_regs_struct *registers) {
-    return registers->cs == CODE_SEGMENT_64;
+bool registers_write(pid_t tid, const thread_registers *registers) {
+    return ptrace(PTRACE_SETREGS, tid, NULL, registers) == 0;
 }
 
-bool registers_follow_wait(const struct user_regs_struct *registers) {
-    enum { EPOLL_PWAIT2 = 441 };
-    static const long waits[] = {
-        SYS_nanosleep, SYS_clock_nanosleep, SYS_epoll_wait,      SYS_epoll_pwait,    EPOLL_PWAIT2, SYS_poll,
-        SYS_ppoll,     SYS_select,          SYS_pselect6,        SYS_futex,          SYS_wait4,    SYS_waitid,
-        SYS_pause,     SYS_rt_sigsuspend,   SYS_rt_sigtimedwait, SYS_restart_syscall};
-    for (size_t index = 0; index < COUNT_OF(waits); index++)
-        if ((long)registers->orig_rax == waits[index]) return true;
-    return false;
+bool registers_are_64_bit(const thread_registers *registers) { return registers->cs == CODE_SEGMENT_64; }
+
+uint64_t registers_pc(const thread_registers *registers) { return registers->rip; }
+
+uint64_t registers_stack_pointer(const thread_registers *registers) { return registers->rsp; }
+
+void registers_set_pc(thread_registers *registers, uint64_t pc) { registers->rip = pc; }
+
+long registers_call(const thread_registers *registers) {
+    return (int32_t)registers->orig_rax < 0 ? -1 : (int32_t)registers->orig_rax;
 }
 
-void registers_to_dwarf(const struct user_regs_struct *registers, uint64_t words[ARCH_REGISTER_COUNT]) {
-    const struct user_regs_struct *r = registers;
+long registers_call_argument(const thread_registers *registers, int index) {
+    const thread_registers *r = registers;
+    return (long)(const uint64_t[]){r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9}[index];
+}
+
+long registers_call_result(const thread_registers *registers) {
+    return registers_are_64_bit(registers) ? (long)registers->rax : (int32_t)registers->rax;
+}
+
+bool registers_have_set_thread_pointer(const thread_registers *registers) {
+    return registers_call(registers) == SYS_arch_prctl && registers->rdi == ARCH_SET_FS &&
+           registers->rax == 0;
+}
+
+// close has done its work in any case.
+void registers_undo_interruption(thread_registers *registers) {
+    long call = registers_call(registers);
+    if (call >= 0 && registers_call_result(registers) == -EINTR &&
+        call != (registers_are_64_bit(registers) ? SYS_close : CLOSE_32))
+        registers->rax = (uint64_t)WIRE_RESTART_UNLESS_HANDLED;
+}
+
+thread_registers registers_for_going_on(thread_registers registers) {
+    long result = registers_call_result(&registers);
+    if (registers_call(&registers) >= 0 && wire_result_asks_for_restart(result)) {
+        registers.rax = result == WIRE_RESTART_BY_BLOCK ? SYS_restart_syscall : registers.orig_rax;
+        registers.rip -= SYSCALL_SIZE;
+    }
+    registers.orig_rax = UINT64_MAX;
+    return registers;
+}
+
+thread_registers registers_for_call(thread_registers registers, uint64_t pc, long number,
+                                    const long arguments[6]) {
+    unsigned long long *const places[] = {&registers.rdi, &registers.rsi, &registers.rdx,
+                                          &registers.r10, &registers.r8,  &registers.r9};
+    for (size_t index = 0; index < 6; index++) *places[index] = (uint64_t)arguments[index];
+    registers.rip = pc;
+    registers.rax = (uint64_t)number;
+    registers.orig_rax = UINT64_MAX;
+    return registers;
+}
+
+thread_registers registers_for_visit(thread_registers registers, uint64_t pc) {
+    registers.rip = pc;
+    registers.orig_rax = UINT64_MAX;
+    registers.eflags &= ~(uint64_t)(FLAG_TRAP | FLAG_DIRECTION | FLAG_ALIGNMENT_CHECK);
+    return registers;
+}
+
+void registers_describe(const thread_registers *registers, struct wire_visit *visit) {
+    const thread_registers *r = registers;
     const uint64_t ordered[ARCH_REGISTER_COUNT] = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
                                                    r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
                                                    r->r12, r->r13, r->r14, r->r15, r->rip};
-    memcpy(words, ordered, sizeof ordered);
+    memcpy(visit->registers, ordered, sizeof ordered);
+    visit->flags = r->eflags;
+    visit->call = registers_call(r);
 }
 
-// A descriptor starts with its own address. Go, for one, points %fs at other data.
-uint64_t registers_thread_descriptor(const struct user_regs_struct *registers, int memory) {
-    uint64_t first_word = 0;
-    bool is_read = pread(memory, &first_word, sizeof first_word, (off_t)registers->fs_base) > 0;
-    return is_read && first_word == registers->fs_base ? first_word : 0;
+// No instruction changes the flags.
+struct __attribute__((packed)) lifeline {
+    uint8_t call[SYSCALL_SIZE];
+    struct __attribute__((packed)) load { // movabs $value, %register
+        uint8_t prefix, opcode;
+        uint64_t value;
+    } number, how, old, size;
+    struct __attribute__((packed)) relative {
+        uint8_t opcode[3];
+        int32_t distance;
+    } mask_address;
+    uint8_t set_mask[SYSCALL_SIZE];
+    struct load restores[9];
+    struct relative jump;
+    uint64_t pc, mask;
+};
+
+_Static_assert(sizeof(struct lifeline) <= REGISTERS_LIFELINE_BYTES, "it must fit");
+
+enum encoded_register { RAX, RCX, RDX, RSI = 6, RDI, R8, R9, R10, R11 };
+
+static struct load load(enum encoded_register target, uint64_t value) {
+    return (struct load){(uint8_t)(0x48 | target >> 3), (uint8_t)(0xb8 | (target & 7)), value};
 }
 
-// A running thread may be on its way into a wait. Most calls restart after a stop by themselves, but
-// epoll_wait and its like fail with EINTR. They get the code that restarts them unless a handler of the
-// program's runs. close has done its work in any case.
-void registers_undo_interruption(pid_t tid, const struct user_regs_struct *registers) {
-    long call = (long)registers->orig_rax;
-    bool is_64_bit = registers_are_64_bit(registers);
-    long result = is_64_bit ? (long)registers->rax : (int32_t)registers->rax;
-    if ((int32_t)call < 0 || result != -EINTR || call == (is_64_bit ? SYS_close : CLOSE_32)) return;
-    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), (long)-RESTART_UNLESS_HANDLED);
+void registers_make_lifeline(uint8_t code[REGISTERS_LIFELINE_BYTES], const thread_registers *going_on,
+                             int how, uint64_t mask) {
+    const thread_registers *r = going_on;
+    struct lifeline lifeline = {
+        .call = {0x0f, 0x05},
+        .number = load(RAX, SYS_rt_sigprocmask),
+        .how = load(RDI, (uint64_t)how),
+        .old = load(RDX, 0),
+        .size = load(R10, sizeof mask),
+        .mask_address = {{0x48, 0x8d, 0x35}, // lea distance(%rip), %rsi
+                         offsetof(struct lifeline, mask) - offsetof(struct lifeline, set_mask)},
+        .set_mask = {0x0f, 0x05},
+        .restores = {load(RAX, r->rax), load(RCX, r->rcx), load(RDX, r->rdx), load(RSI, r->rsi),
+                     load(RDI, r->rdi), load(R8, r->r8), load(R9, r->r9), load(R10, r->r10),
+                     load(R11, r->r11)},
+        .jump = {{0x48, 0xff, 0x25}, 0}, // jmp *distance(%rip)
+        .pc = r->rip,
+        .mask = mask};
+    memset(code, 0, REGISTERS_LIFELINE_BYTES);
+    memcpy(code, &lifeline, sizeof lifeline);
 }

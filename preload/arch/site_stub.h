@@ -1,0 +1,44 @@
+// The code of sites/patch.h. The instruction that begins a site becomes a jump to a trampoline, which runs
+// the site's instructions and asks a function in C what to do.
+#ifndef TICKPROF_ARCH_SITE_STUB_H
+#define TICKPROF_ARCH_SITE_STUB_H
+
+#include "wire/placed.h"
+
+struct site_call {
+    union {
+        long number;
+        long result;
+    };
+    long arguments[6];
+};
+
+enum site_outcome {
+    SITE_GO_ON,   // The program makes its call itself, as if nothing had happened.
+    SITE_DONE,    // The call has been made, and has that result.
+    SITE_OBSERVE, // The trampoline makes the call, and each thread that comes out of it calls `on_return`.
+};
+
+// It runs on the program's stack, beyond the red zone, and must keep off the vector registers unless the
+// caller is Go.
+typedef enum site_outcome site_handler(struct site_call *call);
+
+// `calls` has a bit for each number that `on_call` hears of.
+extern __attribute__((visibility("hidden"))) struct site_handlers {
+    site_handler *on_call, *on_return;
+    _Atomic uint64_t calls[WIRE_SYSCALL_WORDS];
+} site_handlers;
+
+enum { SITE_JUMP_BYTES = 5, SITE_TRAMPOLINE_BYTES = 192 };
+
+bool site_stub_reaches(uintptr_t site, uintptr_t trampoline);
+
+// It begins with a copy of the site's code.
+void site_stub_write_trampoline(uint8_t *trampoline, const struct wire_site *site);
+
+void site_stub_make_jump(uint8_t jump[SITE_JUMP_BYTES], uintptr_t site, uintptr_t trampoline);
+
+// Replaces writable code so that no other thread runs a mixture. False, and no change, where that cannot be.
+bool site_stub_replace(uintptr_t address, const uint8_t code[SITE_JUMP_BYTES], bool is_alone);
+
+#endif

@@ -1,0 +1,62 @@
+#include "arch/site_stub.h"
+#include "common/bare/bytes.h"
+#include "common/bare/sys.h"
+
+enum { CACHE_LINE = 64, SYSCALL_SIZE = 2, JUMP = 0xe9, LOAD_EAX = 0xb8, NOP = 0x90, SPIN = 0xfeeb };
+
+struct links {
+    uintptr_t before, after, go_on, done;
+};
+
+__attribute__((visibility("hidden"))) void site_stub_before(void), site_stub_after(void);
+extern __attribute__((visibility("hidden"))) const char site_template[], site_template_end[];
+
+bool site_stub_reaches(uintptr_t site, uintptr_t trampoline) {
+    return (site > trampoline ? site - trampoline : trampoline - site) < INT32_MAX - SITE_TRAMPOLINE_BYTES;
+}
+
+void site_stub_write_trampoline(uint8_t *trampoline, const struct wire_site *site) {
+    uint8_t *end = bytes_copy(trampoline, site->code, site->size);
+    if (site->number) {
+        *end = LOAD_EAX;
+        end = bytes_copy(end + 1, &(uint32_t){site->number}, sizeof(uint32_t));
+    }
+    while ((uintptr_t)end % sizeof(uintptr_t)) *end++ = NOP;
+    end = bytes_copy(end, site_template, (size_t)(site_template_end - site_template));
+    uintptr_t go_on = site->address + site->size;
+    struct links links = {(uintptr_t)site_stub_before, (uintptr_t)site_stub_after, go_on,
+                          go_on + (site->number ? 0 : SYSCALL_SIZE)};
+    bytes_copy(end, &links, sizeof links);
+}
+
+void site_stub_make_jump(uint8_t jump[SITE_JUMP_BYTES], uintptr_t site, uintptr_t trampoline) {
+    jump[0] = JUMP;
+    bytes_copy(jump + 1, &(uint32_t){(uint32_t)(trampoline - site - SITE_JUMP_BYTES)}, sizeof(uint32_t));
+}
+
+// One store within a cache line is atomic, aligned or not.
+static void store_in_line(uintptr_t address, const void *bytes, size_t size) {
+    uintptr_t last_word = (address | (CACHE_LINE - 1)) + 1 - sizeof(uint64_t);
+    uintptr_t start = address < last_word ? address : last_word;
+    uint64_t word = 0;
+    bytes_copy(&word, (const void *)start, sizeof word);
+    bytes_copy((char *)&word + (address - start), bytes, size);
+    __asm__ volatile("mov %1, (%0)" : : "r"(start), "r"(word) : "memory");
+}
+
+// Across two lines, other threads spin on the first bytes while the rest is written. The system calls give
+// an instruction that has been fetched the time to finish.
+bool site_stub_replace(uintptr_t address, const uint8_t code[SITE_JUMP_BYTES], bool is_alone) {
+    const uint16_t spin = SPIN;
+    size_t room = CACHE_LINE - address % CACHE_LINE;
+    if (is_alone) return bytes_copy((void *)address, code, SITE_JUMP_BYTES);
+    if (room < sizeof spin) return false;
+    if (room < SITE_JUMP_BYTES) {
+        store_in_line(address, &spin, sizeof spin);
+        SYS(getpid, 0);
+        store_in_line(address + room, code + room, SITE_JUMP_BYTES - room);
+        SYS(getpid, 0);
+    }
+    store_in_line(address, code, room < SITE_JUMP_BYTES ? room : SITE_JUMP_BYTES);
+    return true;
+}

@@ -1,0 +1,107 @@
+#include "placed/hooks.h"
+
+#include "placed/actions.h"
+#include "placed/clones.h"
+#include "placed/confine.h"
+#include "placed/life.h"
+#include "placed/modules.h"
+#include "placed/placement.h"
+#include "placed/stacks.h"
+#include "process/process.h"
+#include "signals/signal_stack.h"
+#include "sites/children.h"
+#include "sites/patch.h"
+#include "sites/spare_stack.h"
+
+#include <sys/mman.h>
+
+enum { LAST_SIGNAL = 64 };
+
+struct errand {
+    site_handler *handler;
+    struct site_call *call;
+    enum site_outcome outcome;
+};
+
+// The mask goes back whatever a filter that is about to be installed will say.
+static void run_blocked(struct loan *loan, void *pointer) {
+    (void)loan;
+    struct errand *errand = pointer;
+    uint64_t all = ~UINT64_C(0), mask = 0;
+    if (SYS(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask) != 0) return;
+    errand->outcome = errand->handler(errand->call);
+    sys_unchecked(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0, 0);
+}
+
+// With every signal blocked, so that no handler of the program's jumps out of a hook.
+static enum site_outcome run(site_handler *handler, struct site_call *call) {
+    struct errand errand = {handler, call, SITE_GO_ON};
+    if (placed_program.is_go)
+        spare_stack_run(run_blocked, &errand);
+    else
+        run_blocked(NULL, &errand);
+    return errand.outcome;
+}
+
+static enum site_outcome on_action(struct site_call *call) {
+    const long *given = call->arguments;
+    if (given[3] != sizeof(uint64_t) || (unsigned)given[0] - 1 >= LAST_SIGNAL ||
+        sys_is_bad_pointer((const void *)given[1]) || sys_is_bad_pointer((const void *)given[2]) ||
+        !life_enter())
+        return SITE_GO_ON;
+    call->result = placed_actions_change((int)given[0], (const void *)given[1], (void *)given[2]);
+    life_exit();
+    return SITE_DONE;
+}
+
+static enum site_outcome on_signal_stack(struct site_call *call) {
+    if (!life_enter()) return SITE_GO_ON;
+    struct placed_thread *own = call->arguments[0] ? thread_lookup_find((int)SYS(gettid, 0)) : NULL;
+    if (own && stacks_prepare(own)) thread_lookup_entry(own)->holds_stack = true;
+    call->result = signal_stack_change((const void *)call->arguments[0], (void *)call->arguments[1]);
+    life_exit();
+    return SITE_DONE;
+}
+
+static enum site_outcome on_exit_group(struct site_call *call) {
+    process_send_exit((int)call->arguments[0]);
+    return SITE_GO_ON;
+}
+
+static enum site_outcome on_call(struct site_call *call) {
+    switch (call->number) {
+    case SYS_rt_sigaction:
+        return placed_program.is_relayed || (int)call->arguments[0] == placed_program.tick_signal
+                   ? run(on_action, call)
+                   : SITE_GO_ON;
+    case SYS_sigaltstack: return placed_program.is_relayed ? run(on_signal_stack, call) : SITE_GO_ON;
+    case SYS_mmap: return call->arguments[2] & PROT_EXEC ? run(placed_modules_on_map, call) : SITE_GO_ON;
+    case SYS_munmap:
+        return placed_program.is_go ? run(placed_modules_on_unmap, call) : placed_modules_on_unmap(call);
+    case SYS_clone:
+    case SYS_clone3:
+    case ARCH_SYS_FORK: return run(clones_on_call, call);
+    case SYS_exit_group: return run(on_exit_group, call);
+    case SYS_execve:
+    case SYS_execveat:
+    case SYS_wait4:
+    case SYS_waitid: return site_children_on_call(call);
+    default: return run(confine_on_call, call);
+    }
+}
+
+// A new thread is on a stack of its own, which for Go is a large one.
+static enum site_outcome on_return(struct site_call *call) {
+    if (call->result != 0) return run(clones_on_return, call);
+    run_blocked(NULL, &(struct errand){clones_on_return, call, SITE_DONE});
+    return SITE_DONE;
+}
+
+void placed_hooks_start(void) {
+    static const uint16_t calls[] = {WIRE_SITE_CALLS, SITE_CHILDREN_CALLS};
+    site_handlers.on_call = on_call;
+    site_handlers.on_return = on_return;
+    patch_choose_calls(calls, COUNT_OF(calls));
+    bool has_all = patch_sites(placement.sites, placement.site_count, placement.is_alone);
+    if (has_all && placement.has_action_site && !placed_program.is_go) placed_actions_relay();
+}

@@ -1,0 +1,28 @@
+// Hooks system calls where no function can be redirected: in a static program, in Go, and in any libc that
+// the placed sampler finds. arch/site_stub.h has what then happens at a site. For one thread at a time.
+#ifndef TICKPROF_SITES_PATCH_H
+#define TICKPROF_SITES_PATCH_H
+
+#include "arch/site_stub.h"
+#include "base/state.h"
+
+// Sites of one mapping are neighbours. One whose code differs from what is in memory, as under a breakpoint,
+// is left alone. False unless all are hooked.
+bool patch_sites(const struct wire_site *sites, size_t count, bool is_alone);
+
+// Gives the program its own code back. The trampolines stay, since a thread may be in one, and serve again.
+void patch_undo(void);
+
+// The calls that `site_handlers.on_call` hears of. A count of zero turns all hooks off.
+void patch_choose_calls(const uint16_t *numbers, size_t count);
+
+// For a hook that makes the program's call itself.
+static inline long patch_make_call(const struct site_call *call) {
+    const long *given = call->arguments;
+    return sys_unchecked(call->number, given[0], given[1], given[2], given[3], given[4], given[5]);
+}
+
+// For a thread that has made its call in a trampoline: where it will go on. Any other address stays.
+uintptr_t patch_address_in_program(uintptr_t address);
+
+#endif

@@ -1,0 +1,365 @@
+#include "sources/ptrace/placer.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "sources/ptrace/filters.h"
+#include "sources/ptrace/permission.h"
+#include "sources/ptrace/thread_choice.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define STALE_VISIT_NS NS_PER_SECOND // After that, the runner that began it is taken to have died in time.
+
+// One look at a process.
+struct examination {
+    struct suspect suspect;
+    uint64_t waited_ns;
+    struct watched *watched; // Or NULL.
+    struct proc_stat status;
+    pid_list tids, workers;
+    struct survey survey;
+    bool has_resident, is_inner;
+    struct resident resident;
+};
+
+bool placer_load_sampler(struct placer *placer, struct error *error) {
+    char path[WIRE_MAX_PATH];
+    if (!placer->sampler && placer->options.find_sampler(path, sizeof path, error))
+        placer->sampler = sampler_load(path, error);
+    return (placer->visits.context.sampler = placer->sampler);
+}
+
+static bool is_able(struct placer *placer, struct error *cause) {
+    struct error error;
+    if (!permission_to_call_ptrace(&error)) return error_set(cause, "needs ptrace: %s", error.text);
+    return placer_load_sampler(placer, &error) ||
+           error_set(cause, "needs the placed sampler: %s", error.text);
+}
+
+static void refuse(struct placer *placer, uint64_t id, const char *cause) {
+    announce_refusal(placer->options.collector, id, cause);
+    if (id == placer->options.request->main_id) error_set(&placer->main_refusal, "it %s", cause);
+}
+
+static void postpone(struct placer *placer, const struct suspect *suspect, uint64_t waited_ns) {
+    VECTOR_PUSH(&placer->postponed, {*suspect, clock_now_ns() - waited_ns});
+}
+
+static struct watched *note_program(struct placer *placer, pid_t pid, uint64_t id, bool is_settled) {
+    struct proc_stat status = {0};
+    struct watched *watched = watch_add(&placer->watch, pid, id);
+    proc_read_stat(pid, 0, &status);
+    watched->layout = watch_layout_of(&status);
+    watched->is_settled = is_settled;
+    return watched;
+}
+
+static struct newcomer newcomer_at_exec(const struct errand *errand) {
+    const struct wire_ticket *ticket = &errand->briefing.ticket;
+    return (struct newcomer){errand->pid, ticket->process_id, ticket->parent_id, NEWCOMER_AT_EXEC};
+}
+
+static bool on_exec(void *owner, const struct errand *errand) {
+    struct placer *placer = owner;
+    struct newcomer newcomer = newcomer_at_exec(errand);
+    if (placer->is_finished) return false;
+    bool is_excluded = announce_is_excluded(errand->pid, placer->options.request->excluded);
+    note_program(placer, errand->pid, newcomer.id, is_excluded);
+    if (is_excluded) announce_program(placer->options.collector, &newcomer, WIRE_EXCLUDED);
+    return !is_excluded;
+}
+
+static void on_start(void *owner, const struct errand *errand, const struct survey *survey) {
+    struct placer *placer = owner;
+    struct newcomer newcomer = newcomer_at_exec(errand);
+    if (placer->is_finished) return;
+    if (errand->is_at_exec) announce_program(placer->options.collector, &newcomer, WIRE_SAMPLED);
+    if (!errand->is_for_thread) note_program(placer, errand->pid, newcomer.id, true);
+    announce_code(placer->options.collector, newcomer.id, survey, placer->sampler, !errand->is_for_thread);
+}
+
+static void on_failure(void *owner, const struct errand *errand, const char *cause) {
+    struct placer *placer = owner;
+    uint64_t id = errand->briefing.ticket.process_id;
+    struct watched *watched = watch_find(&placer->watch, errand->pid);
+    if (placer->is_finished) return;
+    if (!cause) {
+        if (watched && errand->is_at_exec) watched->layout = 0;
+        postpone(placer, &(struct suspect){errand->pid, errand->is_for_thread ? errand->tid : 0, .id = id},
+                 0);
+    } else if (!errand->is_for_thread) {
+        if (watched) watched->is_settled = true;
+        refuse(placer, id, cause);
+    }
+}
+
+static int pool_of(void *owner, uid_t user) {
+    const struct placer *placer = owner;
+    return placer->options.pool_of(placer->options.owner, user);
+}
+
+void placer_start(struct placer *placer, const struct tracer_options *options) {
+    *placer = (struct placer){.options = *options,
+                              .visits.context = {.ticks_interrupt_calls = options->settings->shields_calls,
+                                                 .owner = placer,
+                                                 .on_exec = on_exec,
+                                                 .on_start = on_start,
+                                                 .on_failure = on_failure,
+                                                 .pool_of = pool_of},
+                              .watch = {options->collector, options->epoll},
+                              .last_id = options->request->main_id};
+}
+
+void placer_free(struct placer *placer) {
+    visits_free(&placer->visits);
+    watch_free(&placer->watch);
+    sampler_free(placer->sampler);
+    VECTOR_FREE(&placer->postponed);
+}
+
+// After EAGAIN the scout finds the program a little later.
+bool placer_await_exec(struct placer *placer, pid_t pid, pid_t tid, const struct wire_ticket *ticket,
+                       bool is_spawn) {
+    struct error cause, refusal;
+    struct errand errand = {
+        pid, tid, {WIRE_VISIT_START, .ticket = *placer->options.ticket}, .is_at_exec = true};
+
+    // The way to the pool is not the caller's to choose: the new program may outrank it.
+    errand.briefing.ticket.process_id = ticket->process_id;
+    errand.briefing.ticket.parent_id = ticket->parent_id;
+    errand.briefing.ticket.ids_made = ticket->ids_made;
+    memcpy(errand.briefing.ticket.refused_syscalls, ticket->refused_syscalls,
+           sizeof ticket->refused_syscalls);
+    if (placer->is_finished) return false;
+    if (is_able(placer, &cause)) {
+        if (visits_await_exec(&placer->visits, &errand, is_spawn)) return true;
+        if (errno != EPERM) return false;
+        permission_explain_refusal(tid, &refusal);
+        error_set(&cause, "needs ptrace: %s", refusal.text);
+    }
+    refuse(placer, ticket->process_id, cause.text);
+    return false;
+}
+
+static bool holds(const pid_list *list, pid_t id) {
+    VECTOR_EACH (each, list)
+        if (*each == id) return true;
+    return false;
+}
+
+// Takes the survey. The visitor is one of `tids`, which get timers.
+static void visit(struct placer *placer, struct examination *examined, struct errand errand,
+                  const pid_list *tids) {
+    const struct source_request *request = placer->options.request;
+    struct error cause;
+    errand.pid = examined->suspect.pid;
+    errand.briefing.ticket = *placer->options.ticket;
+    errand.briefing.ticket.process_id = examined->suspect.id;
+    errand.briefing.ticket.parent_id =
+        examined->suspect.id == request->main_id ? 0 : examined->suspect.parent_id | 1;
+
+    // A sampler that is at work has seen the filters come.
+    enum filter_verdict filters = errand.briefing.order == WIRE_VISIT_ARM
+                                      ? FILTERS_ALLOW
+                                      : filters_judge(tids, request->main_process == MAIN_CHILD, &cause);
+    if (filters == FILTERS_MAY_KILL || !is_able(placer, &cause)) {
+        on_failure(placer, &errand, cause.text);
+        return;
+    }
+    errand.reads_filters = filters == FILTERS_NEED_READING;
+    errand.tid = thread_choice_pick(errand.pid, tids);
+    VECTOR_EACH (tid, tids)
+        VECTOR_PUSH(&errand.briefing.tids, examined->is_inner ? proc_read_own_id(*tid) : *tid);
+    visits_stop(&placer->visits, &errand, &examined->survey);
+}
+
+static bool is_sampled_by_us(const struct placer *placer, const struct examination *examined) {
+    return examined->has_resident && examined->resident.run_id == placer->options.ticket->run_id &&
+           examined->resident.pid ==
+               (examined->is_inner ? proc_read_own_id(examined->suspect.pid) : examined->suspect.pid);
+}
+
+// Beside the preload only the suspect's thread is ours, and libc's own helpers take no signal.
+static bool is_ours_to_arm(const struct placer *placer, const struct examination *examined, pid_t tid) {
+    const uint64_t tick_bit = UINT64_C(1) << (WIRE_SIGNAL_BESIDE_PRELOAD - 1);
+    if (!examined->survey.has_preload || placer->options.settings->placing == WIRE_PLACE_ALL) return true;
+    return tid == examined->suspect.tid && !examined->is_inner &&
+           !(proc_read_status_bits(tid, "SigBlk") & tick_bit);
+}
+
+static void arm_threads(struct placer *placer, struct examination *examined, enum wire_visit_order order) {
+    pid_list armed = {0}, holders = {0}, wanted = {0};
+    if (order == WIRE_VISIT_ARM) resident_list_threads(&examined->survey, placer->sampler, &armed, &holders);
+    VECTOR_EACH (tid, &examined->tids)
+        if (is_ours_to_arm(placer, examined, *tid) &&
+            !holds(&armed, examined->is_inner ? proc_read_own_id(*tid) : *tid))
+            VECTOR_PUSH(&wanted, *tid);
+    if (wanted.count && armed.count < WIRE_MAX_THREADS)
+        visit(placer, examined,
+              (struct errand){.briefing = {order, .is_beside_preload = true}, .is_for_thread = true},
+              &wanted);
+    VECTOR_FREE(&armed);
+    VECTOR_FREE(&holders);
+    VECTOR_FREE(&wanted);
+}
+
+// The preload's constructor takes this variable away, once it has reported.
+static bool awaits_preload(pid_t pid) {
+    static const char last_variable[] = "TICKPROF_END=";
+    char *path = memory_format("/proc/%d/environ", pid), *variable = NULL;
+    FILE *environment = fopen(path, "re");
+    bool is_last = false;
+    for (size_t room = 0; environment && getdelim(&variable, &room, '\0', environment) > 0;)
+        is_last = strcmp(variable, last_variable) == 0;
+    if (environment) fclose(environment);
+    free(variable);
+    free(path);
+    return is_last;
+}
+
+// Announces a program that nobody has. False where there is nothing to be done for it.
+static bool adopt(struct placer *placer, struct examination *examined) {
+    struct suspect *suspect = &examined->suspect;
+    struct watched *watched = examined->watched;
+    if (watched && watched->layout == watch_layout_of(&examined->status)) return !watched->is_settled;
+    bool is_wanted = suspect->verdict == WIRE_SAMPLED || wire_verdict_is_placeable(suspect->verdict);
+    bool is_as_reported = suspect->id && (!is_wanted || suspect->is_refused) && !(watched && watched->layout);
+    bool is_excluded = announce_is_excluded(suspect->pid, placer->options.request->excluded);
+    if (suspect->verdict == WIRE_NOT_FOLLOWED || suspect->verdict == WIRE_OTHER_TICKPROF) return false;
+    if (!suspect->id) suspect->id = placer->last_id += 2;
+    examined->watched = note_program(placer, suspect->pid, suspect->id, is_as_reported || is_excluded);
+    if (!is_as_reported)
+        announce_program(placer->options.collector,
+                         &(struct newcomer){suspect->pid, suspect->id, suspect->parent_id, NEWCOMER_FOUND},
+                         is_excluded ? WIRE_EXCLUDED : WIRE_SAMPLED);
+    return !examined->watched->is_settled;
+}
+
+// NULL where the sampler that the process has, if any, may be started anew.
+static const char *find_other_user(const struct placer *placer, const struct examination *examined) {
+    const struct resident *resident = &examined->resident;
+    if (!examined->has_resident) return NULL;
+    if (resident->is_collecting && resident->run_id != placer->options.ticket->run_id)
+        return "is being sampled by another tickprof";
+    const pid_t others[] = {examined->status.parent, examined->is_inner ? 0 : resident->pid};
+    for (size_t index = 0; index < COUNT_OF(others); index++)
+        if (others[index] && others[index] != examined->suspect.pid &&
+            resident_is_shared_with(&examined->survey, placer->sampler, others[index]))
+            return "shares its memory with another process that is being sampled";
+    return NULL;
+}
+
+static void settle_with(struct placer *placer, struct examination *examined, const char *cause) {
+    examined->watched->is_settled = true;
+    refuse(placer, examined->suspect.id, cause);
+}
+
+static void place(struct placer *placer, struct examination *examined) {
+    const char *cause = find_other_user(placer, examined);
+    if (cause)
+        settle_with(placer, examined, cause);
+    else
+        visit(placer, examined,
+              (struct errand){
+                  .briefing = {WIRE_VISIT_START, .is_beside_preload = examined->survey.has_preload}},
+              &examined->tids);
+}
+
+// Of a process that has reported and then changed its user, nothing more can be found out.
+static void examine_hidden(struct placer *placer, struct examination *examined) {
+    struct error refusal, cause;
+    if ((examined->suspect.id && (!examined->watched || examined->watched->is_settled)) ||
+        !adopt(placer, examined))
+        return;
+    permission_explain_refusal(examined->suspect.pid, &refusal);
+    error_set(&cause, "needs ptrace: %s", refusal.text);
+    settle_with(placer, examined, cause.text);
+}
+
+// One that has the preload and is not known has either just reported, or was forked past its hooks.
+static bool is_left_to_preload(const struct placer *placer, const struct examination *examined) {
+    if (placer->options.settings->placing == WIRE_PLACE_ALL) return false;
+    if (!examined->survey.has_preload) return awaits_preload(examined->survey.tid);
+    if (examined->watched && examined->watched->layout == watch_layout_of(&examined->status) &&
+        !examined->watched->is_settled)
+        return false;
+    return examined->suspect.id || examined->is_inner || !(examined->status.flags & PROC_HAS_NOT_EXECED);
+}
+
+static void examine_open(struct placer *placer, struct examination *examined) {
+    struct suspect *suspect = &examined->suspect;
+    if (examined->has_resident && examined->resident.is_visited && examined->waited_ns < STALE_VISIT_NS) {
+        postpone(placer, suspect, examined->waited_ns);
+    } else if (is_sampled_by_us(placer, examined)) {
+        if (!suspect->id)
+            announce_location(placer->options.collector, suspect->id = examined->resident.process_id,
+                              suspect->pid);
+        examined->watched = watch_add(&placer->watch, suspect->pid, suspect->id);
+        if (examined->resident.is_collecting) arm_threads(placer, examined, WIRE_VISIT_ARM);
+    } else if (is_left_to_preload(placer, examined)) {
+        if (suspect->id && suspect->verdict == WIRE_SAMPLED && examined->survey.has_preload &&
+            !find_other_user(placer, examined))
+            arm_threads(placer, examined, WIRE_VISIT_START);
+    } else if (adopt(placer, examined)) {
+        place(placer, examined);
+    }
+}
+
+static void examine(struct placer *placer, const struct suspect *suspect, uint64_t waited_ns) {
+    struct examination examined = {*suspect, waited_ns, .watched = watch_find(&placer->watch, suspect->pid)};
+    struct error ignored;
+    if (visits_concern(&placer->visits, suspect->pid)) {
+        if (suspect->tid) postpone(placer, suspect, waited_ns);
+        return;
+    }
+    if (examined.watched) examined.suspect.id = examined.watched->id;
+    thread_choice_list(suspect->pid, &examined.tids, &examined.workers);
+    if (examined.tids.count && proc_read_stat(suspect->pid, 0, &examined.status)) {
+        placer_load_sampler(placer, &ignored);
+        examined.is_inner = !proc_shares_namespace(examined.tids.items[0], "pid");
+        if (survey_take(&examined.survey, examined.tids.items[0], placer->sampler)) {
+            examined.has_resident = examined.survey.sampler &&
+                                    resident_read(&examined.survey, placer->sampler, &examined.resident);
+            examine_open(placer, &examined);
+        } else if (errno == EACCES || errno == EPERM) {
+            examine_hidden(placer, &examined);
+        }
+    }
+    if (examined.suspect.id && examined.workers.count)
+        watch_add_workers(&placer->watch, watch_add(&placer->watch, suspect->pid, examined.suspect.id),
+                          &examined.workers, false);
+    survey_free(&examined.survey);
+    VECTOR_FREE(&examined.tids);
+    VECTOR_FREE(&examined.workers);
+}
+
+void placer_examine(struct placer *placer, const struct suspect *suspect) {
+    if (placer->is_finished) return;
+    if (suspect->needs_only_watching)
+        watch_add(&placer->watch, suspect->pid, suspect->id);
+    else
+        examine(placer, suspect, 0);
+}
+
+void placer_examine_postponed(struct placer *placer) {
+    __typeof__(placer->postponed) due = placer->postponed;
+    memset(&placer->postponed, 0, sizeof placer->postponed);
+    VECTOR_EACH (each, &due)
+        if (!placer->is_finished) examine(placer, &each->suspect, clock_now_ns() - each->since_ns);
+    VECTOR_FREE(&due);
+}
+
+uint64_t placer_add_older(struct placer *placer, pid_t pid, uint64_t id, uint64_t parent_id) {
+    pid_list tids = {0}, workers = {0};
+    bool is_excluded = announce_is_excluded(pid, placer->options.request->excluded);
+    if (!id) id = placer->last_id += 2;
+    announce_program(placer->options.collector, &(struct newcomer){pid, id, parent_id, NEWCOMER_OLDER},
+                     is_excluded ? WIRE_EXCLUDED : WIRE_SAMPLED);
+    thread_choice_list(pid, &tids, &workers);
+    watch_add_workers(&placer->watch, note_program(placer, pid, id, is_excluded), &workers, true);
+    VECTOR_FREE(&tids);
+    VECTOR_FREE(&workers);
+    examine(placer, &(struct suspect){pid, .id = id, .parent_id = parent_id}, 0);
+    return id;
+}
