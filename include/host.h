@@ -127,4 +127,30 @@ struct host {
 // before libc's.
 typedef void host_guest_start(const struct host *host);
 
+// The placed sampler has a smaller table: subscriptions to `before_unmap` and `on_fork_in_child`, samplers,
+// the process's ids and memory, payloads, `find_export`, and `thread_handle`, which is zero on a thread that
+// may not call libc. It shows each module to each runtime's NAME_probe, in runtimes/NAME/placed/.
+struct host_module {
+    const struct dl_phdr_info *exports, *executables_exports; // Good only for `find_export`.
+    const char *static_name; // Of the file, if it is a statically linked executable; else empty.
+};
+
+enum host_finding {
+    HOST_ABSENT,
+    HOST_ASK_AGAIN,
+    HOST_FOUND, // It has set its sampler, or told the runner why not.
+};
+
+// Runs in the signal handler, on one thread at a time and while its own sampler does not. The module is
+// mapped, but may not be relocated or initialised yet. After HOST_FOUND the next call comes in another run,
+// or once that module is gone; the sampler has been removed by then.
+typedef enum host_finding host_probe(const struct host *host, const struct host_module *module);
+
+// Says why a runtime cannot be read, in an event without a payload. The result suits a probe.
+static inline enum host_finding host_report(const struct host *host, enum runtime_id runtime, uint32_t kind) {
+    void *payload = host->claim_payload(runtime, kind, 0);
+    if (payload) host->publish_payload(payload);
+    return payload ? HOST_FOUND : HOST_ASK_AGAIN;
+}
+
 #endif

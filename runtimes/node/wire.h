@@ -4,11 +4,15 @@
 
 #include "wire/records.h"
 
+// An export of every V8.
+#define NODE_V8_VERSION "_ZN2v82V810GetVersionEv"
+
 enum wire_node_kind {
-    WIRE_NODE_UNSUPPORTED, // No payload: the program holds a V8 that will not be asked for names.
-    WIRE_NODE_LAYOUT,      // wire_node_layout
-    WIRE_NODE_CODE,        // Any number of wire_node_code, oldest first
-    WIRE_NODE_LOST,        // No payload: some WIRE_NODE_CODE found no room.
+    WIRE_NODE_UNSUPPORTED,   // No payload: the program holds a V8 that will not be asked for names.
+    WIRE_NODE_LAYOUT,        // wire_node_layout
+    WIRE_NODE_CODE,          // Any number of wire_node_code, oldest first
+    WIRE_NODE_LOST,          // No payload: some WIRE_NODE_CODE found no room.
+    WIRE_NODE_NOT_PRELOADED, // No payload: the program holds a V8, and has only the placed sampler.
 };
 
 // Leads from an interpreter's frame to its bytecode.

@@ -7,6 +7,7 @@
 enum wire_python_kind {
     WIRE_PYTHON_HELLO = 1, // wire_python_hello, before a process's first sample
     WIRE_PYTHON_CODE,      // wire_python_code, before the first sample that refers to it
+    WIRE_PYTHON_HIDDEN,    // No payload: the program seems to be a Python that exports nothing
 };
 
 struct wire_python_hello {

@@ -2,16 +2,10 @@
 
 #include "runtimes/java/companion/layout.h"
 
-enum { HAS_LINE_TABLE = 1, MAX_LINE_ENTRY = 7, REMEMBERED_BITS = 13 };
+enum { HAS_LINE_TABLE = 1, MAX_LINE_ENTRY = 7 };
 
 // Of a structure that has been copied.
 #define FIELD(type, copy, offset) (*(const volatile __typeof__(type) *)((copy) + (offset)))
-
-// Set only after the event is out, so that no other thread's sample can overtake it.
-static struct {
-    _Atomic uint64_t checked; // Which method, in which epoch.
-    _Atomic uint64_t sent;    // A hash of its description.
-} remembered[1 << REMEMBERED_BITS];
 
 // Returns the end of the text and its NUL, or NULL.
 static char *append_symbol(struct visit *visit, char *to, uintptr_t symbol) {
@@ -72,13 +66,14 @@ static size_t read_method(struct visit *visit, uintptr_t method) {
 
 void methods_describe(struct visit *visit, uintptr_t method) {
     if (!method || method % sizeof(uintptr_t) || visit->gave_up) return;
-    size_t slot = method * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REMEMBERED_BITS);
-    if (remembered[slot].checked == (method ^ visit->epoch)) return;
+    size_t slot = method * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REMEMBERED_METHOD_BITS);
+    struct remembered_method *known = &visit->remembered->methods[slot];
+    if (known->checked == (method ^ visit->epoch)) return;
 
     size_t size = read_method(visit, method);
     uint64_t hash = wire_hash(visit->process_id, &visit->method, size);
-    if (size && remembered[slot].sent != hash) visit_send(visit, WIRE_JAVA_METHOD, &visit->method, size);
+    if (size && known->sent != hash) visit_send(visit, WIRE_JAVA_METHOD, &visit->method, size);
     if (visit->gave_up) return;
-    remembered[slot].sent = hash;
-    remembered[slot].checked = method ^ visit->epoch;
+    known->sent = hash;
+    known->checked = method ^ visit->epoch;
 }

@@ -1,9 +1,12 @@
 #include "runtimes/java/companion/sampler.h"
 
+#include "common/bare/sys.h"
 #include "runtimes/java/companion/arch/registers.h"
 #include "runtimes/java/companion/layout.h"
 #include "runtimes/java/companion/methods.h"
 #include "runtimes/java/companion/sites.h"
+
+#include <sys/mman.h>
 
 enum {
     WORD = sizeof(uintptr_t),
@@ -15,6 +18,7 @@ enum {
 };
 
 static const struct host *host;
+static struct remembered *remembered;
 static _Atomic uint64_t sample_count;
 
 // The JVM handles signals of its own, whose frames hold an exact pc.
@@ -62,6 +66,7 @@ static size_t sample(const struct target_thread *thread, void *buffer, size_t ro
     if (!code.size || room < sizeof *visit) return 0;
 
     visit->host = host;
+    visit->remembered = remembered;
     visit->memory = thread->memory;
     visit->process_id = host->process_id();
     // Memory for methods changes hands as class loaders come and go. The count covers the rare other cases.
@@ -78,7 +83,14 @@ static size_t sample(const struct target_thread *thread, void *buffer, size_t ro
     return 0;
 }
 
-void sampler_start(const struct host *given) {
+// The tables are no variable, which would take address space in each program that has the placed sampler.
+bool sampler_start(const struct host *given) {
+    long memory = remembered ? (long)remembered
+                             : SYS(mmap, NULL, sizeof *remembered, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory < 0) return false;
+    remembered = (struct remembered *)memory;
     host = given;
     host->set_sampler(RUNTIME_java, sample);
+    return true;
 }

@@ -5,7 +5,7 @@
 
 #include "host.h"
 
-// Once layout.h is filled in.
-void sampler_start(const struct host *given);
+// Once layout.h is filled in. False where there is no memory.
+bool sampler_start(const struct host *given);
 
 #endif

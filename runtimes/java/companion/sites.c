@@ -3,10 +3,7 @@
 #include "runtimes/java/companion/layout.h"
 #include "runtimes/java/companion/methods.h"
 
-enum { REMEMBERED_BITS = 16, MAX_SCOPE_SIZE = 15 };
-
-// Set only after the event is out, so that no other thread's sample can overtake it.
-static _Atomic uint64_t remembered[1 << REMEMBERED_BITS];
+enum { MAX_SCOPE_SIZE = 15 };
 
 // The addresses of a compiled method's parts.
 struct compiled {
@@ -140,10 +137,10 @@ void sites_describe(struct visit *visit, uintptr_t address) {
                                  VISIT_LOAD(uint32_t, blob + layout.nmethod_id),
                                  VISIT_LOAD(uint8_t, blob + layout.nmethod_state)};
     uint64_t hash = wire_hash(visit->process_id, identity, sizeof identity);
-    size_t slot = address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REMEMBERED_BITS);
-    if (remembered[slot] == hash || !read_site(visit, blob, address)) return;
+    size_t slot = address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REMEMBERED_SITE_BITS);
+    if (visit->remembered->sites[slot] == hash || !read_site(visit, blob, address)) return;
 
     size_t scopes_size = visit->site.header.scope_count * sizeof *visit->site.scopes;
     visit_send(visit, WIRE_JAVA_SITE, &visit->site, sizeof visit->site.header + scopes_size);
-    if (!visit->gave_up) remembered[slot] = hash;
+    if (!visit->gave_up) visit->remembered->sites[slot] = hash;
 }

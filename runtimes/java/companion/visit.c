@@ -1,11 +1,9 @@
 #include "runtimes/java/companion/visit.h"
 
-static void report_refusal(const struct host *host) {
-    static _Atomic bool was_reported;
-    void *payload = atomic_exchange(&was_reported, true)
-                        ? NULL
-                        : host->claim_payload(RUNTIME_java, WIRE_JAVA_UNREADABLE, 0);
-    if (payload) host->publish_payload(payload);
+static void report_refusal(const struct visit *visit) {
+    static _Atomic uint64_t reported_for;
+    if (atomic_exchange(&reported_for, visit->process_id) != visit->process_id)
+        host_report(visit->host, RUNTIME_java, WIRE_JAVA_UNREADABLE);
 }
 
 bool visit_read(struct visit *visit, void *to, uintptr_t from, size_t size) {
@@ -14,7 +12,7 @@ bool visit_read(struct visit *visit, void *to, uintptr_t from, size_t size) {
     if (visit->reads_left-- <= 0) visit->gave_up = true;
     if (visit->gave_up) return false;
     enum target_result result = memory->copy(memory, to, from, size);
-    if (result == TARGET_REFUSED) report_refusal(visit->host);
+    if (result == TARGET_REFUSED) report_refusal(visit);
     return result == TARGET_OK;
 }
 

@@ -8,9 +8,22 @@
 #include "runtimes/java/companion/code_cache.h"
 #include "runtimes/java/wire.h"
 
+enum { REMEMBERED_SITE_BITS = 16, REMEMBERED_METHOD_BITS = 13 };
+
+// What the runner has been told. Each is set only after the event is out, so that no other thread's sample
+// can overtake it. All hashes include the process's id, which a fork and a new run change.
+struct remembered {
+    _Atomic uint64_t sites[1 << REMEMBERED_SITE_BITS];
+    struct remembered_method {
+        _Atomic uint64_t checked; // Which method, in which epoch.
+        _Atomic uint64_t sent;    // A hash of its description.
+    } methods[1 << REMEMBERED_METHOD_BITS];
+};
+
 struct visit {
     const struct host *host; // Takes the events.
     const struct target_memory *memory;
+    struct remembered *remembered;
     uint64_t process_id;
     uint64_t epoch; // Methods that were described in another may have been unloaded.
     int reads_left;

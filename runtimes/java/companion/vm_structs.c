@@ -3,9 +3,7 @@
 #include "common/bare/bytes.h"
 #include "runtimes/java/companion/layout.h"
 
-#include <dlfcn.h>
-
-enum { OLDEST_VERSION = 17, NEWEST_VERSION = 25, FIRST_WITHOUT_ZERO_BYTES = 20 };
+enum { OLDEST_VERSION = 17, NEWEST_VERSION = 25, FIRST_WITHOUT_ZERO_BYTES = 20, MAX_LIBRARY_BYTES = 1 << 28 };
 
 #define LOAD(type, address) (*(const __typeof__(type) *)(address))
 
@@ -18,14 +16,14 @@ struct tables {
     uintptr_t name_column, is_static_column, offset_column, address_column, size_column;
 };
 
-static bool read_export(void *jvm, const char *name, uintptr_t *value) {
-    const uintptr_t *variable = dlsym(jvm, name);
+static bool read_export(const struct jvm *jvm, const char *name, uintptr_t *value) {
+    const uintptr_t *variable = jvm->find_export(jvm->module, name);
     if (variable) *value = *variable;
     return variable;
 }
 
-static bool find_tables(void *jvm, struct tables *tables) {
-    return read_export(jvm, "gHotSpotVMStructs", &tables->fields.rows) &&
+static bool find_tables(const struct jvm *jvm, struct tables *tables) {
+    return read_export(jvm, VM_STRUCTS_EXPORT, &tables->fields.rows) &&
            read_export(jvm, "gHotSpotVMStructEntryArrayStride", &tables->fields.row_size) &&
            read_export(jvm, "gHotSpotVMStructEntryTypeNameOffset", &tables->fields.type_column) &&
            read_export(jvm, "gHotSpotVMStructEntryFieldNameOffset", &tables->name_column) &&
@@ -71,7 +69,7 @@ static bool look_up_all(const struct tables *tables, const struct wanted *wanted
     return true;
 }
 
-bool vm_structs_read_layout(void *jvm) {
+bool vm_structs_read_layout(const struct jvm *jvm) {
     struct tables tables;
     if (!find_tables(jvm, &tables) || !look_up_all(&tables, common, COUNT_OF(common))) return false;
     int32_t version = LOAD(int32_t, layout.version);
@@ -83,6 +81,32 @@ bool vm_structs_read_layout(void *jvm) {
             look_up(&tables, "ConstMethod", "_flags._flags", &layout.body_flags)) &&
            layout.nmethod_size <= LAYOUT_MAX_HEADER && layout.body_size <= LAYOUT_MAX_HEADER &&
            layout.pool_size <= LAYOUT_MAX_HEADER && layout.pc_desc_size;
+}
+
+// Until the library has been relocated, its pointers are offsets or zero.
+static bool points_near(uintptr_t pointer, uintptr_t place) {
+    return pointer && pointer - place + MAX_LIBRARY_BYTES < 2 * (uintptr_t)MAX_LIBRARY_BYTES;
+}
+
+// A constructor fills in the columns and some rows, so they may be found half done. But each word is then
+// either zero or right.
+static uintptr_t find_started_mark(const struct tables *tables) {
+    const struct table *table = &tables->fields;
+    if (!table->row_size || !tables->name_column || !tables->address_column) return 0;
+    for (uintptr_t row = table->rows; points_near(LOAD(uintptr_t, row + table->type_column), row);
+         row += table->row_size)
+        if (points_near(LOAD(uintptr_t, row + tables->name_column), row) &&
+            text_equal(text_in(row, tables->name_column), "_call_stub_return_address"))
+            return LOAD(uintptr_t, row + tables->address_column);
+    return 0;
+}
+
+bool vm_structs_may_be_read(const struct jvm *jvm) {
+    const uintptr_t *rows = jvm->find_export(jvm->module, VM_STRUCTS_EXPORT);
+    struct tables tables;
+    if (!rows || !points_near(*rows, (uintptr_t)rows) || !find_tables(jvm, &tables)) return false;
+    uintptr_t mark = find_started_mark(&tables);
+    return points_near(mark, (uintptr_t)rows) && LOAD(uintptr_t, mark);
 }
 
 void vm_structs_turn_on_flag(const char *name) {

@@ -12,11 +12,6 @@
 
 static const struct host *host;
 
-static void report(enum wire_java_kind problem) {
-    void *payload = host->claim_payload(RUNTIME_java, problem, 0);
-    if (payload) host->publish_payload(payload);
-}
-
 static void start(void) {
     static _Atomic bool has_met_jvm;
     void *jvm = has_met_jvm ? NULL : LIBC(dlopen)("libjvm.so", RTLD_LAZY | RTLD_NOLOAD);
@@ -24,7 +19,7 @@ static void start(void) {
     java_start *start_library = (java_start *)host->load_companion(LIBRARY_NAME, "tickprof_java_start");
     enum java_start_result result = start_library ? start_library(host, jvm) : JAVA_WRONG_HOST;
     if (result == JAVA_STARTED) return;
-    report(result == JAVA_UNKNOWN_VM ? WIRE_JAVA_UNKNOWN_VM : WIRE_JAVA_NO_LIBRARY);
+    host_report(host, RUNTIME_java, result == JAVA_UNKNOWN_VM ? WIRE_JAVA_UNKNOWN_VM : WIRE_JAVA_NO_LIBRARY);
     LIBC(dlclose)(jvm);
 }
 

@@ -113,7 +113,7 @@ static bool start(const struct dl_phdr_info *module) {
 static void on_module(const struct dl_phdr_info *module) {
     static unsigned long long modules_at_start;
     if (!modules_at_start) modules_at_start = module->dlpi_adds;
-    const char *(*version)(void) = node_host->find_export(module, "_ZN2v82V810GetVersionEv");
+    const char *(*version)(void) = node_host->find_export(module, NODE_V8_VERSION);
     if (!version || v8.process_id) return;
     // One that came by dlopen can be unloaded again.
     bool stays = module->dlpi_adds == modules_at_start;

@@ -47,6 +47,11 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
             node->output, "javascript_unsupported",
             "JavaScript names are missing from a program whose V8 is not that of Node.js 18 to "
             "26. Give it V8's option --perf-basic-prof.");
+    else if (kind == WIRE_NODE_NOT_PRELOADED)
+        node->output->note(node->output, "javascript_not_preloaded",
+                           "V8 gives no JavaScript names to the ptrace sampler, which attaching uses too. "
+                           "Start the program under plain `tickprof record`, or give node the option "
+                           "--perf-basic-prof.");
     else if (kind == WIRE_NODE_LAYOUT && size == sizeof node->layout)
         memcpy(&node->layout, payload, size);
     else if (kind != WIRE_NODE_CODE || !node_code_add(&node->code, payload, size, time_ns))

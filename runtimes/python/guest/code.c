@@ -71,6 +71,12 @@ static void send_if_new(const struct host *host, struct wire_python_code *head, 
     if (send(host, head, parts)) sent[head->slot] = mark;
 }
 
+// Pages that were never written stay so.
+void python_code_forget_sent(void) {
+    for (size_t slot = 0; slot < COUNT_OF(sent); slot++)
+        if (sent[slot]) sent[slot] = 0;
+}
+
 enum python_code_verdict python_code_refer(struct python_objects *objects, uintptr_t code,
                                            struct wire_python_entry *entry) {
     if (!python_is_live(objects, code, PYTHON_CODE)) return PYTHON_CODE_DEAD;

@@ -15,4 +15,7 @@ enum python_code_verdict {
 enum python_code_verdict python_code_refer(struct python_objects *objects, uintptr_t code,
                                            struct wire_python_entry *entry);
 
+// While no sampler runs.
+void python_code_forget_sent(void);
+
 #endif

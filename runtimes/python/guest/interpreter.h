@@ -24,4 +24,10 @@ struct python {
     void *(*thread_state)(void); // PyGILState_GetThisThreadState, which only reads a pthread key.
 };
 
+// An export by which a module is known to hold one.
+#define PYTHON_IN_EVERY_VERSION "PyEval_EvalFrameEx"
+
+// For such a module. It need not be relocated.
+struct python python_describe(const struct host *host, const struct host_module *module);
+
 #endif

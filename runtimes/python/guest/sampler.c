@@ -2,6 +2,7 @@
 
 #include "common/bare/bytes.h"
 #include "common/bare/sys.h"
+#include "runtimes/python/guest/code.h"
 #include "runtimes/python/guest/frames.h"
 #include "runtimes/python/guest/objects.h"
 
@@ -55,14 +56,25 @@ static bool send_hello_once(bool is_supported) {
     return true;
 }
 
+// From the start of finalisation only one thread has frames. The others keep out of the library, which may be
+// about to be unloaded where no hook sees it.
+static bool is_shut_out(const struct target_memory *memory, uintptr_t handle) {
+    uintptr_t survivor;
+    if (python_word_is(memory, python.finalizer, 0)) return false;
+    enum target_result result = memory->copy(memory, &survivor, python.finalizer, sizeof survivor);
+    if (result != TARGET_OK) return result != TARGET_REFUSED;
+    return !python_word_is(memory, survivor + python.layout->state.thread, handle);
+}
+
 static size_t read_entries(const struct target_thread *thread, struct wire_python_entry *entries,
                            size_t room) {
     const struct target_memory *memory = thread->memory;
     bool is_supported = can_be_read(memory);
-    if (!send_hello_once(is_supported) || !is_supported || !is_running(memory)) return 0;
+    if (!send_hello_once(is_supported) || !is_supported) return 0;
+    uintptr_t handle = python.host->thread_handle();
+    if (!handle || is_shut_out(memory, handle) || !is_running(memory)) return 0;
     uintptr_t state = (uintptr_t)python.thread_state();
-    if (!state || !python_word_is(memory, state + python.layout->state.thread, python.host->thread_handle()))
-        return 0;
+    if (!state || !python_word_is(memory, state + python.layout->state.thread, handle)) return 0;
     return python_frames_walk(&python, thread, state, entries, room);
 }
 
@@ -75,10 +87,11 @@ static size_t sample(const struct target_thread *thread, void *buffer, size_t ro
 }
 
 void python_attach(const struct python *found) {
+    if (python.host) python_code_forget_sent();
     bytes_copy(&python, found, sizeof python);
     last_hello_key = 0;
     is_attached = true;
-    python.host->set_sampler(RUNTIME_python, sample);
+    found->host->set_sampler(RUNTIME_python, sample);
 }
 
 void python_pause(void) {

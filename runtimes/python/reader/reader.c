@@ -45,6 +45,10 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
     struct interpreter *python = state;
     const struct runtime_output *output = python->codes.output;
     if (kind == WIRE_PYTHON_CODE) python_codes_add(&python->codes, payload, size);
+    if (kind == WIRE_PYTHON_HIDDEN)
+        output->note(output, "python_static",
+                     "A Python interpreter has only native frames, because it is linked statically and "
+                     "exports no symbols. Use a build that is linked dynamically.");
     if (kind != WIRE_PYTHON_HELLO || size < sizeof python->hello) return;
     memcpy(&python->hello, payload, sizeof python->hello);
     if (!python->hello.minor)
