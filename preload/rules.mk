@@ -37,9 +37,11 @@ $(foreach folder,$(wildcard runtimes/*/companion),$(eval $(call companion_rules,
 
 # The placed sampler is preload/placed/ and what that reaches of the same sources. It has no libc, no loader and no
 # thread pointer, and saves no vector registers. The runner loads it, and finds its header at the entry point.
+# A runtime's placed/ stands in for its start.c.
 PLACED_FLAGS := -DIS_PLACED=1 -mgeneral-regs-only
 PLACED_FOLDERS := common $(addprefix preload/,arch base binding code handler placed process signals sites transport)
-PLACED_OBJECTS := $(patsubst %,$(BUILD)/placed/%.o,$(call sources_in,$(PLACED_FOLDERS)))
+PLACED_FOLDERS += runtimes/*/placed runtimes/java/companion runtimes/python/guest
+PLACED_OBJECTS := $(patsubst %,$(BUILD)/placed/%.o,$(filter-out runtimes/%/start.c,$(call sources_in,$(PLACED_FOLDERS))))
 PLACED := $(BUILD)/lib/tickprof/libtickprof-placed.so
 
 all: $(PLACED)

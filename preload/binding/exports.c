@@ -51,8 +51,7 @@ Elf64_Sym *exports_next_definition(const struct dynamic_tables *tables, const ch
                                    const Elf64_Sym *previous) {
     const struct gnu_hash_table *table = tables->hash;
     if (!table || !table->bucket_count || !table->filter_words) return NULL;
-    uint32_t hash = 5381;
-    for (const char *letter = name; *letter; letter++) hash = hash * 33 + (uint8_t)*letter;
+    uint32_t hash = exports_hash(name);
     if (!(table->filter[hash / 64 % table->filter_words] >> hash % 64 & 1)) return NULL;
 
     for (size_t index = buckets_of(table)[hash % table->bucket_count]; index && index >= table->first_symbol;

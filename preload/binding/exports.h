@@ -17,6 +17,13 @@ struct dynamic_tables {
     size_t data_count, relative_count, call_count; // The relative ones are the first of the data's.
 };
 
+// As a GNU hash table has it.
+static inline uint32_t exports_hash(const char *name) {
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++) hash = hash * 33 + (uint8_t)*letter;
+    return hash;
+}
+
 struct dynamic_tables exports_read_tables(const struct dl_phdr_info *module);
 
 // The definitions of a name, one for each version: pass NULL for the first. Needs a GNU hash table.

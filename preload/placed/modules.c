@@ -2,6 +2,7 @@
 
 #include "code/mappings.h"
 #include "placed/placement.h"
+#include "placed/runtimes.h"
 #include "sites/patch.h"
 
 #include <sys/mman.h>
@@ -27,6 +28,7 @@ void placed_modules_start(void) {
     for (const struct wire_module *each = placement.modules;
          each < placement.modules + placement.module_count; each++)
         mappings_note_executable((struct range){each->code_start, each->code_end});
+    placed_runtimes_start();
 }
 
 static struct range range_of(long start, long size) {
@@ -36,14 +38,17 @@ static struct range range_of(long start, long size) {
 enum site_outcome placed_modules_on_map(struct site_call *call) {
     const long *given = call->arguments;
     call->result = patch_make_call(call);
-    if (call->result >= 0 && !state_is_borrowed())
-        mappings_add(range_of(call->result, given[1]), given[3] & MAP_ANONYMOUS ? -1 : (int)given[4],
-                     given[5]);
+    if (call->result < 0 || state_is_borrowed()) return SITE_DONE;
+    int descriptor = given[3] & MAP_ANONYMOUS ? -1 : (int)given[4];
+    mappings_add(range_of(call->result, given[1]), descriptor, given[5]);
+    if (descriptor >= 0) placed_runtimes_expect_module();
     return SITE_DONE;
 }
 
 // The program makes this call itself: a thread of musl's ends by unmapping the stack that this runs on.
 enum site_outcome placed_modules_on_unmap(struct site_call *call) {
-    mappings_remove(range_of(call->arguments[0], call->arguments[1]));
+    struct range range = range_of(call->arguments[0], call->arguments[1]);
+    placed_runtimes_before_unmap(range);
+    mappings_remove(range);
     return SITE_GO_ON;
 }

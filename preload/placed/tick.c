@@ -5,6 +5,7 @@
 #include "placed/actions.h"
 #include "placed/life.h"
 #include "placed/placement.h"
+#include "placed/runtimes.h"
 #include "placed/stacks.h"
 #include "placed/threads.h"
 #include "placed/transfer.h"
@@ -35,6 +36,7 @@ static void do_chores(struct placed_thread *own) {
 static void send_sample(const struct tick *tick) {
     uintptr_t pc = syscall_site_read(tick->context).pc;
     stacks_find_bounds(tick->own, tick->context);
+    placed_runtimes_before_sample();
     context_set_register(tick->context, ARCH_REGISTER_PC, patch_address_in_program(pc));
     sample_send_tick(tick->info, tick->context);
     context_set_register(tick->context, ARCH_REGISTER_PC, pc);

@@ -21,6 +21,10 @@ HANDLER_ROOTS = [
     "runtimes/*/*/sampler.c",
 ]
 
+FOLDERS = ["preload", "common", "runtimes/*/guest", "runtimes/*/companion", "runtimes/*/placed"]
+PLACED = "libtickprof-placed.so"
+PLACED_ENTRY = "visit_run"  # Its main function, called by a stub that the rest uses too.
+
 
 def output_of(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True, timeout=60).stdout
@@ -37,6 +41,8 @@ def sources(*patterns):
 
 
 def library_of(source):
+    if re.match(r"preload/placed/|runtimes/\w+/placed/", source):
+        return PLACED
     companion = re.match(r"preload/companions/(\w+)/(?!guest/)|runtimes/(\w+)/companion/", source)
     return f"libtickprof-{companion[1] or companion[2]}.so" if companion else "libtickprof.so"
 
@@ -59,10 +65,9 @@ class Links:
 @pytest.fixture(scope="module")
 def links(build_folder):
     cpu = output_of("cc", "-dumpmachine").split("-")[0]
-    folders = ["preload", "common", "runtimes/*/guest", "runtimes/*/companion"]
     objects = {
-        source: build_folder / f"preload/{source}.o"
-        for source in sources(*(f"{folder}/**/*.[cS]" for folder in folders))
+        source: build_folder / ("placed" if library_of(source) == PLACED else "preload") / f"{source}.o"
+        for source in sources(*(f"{folder}/**/*.[cS]" for folder in FOLDERS))
         if not re.search(rf"/arch/(?!{cpu}/)\w+/", source)
     }
     definer = {
@@ -73,7 +78,7 @@ def links(build_folder):
     found = Links({}, {})
     for source, path in objects.items():
         used = {name: definer.get((library_of(source), name)) for name in symbols("--undefined-only", path)}
-        found.needs[source] = {needed for needed in used.values() if needed}
+        found.needs[source] = {needed for name, needed in used.items() if needed and name != PLACED_ENTRY}
         found.imports[source] = {name for name, needed in used.items() if not needed}
     return found
 
@@ -87,6 +92,32 @@ def test_needs_libc_alone(preload):
     needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "--dynamic", preload)))
 
     assert {name for name in needed if not name.startswith("ld-linux")} == {"libc.so.6"}
+
+
+def test_the_placed_sampler_needs_no_symbol_no_tls_and_no_library(preload):
+    placed = preload.with_name(PLACED)
+    relocations = re.findall(r"\bR_\w+", output_of("readelf", "--wide", "--relocs", placed))
+    segments = re.findall(r"^  ([A-Z_]+) +0x", output_of("readelf", "--wide", "--segments", placed), re.M)
+
+    assert symbols("--undefined-only", placed) == symbols("--dynamic", placed) == set()
+    assert {name.rsplit("_", 1)[1] for name in relocations} == {"RELATIVE"}
+    assert segments.count("LOAD") == 2 and not {"TLS", "INTERP"} & set(segments)
+    assert not re.search(r"\((NEEDED|INIT|INIT_ARRAY)\)", output_of("readelf", "--dynamic", placed))
+
+
+def test_the_placed_sampler_uses_no_vector_register_and_no_thread_pointer(preload):
+    """Assembly saves xmm15 for Go. The one read through the segment is for a refused arch_prctl."""
+    code = output_of("objdump", "--disassemble", "--no-show-raw-insn", preload.with_name(PLACED))
+
+    assert "syscall" in code and set(re.findall(r"%[xyz]mm\d+", code)) <= {"%xmm15"}
+    assert set(re.findall(r"%fs:\w+", code)) <= {"%fs:0x0"}
+
+
+def test_the_placed_sampler_takes_little_address_space(preload):
+    """It counts against the program's `ulimit -v` and `ulimit -l`."""
+    total = output_of("size", preload.with_name(PLACED)).splitlines()[1].split()[3]
+
+    assert int(total) < 2.5 * 2**20
 
 
 def test_exports_no_name_that_could_be_the_programs(preload):
@@ -140,8 +171,7 @@ def test_no_files_include_each_other_in_a_circle(links):
     def unit(path):
         return path.rsplit(".", 1)[0]
 
-    folders = ["include", "preload", "common", "runtimes/*/guest", "runtimes/*/companion"]
-    files = sources(*(f"{folder}/**/*.[chS]" for folder in folders))
+    files = sources(*(f"{folder}/**/*.[chS]" for folder in ["include", *FOLDERS]))
     graph = {unit(file): set() for file in files}
     for file in files:
         names = re.findall(r'^#include "(.*)"', (REPOSITORY / file).read_text(), flags=re.M)
@@ -164,3 +194,13 @@ def test_guests_reach_the_preload_through_the_host_table_alone(links):
 
     assert outward <= {"preload/base/builtins.c"}
     assert inward == {"preload/host/guests.c"}
+
+
+def test_probes_reach_the_placed_sampler_through_the_host_table_alone(links, build_folder):
+    probes = sources("runtimes/*/placed/*.c")
+    objects = list((build_folder / "placed/runtimes").rglob("*.o"))
+    used = set().union(*(symbols("--undefined-only", path) for path in objects))
+    defined = set().union(*(symbols("--defined-only", path) for path in objects))
+
+    assert used - defined <= {"memcpy", "memset", "_GLOBAL_OFFSET_TABLE_"}
+    assert {source for source in links.needs if links.needs[source] & probes} == {"preload/placed/guests.c"}
