@@ -12,7 +12,7 @@ enum {
     MAX_LINKS = 4096,
     LINKS_PER_TICK = 32,       // So many are the most that a tick pays for, on average.
     SEARCHES_PER_DOUBLING = 4, // Of the ticks between two searches.
-    MAX_DOUBLINGS = 8,
+    MAX_DOUBLINGS = 5,
 };
 
 static bool is_wanted;
