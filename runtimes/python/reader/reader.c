@@ -55,7 +55,7 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
         output->note(output, "python_unsupported",
                      "A Python interpreter has only native frames: Python functions are named in releases of "
                      "CPython 3.9 to 3.13, other than debug and free-threaded builds, where no seccomp "
-                     "filter forbids futex.");
+                     "filter forbids futex or arch_prctl.");
 }
 
 static const struct image *image_of(const struct unwound_frame *frame) {
