@@ -56,7 +56,7 @@ def test_summary_lists_incidents_within_bounds(tickprof, builder):
     builder.add("crashes", 1, 0, 11, 0, builder.stack(["main"] + ["descend"] * 5000 + ["store"]))
     summary = lines(tickprof.run("report", builder.save()))
     assert {
-        "busybox (50 times): it is statically linked",
+        "0.0 ms busybox (50 times): it is statically linked",
         "pid 200: sleep 60",
         "and 42 more; see `tickprof report processes`",
         "pid 400 by SIGKILL: cc big.c",

@@ -1,13 +1,14 @@
-"""A program that cannot load the preload runs as usual, and the summary says why it has no samples."""
+"""A program that cannot be sampled runs as usual, and the summary says why it has no samples."""
 
 import errno
 import os
+import re
 import shutil
 
 import pytest
 
 from accuracy import about
-from harness import IS_ROOT
+from harness import IS_ROOT, NO_LEAK_CHECK
 
 # Links without the 32-bit libgcc of gcc-multilib, which conflicts with Debian's cross compilers.
 FOR_32_BITS = ["-m32", "-nostdlib", "/usr/lib32/Scrt1.o", "/usr/lib32/crti.o", "-lc", "/usr/lib32/crtn.o"]
@@ -51,19 +52,34 @@ def test_as_the_main_program(tickprof, shell, foreign):
 
 
 @pytest.mark.parametrize("how", ["execv", "posix_spawn", "system"])
-def test_as_a_child(tickprof, shell, program, foreign, how):
+@pytest.mark.parametrize("flags", [[], ["--sampler", "preload"]], ids=["default", "preload"])
+def test_as_a_child(tickprof, shell, program, foreign, how, flags):
     command = [program("launch.c"), how, "./foreign", "one"]
     native = shell.run(*command, status=3)
 
-    result = tickprof.record(*command, status=3)
+    result = tickprof.record(*command, flags=flags, status=3)
 
     assert result.stdout == native.stdout
     assert "ld.so" not in result.stderr
-    assert_named_with_reason(result, foreign)
+    if flags or foreign in ("setuid", "32-bit"):
+        assert_named_with_reason(result, foreign)
+    else:
+        assert "Not sampled" not in result.stderr
     assert result.profile.seconds("after_child") == about(0.1, result.profile)
 
 
-def test_time_of_an_unsampled_program_is_still_counted(tickprof, program):
-    profile = tickprof.record("sh", "-c", f"{program('burn.c', '-static')} 300; true").profile
+def test_without_ptrace_each_is_named_with_its_time_and_the_cause(tickprof, program, workdir):
+    for name in "short", "long":
+        shutil.copy(program("burn.c", "-static"), workdir / name)
+    script = f"./short 100; ./long 200; ./long 200; {program('burn.c')} 100"
 
-    assert profile.seconds("[unsampled]") == about(0.3, profile)
+    result = tickprof.record("sh", "-c", script, under=[program("confine.c")], env=NO_LEAK_CHECK)
+
+    cause = "it is statically linked, and needs ptrace: a seccomp filter forbids ptrace here"
+    listed = re.findall(rf"([\d.]+) ms  (.*): {cause}", result.stderr)
+    assert [(name, float(ms) / 1000) for ms, name in listed] == [
+        ("long (2 times)", about(0.4, result.profile)),
+        ("short", about(0.1, result.profile)),
+    ]
+    assert result.profile.seconds("[unsampled]") == about(0.5, result.profile)
+    assert result.profile.seconds("inner") == about(0.1, result.profile)

@@ -32,32 +32,59 @@ static void list_end(const struct list *list, const char *hint) {
         page_print_line(list->page, "  and %s more%s", text_count(list->count - MAX_LISTED).text, hint);
 }
 
-static struct map_key key_of_unsampled(const struct program_row *program) {
-    return map_key_of_string(map_key_of_string(0, program->name).first, program->not_sampled);
+// The runs of one program that were missed for one reason.
+struct missed {
+    const struct program_row *first;
+    int64_t count, cpu_ns;
+};
+
+static int by_cpu_time(const void *one, const void *other) {
+    const struct missed *a = one, *b = other;
+    return a->cpu_ns != b->cpu_ns ? COMPARE(b->cpu_ns, a->cpu_ns) : COMPARE(a->first->id, b->first->id);
 }
 
-static void print_unsampled_programs(const struct profile *profile, const struct page *page) {
-    struct map counts = {0};
-    PROFILE_EACH (program, profile, programs) {
+// By program id. NULL where the report does not have all CPU time.
+static int64_t *sum_cpu_times(const struct report *report) {
+    if (report->is_narrowed || !metric_includes(&report->metric, METRIC_NAME_CPU)) return NULL;
+    int64_t *sums = memory_zeroed(report->profile.programs.count + 1, sizeof *sums);
+    VECTOR_EACH (bucket, &report->buckets)
+        if (!bucket->is_wait) sums[report_program_of(report, bucket->thread_id)->id] += bucket->amount.value;
+    return sums;
+}
+
+static void print_missed(const struct page *page, const struct missed *missed, bool has_time) {
+    char *time = has_time ? memory_format("%9s  ", text_duration(missed->cpu_ns).text) : NULL;
+    char *times = missed->count > 1 ? memory_format(" (%s times)", text_count(missed->count).text) : NULL;
+    page_print_line(page, "  %s%s%s: it %s", time ? time : "", missed->first->name, times ? times : "",
+                    missed->first->not_sampled);
+    free(time);
+    free(times);
+}
+
+static void print_unsampled_programs(const struct report *report, const struct page *page) {
+    VECTOR(struct missed) all = {0};
+    struct map numbers = {0};
+    int64_t *cpu_times = sum_cpu_times(report);
+    PROFILE_EACH (program, &report->profile, programs) {
         if (!program->not_sampled) continue;
-        struct map_key key = key_of_unsampled(program);
-        map_put(&counts, key, map_get(&counts, key) + 1);
+        struct map_key key =
+            map_key_of_string(map_key_of_string(0, program->name).first, program->not_sampled);
+        size_t number = map_get(&numbers, key);
+        if (!number || number > all.count) {
+            VECTOR_PUSH(&all, {.first = program});
+            map_put(&numbers, key, number = all.count);
+        }
+        all.items[number - 1].count++;
+        all.items[number - 1].cpu_ns += cpu_times ? cpu_times[program->id] : 0;
     }
+    VECTOR_SORT(&all, by_cpu_time);
     struct list list = {.page = page, .heading = "Not sampled"};
-    PROFILE_EACH (program, profile, programs) {
-        if (!program->not_sampled) continue;
-        struct map_key key = key_of_unsampled(program);
-        int64_t count = (int64_t)map_get(&counts, key);
-        map_remove(&counts, key);
-        if (!count || !list_admit(&list)) continue;
-        if (count == 1)
-            page_print_line(page, "  %s: it %s", program->name, program->not_sampled);
-        else
-            page_print_line(page, "  %s (%s times): it %s", program->name, text_count(count).text,
-                            program->not_sampled);
-    }
+    VECTOR_EACH (missed, &all)
+        if (list_admit(&list)) print_missed(page, missed, cpu_times);
     list_end(&list, SEE_PROCESSES);
-    map_free(&counts);
+    free(cpu_times);
+    map_free(&numbers);
+    VECTOR_FREE(&all);
 }
 
 static void print_running_processes(const struct report *report, const struct page *page) {
@@ -146,7 +173,7 @@ static void print_notes(const struct report *report, const struct page *page) {
 }
 
 void incidents_print(const struct report *report, const struct page *page) {
-    print_unsampled_programs(&report->profile, page);
+    print_unsampled_programs(report, page);
     print_unread_modules(&report->profile, page);
     print_unused_debug_information(&report->profile, page);
     print_notes(report, page);
