@@ -1,24 +1,11 @@
 // The memory through which the runner directs the placed sampler, libtickprof-placed.so. The runner writes it
 // while it holds a thread in a ptrace stop, and sends that thread on a visit: into the sampler, and from
-// there back to where it was. Assembly includes this file too.
+// there back to where it was.
 #ifndef TICKPROF_WIRE_PLACED_H
 #define TICKPROF_WIRE_PLACED_H
 
-// A thread may need its slot long after its visit, since a signal handler can come before its last jump.
-#define WIRE_VISIT_SLOTS 8
-#define WIRE_VISIT_CODE_SIZE 256
-#define WIRE_VISIT_STACK_SIZE 32768
-
-// The size of a struct wire_visit, and offsets in it.
-#define WIRE_VISIT_SIZE 512
-#define WIRE_VISIT_IS_BUSY 0
-#define WIRE_VISIT_MASK 8
-#define WIRE_VISIT_FLAGS 16
-#define WIRE_VISIT_REGISTERS 40
-
-#ifndef __ASSEMBLER__
-#include "common/arch/syscall.h"
 #include "wire/pool.h"
+#include "wire/visit_layout.h"
 
 // At the file's entry point. Each offset counts from the header.
 struct wire_placed_header {
@@ -69,12 +56,6 @@ _Static_assert(sizeof(struct wire_visit) == WIRE_VISIT_SIZE &&
 
 enum { WIRE_MAX_SITES = 128, WIRE_MAX_SITE_CODE = 64, WIRE_MAX_MODULES = 1024, WIRE_MAX_THREADS = 4096 };
 
-// The calls whose sites are hooked. So is a site that makes any call, as syscall() does.
-#define WIRE_SITE_CALLS                                                                                      \
-    SYS_rt_sigaction, SYS_sigaltstack, SYS_mmap, SYS_munmap, SYS_clone, SYS_clone3, ARCH_SYS_FORK,           \
-        SYS_execve, SYS_execveat, SYS_exit_group, SYS_prctl, SYS_seccomp, SYS_mlockall, SYS_setrlimit,       \
-        SYS_prlimit64, SYS_setuid, SYS_setreuid, SYS_setresuid
-
 // Instructions that lead to a system call of interest, and that work at any address.
 struct wire_site {
     uint64_t address;
@@ -103,6 +84,8 @@ struct wire_placement {
     int32_t pid;         // Of the process that it serves. A child that was forked past the hooks has another.
     uint64_t process_id; // The same.
     uint64_t started_run_id; // Of the last run whose pool it has got.
+    uint32_t lacks_action_hook;
+    uint32_t is_confined; // A seccomp filter forbids calls that a visit makes.
 
     _Atomic uint64_t is_visited; // Set by the runner, and cleared when the visit is over.
     uint64_t visit_count;        // The runner's own.
@@ -123,15 +106,16 @@ struct wire_placement {
     struct wire_module modules[WIRE_MAX_MODULES];
 };
 
+struct wire_placed_thread {
+    _Atomic int32_t tid; // Not positive in a free one.
+    _Atomic uint8_t is_armed;
+    _Atomic uint8_t holds_stack; // The kernel has our signal stack for it, which only it can change.
+};
+
 // Written by the sampler.
 struct wire_placed_threads {
     _Atomic uint64_t used; // The entries that have ever been.
-    struct wire_placed_thread {
-        _Atomic int32_t tid; // Not positive in a free one.
-        _Atomic uint8_t is_armed;
-        _Atomic uint8_t holds_stack; // The kernel has our signal stack for it, which only it can change.
-    } entries[WIRE_MAX_THREADS];
+    struct wire_placed_thread entries[WIRE_MAX_THREADS];
 };
 
-#endif
 #endif

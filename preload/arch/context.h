@@ -28,6 +28,9 @@ static inline uintptr_t context_goroutine(const ucontext_t *context);
 // kernel would take the signal stack for unused.
 static inline void context_call_on_stack(void *top, void (*function)(void *), void *argument);
 
+// sigaltstack, which the kernel refuses to a caller on the signal stack. Only with every signal blocked.
+static inline void context_replace_signal_stack(const stack_t *stack);
+
 // The context of the first frame that the kernel put on a signal stack, whose live part begins at `pointer`;
 // or NULL.
 static inline const ucontext_t *context_find_first(const stack_t *signal_stack, uintptr_t pointer);
@@ -51,6 +54,12 @@ __attribute__((visibility("hidden"))) void context_resume_alignment_checks(const
 // Enters a handler on the frame of `context` as the kernel would, having set the mask unless that is NULL.
 __attribute__((noreturn, visibility("hidden"))) void
 context_enter(int signal, void *info, ucontext_t *context, void *handler, const uint64_t *mask);
+
+// The same with one system call, so that a further signal finds the handler's first instruction and none of
+// ours. The program's unwinder knows no code of the placed sampler's. Where sigaltstack is refused, the
+// kernel ignores the frame's invalid one.
+static inline __attribute__((noreturn)) void
+context_enter_at_once(int signal, void *info, ucontext_t *context, void *handler, uint64_t mask);
 
 // It also defines CONTEXT_MIN_SIGNAL_STACK, the size below which the kernel refuses a signal stack.
 #include ARCH_HEADER(context)

@@ -18,6 +18,12 @@ struct placed_thread *thread_lookup_find(int tid) {
     return NULL;
 }
 
+struct placed_thread *thread_lookup_by_timer(int timer) {
+    for (size_t index = 0, used = placed_thread_list.used; index < used; index++)
+        if (placed_threads[index].state.unlisted_entry.timer == timer + 1) return &placed_threads[index];
+    return NULL;
+}
+
 void thread_lookup_begin_tick(struct placed_thread *placed, struct range stack) {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     placed->handler_stack = stack;

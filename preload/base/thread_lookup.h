@@ -27,6 +27,9 @@ static inline struct wire_placed_thread *thread_lookup_entry(const struct placed
 // NULL for a thread that is not known. For such a one, `thread` is a stand-in without a tid.
 struct placed_thread *thread_lookup_find(int tid);
 
+// For a tick under a seccomp filter that forbids gettid. NULL where the timer is gone.
+struct placed_thread *thread_lookup_by_timer(int timer);
+
 // Around a tick's work, on a stack that only this thread uses.
 void thread_lookup_begin_tick(struct placed_thread *placed, struct range stack);
 static inline void thread_lookup_end_tick(struct placed_thread *placed) { placed->handler_stack.end = 0; }

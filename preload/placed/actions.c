@@ -1,8 +1,9 @@
 #include "placed/actions.h"
 
-#include "placed/arch/visit_stub.h"
+#include "placed/arch/restorer.h"
 #include "placed/placement.h"
 #include "signals/relay.h"
+#include "signals/signal_stack.h"
 
 enum { LAST_SIGNAL = 64, FLAG_RESTORER = 0x04000000 };
 
@@ -22,7 +23,7 @@ bool placed_actions_start(signal_handler *on_tick_signal) {
     struct kernel_action programs = swap(signal, NULL),
                          ours = {.handler_with_info = our_handler = on_tick_signal,
                                  .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART | FLAG_RESTORER,
-                                 .restorer = visit_stub_restorer,
+                                 .restorer = tick_restorer,
                                  .mask = ~UINT64_C(0)};
     if (programs.handler_with_info == our_handler) return true;
     program_action_swap(&programs);
@@ -85,6 +86,7 @@ long placed_actions_change(int signal, const struct kernel_action *action, struc
         long result = sys_unchecked(SYS_rt_sigaction, signal, action ? (long)&wanted : 0, (long)&previous,
                                     sizeof wanted.mask, 0, 0);
         if (result != 0) return result;
+        if (action) signal_stack_yield_to_larger();
         previous = previous.handler_with_info == our_handler ? program_action_get()
                                                              : as_seen(previous, mask_to_reset);
     }

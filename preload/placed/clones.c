@@ -41,8 +41,7 @@ static void begin_thread(const struct site_call *call) {
     struct placed_thread *own = pool_takes_samples() ? threads_arm_new((int)SYS(gettid, 0)) : NULL;
     if (!own) return;
     stacks_set_end(own, (uintptr_t)call + OUTER_FRAMES_SIZE);
-    stack_t kernels = {.ss_flags = SS_DISABLE};
-    if (stacks_lend(own, &kernels, 0)) SYS(sigaltstack, &kernels, NULL);
+    stacks_lend_now(own, 0);
 }
 
 static struct placed_thread *find_forker(const struct site_call *call) {
@@ -76,10 +75,8 @@ static void begin_process(struct placed_thread *own) {
         threads_arm(self.pid, false);
         life_exit();
     } else if (self.settings.is_attached) {
-        stack_t kernels = {0};
         life_end();
-        SYS(sigaltstack, NULL, &kernels);
-        if (stacks_take_back(own, &kernels)) SYS(sigaltstack, &kernels, NULL);
+        stacks_take_back_now(own);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/launch/filter_rules.h"
 #include "placed/life.h"
+#include "placed/placement.h"
 #include "placed/stacks.h"
 #include "process/filter.h"
 #include "sites/patch.h"
@@ -10,10 +11,12 @@
 #include "transport/record.h"
 #include "transport/record_clock.h"
 
+#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 enum { WAIT_STEP_NS = 50 * 1000, WAIT_STEPS = 20 * 1000 };
 
@@ -24,17 +27,16 @@ static void leave(void) {
     life_end();
     for (int step = 0; step < WAIT_STEPS && !life_is_over(); step++)
         SYS(nanosleep, &(struct timespec){.tv_nsec = WAIT_STEP_NS}, NULL);
-    struct placed_thread *own = thread_lookup_find((int)SYS(gettid, 0));
-    stack_t kernels = {0};
-    SYS(sigaltstack, NULL, &kernels);
-    if (own && stacks_take_back(own, &kernels)) SYS(sigaltstack, &kernels, NULL);
+    stacks_take_back_now(thread_lookup_find((int)SYS(gettid, 0)));
 }
 
-// NULL stands for strict mode.
+// NULL stands for strict mode. A sampler that need never leave can do without all but the return from a tick.
 static void obey(const struct sock_fprog *filter) {
     uint64_t refused[WIRE_SYSCALL_WORDS] = {0};
     filter_rules_add_refusals(filter, refused);
-    if (filter_rules_find_vital(refused))
+    bool is_confined = filter_rules_find_vital(refused);
+    if (is_confined) placement.is_confined = true;
+    if (self.settings.is_attached ? is_confined : filter_rules_forbid(filter, SYS_rt_sigreturn))
         leave();
     else if (filter_rules_forbid(filter, SYS_clock_gettime))
         filter_avoid_clock_calls();
@@ -62,6 +64,24 @@ static long lock_memory(const struct site_call *call) {
     if (folded || result != -ENOMEM) return result;
     attach_leave(WIRE_GAP_MEMORY_LIMIT);
     return patch_make_call(call);
+}
+
+static uint64_t user_namespace;
+
+// Zero where it cannot be told.
+static uint64_t read_user_namespace(void) {
+    struct stat status = {0};
+    SYS(newfstatat, AT_FDCWD, "/proc/self/ns/user", &status, 0);
+    return status.st_ino;
+}
+
+void confine_start(void) { user_namespace = read_user_namespace(); }
+
+// In a new user namespace the same user has another id.
+void confine_check_user(void) {
+    if (!attach_has_changed_user()) return;
+    uint64_t current = read_user_namespace();
+    if (!current || !user_namespace || current == user_namespace) attach_follow_user();
 }
 
 enum site_outcome confine_on_call(struct site_call *call) {

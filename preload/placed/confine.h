@@ -6,4 +6,9 @@
 
 site_handler confine_on_call;
 
+void confine_start(void);
+
+// Now and then, since not every libc has a site for a change of user.
+void confine_check_user(void);
+
 #endif

@@ -1,5 +1,6 @@
 #include "placed/hooks.h"
 
+#include "common/launch/site_calls.h"
 #include "placed/actions.h"
 #include "placed/clones.h"
 #include "placed/confine.h"
@@ -28,12 +29,13 @@ static void run_blocked(struct loan *loan, void *pointer) {
     (void)loan;
     struct errand *errand = pointer;
     uint64_t all = ~UINT64_C(0), mask = 0;
-    if (SYS(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask) != 0) return;
+    bool is_blocked = SYS(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask) == 0;
     errand->outcome = errand->handler(errand->call);
-    sys_unchecked(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0, 0);
+    if (is_blocked) sys_unchecked(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0, 0);
 }
 
-// With every signal blocked, so that no handler of the program's jumps out of a hook.
+// With every signal blocked unless a filter forbids that, so that no handler of the program's jumps out of a
+// hook.
 static enum site_outcome run(site_handler *handler, struct site_call *call) {
     struct errand errand = {handler, call, SITE_GO_ON};
     if (placed_program.is_go)
@@ -55,7 +57,9 @@ static enum site_outcome on_action(struct site_call *call) {
 }
 
 static enum site_outcome on_signal_stack(struct site_call *call) {
-    if (!life_enter()) return SITE_GO_ON;
+    if (sys_is_bad_pointer((const void *)call->arguments[0]) ||
+        sys_is_bad_pointer((const void *)call->arguments[1]) || !life_enter())
+        return SITE_GO_ON;
     struct placed_thread *own = call->arguments[0] ? thread_lookup_find((int)SYS(gettid, 0)) : NULL;
     if (own && stacks_prepare(own)) thread_lookup_entry(own)->holds_stack = true;
     call->result = signal_stack_change((const void *)call->arguments[0], (void *)call->arguments[1]);
@@ -63,8 +67,9 @@ static enum site_outcome on_signal_stack(struct site_call *call) {
     return SITE_DONE;
 }
 
+// Without getpid, the child of a fork would take itself for its parent.
 static enum site_outcome on_exit_group(struct site_call *call) {
-    process_send_exit((int)call->arguments[0]);
+    if (!sys_is_refused(SYS_getpid)) process_send_exit((int)call->arguments[0]);
     return SITE_GO_ON;
 }
 
@@ -98,10 +103,12 @@ static enum site_outcome on_return(struct site_call *call) {
 }
 
 void placed_hooks_start(void) {
-    static const uint16_t calls[] = {WIRE_SITE_CALLS, SITE_CHILDREN_CALLS};
+    static const uint16_t calls[] = {SITE_CALLS, SITE_CHILDREN_CALLS};
+    confine_start();
     site_handlers.on_call = on_call;
     site_handlers.on_return = on_return;
     patch_choose_calls(calls, COUNT_OF(calls));
     bool has_all = patch_sites(placement.sites, placement.site_count, placement.is_alone);
+    placement.lacks_action_hook = !has_all && !placed_program.is_go;
     if (has_all && placement.has_action_site && !placed_program.is_go) placed_actions_relay();
 }

@@ -42,6 +42,18 @@ bool stacks_take_back(struct placed_thread *own, stack_t *kernels) {
     return true;
 }
 
+void stacks_lend_now(struct placed_thread *own, uintptr_t pointer) {
+    stack_t kernels = {.ss_flags = SS_DISABLE};
+    if (SYS(sigaltstack, NULL, &kernels) == 0 && stacks_lend(own, &kernels, pointer))
+        SYS(sigaltstack, &kernels, NULL);
+}
+
+void stacks_take_back_now(struct placed_thread *own) {
+    stack_t kernels = {0};
+    SYS(sigaltstack, NULL, &kernels);
+    if (own && stacks_take_back(own, &kernels)) SYS(sigaltstack, &kernels, NULL);
+}
+
 void stacks_set_end(struct placed_thread *own, uintptr_t end) {
     own->state.stack = (struct range){page_start(end - 1), end};
     own->has_sought_stack = own->stack_may_grow = true;

@@ -15,6 +15,10 @@ bool stacks_prepare(struct placed_thread *own);
 bool stacks_lend(struct placed_thread *own, stack_t *kernels, uintptr_t pointer);
 bool stacks_take_back(struct placed_thread *own, stack_t *kernels);
 
+// The same outside a handler, where they must ask and tell the kernel. The second takes NULL too.
+void stacks_lend_now(struct placed_thread *own, uintptr_t pointer);
+void stacks_take_back_now(struct placed_thread *own);
+
 // For a new thread, whose frames all lie below `end`.
 void stacks_set_end(struct placed_thread *own, uintptr_t end);
 

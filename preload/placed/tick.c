@@ -3,6 +3,7 @@
 #include "arch/context.h"
 #include "handler/sample.h"
 #include "placed/actions.h"
+#include "placed/confine.h"
 #include "placed/life.h"
 #include "placed/placement.h"
 #include "placed/runtimes.h"
@@ -13,7 +14,6 @@
 #include "signals/restart.h"
 #include "signals/timer.h"
 #include "sites/patch.h"
-#include "transport/attach.h"
 #include "transport/pool.h"
 
 enum { TICKS_BETWEEN_CHORES = 16, SWEPT_IN_CHORES = 4 };
@@ -30,7 +30,7 @@ static void do_chores(struct placed_thread *own) {
     if (own->tick_count++ % TICKS_BETWEEN_CHORES) return;
     threads_check_name(own);
     threads_sweep(SWEPT_IN_CHORES);
-    attach_follow_user();
+    confine_check_user();
 }
 
 static void send_sample(const struct tick *tick) {
@@ -75,18 +75,22 @@ static void serve(void *pointer) {
         collect(tick);
         life_exit();
     }
-    if (placement.state == WIRE_PLACED_ACTIVE)
-        stacks_lend(tick->own, &context->uc_stack, context_stack_pointer(context));
-    else
-        stacks_take_back(tick->own, &context->uc_stack);
+
+    // On newer kernels, sigreturn makes no such change for a frame that is on the signal stack.
+    if (placement.state == WIRE_PLACED_ACTIVE
+            ? stacks_lend(tick->own, &context->uc_stack, context_stack_pointer(context))
+            : stacks_take_back(tick->own, &context->uc_stack))
+        context_replace_signal_stack(&context->uc_stack);
     keep_call_whole(tick);
     thread_lookup_end_tick(tick->own);
 }
 
 // Beside the preload, a signal stack of that size is the preload's.
-static struct placed_thread *find_own(const ucontext_t *context) {
+static struct placed_thread *find_own(const siginfo_t *info, const ucontext_t *context) {
     struct placed_thread *own = placed_program.lends_stack ? (struct placed_thread *)owner_of(context) : NULL;
-    return own ? own : thread_lookup_find((int)SYS(gettid, 0));
+    if (own) return own;
+    return sys_is_refused(SYS_gettid) ? thread_lookup_by_timer(info->si_timerid)
+                                      : thread_lookup_find((int)SYS(gettid, 0));
 }
 
 // The kernel may have put this frame on a stack with little room left.
@@ -96,7 +100,8 @@ void tick_on_signal(int signal, siginfo_t *info, void *context) {
         placed_actions_pass_on(signal, info, context);
         return;
     }
-    struct tick tick = {find_own(context), info, context, range_of_stack(&((ucontext_t *)context)->uc_stack)};
+    struct tick tick = {find_own(info, context), info, context,
+                        range_of_stack(&((ucontext_t *)context)->uc_stack)};
     if (!tick.own) return;
     if (stacks_prepare(tick.own))
         tick.stack =

@@ -53,6 +53,8 @@ static void arm_threads(const struct wire_visit *visit) {
     int own_tid = (int)SYS(gettid, 0);
     for (const int32_t *tid = placement.tids; tid < placement.tids + placement.thread_count; tid++)
         threads_arm(*tid, *tid == own_tid && visit->call >= 0);
+    struct placed_thread *own = thread_lookup_find(own_tid);
+    if (own && own->state.has_timer) stacks_lend_now(own, visit->registers[ARCH_REGISTER_SP]);
 }
 
 // The sampler may still be at work for a run that is over, or for the parent of this process.
@@ -84,16 +86,14 @@ static void leave(void) {
         life_exit();
     }
     life_end();
-    stack_t kernels = {0};
-    SYS(sigaltstack, NULL, &kernels);
-    if (own && stacks_take_back(own, &kernels)) SYS(sigaltstack, &kernels, NULL);
+    stacks_take_back_now(own);
 }
 
 static void obey(const struct wire_visit *visit) {
     if (visit->order == WIRE_VISIT_START) start(visit);
     if (visit->order == WIRE_VISIT_LEAVE) leave();
     if (visit->order == WIRE_VISIT_ARM && life_enter()) {
-        arm_threads(visit);
+        if (placed_actions_start(tick_on_signal)) arm_threads(visit);
         life_exit();
     }
 }

@@ -211,11 +211,14 @@ void attach_unfold_pool(void) {
     pool_open(mapped_pool, mapped_size);
 }
 
-void attach_follow_user(void) {
+bool attach_has_changed_user(void) {
     uid_t real = 0, effective = 0, saved = 0;
-    if (!mapped_pool || SYS(getresuid, &real, &effective, &saved) != 0 || state_is_borrowed()) return;
-    if (real == pool_user || effective == pool_user || saved == pool_user) return;
+    return mapped_pool && SYS(getresuid, &real, &effective, &saved) == 0 && real != pool_user &&
+           effective != pool_user && saved != pool_user && !state_is_borrowed();
+}
 
+void attach_follow_user(void) {
+    if (!attach_has_changed_user()) return;
     struct wire_settings settings;
     bool may_ask = pool_is_collecting() && attach_is_runner_awake();
     long descriptor = may_ask ? ask_runner() : -1;

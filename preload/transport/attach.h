@@ -13,6 +13,7 @@ bool attach_by_handover(void);
 // Call after the user ids have changed. A pool holds stack contents, so a process that is no longer that user
 // must trade it for its new user's.
 void attach_follow_user(void);
+bool attach_has_changed_user(void);
 
 // Whether a new program could get the pool now, without waiting for a runner that has been stopped.
 bool attach_would_be_prompt(void);

@@ -47,7 +47,7 @@ static void end_process(struct model *model, struct process *process, const stru
                                     : "never reached tickprof (it ended in the loader, or is in a sandbox)");
     struct program *program = process->program;
     if (ending->state == PROCESS_KILLED && program->account.has_timers && model->source.signals_program)
-        suspects_on_death(&model->suspects, &model->notes, program->name, ending->status);
+        suspects_on_death(&model->suspects, &model->notes, program->name, ending->status, program->is_placed);
     final_cpu_settle(model, process, ending);
     model->observer.on_process_end(model->observer.context, program,
                                    process->exit.has_come ? process->exit.time_ns : ending->time_ns);

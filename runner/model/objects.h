@@ -51,6 +51,7 @@ struct program {
     char *not_sampled; // Why, as words that follow "it"; or NULL.
     uint64_t start_ns;
     bool is_placeholder; // What the process is between fork and exec. The next program may take it over.
+    bool is_placed;      // It has the placed sampler in place of the preload.
     bool has_published_threads;
     struct map threads; // By tid.
     bool defers_ends;

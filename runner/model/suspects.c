@@ -3,7 +3,7 @@
 #include "base/command_line.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "wire/pool.h"
+#include "wire/placed.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -42,12 +42,15 @@ static void add_option(struct suspects *suspects, const char *name) {
     free(glob);
 }
 
-void suspects_on_death(struct suspects *suspects, struct notes *notes, const char *name, int signal) {
-    if (signal != SIGSYS && signal != SIGPROF) return;
+void suspects_on_death(struct suspects *suspects, struct notes *notes, const char *name, int signal,
+                       bool is_placed) {
+    if (signal != SIGSYS && signal != WIRE_SIGNAL_WHEN_PLACED && signal != WIRE_SIGNAL_BESIDE_PRELOAD &&
+        (signal != SIGPROF || is_placed))
+        return;
     add_option(suspects, name);
     free(suspects->advice);
     suspects->advice = memory_format(
-        "of SIGSYS or SIGPROF, and tickprof may be the cause. To leave %s unsampled, record with%s",
+        "of SIGSYS or a timer's signal, and tickprof may be the cause. To leave %s unsampled, record with%s",
         ++suspects->count == 1 ? "it" : "them", suspects->options);
     struct note_wording wording = {"deaths_possibly_caused", "sampled process died", "sampled processes died",
                                    suspects->advice};

@@ -306,6 +306,8 @@ void tree_on_begin(struct model *model, const struct event *event) {
     program->account.timers_cpu_ns += start_up_ns;
     program->account.has_timers = begin->verdict == WIRE_SAMPLED;
     program->account.has_gap |= begin->is_late;
+    program->is_placed = event->type == EVENT_BEGIN ? begin->is_placed
+                                                    : process->parent && process->parent->program->is_placed;
     set_not_sampled(program, verdict_text(begin->verdict), NULL);
     if (event->type == EVENT_BEGIN || program->not_sampled) tell_program(model, program);
     threads_get(model, program, process->own_pid)->is_followed = program->account.has_timers;

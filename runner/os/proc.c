@@ -134,6 +134,12 @@ void proc_list(pid_t pid, pid_list *list) {
     closedir(folder);
 }
 
+bool proc_list_holds(const pid_list *list, pid_t id) {
+    VECTOR_EACH (each, list)
+        if (*each == id) return true;
+    return false;
+}
+
 long proc_last_pid(void) {
     char text[128];
     read_file("/proc/loadavg", text, sizeof text);

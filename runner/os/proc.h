@@ -56,6 +56,7 @@ typedef VECTOR(pid_t) pid_list;
 
 // Replaces the list with the threads of a process or, for a pid of zero, with all processes.
 void proc_list(pid_t pid, pid_list *list);
+bool proc_list_holds(const pid_list *list, pid_t id);
 
 // The pid that was given out last, or a constant where the kernel does not say.
 long proc_last_pid(void);

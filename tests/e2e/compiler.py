@@ -9,11 +9,13 @@ from harness import REPOSITORY, TIMEOUT_SECONDS
 PROGRAMS = REPOSITORY / "tests" / "programs"
 NATIVE_FLAGS = ["-O2", "-g", "-fomit-frame-pointer", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}"]
 NATIVE_FLAGS.append(f"-I{REPOSITORY}/include")
+WITH_CGO = "-ldflags=-linkmode=external"
 COMPILERS = {
     ".c": ("cc", NATIVE_FLAGS),
     ".cc": ("c++", NATIVE_FLAGS),
     ".rs": ("rustc", ["-O"]),
     ".f90": ("gfortran", ["-O2", "-g"]),
+    ".go": ("go", []),
 }
 
 
@@ -25,6 +27,12 @@ def allow_old_rust(command):
     unstable = ["-Zunstable-options", "-Zcrate-attr=feature(bench_black_box)"]
     unstable.append("-Zsplit-dwarf-inlining=no")  # As later versions have it; see docs/symbols.md.
     return ["env", "RUSTC_BOOTSTRAP=1", *command, *unstable]
+
+
+def go_command(folder, source, flags, output):
+    """The program is static unless the flags have it linked by the C compiler."""
+    variables = [f"GOCACHE={folder}/go-cache", f"CGO_ENABLED={int(WITH_CGO in flags)}"]
+    return ["env", *variables, "go", "build", "-o", output, *flags, source]
 
 
 def compile_once(folder, source, flags, compiler=None, name=None):
@@ -39,5 +47,7 @@ def compile_once(folder, source, flags, compiler=None, name=None):
         if not output.exists():
             if source.suffix == ".rs":
                 command = allow_old_rust(command)
-            subprocess.run([*command, "-o", output], check=True, cwd=output.parent, timeout=TIMEOUT_SECONDS)
+            is_go = source.suffix == ".go"
+            command = go_command(folder, source, flags, output) if is_go else [*command, "-o", output]
+            subprocess.run(command, check=True, cwd=output.parent, timeout=TIMEOUT_SECONDS)
     return output

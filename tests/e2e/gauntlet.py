@@ -3,7 +3,6 @@
 It needs no pytest, since it also runs inside the test beds.
 """
 
-import ctypes
 import os
 import re
 import select
@@ -19,6 +18,7 @@ from typing import NamedTuple
 
 from harness import IS_ROOT, PLAIN_ID, REPOSITORY, TIMEOUT_SECONDS, wait_until
 from profiles import Profile
+from targets import allow_tracers
 
 CASES = REPOSITORY / "tests" / "gauntlet"
 COMPILERS = {".c": "cc", ".cc": "c++"}
@@ -41,7 +41,6 @@ LENT_TO_MUSL = [
     f"/usr/lib/{MULTIARCH}/liburing.a",
 ]
 WAIT_VARIABLE = "GAUNTLET_WAIT_FD"  # See wait_for_sampler in burn.h.
-PR_SET_PTRACER = 0x59616D61
 
 
 class Forbidden(Exception):
@@ -56,10 +55,6 @@ class Outcome(NamedTuple):
     status: int
     stdout: str
     stderr: str
-
-
-def allow_tracers():
-    ctypes.CDLL(None).prctl(PR_SET_PTRACER, ctypes.c_long(-1), 0, 0, 0)
 
 
 def is_asleep(pid):

@@ -136,11 +136,11 @@ def test_remedy_for_a_script_without_an_interpreter_line_names_its_shell(tickpro
     [
         ([], ["--exclude", "crash"], [], signal.SIGSYS),
         ([], ["--no-follow-child"], SHELL, signal.SIGPROF),
-        (["-static"], [], SHELL, signal.SIGSYS),
+        (["-static"], ["--sampler", "preload"], SHELL, signal.SIGSYS),
         (["-static"], [], [], signal.SIGPROF),
         ([], [], [], signal.SIGTERM),
     ],
-    ids=["excluded", "not followed", "static child", "traced", "another signal"],
+    ids=["excluded", "not followed", "static child", "placed", "another signal"],
 )
 def test_tickprof_takes_no_blame_for_other_deaths(tickprof, program, build, flags, before, death):
     command = [*before, program("crash.c", *build), int(death), "main"]
@@ -148,3 +148,13 @@ def test_tickprof_takes_no_blame_for_other_deaths(tickprof, program, build, flag
     result = tickprof.record(*command, flags=flags, status=128 + death)
 
     assert f"by {death.name}" in result.stderr and "may be the cause" not in result.stderr
+
+
+@pytest.mark.parametrize("death", [signal.SIGSYS, 33], ids=["SIGSYS", "its tick"])
+def test_death_that_the_placed_sampler_may_have_caused_comes_with_a_remedy(tickprof, program, death):
+    command = [*SHELL, program("past_libc.c", "-static"), "sigsys" if death == signal.SIGSYS else "placed"]
+
+    advice = advice_in(tickprof.record(*command, status=128 + death).stderr)
+
+    assert advice == ["--exclude", "past_libc"]
+    assert tickprof.record(*command, flags=advice).stdout == "survived\n"

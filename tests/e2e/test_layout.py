@@ -30,8 +30,8 @@ PRELOAD = """
     preload/handler
     preload/code
     preload/process
-    preload/host
-    preload/hooks
+    preload/host preload/sites
+    preload/hooks preload/placed
     preload
 """
 
@@ -40,6 +40,7 @@ GUESTS = """
     preload/arch
     preload/companions/* runtimes/*/companion
     preload/companions/*/guest runtimes/*/guest
+    runtimes/*/placed
 """
 
 RUNNER = """
@@ -52,7 +53,8 @@ RUNNER = """
     runner/code/symbols
     runner/code/catalog
     runtimes/*/reader runner/sources
-    runner/sources/* runner/model
+    runner/sources/ptrace runner/model
+    runner/sources/pool
     runner/sink runner/resolver
     runner/metrics
     runner/metrics/*

@@ -10,14 +10,13 @@ from pathlib import Path
 import pytest
 
 from accuracy import about, whole_share
-from compiler import PROGRAMS
 from harness import IS_ROOT, NO_LEAK_CHECK, PLAIN_ID, wait_until
 from jdks import JDKS, compile_classes
 from nodes import NODE, NODES, major_of
 from pythons import SUPPORTED, SYSTEM, UNSUPPORTED, script
+from targets import YAMA_SCOPE, allow_tracers, cpu_seconds
 from test_java import JNI_FLAGS, SHAPES, TREES, assert_leaves_are_named, assert_right_callers, each_jdk
 from test_python import each, python_chains, seconds_ending_in
-from test_tracer import YAMA_SCOPE, allow_tracers, cpu_seconds
 from versions import each_version
 
 pytestmark = [pytest.mark.skipif(YAMA_SCOPE > 1, reason="Yama forbids ptrace"), pytest.mark.heavy]
@@ -228,12 +227,11 @@ def test_java_under_a_foreign_loader(tickprof, program, classes, workdir):
     assert_right_callers(result.profile, SHAPES, "Shapes.work")
 
 
-def test_python_and_java_below_a_static_go_program(tickprof, shell, workdir, classes):
-    shutil.copy(PROGRAMS / "parent.go", workdir)
-    shell.run("go", "build", "parent.go", env={"CGO_ENABLED": "0"})
+def test_python_and_java_below_a_static_go_program(tickprof, program, workdir, classes):
+    parent = program("parent.go")
 
-    python = tickprof.record("./parent", SYSTEM.path, "-B", script("workload.py", workdir), 0.3, "plain")
-    java = tickprof.record("./parent", JAVA, "-cp", classes, "Shapes", 600)
+    python = tickprof.record(parent, SYSTEM.path, "-B", script("workload.py", workdir), 0.3, "plain")
+    java = tickprof.record(parent, JAVA, "-cp", classes, "Shapes", 600)
 
     used = json.loads(python.stdout)["plain"]
     assert seconds_ending_in(python.profile, "<module>", "plain", "spin") == about(used, python.profile)

@@ -23,7 +23,6 @@ HANDLER_ROOTS = [
 
 FOLDERS = ["preload", "common", "runtimes/*/guest", "runtimes/*/companion", "runtimes/*/placed"]
 PLACED = "libtickprof-placed.so"
-PLACED_ENTRY = "visit_run"  # Its main function, called by a stub that the rest uses too.
 
 
 def output_of(*command):
@@ -78,7 +77,7 @@ def links(build_folder):
     found = Links({}, {})
     for source, path in objects.items():
         used = {name: definer.get((library_of(source), name)) for name in symbols("--undefined-only", path)}
-        found.needs[source] = {needed for name, needed in used.items() if needed and name != PLACED_ENTRY}
+        found.needs[source] = {needed for name, needed in used.items() if needed}
         found.imports[source] = {name for name, needed in used.items() if not needed}
     return found
 

@@ -6,6 +6,7 @@ import pytest
 
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 SHELL = ["sh", "-c", '"$@"; exit', "sh"]
+PRELOAD_ONLY = ["--sampler", "preload"]
 BARE = ["-nostdlib", "-fno-stack-protector", "-Wl,--no-as-needed"]
 STARTERS = {"itself": [], "loader": [LOADER], "with options": [LOADER, "--argv0", "x", "--inhibit-cache"]}
 
@@ -42,19 +43,20 @@ def reason_of(result, name="bare"):
 def test_child_runs_unharmed_and_is_named(tickprof, build, starter):
     build("bare")
 
-    result = tickprof.record(*SHELL, *starter, "./bare", status=3)
+    result = tickprof.record(*SHELL, *starter, "./bare", flags=PRELOAD_ONLY, status=3)
 
     assert result.stdout == "computed\n"
     assert reason_of(result) == "does not use libc"
 
 
 @pytest.mark.parametrize("starter", STARTERS.values(), ids=STARTERS)
-def test_main_program_gets_the_ptrace_sampler(tickprof, build, starter):
+@pytest.mark.parametrize("before", [[], SHELL], ids=["main", "child"])
+def test_it_gets_the_placed_sampler(tickprof, build, starter, before):
     build("bare")
 
-    result = tickprof.record(*starter, "./bare", status=3)
+    result = tickprof.record(*before, *starter, "./bare", status=3)
 
-    assert "does not use libc, so it is sampled with ptrace" in result.stderr
+    assert reason_of(result) is None
     assert result.stdout == "computed\n" and "compute" in result.profile.functions
 
 
@@ -63,7 +65,9 @@ def test_script_that_has_the_loader_run_it(tickprof, build, workdir):
     (workdir / "script").write_text(f"#! {LOADER}  ./bare \n")
     (workdir / "script").chmod(0o755)
 
-    assert reason_of(tickprof.record(*SHELL, "./script", status=3), "script") == "does not use libc"
+    result = tickprof.record(*SHELL, "./script", flags=PRELOAD_ONLY, status=3)
+
+    assert reason_of(result, "script") == "does not use libc"
 
 
 @pytest.mark.parametrize("search", SEARCHES.values(), ids=SEARCHES)
@@ -75,7 +79,7 @@ def test_its_libraries_decide(tickprof, build, search, needs_libc):
     keeps = ["-DKEEPS_THREAD_POINTER"] if needs_libc else []
     build("bare", outer, f"-Wl,-rpath-link,{inner.parent}", *program_flags, *keeps)
 
-    result = tickprof.record(*SHELL, "./bare", env=variables, status=3)
+    result = tickprof.record(*SHELL, "./bare", flags=PRELOAD_ONLY, env=variables, status=3)
 
     assert reason_of(result) == (None if needs_libc else "does not use libc")
     assert ("compute" in result.profile.functions) == needs_libc
@@ -88,14 +92,15 @@ def test_missing_library_fails_as_without_tickprof(tickprof, shell, build):
     assert tickprof.record(*SHELL, "./bare", flags=["-q"], status=127).stderr == native.stderr
 
 
-def test_static_program_through_the_loader(tickprof, shell, program):
+@pytest.mark.parametrize("flags, reason", [([], None), (PRELOAD_ONLY, "is statically linked")])
+def test_static_program_through_the_loader(tickprof, shell, program, flags, reason):
     command = [*SHELL, LOADER, program("surroundings.c", "-static-pie")]
     native = shell.run(*command, status=None)
 
-    result = tickprof.record(*command, status=native.status)
+    result = tickprof.record(*command, flags=flags, status=native.status)
 
     assert result.stdout == native.stdout
-    assert reason_of(result, "surroundings") == "is statically linked"
+    assert reason_of(result, "surroundings") == reason
 
 
 def test_usual_program_through_the_loader_is_sampled(tickprof, program):
@@ -112,4 +117,5 @@ def test_pure_go_built_as_pie(tickprof, shell, workdir):
     (workdir / "bare.go").write_text("package main\nfunc main() {}\n")
     shell.run("go", "build", "-buildmode=pie", "bare.go", env={"CGO_ENABLED": "0"})
 
-    assert reason_of(tickprof.record(*SHELL, "./bare")) == "does not use libc"
+    assert reason_of(tickprof.record(*SHELL, "./bare", flags=PRELOAD_ONLY)) == "does not use libc"
+    assert reason_of(tickprof.record(*SHELL, "./bare")) is None

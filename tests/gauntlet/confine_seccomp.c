@@ -1,6 +1,7 @@
 // Installs a seccomp filter under which every system call it does not need fails with EPERM.
 // Then computes, on the main thread and briefly on a new one.
 // expect: filtered_work
+// unseen-as: attached - filtered_work - the sampler leaves first, since it could not under the filter
 #include "burn.h"
 #include <linux/filter.h>
 #include <linux/seccomp.h>

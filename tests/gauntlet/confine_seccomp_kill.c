@@ -1,5 +1,6 @@
 // Installs a filter that kills on any call that it does not need. Then computes, starts a thread and forks.
 // expect: filtered_work
+// unseen-as: attached - filtered_work - the sampler leaves first, since it could not under the filter
 #include "burn.h"
 #include <linux/filter.h>
 #include <linux/seccomp.h>

@@ -1,5 +1,6 @@
 // Computes in strict mode, which leaves four system calls and no cycle counter.
 // expect: strict_work
+// unseen-as: attached - strict_work - the sampler leaves first, since it could not under the filter
 #include "burn.h"
 #include <linux/seccomp.h>
 #include <sys/prctl.h>

@@ -1,5 +1,6 @@
 // Computes while any system call would trap, as emulators do.
 // expect: after_work
+// unseen-as: static musl attached - after_work - the sampler leaves, since its hooks' calls would trap
 #include "burn.h"
 #include <sys/prctl.h>
 

@@ -1,5 +1,6 @@
 // Cancels a sleeping thread, and busy ones at any instruction.
 // expect: cleanup_work
+// unseen-as: musl - cleanup_work - musl blocks the tick's signal in a thread that it has cancelled
 #include "burn.h"
 
 WORK(cleanup_work)

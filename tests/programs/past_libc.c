@@ -1,5 +1,5 @@
-// past_libc sigprof|sigsys [fork]: takes a step that no hook can see and that sampling makes fatal, then
-// computes and prints "survived".
+// past_libc sigprof|placed|sigsys [fork]: takes a step that no hook can see and that sampling makes fatal,
+// then computes and prints "survived".
 #include "burn.h"
 
 #include <linux/filter.h>
@@ -8,7 +8,13 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-static void call(long number, long first, long second, const void *third, long fourth) {
+enum { PLACED_SIGNAL = 33 };
+
+// The number is not in the code, where the placed sampler would find it.
+static void call(long hidden, long first, long second, const void *third, long fourth) {
+    static volatile long kept;
+    kept = hidden;
+    long number = kept;
     register long r10 __asm__("r10") = fourth;
     __asm__ volatile("syscall"
                      : "+a"(number)
@@ -34,7 +40,8 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "sigsys") == 0)
         forbid_returns_from_handlers();
     else
-        call(SYS_rt_sigaction, SIGPROF, (long)default_action, NULL, sizeof(long));
+        call(SYS_rt_sigaction, strcmp(argv[1], "placed") == 0 ? PLACED_SIGNAL : SIGPROF, (long)default_action,
+             NULL, sizeof(long));
     BURN(50);
     puts("survived");
 }

@@ -4,6 +4,7 @@
 
 #include "common/bare/bytes.h"
 #include "common/bare/range.h"
+#include "common/bare/sys.h"
 
 #include <ucontext.h>
 
@@ -68,6 +69,15 @@ static inline void context_call_on_stack(void *top, void (*function)(void *), vo
                        "cc");
 }
 
+static inline void context_replace_signal_stack(const stack_t *stack) {
+    long number = SYS_sigaltstack;
+    if (sys_is_refused(number)) return;
+    __asm__ volatile("mov %%rsp, %%rbx; xor %%esp, %%esp; syscall; mov %%rbx, %%rsp"
+                     : "+a"(number)
+                     : "D"(stack), "S"(NULL)
+                     : "rbx", "rcx", "r11", "memory", "cc");
+}
+
 // The kernel puts the first frame at the end of a signal stack, and its context names that stack.
 static inline const ucontext_t *context_find_first(const stack_t *signal_stack, uintptr_t pointer) {
     uintptr_t end = range_of_stack(signal_stack).end;
@@ -97,6 +107,26 @@ static inline ucontext_t *context_move_frame(ucontext_t *context, uintptr_t top)
         context->uc_mcontext.fpregs = (fpregset_t)((uintptr_t)context->uc_mcontext.fpregs + shift);
     bytes_copy((void *)(start + shift), (const void *)start, end - start);
     return (ucontext_t *)((uintptr_t)context + shift);
+}
+
+// The kernel gives a frame without floating-point registers fresh ones, as it does a handler.
+static inline __attribute__((noreturn)) void
+context_enter_at_once(int signal, void *info, ucontext_t *context, void *handler, uint64_t mask) {
+    enum { TRAP_AND_DIRECTION = 1 << 8 | 1 << 10 };
+    ucontext_t entry = {.uc_flags = context->uc_flags, .uc_stack.ss_flags = SS_ONSTACK | SS_DISABLE};
+    greg_t *registers = entry.uc_mcontext.gregs;
+    SYS(sigaltstack, NULL, &entry.uc_stack);
+    bytes_copy(registers, context->uc_mcontext.gregs, sizeof(gregset_t));
+    bytes_copy(&entry.uc_sigmask, &mask, sizeof mask);
+    registers[REG_RDI] = signal;
+    registers[REG_RSI] = (greg_t)info;
+    registers[REG_RDX] = (greg_t)context;
+    registers[REG_RAX] = 0;
+    registers[REG_RSP] = (greg_t)context_restorer(context);
+    registers[REG_RIP] = (greg_t)handler;
+    registers[REG_EFL] &= ~TRAP_AND_DIRECTION;
+    __asm__ volatile("mov %0, %%rsp; syscall" : : "r"(&entry), "a"(SYS_rt_sigreturn) : "memory");
+    __builtin_unreachable();
 }
 
 // In relay_stub.S.

@@ -9,7 +9,4 @@
 // With every signal blocked.
 void visit_run(struct wire_visit *visit);
 
-// Where the tick's handler returns to.
-__attribute__((visibility("hidden"))) void visit_stub_restorer(void);
-
 #endif

@@ -142,12 +142,6 @@ bool placer_await_exec(struct placer *placer, pid_t pid, pid_t tid, const struct
     return false;
 }
 
-static bool holds(const pid_list *list, pid_t id) {
-    VECTOR_EACH (each, list)
-        if (*each == id) return true;
-    return false;
-}
-
 // Takes the survey. The visitor is one of `tids`, which get timers.
 static void visit(struct placer *placer, struct examination *examined, struct errand errand,
                   const pid_list *tids) {
@@ -188,12 +182,16 @@ static bool is_ours_to_arm(const struct placer *placer, const struct examination
            !(proc_read_status_bits(tid, "SigBlk") & tick_bit);
 }
 
+// Without its hook, a sampler that has fallen silent may have lost its handler, which any visit puts back.
 static void arm_threads(struct placer *placer, struct examination *examined, enum wire_visit_order order) {
     pid_list armed = {0}, holders = {0}, wanted = {0};
-    if (order == WIRE_VISIT_ARM) resident_list_threads(&examined->survey, placer->sampler, &armed, &holders);
+    bool is_silent =
+        examined->resident.lacks_action_hook && !examined->suspect.tid && !examined->survey.has_preload;
+    if (order == WIRE_VISIT_ARM && !is_silent)
+        resident_list_threads(&examined->survey, placer->sampler, &armed, &holders);
     VECTOR_EACH (tid, &examined->tids)
         if (is_ours_to_arm(placer, examined, *tid) &&
-            !holds(&armed, examined->is_inner ? proc_read_own_id(*tid) : *tid))
+            !proc_list_holds(&armed, examined->is_inner ? proc_read_own_id(*tid) : *tid))
             VECTOR_PUSH(&wanted, *tid);
     if (wanted.count && armed.count < WIRE_MAX_THREADS)
         visit(placer, examined,
@@ -227,6 +225,10 @@ static bool adopt(struct placer *placer, struct examination *examined) {
     bool is_as_reported = suspect->id && (!is_wanted || suspect->is_refused) && !(watched && watched->layout);
     bool is_excluded = announce_is_excluded(suspect->pid, placer->options.request->excluded);
     if (suspect->verdict == WIRE_NOT_FOLLOWED || suspect->verdict == WIRE_OTHER_TICKPROF) return false;
+
+    // The scout may have found it together with its parent.
+    const struct watched *parent = suspect->id ? NULL : watch_find(&placer->watch, examined->status.parent);
+    if (parent) suspect->parent_id = parent->id;
     if (!suspect->id) suspect->id = placer->last_id += 2;
     examined->watched = note_program(placer, suspect->pid, suspect->id, is_as_reported || is_excluded);
     if (!is_as_reported)
@@ -296,7 +298,8 @@ static void examine_open(struct placer *placer, struct examination *examined) {
             announce_location(placer->options.collector, suspect->id = examined->resident.process_id,
                               suspect->pid);
         examined->watched = watch_add(&placer->watch, suspect->pid, suspect->id);
-        if (examined->resident.is_collecting) arm_threads(placer, examined, WIRE_VISIT_ARM);
+        if (examined->resident.is_collecting && !examined->resident.is_confined)
+            arm_threads(placer, examined, WIRE_VISIT_ARM);
     } else if (is_left_to_preload(placer, examined)) {
         if (suspect->id && suspect->verdict == WIRE_SAMPLED && examined->survey.has_preload &&
             !find_other_user(placer, examined))

@@ -31,6 +31,8 @@ bool resident_read(const struct survey *survey, const struct sampler *sampler, s
                                   head->process_id,
                                   head->ticket.run_id,
                                   head->is_visited,
+                                  head->is_confined,
+                                  head->lacks_action_hook,
                                   head->started_run_id == head->ticket.run_id,
                                   head->state == WIRE_PLACED_ACTIVE && is_collecting(survey, sampler)};
     free(head);

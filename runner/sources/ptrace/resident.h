@@ -11,7 +11,7 @@ struct resident {
     enum wire_placed_state state;
     pid_t pid; // In its own namespace, like the tids here.
     uint64_t process_id, run_id;
-    bool is_visited;
+    bool is_visited, is_confined, lacks_action_hook;
     bool has_started;   // In that run, even if it has left since.
     bool is_collecting; // Its runner is.
 };

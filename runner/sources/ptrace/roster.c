@@ -45,6 +45,7 @@ static void on_program(struct roster *roster, const struct event *event) {
     if (event->type == EVENT_BEGIN) member->is_placed = program->is_placed;
     member->verdict = program->verdict;
     member->is_refused = false;
+    member->is_in_exec = event->type == EVENT_EXEC;
     member->heard_ns = event->time_ns;
     member->clock_base_ns = member->patience_ns = 0;
 }
@@ -80,6 +81,7 @@ static void on_event(struct roster *roster, struct member *sender, const struct 
     case EVENT_EXEC_FAILED:
         sender->has_ended |= !sender->has_begun;
         sender->verdict = WIRE_SAMPLED;
+        sender->is_in_exec = false;
         break;
     case EVENT_EXIT:
     case EVENT_GONE: sender->has_ended = true; break;

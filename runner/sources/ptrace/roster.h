@@ -15,6 +15,7 @@ struct member {
     bool is_placed;
     bool wants_watching; // No hook in its parent will report its end.
     bool is_refused;
+    bool is_in_exec;            // It has announced a program that has not begun.
     enum wire_verdict verdict;  // Of its latest program.
     uint64_t spawning_since_ns; // Zero unless it has announced a child, but not yet its pid.
 

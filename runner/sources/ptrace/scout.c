@@ -16,6 +16,7 @@
 #define IDLE_THREAD_NS (100 * NS_PER_MS)  // After that it is left to its process's clock.
 #define SPAWN_LIMIT_NS (100 * NS_PER_MS)  // For a parent to name its child.
 #define LISTING_EVERY_NS (50 * NS_PER_MS) // Where the kernel does not say which id came last.
+#define EXEC_LIMIT_NS (30 * NS_PER_MS)
 #define RECENT_NS (200 * NS_PER_MS)
 #define MAX_PATIENCE_NS NS_PER_SECOND
 
@@ -34,6 +35,7 @@ struct candidate {
 };
 
 struct scout {
+    const struct wire_settings *settings;
     int64_t interval_ns;
     bool follows_children;
     struct roster roster;
@@ -47,8 +49,9 @@ struct scout {
     suspect_list suspects;
 };
 
-struct scout *scout_create(int64_t interval_ns, bool follows_children) {
+struct scout *scout_create(const struct wire_settings *settings, int64_t interval_ns, bool follows_children) {
     struct scout *scout = memory_zeroed(1, sizeof *scout);
+    scout->settings = settings;
     scout->interval_ns = interval_ns;
     scout->follows_children = follows_children;
     scout->last_id = proc_last_pid();
@@ -221,8 +224,15 @@ static void check_clock(struct scout *scout, struct member *member, uint64_t now
         member->clock_base_ns = cpu_ns, member->sampled_ns = 0;
 }
 
+// Its call may not have reached the runner, as from another network namespace.
+static bool awaits_placing(const struct scout *scout, const struct member *member, uint64_t now_ns) {
+    return member->is_in_exec && !member->is_refused &&
+           wire_is_for_placing(scout->settings, member->verdict) && now_ns < member->heard_ns + EXEC_LIMIT_NS;
+}
+
 // An exec is most likely in a process that has just been busy, or has just begun.
-static void review_members(struct scout *scout, uint64_t now_ns) {
+static bool review_members(struct scout *scout, uint64_t now_ns) {
+    bool is_urgent = false;
     size_t recent = 0, index = 0, share = scout->roster.by_pid.count;
     MAP_EACH (entry, &scout->roster.by_pid) {
         struct member *member = entry->pointer;
@@ -232,18 +242,22 @@ static void review_members(struct scout *scout, uint64_t now_ns) {
             report(scout, (struct suspect){member->pid, .id = member->id, .needs_only_watching = true});
         member->wants_watching = false;
         uint64_t silence_ns = excess(now_ns, member->heard_ns);
-        if (silence_ns > (uint64_t)scout->interval_ns &&
-            (has_turn || (silence_ns < RECENT_NS && recent++ < RECENT_CLOCKS)))
+        bool is_awaited = awaits_placing(scout, member, now_ns);
+        if (is_awaited && !member->patience_ns) member->patience_ns = SILENT_CPU_NS;
+        if (is_awaited || (silence_ns > (uint64_t)scout->interval_ns &&
+                           (has_turn || (silence_ns < RECENT_NS && recent++ < RECENT_CLOCKS))))
             check_clock(scout, member, now_ns);
+        is_urgent |= is_awaited;
     }
+    return is_urgent;
 }
 
 bool scout_review(struct scout *scout, const struct batch *batch) {
     uint64_t now_ns = batch->complete_until_ns;
     roster_learn(&scout->roster, batch);
     find_new_ids(scout, now_ns);
-    review_members(scout, now_ns);
-    bool is_urgent = review_candidates(scout, now_ns);
+    bool is_urgent = review_members(scout, now_ns);
+    is_urgent |= review_candidates(scout, now_ns);
     roster_purge(&scout->roster);
     scout->round++;
     return is_urgent;

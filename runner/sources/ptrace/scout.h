@@ -6,6 +6,7 @@
 #define TICKPROF_SOURCES_PTRACE_SCOUT_H
 
 #include "sources/batch.h"
+#include "wire/pool.h"
 
 #include <sys/types.h>
 
@@ -23,7 +24,8 @@ typedef VECTOR(struct suspect) suspect_list;
 
 struct scout;
 
-struct scout *scout_create(int64_t interval_ns, bool follows_children);
+// Borrows the settings.
+struct scout *scout_create(const struct wire_settings *settings, int64_t interval_ns, bool follows_children);
 void scout_free(struct scout *scout);
 
 // For the collector's thread, with each sorted batch. True where the next round should come soon.

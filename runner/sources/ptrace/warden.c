@@ -27,12 +27,6 @@ struct round {
     pid_list refused;
 };
 
-static bool holds(const pid_list *list, pid_t id) {
-    VECTOR_EACH (each, list)
-        if (*each == id) return true;
-    return false;
-}
-
 static void on_failure(void *owner, const struct errand *errand, const char *cause) {
     struct round *round = owner;
     if (cause && proc_read_status_number(errand->tid, "TracerPid") <= 0)
@@ -46,7 +40,7 @@ static pid_t choose_visitor(const struct survey *survey, const struct sampler *s
     bool is_inner = !proc_shares_namespace(survey->tid, "pid");
     resident_list_threads(survey, sampler, &armed, &own_ids);
     VECTOR_EACH (tid, tids)
-        if (own_ids.count && holds(&own_ids, is_inner ? proc_read_own_id(*tid) : *tid))
+        if (own_ids.count && proc_list_holds(&own_ids, is_inner ? proc_read_own_id(*tid) : *tid))
             VECTOR_PUSH(&holders, *tid);
     pid_t visitor = holders.count                         ? holders.items[0]
                     : resident->state == WIRE_PLACED_IDLE ? 0
@@ -79,7 +73,7 @@ static bool clear(struct round *round, pid_t pid) {
     struct resident resident = {0};
     struct errand errand = {pid, .briefing = {WIRE_VISIT_LEAVE, .ticket.run_id = round->orders->run_id}};
     thread_choice_list(pid, &tids, &workers);
-    bool is_ours = tids.count && !holds(&round->refused, pid) &&
+    bool is_ours = tids.count && !proc_list_holds(&round->refused, pid) &&
                    survey_take(&survey, tids.items[0], sampler) &&
                    resident_read(&survey, sampler, &resident) && resident.run_id == round->orders->run_id;
     bool is_visited = is_ours && resident.is_visited && round->elapsed_ns < STALE_VISIT_NS;
@@ -97,9 +91,9 @@ static void add_new_processes(const struct warden *warden, pid_list *seen, pid_l
     proc_list(0, &all);
     VECTOR_EACH (pid, &all) {
         struct proc_stat status;
-        if (holds(seen, *pid)) continue;
+        if (proc_list_holds(seen, *pid)) continue;
         VECTOR_PUSH(seen, *pid);
-        if (holds(&warden->orders->older, *pid) ||
+        if (proc_list_holds(&warden->orders->older, *pid) ||
             (proc_read_stat(*pid, 0, &status) &&
              status.start_ns + START_ROUNDING_NS >= warden->orders->start_ns))
             VECTOR_PUSH(open, *pid);

@@ -1,6 +1,6 @@
 // See placed/arch/visit_stub.h.
 #include "arch/x86_64/function.inc"
-#include "wire/placed.h"
+#include "wire/visit_layout.h"
 
 #include <sys/syscall.h>
 
@@ -60,13 +60,5 @@ visit_code:
     .endr
     .cfi_endproc
     .size visit_code, . - visit_code
-
-// It has no unwind data, since unwinders and debuggers know these very bytes.
-    nop
-    .type visit_stub_restorer, @function
-    LABEL visit_stub_restorer
-    mov $SYS_rt_sigreturn, %rax
-    syscall
-    .size visit_stub_restorer, . - visit_stub_restorer
 
     .section .note.GNU-stack, "", @progbits

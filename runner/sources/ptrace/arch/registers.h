@@ -3,6 +3,7 @@
 #ifndef TICKPROF_SOURCES_PTRACE_ARCH_REGISTERS_H
 #define TICKPROF_SOURCES_PTRACE_ARCH_REGISTERS_H
 
+#include "common/arch/syscall.h"
 #include "wire/placed.h"
 
 #include <sys/types.h>

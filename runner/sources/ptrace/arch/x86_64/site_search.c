@@ -1,6 +1,7 @@
 #include "sources/ptrace/arch/site_search.h"
 
 #include "base/memory.h"
+#include "common/launch/site_calls.h"
 
 #include <capstone/capstone.h>
 #include <string.h>
@@ -18,7 +19,7 @@ enum { JUMP_BYTES = 5, SYSCALL_BYTES = 2, ANY_CALL = -1, NO_CALL = -2 };
 #define CLONE_OF_MUSL "\xb0\x38"                   // mov $SYS_clone, %al
 #define CANCELLABLE "\x4c\x89\x5c\x24\x08\x0f\x05" // mov %r11, 8(%rsp); syscall
 
-static const long wanted_calls[] = {WIRE_SITE_CALLS};
+static const long wanted_calls[] = {SITE_CALLS};
 
 static bool is_wanted(long number) {
     for (size_t index = 0; index < COUNT_OF(wanted_calls); index++)
