@@ -68,10 +68,14 @@ def slowdown(bench: Bench, title: str, *command: Word) -> None:
     show("The size of the last profile", sizes)
 
 
-def xz(bench: Bench) -> None:
+def write_words(bench: Bench) -> None:
     chance = random.Random(1)
     words = [chance.randbytes(chance.randint(1, 5)).hex() for _ in range(20_000)]
     (bench.folder / "words").write_text(" ".join(chance.choices(words, k=1_200_000)))
+
+
+def xz(bench: Bench) -> None:
+    write_words(bench)
     slowdown(bench, "xz", "xz", "--threads=1", "--stdout", "words")
 
 

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import cost
+import placed
 import scale
 import waits
 from tools import INTERVAL_SECONDS, PEERS, Bench
@@ -16,7 +17,7 @@ MEASURES = {
     for measure in [
         cost.pause, cost.runner, cost.xz, cost.sqlite, cost.make, cost.spawns, cost.threads, cost.recursion,
         cost.answer, cost.memory, waits.locks, waits.handoffs, waits.redis, waits.tbb, scale.throughput,
-        scale.scale,
+        scale.scale, placed.placed, placed.watching, placed.postgres,
     ]
 }  # fmt: skip
 

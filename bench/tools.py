@@ -20,6 +20,7 @@ TICK_SECONDS = time.clock_getres(CLOCK_MONOTONIC_COARSE)
 INTERVAL_SECONDS = max(1, round(0.004 / TICK_SECONDS)) * TICK_SECONDS
 TIME_LIMIT_SECONDS = 600
 NATIVE, TICKPROF, PEERS = "native", "tickprof", ("gperftools", "gprofng", "perf")
+PLACED, PRELOAD_ONLY = "--sampler ptrace", "--sampler preload"
 
 
 class Failed(Exception):
@@ -75,6 +76,8 @@ class Bench:
             NATIVE: [],
             "empty handler": ["env", f"LD_PRELOAD={self.program('floor')}"],
             TICKPROF: [self.tickprof, "record", "-o", self.profile, "--"],
+            PLACED: [self.tickprof, "record", *PLACED.split(), "-o", self.profile, "--"],
+            PRELOAD_ONLY: [self.tickprof, "record", *PRELOAD_ONLY.split(), "-o", self.profile, "--"],
             "threading": [self.tickprof, "record", "--collect", "threading", "-o", self.profile, "--"],
             "gperftools": ["env", "LD_PRELOAD=libprofiler.so.0", f"CPUPROFILE={self.profile}", *gperftools],
             "gprofng": [

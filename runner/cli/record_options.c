@@ -137,7 +137,7 @@ const struct cli_option record_options[] = {
     {"target-pid", .value_name = "PID", .values.kind = VALUE_PID, .take = take_pid,
      .help = "attach to a running process, until --duration, its end or Ctrl-C"},
     {"sampler", .value_name = "NAME", .values.choices.table = samplers, .take = take_sampler,
-     .help = "auto, preload or ptrace; auto takes ptrace only where the preload cannot go"},
+     .help = "auto, preload or ptrace; auto places a sampler with ptrace where the preload cannot go"},
     {0},
 };
 

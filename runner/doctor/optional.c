@@ -57,7 +57,7 @@ const struct feature optional_features[] = {
     {"process_vm_readv", "whole stacks of goroutines and hand-made coroutines", reads_own_memory},
     {"Unix sockets", "following programs to another user or into a namespace", listens},
     {"/proc/PID/map_files", "a last way to the names in a deleted library", opens_mapped_files},
-    {"ptrace", "not needed to record a command", can_be_traced},
+    {"ptrace", "sampling static, Go and musl programs, and attaching", can_be_traced},
     {"perf_event_open", "never needed", opens_perf_events},
     {0},
 };

@@ -89,7 +89,8 @@ def test_shares_on_a_crowded_cpu(tickprof, shell, target, program):
     tickprof.run("record", "-o", "a.db", "--target-pid", process.pid, "--duration", 3)
 
     profile = tickprof.profile("a.db")
-    assert profile.seconds("work") > 0.85 * profile.seconds() and profile.seconds("rest") < 0.03 * profile.seconds()
+    assert profile.seconds("work") > 0.85 * profile.seconds()
+    assert profile.seconds("rest") < 0.03 * profile.seconds()
 
 
 @pytest.mark.heavy
@@ -319,7 +320,8 @@ def test_a_process_in_a_container(tickprof, shell, program, workdir):
     shutil.copy(program("burn.c", "-static"), workdir / "root")
     container = ["unshare", "--fork", "--pid", "--net", "--ipc", "--mount", "--root", "root"]
     outer = shell.start(*container, "/burn", 60000, as_root=True)
-    (pid,) = wait_until(lambda: Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().split(), "it")
+    children = Path(f"/proc/{outer.pid}/task/{outer.pid}/children")
+    (pid,) = wait_until(lambda: children.read_text().split(), "its first process")
     wait_until(lambda: cpu_seconds(int(pid)) > 0.02, "its start")
 
     tickprof.run("record", "-o", "a.db", "--target-pid", pid, "--duration", 0.4, as_root=True)

@@ -57,8 +57,9 @@ def test_each_kind_starts_each_kind(tickprof, relays, parent):
     result = tickprof.record(*command, status=len(names))
 
     rows = result.profile.processes()
+    commands = [" ".join(command[start:]) for start in range(0, len(command), 2)]
     assert [(row["name"], row["parent_id"] or 0, row["status"], row["command"]) for row in rows] == [
-        (name, index, len(names) - index, " ".join(command[2 * index :])) for index, name in enumerate(names)
+        (name, index, len(names) - index, commands[index]) for index, name in enumerate(names)
     ]
     assert min(sampled_shares(result.profile)[1::2]) > 0.5 and "Not sampled" not in result.stderr
     assert result.profile.seconds("work") + result.profile.seconds("main.work") > 0.7 * sum(lengths) / 1000

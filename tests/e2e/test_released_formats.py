@@ -53,7 +53,7 @@ def as_of_today(answer, old_version, version):
 
 def without_new_members(found, expected):
     """A page's data may gain members, and a program that was not sampled has gained its time."""
-    found = json.loads(re.sub(r"(?<=Not sampled:\\n) +1.0 ms(?=  ldconfig: it)", "", json.dumps(found)))
+    found = json.loads(re.sub(r"     1.0 ms(?=  ldconfig: it is statically linked)", "", json.dumps(found)))
     if "page" in found and "page" in expected:
         return found | {"page": {member: found["page"].get(member) for member in expected["page"]}}
     return found
