@@ -57,9 +57,11 @@ context_enter(int signal, void *info, ucontext_t *context, void *handler, const 
 
 // The same with one system call, so that a further signal finds the handler's first instruction and none of
 // ours. The program's unwinder knows no code of the placed sampler's. Where sigaltstack is refused, the
-// kernel ignores the frame's invalid one.
-static inline __attribute__((noreturn)) void
-context_enter_at_once(int signal, void *info, ucontext_t *context, void *handler, uint64_t mask);
+// kernel ignores the frame's invalid one. `spare` is NULL, or a frame that is no longer needed, for a kernel
+// that cannot return without floating-point registers, such as user-mode Linux.
+static inline __attribute__((noreturn)) void context_enter_at_once(int signal, void *info,
+                                                                   ucontext_t *context, void *handler,
+                                                                   uint64_t mask, ucontext_t *spare);
 
 // It also defines CONTEXT_MIN_SIGNAL_STACK, the size below which the kernel refuses a signal stack.
 #include ARCH_HEADER(context)

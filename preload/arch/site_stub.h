@@ -29,6 +29,9 @@ extern __attribute__((visibility("hidden"))) struct site_handlers {
     _Atomic uint64_t calls[WIRE_SYSCALL_WORDS];
 } site_handlers;
 
+// Makes a call that `calls` has a bit for, from code that shows its number: see arch/syscall_site.h.
+__attribute__((visibility("hidden"))) long site_stub_call(long number, const long arguments[6]);
+
 enum { SITE_JUMP_BYTES = 5, SITE_TRAMPOLINE_BYTES = 192 };
 
 bool site_stub_reaches(uintptr_t site, uintptr_t trampoline);

@@ -9,6 +9,7 @@
 #include "placed/placement.h"
 #include "placed/stacks.h"
 #include "process/process.h"
+#include "signals/shield.h"
 #include "signals/signal_stack.h"
 #include "sites/children.h"
 #include "sites/patch.h"
@@ -73,6 +74,19 @@ static enum site_outcome on_exit_group(struct site_call *call) {
     return SITE_GO_ON;
 }
 
+// At a site that makes any call, a tick that has ended one could not tell which to make again. Go does that
+// itself.
+static bool needs_number_shown(long number, const long *arguments) {
+    return self.settings.shields_calls && !placed_program.is_go && shield_covers(number, arguments);
+}
+
+static enum site_outcome on_other(struct site_call *call) {
+    if (call->number != SYS_futex && !needs_number_shown(call->number, call->arguments))
+        return run(confine_on_call, call);
+    call->result = patch_make_call(call);
+    return SITE_DONE;
+}
+
 static enum site_outcome on_call(struct site_call *call) {
     switch (call->number) {
     case SYS_rt_sigaction:
@@ -91,7 +105,7 @@ static enum site_outcome on_call(struct site_call *call) {
     case SYS_execveat:
     case SYS_wait4:
     case SYS_waitid: return site_children_on_call(call);
-    default: return run(confine_on_call, call);
+    default: return on_other(call);
     }
 }
 
@@ -108,6 +122,9 @@ void placed_hooks_start(void) {
     site_handlers.on_call = on_call;
     site_handlers.on_return = on_return;
     patch_choose_calls(calls, COUNT_OF(calls));
+    const long with_timeout[6] = {[3] = 1};
+    for (uint16_t number = 0; number < 64 * WIRE_SYSCALL_WORDS; number++)
+        if (needs_number_shown(number, with_timeout)) patch_add_call(number);
     bool has_all = patch_sites(placement.sites, placement.site_count, placement.is_alone);
     placement.lacks_action_hook = !has_all && !placed_program.is_go;
     if (has_all && placement.has_action_site && !placed_program.is_go) placed_actions_relay();

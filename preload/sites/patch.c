@@ -105,10 +105,11 @@ void patch_undo(void) {
     if (writable.start) protect(writable, READ_AND_RUN);
 }
 
+void patch_add_call(uint16_t number) { site_handlers.calls[number / 64] |= UINT64_C(1) << number % 64; }
+
 void patch_choose_calls(const uint16_t *numbers, size_t count) {
     for (size_t word = 0; word < WIRE_SYSCALL_WORDS; word++) site_handlers.calls[word] = 0;
-    for (size_t index = 0; index < count; index++)
-        site_handlers.calls[numbers[index] / 64] |= UINT64_C(1) << numbers[index] % 64;
+    for (size_t index = 0; index < count; index++) patch_add_call(numbers[index]);
 }
 
 uintptr_t patch_address_in_program(uintptr_t address) {

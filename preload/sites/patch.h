@@ -15,11 +15,11 @@ void patch_undo(void);
 
 // The calls that `site_handlers.on_call` hears of. A count of zero turns all hooks off.
 void patch_choose_calls(const uint16_t *numbers, size_t count);
+void patch_add_call(uint16_t number);
 
 // For a hook that makes the program's call itself.
 static inline long patch_make_call(const struct site_call *call) {
-    const long *given = call->arguments;
-    return sys_unchecked(call->number, given[0], given[1], given[2], given[3], given[4], given[5]);
+    return site_stub_call(call->number, call->arguments);
 }
 
 // For a thread that has made its call in a trampoline: where it will go on. Any other address stays.

@@ -110,14 +110,18 @@ static inline ucontext_t *context_move_frame(ucontext_t *context, uintptr_t top)
 }
 
 // The kernel gives a frame without floating-point registers fresh ones, as it does a handler.
-static inline __attribute__((noreturn)) void
-context_enter_at_once(int signal, void *info, ucontext_t *context, void *handler, uint64_t mask) {
-    enum { TRAP_AND_DIRECTION = 1 << 8 | 1 << 10 };
+static inline __attribute__((noreturn)) void context_enter_at_once(int signal, void *info,
+                                                                   ucontext_t *context, void *handler,
+                                                                   uint64_t mask, ucontext_t *spare) {
+    enum { TRAP_AND_DIRECTION = 1 << 8 | 1 << 10, FIRST_X87_CONTROL = 0x37f, FIRST_SSE_CONTROL = 0x1f80 };
     ucontext_t entry = {.uc_flags = context->uc_flags, .uc_stack.ss_flags = SS_ONSTACK | SS_DISABLE};
     greg_t *registers = entry.uc_mcontext.gregs;
     SYS(sigaltstack, NULL, &entry.uc_stack);
     bytes_copy(registers, context->uc_mcontext.gregs, sizeof(gregset_t));
     bytes_copy(&entry.uc_sigmask, &mask, sizeof mask);
+    fpregset_t floats = entry.uc_mcontext.fpregs = spare ? spare->uc_mcontext.fpregs : NULL;
+    if (floats)
+        floats->cwd = FIRST_X87_CONTROL, floats->mxcsr = FIRST_SSE_CONTROL, floats->swd = floats->ftw = 0;
     registers[REG_RDI] = signal;
     registers[REG_RSI] = (greg_t)info;
     registers[REG_RDX] = (greg_t)context;

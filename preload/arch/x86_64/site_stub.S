@@ -53,6 +53,25 @@ call_handler:
     ret
 END_FUNCTION site_stub_after
 
+FUNCTION site_stub_call
+    lea 1f(%rip), %rax
+    lea (%rax, %rdi, 8), %rax
+    mov (%rsi), %rdi
+    mov 16(%rsi), %rdx
+    mov 24(%rsi), %r10
+    mov 32(%rsi), %r8
+    mov 40(%rsi), %r9
+    mov 8(%rsi), %rsi
+    jmp *%rax
+1:  .set number, 0
+    .rept CALL_COUNT
+    mov $number, %eax
+    syscall
+    ret
+    .set number, number + 1
+    .endr
+END_FUNCTION site_stub_call
+
 // It ends in a struct links of site_code.c.
     .section .rodata.site_template, "a"
     LABEL site_template
