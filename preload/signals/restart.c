@@ -108,10 +108,12 @@ void restart_after_sample(ucontext_t *context) {
     struct call ended = syscall_site_read(context);
     if (restart_repeat_ring_wait(context) || ended.result != -EINTR) return;
     long number = syscall_site_number(ended.pc);
-    if (self.settings.shields_calls && shield_covers(number, ended.arguments))
-        repeat(context, &ended, &ended, number);
-    else
+    if (!self.settings.shields_calls || !shield_covers(number, ended.arguments))
         let_signals_in(context, &ended, number);
+    else if (is_stub_in_use(&ended))
+        syscall_site_rewind(context, number);
+    else
+        repeat(context, &ended, &ended, number);
 }
 
 // The kernel went by the tick's SA_RESTART, since that handler came first.
