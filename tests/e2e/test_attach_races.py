@@ -1,0 +1,32 @@
+"""`record --target-pid` begins or ends at an awkward moment."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import wait_until
+from targets import YAMA_SCOPE, allow_tracers
+
+pytestmark = pytest.mark.skipif(YAMA_SCOPE > 1, reason="Yama forbids ptrace")
+
+
+def start(shell, path):
+    process = shell.start(path, preexec_fn=allow_tracers)
+    wait_until(lambda: process.output()[0], "its start")
+    return process
+
+
+def attach_briefly(tickprof, pid):
+    tickprof.run("record", "-q", "--force", "-o", "again.db", "--target-pid", pid, "--duration", 0.02)
+
+
+def test_a_fault_is_handled_where_it_happened(tickprof, shell, program, workdir):
+    faulter = start(shell, program("faulter.c"))
+
+    for _ in range(25):
+        attach_briefly(tickprof, faulter.pid)
+
+    (workdir / "stop").touch()
+    faulter.wait(status=0)
