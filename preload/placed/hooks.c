@@ -46,20 +46,23 @@ static enum site_outcome run(site_handler *handler, struct site_call *call) {
     return errand.outcome;
 }
 
+// The child of a vfork must never be the last to exit: it would clean up its own timers and actions, and
+// leave those of its parent.
 static enum site_outcome on_action(struct site_call *call) {
     const long *given = call->arguments;
+    bool is_borrowed = state_is_borrowed();
     if (given[3] != sizeof(uint64_t) || (unsigned)given[0] - 1 >= LAST_SIGNAL ||
         sys_is_bad_pointer((const void *)given[1]) || sys_is_bad_pointer((const void *)given[2]) ||
-        !life_enter())
+        !(is_borrowed || life_enter()))
         return SITE_GO_ON;
     call->result = placed_actions_change((int)given[0], (const void *)given[1], (void *)given[2]);
-    life_exit();
+    if (!is_borrowed) life_exit();
     return SITE_DONE;
 }
 
 static enum site_outcome on_signal_stack(struct site_call *call) {
     if (sys_is_bad_pointer((const void *)call->arguments[0]) ||
-        sys_is_bad_pointer((const void *)call->arguments[1]) || !life_enter())
+        sys_is_bad_pointer((const void *)call->arguments[1]) || state_is_borrowed() || !life_enter())
         return SITE_GO_ON;
     struct placed_thread *own = call->arguments[0] ? thread_lookup_find((int)SYS(gettid, 0)) : NULL;
     if (own && stacks_prepare(own)) thread_lookup_entry(own)->holds_stack = true;

@@ -30,3 +30,12 @@ def test_a_fault_is_handled_where_it_happened(tickprof, shell, program, workdir)
 
     (workdir / "stop").touch()
     faulter.wait(status=0)
+
+
+def test_no_timer_stays_in_a_parent_of_vforks(tickprof, shell, program):
+    spawner = start(shell, program("spawner.c"))
+
+    for _ in range(40):
+        attach_briefly(tickprof, spawner.pid)
+
+    wait_until(lambda: not Path(f"/proc/{spawner.pid}/timers").read_text(), "the timers to go", timeout=5)
