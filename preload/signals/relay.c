@@ -76,6 +76,13 @@ static uint64_t interrupted_mask(const ucontext_t *context) {
     return owner->masked_call.mask;
 }
 
+// The sampler may leave while the handler runs, and sigreturn must not bring our signal stack back then. It
+// ignores one with these flags.
+static void keep_out_of_sigreturn(ucontext_t *context) {
+    if (IS_PLACED && self.settings.is_attached && owner_of(context))
+        context->uc_stack.ss_flags = SS_ONSTACK | SS_DISABLE;
+}
+
 // The stub jumps to the handler if this returns.
 static relay_stub_before deliver;
 static void deliver(int signal, siginfo_t *info, ucontext_t *context, const struct thunk *record) {
@@ -86,12 +93,14 @@ static void deliver(int signal, siginfo_t *info, ucontext_t *context, const stru
     bool sets_mask = record->flags & SETS_MASK;
     if (!sets_mask && (was_restarting || was_shielded)) mask_change_real(SIG_UNBLOCK, MASK_PROF);
     if (!(record->flags & SA_ONSTACK)) {
+        keep_out_of_sigreturn(context);
         context_resume_alignment_checks(context);
         return;
     }
 
     mask |= record->data | (record->flags & SA_NODEFER ? 0 : MASK_BIT(signal));
     ucontext_t *moved = relay_move_frame(context, SA_ONSTACK);
+    keep_out_of_sigreturn(moved);
     ucontext_t *spare = self.settings.shields_calls ? context : NULL;
     if (IS_PLACED && sets_mask && spare != moved)
         context_enter_at_once(signal, context_moved_info(info, context, moved), moved, record->target, mask,

@@ -39,3 +39,18 @@ def test_no_timer_stays_in_a_parent_of_vforks(tickprof, shell, program):
         attach_briefly(tickprof, spawner.pid)
 
     wait_until(lambda: not Path(f"/proc/{spawner.pid}/timers").read_text(), "the timers to go", timeout=5)
+
+
+def test_a_handler_that_outlasts_the_run_returns_to_its_own_signal_stack(tickprof, shell, program, workdir):
+    process = start(shell, program("long_handler.c"))
+    runner = tickprof.start("record", "--target-pid", process.pid)
+    wait_until(lambda: tickprof.run("control", "status", status=None).status == 0, "the recording")
+    wait_until(lambda: Path(f"/proc/{process.pid}/timers").read_text(), "the sampler")
+    os.kill(process.pid, signal.SIGUSR1)
+    wait_until(lambda: b"handling" in process.output()[0], "the handler")
+
+    os.kill(runner.pid, signal.SIGINT)
+    runner.wait(status=0)
+
+    (workdir / "stop").touch()
+    process.wait(status=0)
