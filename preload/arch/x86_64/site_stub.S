@@ -1,4 +1,5 @@
-// See arch/site_stub.h. A system call destroys rcx and r11, so they are free here.
+// See arch/site_stub.h. A system call destroys rcx and r11, so they are free here. It keeps the flags,
+// and code with inline calls, such as that of Rust's rustix, may rely on that.
 #include "arch/x86_64/function.inc"
 
 #define ON_CALL 0
@@ -13,6 +14,14 @@ VARIABLE site_handlers, (CALLS + CALL_COUNT / 8)
 .macro CALLED_BY_SITE
     .cfi_def_cfa_offset 136
     .cfi_register rip, rcx
+    pushfq
+    .cfi_adjust_cfa_offset 8
+.endm
+
+.macro RETURN_TO_SITE
+    popfq
+    .cfi_adjust_cfa_offset -8
+    ret
 .endm
 
 FUNCTION site_stub_before
@@ -23,7 +32,7 @@ FUNCTION site_stub_before
     mov site_handlers + ON_CALL(%rip), %r11
     jc call_handler
 1:  mov $0, %ecx
-    ret
+    RETURN_TO_SITE
 END_FUNCTION site_stub_before
 
 FUNCTION site_stub_after
@@ -50,7 +59,7 @@ call_handler:
     .cfi_restore rbp
     RESTORE r11
     .cfi_register rip, r11
-    ret
+    RETURN_TO_SITE
 END_FUNCTION site_stub_after
 
 FUNCTION site_stub_call
@@ -80,8 +89,8 @@ END_FUNCTION site_stub_call
     call *.Lbefore(%rip)
     lea 128(%rsp), %rsp
     jrcxz 1f
-    dec %ecx
-    jz 2f
+    lea -1(%rcx), %ecx
+    jrcxz 2f
     syscall
     lea -128(%rsp), %rsp
     mov .Ldone(%rip), %rcx
