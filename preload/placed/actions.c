@@ -3,6 +3,7 @@
 #include "placed/arch/restorer.h"
 #include "placed/placement.h"
 #include "signals/relay.h"
+#include "signals/restart.h"
 #include "signals/signal_stack.h"
 
 enum { LAST_SIGNAL = 64, FLAG_RESTORER = 0x04000000 };
@@ -94,7 +95,10 @@ long placed_actions_change(int signal, const struct kernel_action *action, struc
     return 0;
 }
 
+// musl cancels a thread by this signal, which must end a transfer that the sampler is completing.
 void placed_actions_pass_on(int signal, siginfo_t *info, void *context) {
     struct kernel_action programs = program_action_get();
-    if (action_is_function(programs.handler)) programs.handler_with_info(signal, info, context);
+    if (!action_is_function(programs.handler)) return;
+    restart_give_way(context, programs.flags);
+    programs.handler_with_info(signal, info, context);
 }
