@@ -51,28 +51,8 @@ static void resume_call(ucontext_t *context, long number, struct placed_thread *
     }
 }
 
-static bool is_from_instruction(const siginfo_t *info) {
-    return info->si_code > 0 && !(info->si_signo == SIGBUS && info->si_code == BUS_MCEERR_AO);
-}
-
-// The stop may have come between a fault and its handler, which would then find the visit's code at fault:
-// HotSpot dies of that. The instruction runs again, and raises the signal anew.
-static void drop_fault(uint64_t mask) {
-    uint64_t faults = 0;
-    siginfo_t info = {0};
-    SYS(rt_sigpending, &faults, sizeof faults);
-    faults &= ~mask & (MASK_BIT(SIGSEGV) | MASK_BIT(SIGBUS) | MASK_BIT(SIGILL) | MASK_BIT(SIGFPE));
-    if (!faults || sys_is_refused(SYS_rt_tgsigqueueinfo)) return;
-    if (SYS(rt_sigtimedwait, &faults, &info, &(struct timespec){0}, sizeof faults) > 0 &&
-        !is_from_instruction(&info))
-        SYS(rt_tgsigqueueinfo, SYS(getpid, 0), SYS(gettid, 0), info.si_signo, &info);
-}
-
 void resume_prepare(struct wire_visit *visit, struct placed_thread *own) {
-    if (visit->call < 0) {
-        drop_fault(visit->mask);
-        return;
-    }
+    if (visit->call < 0) return;
     ucontext_t context = {0};
     for (size_t number = 0; number < ARCH_REGISTER_COUNT; number++)
         context_set_register(&context, number, visit->registers[number]);
