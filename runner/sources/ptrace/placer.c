@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "sources/ptrace/filters.h"
+#include "sources/ptrace/kin.h"
 #include "sources/ptrace/permission.h"
 #include "sources/ptrace/thread_choice.h"
 
@@ -309,6 +310,12 @@ static void examine_open(struct placer *placer, struct examination *examined) {
     }
 }
 
+// The scout has checked one that it has found itself, and one with a layout has been dealt with before.
+static bool is_in_tree(const struct placer *placer, const struct examination *examined) {
+    return !examined->suspect.id || (examined->watched && examined->watched->layout) ||
+           kin_includes(placer->options.request, examined->suspect.pid);
+}
+
 static void examine(struct placer *placer, const struct suspect *suspect, uint64_t waited_ns) {
     struct examination examined = {*suspect, waited_ns, .watched = watch_find(&placer->watch, suspect->pid)};
     struct error ignored;
@@ -316,6 +323,7 @@ static void examine(struct placer *placer, const struct suspect *suspect, uint64
         if (suspect->tid) postpone(placer, suspect, waited_ns);
         return;
     }
+    if (!is_in_tree(placer, &examined)) return;
     if (examined.watched) examined.suspect.id = examined.watched->id;
     thread_choice_list(suspect->pid, &examined.tids, &examined.workers);
     if (examined.tids.count && proc_read_stat(suspect->pid, 0, &examined.status)) {

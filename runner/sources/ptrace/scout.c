@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "os/proc.h"
 #include "os/process_status.h"
+#include "sources/ptrace/kin.h"
 #include "sources/ptrace/roster.h"
 
 #include <pthread.h>
@@ -31,13 +32,13 @@ struct candidate {
     pid_t id;
     pid_t pid, parent; // Zero before the first look.
     uint64_t since_ns;
+    bool is_kin;
     bool is_ripe; // It is a suspect unless the next round brings word of it.
 };
 
 struct scout {
     const struct wire_settings *settings;
-    int64_t interval_ns;
-    bool follows_children;
+    const struct source_request *request;
     struct roster roster;
     VECTOR(struct candidate) candidates;
     long last_id;
@@ -49,11 +50,10 @@ struct scout {
     suspect_list suspects;
 };
 
-struct scout *scout_create(const struct wire_settings *settings, int64_t interval_ns, bool follows_children) {
+struct scout *scout_create(const struct wire_settings *settings, const struct source_request *request) {
     struct scout *scout = memory_zeroed(1, sizeof *scout);
     scout->settings = settings;
-    scout->interval_ns = interval_ns;
-    scout->follows_children = follows_children;
+    scout->request = request;
     scout->last_id = proc_last_pid();
     scout->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     pthread_mutex_init(&scout->lock, NULL);
@@ -149,8 +149,10 @@ static bool look_at_thread(struct candidate *candidate, uint64_t now_ns) {
 static bool look_at_process(const struct scout *scout, struct candidate *candidate, uint64_t now_ns) {
     struct proc_stat status;
     const struct member *above = nearest_member(scout, candidate);
-    if (!scout->follows_children || !above || above->verdict == WIRE_OTHER_TICKPROF ||
+    if (!scout->request->follows_children || !above || above->verdict == WIRE_OTHER_TICKPROF ||
         !proc_read_stat(candidate->pid, 0, &status) || status.letter == 'Z')
+        return false;
+    if (!candidate->is_kin && !(candidate->is_kin = kin_includes(scout->request, candidate->pid)))
         return false;
     candidate->is_ripe =
         now_ns > above->spawning_since_ns + SPAWN_LIMIT_NS &&
@@ -213,7 +215,8 @@ static void check_clock(struct scout *scout, struct member *member, uint64_t now
     uint64_t cpu_ns = process_status_cpu_ns(member->pid),
              accounted_ns = member->clock_base_ns + member->sampled_ns;
     member->has_ended |= !cpu_ns && !process_status_exists(member->pid);
-    if (!member->patience_ns) member->patience_ns = PATIENCE_INTERVALS * (uint64_t)scout->interval_ns;
+    if (!member->patience_ns)
+        member->patience_ns = PATIENCE_INTERVALS * (uint64_t)scout->request->interval_ns;
     bool is_alarming = member->clock_base_ns && excess(cpu_ns, accounted_ns) > member->patience_ns;
     if (is_alarming) {
         member->patience_ns = MAX(member->patience_ns, MIN(2 * member->patience_ns, MAX_PATIENCE_NS));
@@ -244,7 +247,7 @@ static bool review_members(struct scout *scout, uint64_t now_ns) {
         uint64_t silence_ns = excess(now_ns, member->heard_ns);
         bool is_awaited = awaits_placing(scout, member, now_ns);
         if (is_awaited && !member->patience_ns) member->patience_ns = SILENT_CPU_NS;
-        if (is_awaited || (silence_ns > (uint64_t)scout->interval_ns &&
+        if (is_awaited || (silence_ns > (uint64_t)scout->request->interval_ns &&
                            (has_turn || (silence_ns < RECENT_NS && recent++ < RECENT_CLOCKS))))
             check_clock(scout, member, now_ns);
         is_urgent |= is_awaited;

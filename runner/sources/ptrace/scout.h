@@ -6,11 +6,12 @@
 #define TICKPROF_SOURCES_PTRACE_SCOUT_H
 
 #include "sources/batch.h"
+#include "sources/source.h"
 #include "wire/pool.h"
 
 #include <sys/types.h>
 
-// A process that the tracer should look at.
+// A process that the tracer should look at. With an id, its pid is only what the events say: see kin.h.
 struct suspect {
     pid_t pid;
     pid_t tid;              // A thread of it that has not been heard of; or zero.
@@ -24,8 +25,8 @@ typedef VECTOR(struct suspect) suspect_list;
 
 struct scout;
 
-// Borrows the settings.
-struct scout *scout_create(const struct wire_settings *settings, int64_t interval_ns, bool follows_children);
+// Borrows both.
+struct scout *scout_create(const struct wire_settings *settings, const struct source_request *request);
 void scout_free(struct scout *scout);
 
 // For the collector's thread, with each sorted batch. True where the next round should come soon.

@@ -30,8 +30,7 @@ struct tracer {
 struct tracer *tracer_create(const struct tracer_options *options) {
     struct tracer *tracer = memory_zeroed(1, sizeof *tracer);
     placer_start(&tracer->placer, options);
-    tracer->scout =
-        scout_create(options->settings, options->request->interval_ns, options->request->follows_children);
+    tracer->scout = scout_create(options->settings, options->request);
     int descriptor = scout_descriptor(tracer->scout);
     epoll_ctl(options->epoll, EPOLL_CTL_ADD, descriptor,
               &(struct epoll_event){.events = EPOLLIN, .data.fd = descriptor});
