@@ -54,3 +54,12 @@ def test_a_handler_that_outlasts_the_run_returns_to_its_own_signal_stack(tickpro
 
     (workdir / "stop").touch()
     process.wait(status=0)
+
+
+def test_a_target_that_execs_all_the_time(tickprof, shell, program):
+    process = shell.start(program("exec_chain.c", "-static"), preexec_fn=allow_tracers)
+
+    for _ in range(20):
+        tickprof.run("record", "-q", "--force", "-o", "a.db", "--target-pid", process.pid, "--duration", 0.02)
+
+    assert process.is_running()

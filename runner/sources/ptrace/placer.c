@@ -292,7 +292,9 @@ static bool is_left_to_preload(const struct placer *placer, const struct examina
 
 static void examine_open(struct placer *placer, struct examination *examined) {
     struct suspect *suspect = &examined->suspect;
-    if (examined->has_resident && examined->resident.is_visited && examined->waited_ns < STALE_VISIT_NS) {
+    bool is_changing =
+        (examined->has_resident && examined->resident.is_visited) || !survey_is_current(&examined->survey);
+    if (is_changing && examined->waited_ns < STALE_VISIT_NS) {
         postpone(placer, suspect, examined->waited_ns);
     } else if (is_sampled_by_us(placer, examined)) {
         if (!suspect->id)

@@ -35,8 +35,9 @@ static uint64_t find_sampler(const struct survey *survey, const struct sampler *
 bool survey_take(struct survey *survey, pid_t tid, const struct sampler *sampler) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/mem", tid);
-    *survey = (struct survey){.tid = tid, .memory = open(path, O_RDWR | O_CLOEXEC)};
-    if (survey->memory < 0) return false;
+    *survey = (struct survey){.tid = tid};
+    proc_read_stat(tid, tid, &survey->status);
+    if ((survey->memory = open(path, O_RDWR | O_CLOEXEC)) < 0) return false;
     snprintf(path, sizeof path, "/proc/%d/exe", tid);
     if (readlink(path, survey->executable, sizeof survey->executable - 1) < 0 ||
         !process_maps_read(tid, keep, survey)) {
@@ -52,6 +53,23 @@ void survey_free(struct survey *survey) {
     VECTOR_EACH (map, &survey->maps) free((char *)map->path);
     VECTOR_FREE(&survey->maps);
     survey->tid = 0;
+}
+
+static bool kernel_shows_code_start(void) {
+    struct proc_stat own;
+    return proc_read_stat(getpid(), 0, &own) && own.code_start;
+}
+
+// An exec says where the code is once it has mapped all. Memory that nobody has any more reads as empty,
+// whereas an address that is not mapped gives an error.
+bool survey_is_current(const struct survey *survey) {
+    const struct proc_stat *before = &survey->status;
+    struct proc_stat now;
+    bool was_in_exec = !before->code_start && kernel_shows_code_start();
+    return !was_in_exec && proc_read_stat(survey->tid, survey->tid, &now) &&
+           now.code_start == before->code_start && now.stack_start == before->stack_start &&
+           !((now.flags ^ before->flags) & PROC_HAS_NOT_EXECED) &&
+           pread(survey->memory, &(char){0}, 1, 0) != 0;
 }
 
 bool survey_read(const struct survey *survey, uint64_t address, void *to, size_t size) {

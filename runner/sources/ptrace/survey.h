@@ -2,14 +2,16 @@
 #ifndef TICKPROF_SOURCES_PTRACE_SURVEY_H
 #define TICKPROF_SOURCES_PTRACE_SURVEY_H
 
+#include "os/proc.h"
 #include "os/process_maps.h"
 #include "sources/ptrace/sampler.h"
 
 #include <sys/types.h>
 
 struct survey {
-    pid_t tid;  // A live thread, since /proc shows nothing under the id of one that has ended.
-    int memory; // It leads nowhere after an exec.
+    pid_t tid;               // A live thread, since /proc shows nothing under the id of one that has ended.
+    int memory;              // After an exec it leads nowhere or, after a vfork, to the parent's.
+    struct proc_stat status; // From before the rest.
     VECTOR(struct process_map) maps;
     char executable[WIRE_MAX_PATH];
     bool has_preload;
@@ -19,6 +21,9 @@ struct survey {
 // False, with errno, where the process is gone or closed to us. Free it in any case.
 bool survey_take(struct survey *survey, pid_t tid, const struct sampler *sampler);
 void survey_free(struct survey *survey);
+
+// False where it was taken in the middle of an exec, or the process has exec'd or ended since.
+bool survey_is_current(const struct survey *survey);
 
 // All or nothing. Writing works on code too, as it does for a debugger.
 bool survey_read(const struct survey *survey, uint64_t address, void *to, size_t size);

@@ -293,7 +293,11 @@ void visit_on_stop(struct visit *visit, struct visit_context *context, int wait_
     }
     switch (visit->stage) {
     case VISIT_AWAITS_STOP:
-        if (hold_begin(&visit->hold, visit->errand.tid)) begin_calls(visit, context, stop.signal);
+        if (!hold_begin(&visit->hold, visit->errand.tid)) break;
+        if (survey_is_current(&visit->survey))
+            begin_calls(visit, context, stop.signal);
+        else
+            give_up(visit, context, NULL, stop.signal);
         break;
     case VISIT_IN_EXEC: begin_program(visit, context); break;
     case VISIT_IN_WRONG_EXEC: repeat_exec(visit, context); break;

@@ -75,6 +75,7 @@ void visits_stop(struct visits *visits, const struct errand *errand, struct surv
         return;
     }
     const char *cause = is_prepared ? explain_failure(visit) : visit->cause.text;
+    if (!survey_is_current(&visit->survey)) cause = NULL;
     visit->stage = VISIT_IS_OVER;
     if (visits->context.on_failure) visits->context.on_failure(visits->context.owner, &visit->errand, cause);
     drop_finished(visits);
