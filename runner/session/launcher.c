@@ -84,6 +84,12 @@ static pid_t run(char *const *command, char *const *environment, const struct in
     return child;
 }
 
+void launcher_raise_file_limit(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 // Whoever is at the other end of a pipe must notice when the program closes it. Ours are all close-on-exec.
 static void let_go_of_descriptors(void) {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -96,10 +102,7 @@ static void let_go_of_descriptors(void) {
         if (descriptor > STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0) close(descriptor);
     }
     if (open_files) closedir(open_files);
-
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    launcher_raise_file_limit();
 }
 
 bool launcher_start(char *const *command, char *const *environment, const struct inherited_signals *inherited,

@@ -29,4 +29,7 @@ struct launched {
 bool launcher_start(char *const *command, char *const *environment, const struct inherited_signals *inherited,
                     struct event_source *holder, struct launched *launched, struct error *error);
 
+// The runner's own, once no program can inherit it. launcher_start does that itself.
+void launcher_raise_file_limit(void);
+
 #endif

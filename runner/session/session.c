@@ -210,6 +210,7 @@ static bool launch(struct session *session, struct error *error) {
 
 static bool attach(struct session *session, struct error *error) {
     struct error cause;
+    launcher_raise_file_limit();
     SOURCES_WITH (attach, source, &session->sources)
         if (!source->type->attach(source, &cause))
             return error_set(error, "cannot attach to pid %d: %s", session->main.pid, cause.text);

@@ -20,6 +20,8 @@
 #define STALE_VISIT_NS NS_PER_SECOND
 #define START_ROUNDING_NS (20 * NS_PER_MS)
 
+enum { MAX_VISITS = 64 }; // At once. Each takes a descriptor.
+
 struct round {
     const struct warden_orders *orders;
     struct visits visits;
@@ -66,7 +68,7 @@ static void stop_visitor(struct round *round, struct errand *errand, struct surv
 
 // Returns whether the process needs another look.
 static bool clear(struct round *round, pid_t pid) {
-    if (visits_concern(&round->visits, pid)) return true;
+    if (round->visits.under_way.count >= MAX_VISITS || visits_concern(&round->visits, pid)) return true;
     const struct sampler *sampler = round->orders->sampler;
     pid_list tids = {0}, workers = {0};
     struct survey survey = {0};

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -83,10 +84,19 @@ struct watched *watch_find(const struct watch *watch, pid_t pid) {
     return NULL;
 }
 
+// Most descriptors are left for other work. A process without one is polled.
+static int open_pidfd(const struct watch *watch, pid_t pid) {
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return watch->processes.count < files.rlim_cur / 4 && permission_for_samplers_calls()
+               ? (int)syscall(SYS_pidfd_open, pid, 0)
+               : -1;
+}
+
 struct watched *watch_add(struct watch *watch, pid_t pid, uint64_t id) {
     VECTOR_EACH (known, &watch->processes)
         if ((*known)->id == id) return *known;
-    int descriptor = permission_for_samplers_calls() ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+    int descriptor = open_pidfd(watch, pid);
     if (descriptor >= 0)
         epoll_ctl(watch->epoll, EPOLL_CTL_ADD, descriptor,
                   &(struct epoll_event){.events = EPOLLIN, .data.fd = descriptor});
