@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { KERNEL_NAME_LENGTH = 15 };
@@ -47,6 +48,20 @@ void announce_location(struct collector *collector, uint64_t id, pid_t pid) {
     collector_post(collector, &(struct event){.type = EVENT_LOCATED, .process_id = id, .outer_pid = pid});
 }
 
+static ino_t pid_namespace_of(pid_t pid) {
+    char link[32];
+    struct stat file = {0};
+    snprintf(link, sizeof link, "/proc/%d/ns/pid", pid);
+    stat(link, &file);
+    return file.st_ino;
+}
+
+// True where that cannot be told.
+static bool is_beside_parent(pid_t pid, pid_t parent) {
+    ino_t parents = pid_namespace_of(parent);
+    return !parents || parents == pid_namespace_of(pid);
+}
+
 void announce_program(struct collector *collector, const struct newcomer *newcomer,
                       enum wire_verdict verdict) {
     struct names names;
@@ -66,7 +81,8 @@ void announce_program(struct collector *collector, const struct newcomer *newcom
         .pid = is_inner ? proc_read_own_id(newcomer->pid) : newcomer->pid,
         .verdict = verdict,
         .arguments_cut = size + 1 == sizeof arguments,
-        .starts_pid_namespace = is_inner && newcomer->kind != NEWCOMER_AT_EXEC,
+        .starts_pid_namespace = is_inner && (newcomer->kind != NEWCOMER_AT_EXEC ||
+                                             !is_beside_parent(newcomer->pid, names.status.parent)),
         .is_placed = true,
         .is_late = newcomer->kind != NEWCOMER_AT_EXEC,
         .is_older = is_older};
