@@ -13,15 +13,15 @@ struct proc_stat {
     char name[64];
     char letter; // The state, as ps shows it.
     pid_t parent;
-    uint64_t flags;                   // Among them the two below.
+    uint64_t flags;                   // Among them those below.
     int wait_status;                  // Of a zombie. Zero, too, where it is hidden.
     uint64_t cpu_ns, children_cpu_ns; // To 10 ms.
     uint64_t start_ns;                // On CLOCK_BOOTTIME.
     uint64_t code_start, stack_start; // Where the last exec put them.
 };
 
-// The kernel's PF_IO_WORKER and PF_FORKNOEXEC.
-enum { PROC_IS_IO_WORKER = 0x10, PROC_HAS_NOT_EXECED = 0x40 };
+// The kernel's PF_EXITING, PF_IO_WORKER and PF_FORKNOEXEC.
+enum { PROC_IS_EXITING = 0x4, PROC_IS_IO_WORKER = 0x10, PROC_HAS_NOT_EXECED = 0x40 };
 
 // Returns the size, or -1. The text gets a NUL.
 ssize_t proc_read(pid_t pid, pid_t tid, const char *name, char *text, size_t room);

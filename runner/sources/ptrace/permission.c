@@ -134,6 +134,12 @@ bool permission_explain_refusal(pid_t pid, struct error *error) {
                             "tickprof as root");
 }
 
+bool permission_is_moot(pid_t tid) {
+    struct proc_stat status;
+    if (!proc_read_stat(tid, tid, &status)) return !process_status_exists(tid);
+    return status.flags & PROC_IS_EXITING || status.letter == 'Z' || status.letter == 'X';
+}
+
 static bool is_traced_by_warden(pid_t pid) {
     struct proc_stat tracer;
     return proc_read_stat((pid_t)proc_read_status_number(pid, "TracerPid"), 0, &tracer) &&

@@ -22,4 +22,7 @@ bool permission_for_process(pid_t pid, struct error *error);
 // After ptrace, or a look at its memory, has been refused for that process. Returns false.
 bool permission_explain_refusal(pid_t pid, struct error *error);
 
+// The kernel also refuses a thread that is ending, which says nothing about permissions.
+bool permission_is_moot(pid_t tid);
+
 #endif

@@ -135,7 +135,7 @@ bool placer_await_exec(struct placer *placer, pid_t pid, pid_t tid, const struct
     if (placer->is_finished) return false;
     if (is_able(placer, &cause)) {
         if (visits_await_exec(&placer->visits, &errand, is_spawn)) return true;
-        if (errno != EPERM) return false;
+        if (errno != EPERM || permission_is_moot(tid)) return false;
         permission_explain_refusal(tid, &refusal);
         error_set(&cause, "needs ptrace: %s", refusal.text);
     }
@@ -335,7 +335,7 @@ static void examine(struct placer *placer, const struct suspect *suspect, uint64
             examined.has_resident = examined.survey.sampler &&
                                     resident_read(&examined.survey, placer->sampler, &examined.resident);
             examine_open(placer, &examined);
-        } else if (errno == EACCES || errno == EPERM) {
+        } else if ((errno == EACCES || errno == EPERM) && !permission_is_moot(examined.tids.items[0])) {
             examine_hidden(placer, &examined);
         }
     }

@@ -55,10 +55,7 @@ void visits_free(struct visits *visits) {
 // NULL where another try may work.
 static const char *explain_failure(struct visit *visit) {
     struct error refusal;
-    struct proc_stat status;
-    if (errno != EPERM || !proc_read_stat(visit->errand.pid, visit->errand.tid, &status) ||
-        status.letter == 'Z' || status.letter == 'X')
-        return NULL;
+    if (errno != EPERM || permission_is_moot(visit->errand.tid)) return NULL;
     permission_explain_refusal(visit->errand.tid, &refusal);
     error_set(&visit->cause, "needs ptrace: %s", refusal.text);
     return visit->cause.text;
