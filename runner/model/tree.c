@@ -76,6 +76,7 @@ struct process *tree_add(struct model *model, uint64_t id, struct process *paren
     }
     process->program = create_program(model, process, process->start_ns);
     process->program->is_placeholder = true;
+    process->program->is_placed = parent && parent->program->is_placed;
     rename_program(process->program, parent ? parent->program->name : "?",
                    parent ? parent->program->command : "?");
     map_put_pointer(&model->processes, MAP_KEY(id, 0), process);
@@ -306,8 +307,7 @@ void tree_on_begin(struct model *model, const struct event *event) {
     program->account.timers_cpu_ns += start_up_ns;
     program->account.has_timers = begin->verdict == WIRE_SAMPLED;
     program->account.has_gap |= begin->is_late;
-    program->is_placed = event->type == EVENT_BEGIN ? begin->is_placed
-                                                    : process->parent && process->parent->program->is_placed;
+    if (event->type == EVENT_BEGIN) program->is_placed = begin->is_placed;
     set_not_sampled(program, verdict_text(begin->verdict), NULL);
     if (event->type == EVENT_BEGIN || program->not_sampled) tell_program(model, program);
     threads_get(model, program, process->own_pid)->is_followed = program->account.has_timers;
