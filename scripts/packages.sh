@@ -11,7 +11,7 @@ declare -A PACKAGES=(
             libpython3-dev sqlite3 xz-utils dwz libdebuginfod1 llvm gfortran
             clang default-jdk-headless gdb golang-go libclang-rt-dev libjemalloc2 nodejs redis-tools
             chromium chromium-driver libmpich-dev libomp-dev libtbb-dev mpich npm python3-jsonschema python3-setproctitle python3-selenium time valgrind
-            bash-completion groff-base zsh libfuse3-dev liburing-dev"
+            bash-completion busybox-static groff-base zsh libfuse3-dev liburing-dev"
     [soak]="git stress-ng debian-archive-keyring mount util-linux"
     [fuzz]="clang libclang-rt-dev"
     [lint]="libcmocka-dev g++ clang clang-format clang-tidy default-jdk-headless flake8 mypy shellcheck
@@ -24,6 +24,8 @@ is_installed() {
     # So does Node.js from its makers' own repository.
     [[ $1 == nodejs ]] && node --version &>/dev/null && return
     [[ $1 == npm ]] && npm --version &>/dev/null && return
+    # And the package busybox.
+    [[ $1 == busybox-static ]] && command -v busybox >/dev/null && return
     dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
 }
 

@@ -49,10 +49,13 @@ static void read_placement(void) {
 }
 
 // The return from a tick would make the kernel forget how to restart a sleep, so the visitor's comes late.
+// Only a thread itself can take a signal stack, and without one its first tick could overrun a small stack.
+// So where they have none yet, the others wait for visits of their own.
 static void arm_threads(const struct wire_visit *visit) {
     int own_tid = (int)SYS(gettid, 0);
     for (const int32_t *tid = placement.tids; tid < placement.tids + placement.thread_count; tid++)
-        threads_arm(*tid, *tid == own_tid && visit->call >= 0);
+        if (*tid == own_tid || !placed_program.lends_stack)
+            threads_arm(*tid, *tid == own_tid && visit->call >= 0);
     struct placed_thread *own = thread_lookup_find(own_tid);
     if (own && own->state.has_timer) stacks_lend_now(own, visit->registers[ARCH_REGISTER_SP]);
 }

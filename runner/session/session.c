@@ -222,7 +222,7 @@ static void record(struct session *session, uint64_t start_ns, struct session_re
     session->usage = usage_create(session->main.pid, session->capabilities.has_older_processes);
     struct recorder_options recording = describe_recording(session, start_ns);
     recording_begin(session->recording, &recording, session->usage);
-    control_start(session->control, session->main.pid, start_ns);
+    control_start(session->control, session->main.pid, options->command ? start_ns : clock_now_ns());
     pthread_t worker;
     bool has_worker = start_threads(session, &worker);
     struct supervisor_result ending =

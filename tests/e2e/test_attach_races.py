@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import wait_until
-from targets import YAMA_SCOPE, allow_tracers
+from targets import YAMA_SCOPE, allow_tracers, cpu_seconds
 
 pytestmark = pytest.mark.skipif(YAMA_SCOPE > 1, reason="Yama forbids ptrace")
 
@@ -63,3 +63,21 @@ def test_a_target_that_execs_all_the_time(tickprof, shell, program):
         tickprof.run("record", "-q", "--force", "-o", "a.db", "--target-pid", process.pid, "--duration", 0.02)
 
     assert process.is_running()
+
+
+@pytest.mark.heavy
+def test_no_first_tick_overruns_a_small_stack(tickprof, shell, program, workdir):
+    process = start(shell, program("small_stacks.c"))
+    runner = tickprof.start("record", "-o", "a.db", "--target-pid", process.pid)
+    wait_until(lambda: tickprof.run("control", "status", status=None).status == 0, "the recording")
+
+    (workdir / "wake").touch()
+    until = cpu_seconds(process.pid) + 2
+    wait_until(lambda: not process.is_running() or cpu_seconds(process.pid) > until, "some work")
+    tickprof.run("control", "stop", status=None)
+    (workdir / "stop").touch()
+
+    process.wait(status=0)
+    runner.wait(status=0)
+    profile = tickprof.profile("a.db")
+    assert profile.seconds("late_work") > 0.5 and profile.sampled_seconds() > 0.9 * profile.seconds()

@@ -65,3 +65,9 @@ def test_wait_all_follows_a_daemon_into_its_own_session(tickprof, program):
 
     assert result.stdout == "burned\n"
     assert result.profile.seconds("inner") == about(0.2, result.profile)
+
+
+def test_the_middle_of_a_double_fork_may_end_before_its_child_begins(tickprof):
+    profile = tickprof.record("sh", "-c", "for _ in $(seq 200); do (: &); done").profile
+
+    assert len(profile.processes()) > 200

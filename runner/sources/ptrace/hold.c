@@ -30,6 +30,15 @@ bool hold_traps_calls(const struct hold *hold) {
     return dispatch.mode;
 }
 
+static uint64_t bit_of(int signal) { return signal ? UINT64_C(1) << (signal - 1) : 0; }
+
+bool hold_is_at_fault(const struct hold *hold, int signal) {
+    uint64_t pending = proc_read_status_bits(hold->tid, "SigPnd");
+    if (pending) pending &= ~proc_read_status_bits(hold->tid, "SigBlk");
+    return (pending | bit_of(signal)) & (bit_of(SIGSEGV) | bit_of(SIGBUS) | bit_of(SIGILL) | bit_of(SIGFPE) |
+                                         bit_of(SIGTRAP) | bit_of(SIGSYS));
+}
+
 bool hold_is_in_masked_wait(const struct hold *hold) {
     long call = registers_call(&hold->own);
     return call == SYS_rt_sigsuspend || call == SYS_ppoll || call == SYS_pselect6 ||

@@ -23,6 +23,10 @@ bool hold_begin(struct hold *hold, pid_t tid);
 // Whether the thread has asked for each of its system calls to trap, as under Wine.
 bool hold_traps_calls(const struct hold *hold);
 
+// Whether it is about to take a signal that its own instruction has raised, whose handler must find it there.
+// `signal` is that of the stop, or zero.
+bool hold_is_at_fault(const struct hold *hold, int signal);
+
 // Whether it waits under a mask of its own, as in sigsuspend. A signal must then be passed on at once, if it
 // comes before hold_take_mask.
 bool hold_is_in_masked_wait(const struct hold *hold);

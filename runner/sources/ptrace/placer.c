@@ -78,6 +78,8 @@ static void on_start(void *owner, const struct errand *errand, const struct surv
     if (errand->is_at_exec) announce_program(placer->options.collector, &newcomer, WIRE_SAMPLED);
     if (!errand->is_for_thread) note_program(placer, errand->pid, newcomer.id, true);
     announce_code(placer->options.collector, newcomer.id, survey, placer->sampler, !errand->is_for_thread);
+    if (errand->briefing.tids.count > 1)
+        postpone(placer, &(struct suspect){errand->pid, errand->tid, .id = newcomer.id}, 0);
 }
 
 static void on_failure(void *owner, const struct errand *errand, const char *cause) {
@@ -92,6 +94,8 @@ static void on_failure(void *owner, const struct errand *errand, const char *cau
     } else if (!errand->is_for_thread) {
         if (watched) watched->is_settled = true;
         refuse(placer, id, cause);
+    } else if (watched) {
+        watch_give_up_thread(watched, errand->tid);
     }
 }
 
@@ -108,7 +112,7 @@ void placer_start(struct placer *placer, const struct tracer_options *options) {
                                                  .on_start = on_start,
                                                  .on_failure = on_failure,
                                                  .pool_of = pool_of},
-                              .watch = {options->collector, options->epoll},
+                              .watch = {.collector = options->collector, .epoll = options->epoll},
                               .last_id = options->request->main_id};
 }
 
@@ -143,12 +147,13 @@ bool placer_await_exec(struct placer *placer, pid_t pid, pid_t tid, const struct
     return false;
 }
 
-// Takes the survey. The visitor is one of `tids`, which get timers.
+// Takes the survey. The visitor is one of `tids`. It gets a timer, and so do those that have signal stacks.
 static void visit(struct placer *placer, struct examination *examined, struct errand errand,
                   const pid_list *tids) {
     const struct source_request *request = placer->options.request;
     struct error cause;
     errand.pid = examined->suspect.pid;
+    errand.tid = thread_choice_pick(errand.pid, tids);
     errand.briefing.ticket = *placer->options.ticket;
     errand.briefing.ticket.process_id = examined->suspect.id;
     errand.briefing.ticket.parent_id =
@@ -163,7 +168,6 @@ static void visit(struct placer *placer, struct examination *examined, struct er
         return;
     }
     errand.reads_filters = filters == FILTERS_NEED_READING;
-    errand.tid = thread_choice_pick(errand.pid, tids);
     VECTOR_EACH (tid, tids)
         VECTOR_PUSH(&errand.briefing.tids, examined->is_inner ? proc_read_own_id(*tid) : *tid);
     visits_stop(&placer->visits, &errand, &examined->survey);
@@ -186,18 +190,22 @@ static bool is_ours_to_arm(const struct placer *placer, const struct examination
 // Without its hook, a sampler that has fallen silent may have lost its handler, which any visit puts back.
 static void arm_threads(struct placer *placer, struct examination *examined, enum wire_visit_order order) {
     pid_list armed = {0}, holders = {0}, wanted = {0};
-    bool is_silent =
-        examined->resident.lacks_action_hook && !examined->suspect.tid && !examined->survey.has_preload;
-    if (order == WIRE_VISIT_ARM && !is_silent)
-        resident_list_threads(&examined->survey, placer->sampler, &armed, &holders);
+    bool may_be_deaf =
+        examined->resident.lacks_action_hook && examined->suspect.is_silent && !examined->survey.has_preload;
+    if (order == WIRE_VISIT_ARM) resident_list_threads(&examined->survey, placer->sampler, &armed, &holders);
     VECTOR_EACH (tid, &examined->tids)
         if (is_ours_to_arm(placer, examined, *tid) &&
-            !proc_list_holds(&armed, examined->is_inner ? proc_read_own_id(*tid) : *tid))
+            !proc_list_holds(&armed, examined->is_inner ? proc_read_own_id(*tid) : *tid) &&
+            (!examined->watched || watch_has_worked(examined->watched, *tid)))
             VECTOR_PUSH(&wanted, *tid);
-    if (wanted.count && armed.count < WIRE_MAX_THREADS)
+    const struct suspect *suspect = &examined->suspect;
+    bool has_room = armed.count < WIRE_MAX_THREADS;
+    if (wanted.count > 1 && has_room)
+        postpone(placer, &(struct suspect){suspect->pid, wanted.items[0], .id = suspect->id}, 0);
+    if (wanted.count ? has_room : may_be_deaf)
         visit(placer, examined,
               (struct errand){.briefing = {order, .is_beside_preload = true}, .is_for_thread = true},
-              &wanted);
+              wanted.count ? &wanted : &examined->tids);
     VECTOR_FREE(&armed);
     VECTOR_FREE(&holders);
     VECTOR_FREE(&wanted);
@@ -260,6 +268,11 @@ static void settle_with(struct placer *placer, struct examination *examined, con
 
 static void place(struct placer *placer, struct examination *examined) {
     const char *cause = find_other_user(placer, examined);
+    struct proc_stat status;
+    map_free(&examined->watched->idle_threads);
+    VECTOR_EACH (tid, &examined->tids)
+        if (proc_read_stat(examined->suspect.pid, *tid, &status) && status.letter != 'R')
+            watch_note_idle(examined->watched, *tid);
     if (cause)
         settle_with(placer, examined, cause);
     else

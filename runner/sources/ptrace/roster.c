@@ -42,7 +42,8 @@ static void on_program(struct roster *roster, const struct event *event) {
     if (!member->is_inner) set_pid(roster, member, program->pid);
     if (parent && !program->pid) parent->spawning_since_ns = event->time_ns;
     member->has_begun |= event->type != EVENT_EXEC;
-    if (event->type == EVENT_BEGIN) member->is_placed = program->is_placed;
+    if (event->type == EVENT_BEGIN)
+        member->is_placed = program->is_placed, member->is_late = program->is_late;
     member->verdict = program->verdict;
     member->is_refused = false;
     member->is_in_exec = event->type == EVENT_EXEC;
@@ -86,6 +87,7 @@ static void on_event(struct roster *roster, struct member *sender, const struct 
     case EVENT_EXIT:
     case EVENT_GONE: sender->has_ended = true; break;
     case EVENT_THREAD_BEGIN:
+        if (sender->is_late) sender->patience_ns = 0;
         if (!sender->is_inner) map_put(&roster->threads, MAP_KEY(event->tid, 0), sender->id);
         break;
     case EVENT_THREAD_END: // Its id stays known until the purge, for the scout's sake.

@@ -13,6 +13,7 @@ struct member {
     bool is_inner; // Its events have the ids of another pid namespace.
     bool has_begun, has_ended;
     bool is_placed;
+    bool is_late;        // Its sampler came while it ran, so threads that slept then have no timer.
     bool wants_watching; // No hook in its parent will report its end.
     bool is_refused;
     bool is_in_exec;            // It has announced a program that has not begun.

@@ -20,6 +20,7 @@
 #define EXEC_LIMIT_NS (30 * NS_PER_MS)
 #define RECENT_NS (200 * NS_PER_MS)
 #define MAX_PATIENCE_NS NS_PER_SECOND
+#define MAX_LATE_PATIENCE_NS (32 * NS_PER_MS)
 
 enum {
     MAX_NEW_IDS = 1024, // In a round. With more, /proc is listed.
@@ -211,7 +212,7 @@ static void add_threads(struct scout *scout, pid_t pid, uint64_t now_ns) {
 }
 
 // Each alarm doubles the time until the next, since some programs cannot be helped.
-static void check_clock(struct scout *scout, struct member *member, uint64_t now_ns) {
+static void check_clock(struct scout *scout, struct member *member, uint64_t now_ns, bool is_silent) {
     uint64_t cpu_ns = process_status_cpu_ns(member->pid),
              accounted_ns = member->clock_base_ns + member->sampled_ns;
     member->has_ended |= !cpu_ns && !process_status_exists(member->pid);
@@ -219,8 +220,12 @@ static void check_clock(struct scout *scout, struct member *member, uint64_t now
         member->patience_ns = PATIENCE_INTERVALS * (uint64_t)scout->request->interval_ns;
     bool is_alarming = member->clock_base_ns && excess(cpu_ns, accounted_ns) > member->patience_ns;
     if (is_alarming) {
-        member->patience_ns = MAX(member->patience_ns, MIN(2 * member->patience_ns, MAX_PATIENCE_NS));
-        report(scout, suspect_of(member, 0));
+        struct suspect suspect = suspect_of(member, 0);
+        suspect.is_silent = is_silent;
+        member->patience_ns =
+            MAX(member->patience_ns,
+                MIN(2 * member->patience_ns, is_silent ? MAX_PATIENCE_NS : MAX_LATE_PATIENCE_NS));
+        report(scout, suspect);
         if (!member->is_placed && !member->is_inner) add_threads(scout, member->pid, now_ns);
     }
     if (is_alarming || !member->clock_base_ns || cpu_ns < accounted_ns)
@@ -247,9 +252,10 @@ static bool review_members(struct scout *scout, uint64_t now_ns) {
         uint64_t silence_ns = excess(now_ns, member->heard_ns);
         bool is_awaited = awaits_placing(scout, member, now_ns);
         if (is_awaited && !member->patience_ns) member->patience_ns = SILENT_CPU_NS;
-        if (is_awaited || (silence_ns > (uint64_t)scout->request->interval_ns &&
+        bool is_silent = silence_ns > (uint64_t)scout->request->interval_ns;
+        if (is_awaited || ((is_silent || member->is_late) &&
                            (has_turn || (silence_ns < RECENT_NS && recent++ < RECENT_CLOCKS))))
-            check_clock(scout, member, now_ns);
+            check_clock(scout, member, now_ns, is_silent);
         is_urgent |= is_awaited;
     }
     return is_urgent;

@@ -1,7 +1,7 @@
 // Finds what no hook has reported: processes and threads that were made past them, and execs. It rides on the
 // collector's rounds, so a tree with none of these costs no wake-up, and a round a few system calls:
 //   - each id that the kernel has given out since the last round, and that no event has, is looked at;
-//   - a process that sends no samples has its CPU clock read.
+//   - a process that sends no samples, or has threads from before its sampler, has its CPU clock read.
 #ifndef TICKPROF_SOURCES_PTRACE_SCOUT_H
 #define TICKPROF_SOURCES_PTRACE_SCOUT_H
 
@@ -18,6 +18,7 @@ struct suspect {
     uint64_t id, parent_id; // The first is zero if the process has not been heard of either.
     enum wire_verdict verdict;
     bool is_refused;
+    bool is_silent;           // It uses CPU time, and sends no samples.
     bool needs_only_watching; // For its end.
 };
 

@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 enum { MAX_SEGMENTS = 64, MAX_AUXILIARY_WORDS = 256 };
@@ -76,8 +78,23 @@ bool survey_read(const struct survey *survey, uint64_t address, void *to, size_t
     return pread(survey->memory, to, size, (off_t)address) == (ssize_t)size;
 }
 
+// From the end, where a lifeline has the mask that its code names.
+static bool poke(pid_t tid, uint64_t address, const uint8_t *from, size_t size) {
+    for (uint64_t end = address + size, start; end > address; end = start) {
+        uint64_t aligned = (end - 1) & -sizeof(long);
+        start = MAX(aligned, address);
+        errno = 0;
+        long word = end - start < sizeof word ? ptrace(PTRACE_PEEKDATA, tid, aligned, NULL) : 0;
+        memcpy((uint8_t *)&word + (start - aligned), from + (start - address), end - start);
+        if (errno || ptrace(PTRACE_POKEDATA, tid, aligned, word) != 0) return false;
+    }
+    return true;
+}
+
+// Under gVisor, and on kernels that are hardened so, /proc does not write to code.
 bool survey_write(const struct survey *survey, uint64_t address, const void *from, size_t size) {
-    return pwrite(survey->memory, from, size, (off_t)address) == (ssize_t)size;
+    return pwrite(survey->memory, from, size, (off_t)address) == (ssize_t)size ||
+           (survey->held && poke(survey->held, address, from, size));
 }
 
 uint64_t survey_auxiliary(const struct survey *survey, uint64_t type) {

@@ -11,6 +11,7 @@
 struct survey {
     pid_t tid;               // A live thread, since /proc shows nothing under the id of one that has ended.
     int memory;              // After an exec it leads nowhere or, after a vfork, to the parent's.
+    pid_t held;              // One that is in a ptrace stop; or zero.
     struct proc_stat status; // From before the rest.
     VECTOR(struct process_map) maps;
     char executable[WIRE_MAX_PATH];

@@ -120,6 +120,7 @@ static bool may_make_calls(struct visit *visit) {
 static void begin_calls(struct visit *visit, const struct visit_context *context, int signal) {
     struct hold *hold = &visit->hold;
     bool is_masked = hold_is_in_masked_wait(hold);
+    visit->survey.held = hold->tid;
     visit->call = visit->survey.sampler ? CALL_NOTHING : CALL_MAP_CODE;
     if (!may_make_calls(visit))
         give_up(visit, context, visit->cause.text, signal);
@@ -279,7 +280,9 @@ static void on_exec(struct visit *visit, const struct visit_context *context) {
 }
 
 static void repeat_exec(struct visit *visit, const struct visit_context *context) {
-    if (survey_new_program(visit, context)) privilege_repeat_exec(&visit->hold, &visit->survey);
+    bool is_open = survey_new_program(visit, context);
+    visit->survey.held = visit->errand.tid;
+    if (is_open) privilege_repeat_exec(&visit->hold, &visit->survey);
     visit->hold.lifeline = 0;
     let_go(visit, 0);
 }
@@ -294,7 +297,7 @@ void visit_on_stop(struct visit *visit, struct visit_context *context, int wait_
     switch (visit->stage) {
     case VISIT_AWAITS_STOP:
         if (!hold_begin(&visit->hold, visit->errand.tid)) break;
-        if (survey_is_current(&visit->survey))
+        if (survey_is_current(&visit->survey) && !hold_is_at_fault(&visit->hold, stop.signal))
             begin_calls(visit, context, stop.signal);
         else
             give_up(visit, context, NULL, stop.signal);

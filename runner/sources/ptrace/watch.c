@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define POLL_EVERY_NS (20 * NS_PER_MS)
+#define IDLE_CPU_NS (500 * NS_PER_US)
 
 // PIDFD_GET_INFO, which from Linux 6.15 has the status of a process that has been reaped.
 struct pidfd_answer {
@@ -42,6 +43,7 @@ static void remove_at(struct watch *watch, size_t index) {
         close(process->descriptor);
     }
     VECTOR_FREE(&process->workers);
+    map_free(&process->idle_threads);
     free(process);
     memmove((void *)&watch->processes.items[index], (void *)&watch->processes.items[index + 1],
             (--watch->processes.count - index) * sizeof(void *));
@@ -111,6 +113,23 @@ void watch_on_readable(struct watch *watch, int descriptor) {
         if (watch->processes.items[index]->descriptor == descriptor &&
             has_ended(watch->processes.items[index]))
             end_at(watch, index);
+}
+
+static uint64_t cpu_time_of(const struct watched *process, pid_t tid) {
+    struct proc_schedule schedule;
+    return proc_read_schedule(process->pid, tid, &schedule) ? schedule.cpu_ns : 0;
+}
+
+void watch_note_idle(struct watched *process, pid_t tid) {
+    map_put(&process->idle_threads, MAP_KEY(tid, 0), cpu_time_of(process, tid) + IDLE_CPU_NS);
+}
+
+void watch_give_up_thread(struct watched *process, pid_t tid) {
+    map_put(&process->idle_threads, MAP_KEY(tid, 0), UINT64_MAX);
+}
+
+bool watch_has_worked(const struct watched *process, pid_t tid) {
+    return cpu_time_of(process, tid) >= map_get(&process->idle_threads, MAP_KEY(tid, 0));
 }
 
 static bool has_worker(const struct watched *process, pid_t tid) {

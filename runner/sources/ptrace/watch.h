@@ -3,6 +3,7 @@
 #ifndef TICKPROF_SOURCES_PTRACE_WATCH_H
 #define TICKPROF_SOURCES_PTRACE_WATCH_H
 
+#include "base/map.h"
 #include "os/proc.h"
 #include "sources/collector.h"
 
@@ -18,6 +19,7 @@ struct watched {
     bool is_settled; // Nothing more is tried for that program.
     int descriptor;  // A pidfd, or -1.
     VECTOR(struct worker) workers;
+    struct map idle_threads; // From a tid to the CPU time up to which it is left alone.
 };
 
 // Zero it, and set the first two.
@@ -37,6 +39,11 @@ struct watched *watch_add(struct watch *watch, pid_t pid, uint64_t id);
 
 // With `are_older`, their time so far is left out.
 void watch_add_workers(struct watch *watch, struct watched *process, const pid_list *tids, bool are_older);
+
+// A thread without a timer is worth a stop once it works, which one that was never noted is taken to do.
+void watch_note_idle(struct watched *process, pid_t tid);
+void watch_give_up_thread(struct watched *process, pid_t tid);
+bool watch_has_worked(const struct watched *process, pid_t tid);
 
 // Posts the end of the process with that pidfd.
 void watch_on_readable(struct watch *watch, int descriptor);
