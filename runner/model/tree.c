@@ -249,9 +249,10 @@ void tree_accept_silent_exec(struct model *model, struct process *process, const
     const char *reason = exec->verdict != WIRE_SAMPLED ? verdict_text(exec->verdict)
                          : refusal                     ? NULL
                                                        : if_expected;
+    bool is_missed = !refusal && model->source.places_sampler && wire_verdict_is_placeable(exec->verdict);
     process->exec.refusal = NULL;
     struct program *program = replace_program(model, process, exec->cpu_ns, exec->name, exec->command);
-    set_not_sampled(program, reason, refusal);
+    set_not_sampled(program, reason, is_missed ? "was not reached in time to place a sampler" : refusal);
     free(refusal);
     tell_program(model, program);
 }

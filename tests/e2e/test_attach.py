@@ -79,18 +79,17 @@ def test_a_go_program(tickprof, target, program):
 
 
 @pytest.mark.heavy
-def test_shares_on_a_crowded_cpu(tickprof, shell, target, program):
-    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
-    shell.start(*one_cpu, program("burn.c"), 60000)
-    # A batch thread does not take the CPU from another when it wakes.
-    process = target(*one_cpu, "chrt", "--batch", 0, program("bursts.c"), 60000)
+def test_shares_on_a_crowded_cpu(tickprof, target, program):
+    script = f"for _ in 1 2 3; do ({program('burn.c')} 60000 &); done; exec {program('syncer.c')}"
+    process = target("taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c", script)
     wait_until(lambda: cpu_seconds(process.pid) > 0.02, "its start")
 
-    tickprof.run("record", "-o", "a.db", "--target-pid", process.pid, "--duration", 3)
+    tickprof.run("record", "-o", "a.db", "--target-pid", process.pid)
 
-    profile = tickprof.profile("a.db")
-    assert profile.seconds("work") > 0.85 * profile.seconds()
-    assert profile.seconds("rest") < 0.03 * profile.seconds()
+    profile, by_its_clock = tickprof.profile("a.db"), float(process.wait().stdout)
+    spread = (by_its_clock * (1 - by_its_clock) / profile.value("SELECT count(*) FROM samples")) ** 0.5
+    share = profile.seconds("compute") / profile.seconds()
+    assert share == pytest.approx(by_its_clock, abs=0.05 + 4 * spread)
 
 
 @pytest.mark.heavy

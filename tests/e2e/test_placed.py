@@ -151,12 +151,12 @@ def test_a_thread_that_waits_for_a_cpu_is_not_charged_to_its_sleep(tickprof, she
     one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
     shell.start(*one_cpu, program("burn.c"), 60000)
     # A batch thread does not take the CPU from another when it wakes.
-    command = [*one_cpu, "chrt", "--batch", 0, program("bursts.c"), 300]
+    command = [*one_cpu, "chrt", "--batch", 0, program("bursts.c")]
     profile = tickprof.record(*command, flags=PLACED).profile
-    assert (
-        profile.seconds("work") > 0.7 * profile.seconds()
-        and profile.seconds("rest") < 0.03 * profile.seconds()
-    )
+
+    # It can get the CPU at each tick and be done before the next, and then no timer sees it.
+    assert profile.seconds("work") + profile.seconds("[unsampled]") > 0.9 * profile.seconds()
+    assert profile.seconds("rest") < 0.03 * profile.seconds()
 
 
 def test_short_children_are_not_lost_from_the_total(tickprof, program):

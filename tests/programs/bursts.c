@@ -1,4 +1,4 @@
-// bursts COUNT: works for 2 ms and sleeps for 2 ms, so many times.
+// Works for 2 ms and sleeps for 2 ms, 300 times.
 #include "burn.h"
 
 NOINLINE static void work(void) { BURN(2); }
@@ -8,9 +8,8 @@ NOINLINE static void rest(void) {
     NO_TAIL_CALL();
 }
 
-int main(int argc, char **argv) {
-    CHECK(argc == 2);
-    for (long round = 0; round < number(argv[1]); round++) {
+int main(void) {
+    for (int round = 0; round < 300; round++) {
         work();
         rest();
     }

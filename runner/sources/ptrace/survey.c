@@ -34,18 +34,28 @@ static uint64_t find_sampler(const struct survey *survey, const struct sampler *
     return 0;
 }
 
+// gVisor does not name it.
+static void name_vdso(struct survey *survey) {
+    uint64_t vdso = survey_auxiliary(survey, AT_SYSINFO_EHDR);
+    VECTOR_EACH (map, &survey->maps)
+        if (map->start == vdso && !map->path)
+            map->path = memory_copy_string("[vdso]"), map->file_start = vdso;
+}
+
 bool survey_take(struct survey *survey, pid_t tid, const struct sampler *sampler) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/mem", tid);
     *survey = (struct survey){.tid = tid};
     proc_read_stat(tid, tid, &survey->status);
-    if ((survey->memory = open(path, O_RDWR | O_CLOEXEC)) < 0) return false;
+    survey->memory = open(path, O_RDWR | O_CLOEXEC);
+    if (survey->memory < 0 && (survey->memory = open(path, O_RDONLY | O_CLOEXEC)) < 0) return false;
     snprintf(path, sizeof path, "/proc/%d/exe", tid);
     if (readlink(path, survey->executable, sizeof survey->executable - 1) < 0 ||
         !process_maps_read(tid, keep, survey)) {
         errno = ESRCH;
         return false;
     }
+    name_vdso(survey);
     survey->sampler = sampler ? find_sampler(survey, sampler) : 0;
     return true;
 }
@@ -91,7 +101,7 @@ static bool poke(pid_t tid, uint64_t address, const uint8_t *from, size_t size) 
     return true;
 }
 
-// Under gVisor, and on kernels that are hardened so, /proc does not write to code.
+// Under gVisor, and on kernels that are hardened so, /proc does not write to code, or not at all.
 bool survey_write(const struct survey *survey, uint64_t address, const void *from, size_t size) {
     return pwrite(survey->memory, from, size, (off_t)address) == (ssize_t)size ||
            (survey->held && poke(survey->held, address, from, size));

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/process_status.h"
+#include "sources/ptrace/kin.h"
 #include "sources/ptrace/placer.h"
 #include "sources/ptrace/warden.h"
 
@@ -133,7 +134,15 @@ static pid_t find_thread(pid_t pid, pid_t own_id) {
     return found;
 }
 
-bool tracer_on_exec_call(struct tracer *tracer, pid_t pid, const struct wire_exec_call *call) {
+// gVisor names whoever asks as the peer of a socket.
+static pid_t find_caller(const struct tracer *tracer, pid_t peer, pid_t tid) {
+    if (peer != getpid()) return peer;
+    pid_t pid = (pid_t)proc_read_status_number(tid, "Tgid");
+    return pid > 0 && kin_includes(tracer->placer.options.request, pid) ? pid : 0;
+}
+
+bool tracer_on_exec_call(struct tracer *tracer, pid_t peer, const struct wire_exec_call *call) {
+    pid_t pid = find_caller(tracer, peer, (pid_t)call->tid);
     pid_t tid = pid > 0 && call->tid > 0 ? find_thread(pid, (pid_t)call->tid) : 0;
     if (!tid || call->ticket.process_id == EVENT_FROM_RUNNER) return false;
     if (call->step != WIRE_AFTER_FAILURE)

@@ -33,8 +33,8 @@ bool tracer_attach(struct tracer *tracer, struct error *error);
 bool tracer_is_attaching(struct tracer *tracer);
 bool tracer_attach_descendants(struct tracer *tracer, struct error *error);
 
-// Returns whether the caller is traced now. `pid` is its process.
-bool tracer_on_exec_call(struct tracer *tracer, pid_t pid, const struct wire_exec_call *call);
+// Returns whether the caller is traced now. `peer` is its process, as the socket has it.
+bool tracer_on_exec_call(struct tracer *tracer, pid_t peer, const struct wire_exec_call *call);
 
 // True where that report was the tracer's own affair.
 bool tracer_on_wait(struct tracer *tracer, pid_t pid, int wait_status);
