@@ -36,6 +36,9 @@ void syscall_site_write(ucontext_t *context, const struct call *call);
 void syscall_site_divert(ucontext_t *context, const struct call *call, long number, const void *stub,
                          const void *record);
 
+// Whether it is just behind a call that gVisor has rewritten, whatever the result.
+bool syscall_site_is_rewritten_return(const ucontext_t *context);
+
 // Sets a context that has returned from a call back to make this one, as the kernel does for a restart.
 void syscall_site_rewind(ucontext_t *context, long number);
 

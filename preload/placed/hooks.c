@@ -9,6 +9,7 @@
 #include "placed/placement.h"
 #include "placed/stacks.h"
 #include "process/process.h"
+#include "signals/mask.h"
 #include "signals/shield.h"
 #include "signals/signal_stack.h"
 #include "sites/children.h"
@@ -71,6 +72,14 @@ static enum site_outcome on_signal_stack(struct site_call *call) {
     return SITE_DONE;
 }
 
+// gVisor lists a tick that is about to be handled.
+static enum site_outcome on_pending(struct site_call *call) {
+    if (!self.settings.shields_calls || call->arguments[1] != sizeof(uint64_t)) return SITE_GO_ON;
+    if ((call->result = patch_make_call(call)) == 0)
+        *(uint64_t *)call->arguments[0] &= ~MASK_BIT(placed_program.tick_signal);
+    return SITE_DONE;
+}
+
 // Without getpid, the child of a fork would take itself for its parent.
 static enum site_outcome on_exit_group(struct site_call *call) {
     if (!sys_is_refused(SYS_getpid)) process_send_exit((int)call->arguments[0]);
@@ -96,6 +105,7 @@ static enum site_outcome on_call(struct site_call *call) {
         return placed_program.is_relayed || (int)call->arguments[0] == placed_program.tick_signal
                    ? run(on_action, call)
                    : SITE_GO_ON;
+    case SYS_rt_sigpending: return on_pending(call);
     case SYS_sigaltstack: return placed_program.is_relayed ? run(on_signal_stack, call) : SITE_GO_ON;
     case SYS_mmap: return call->arguments[2] & PROT_EXEC ? run(placed_modules_on_map, call) : SITE_GO_ON;
     case SYS_munmap:

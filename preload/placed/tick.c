@@ -62,7 +62,8 @@ static void keep_call_whole(const struct tick *tick) {
     ucontext_t *context = tick->context;
     if (restart_is_continuing(context)) return;
     restart_after_sample(context);
-    if (self.settings.shields_calls && syscall_site_is_return(context, true))
+    if (self.settings.shields_calls &&
+        (syscall_site_is_return(context, false) || syscall_site_is_rewritten_return(context)))
         transfer_complete(tick->own, context, syscall_site_number(syscall_site_read(context).pc));
 }
 

@@ -38,8 +38,12 @@ static long number_of_rewritten_call(uintptr_t pc) {
 bool syscall_site_is_return(const ucontext_t *context, bool may_be_rewritten) {
     const greg_t *registers = context->uc_mcontext.gregs;
     if (registers[REG_RCX] == registers[REG_RIP] && registers[REG_R11] == registers[REG_EFL]) return true;
-    return may_be_rewritten && registers[REG_RAX] == -EINTR && registers[REG_R11] != DISGUISE &&
-           number_of_rewritten_call((uintptr_t)registers[REG_RIP]) >= 0;
+    return may_be_rewritten && registers[REG_RAX] == -EINTR && syscall_site_is_rewritten_return(context);
+}
+
+bool syscall_site_is_rewritten_return(const ucontext_t *context) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return registers[REG_R11] != DISGUISE && number_of_rewritten_call((uintptr_t)registers[REG_RIP]) >= 0;
 }
 
 void syscall_site_disguise(ucontext_t *context) { context->uc_mcontext.gregs[REG_R11] = DISGUISE; }

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { MAX_SEGMENTS = 64, MAX_AUXILIARY_WORDS = 256 };
@@ -103,8 +104,10 @@ static bool poke(pid_t tid, uint64_t address, const uint8_t *from, size_t size) 
 
 // Under gVisor, and on kernels that are hardened so, /proc does not write to code, or not at all.
 bool survey_write(const struct survey *survey, uint64_t address, const void *from, size_t size) {
-    return pwrite(survey->memory, from, size, (off_t)address) == (ssize_t)size ||
-           (survey->held && poke(survey->held, address, from, size));
+    if (pwrite(survey->memory, from, size, (off_t)address) == (ssize_t)size) return true;
+    if (survey->held) return poke(survey->held, address, from, size);
+    struct iovec local = {(void *)from, size}, remote = {(void *)address, size};
+    return process_vm_writev(survey->tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
 uint64_t survey_auxiliary(const struct survey *survey, uint64_t type) {

@@ -184,7 +184,9 @@ static bool take_stop(struct visits *visits, pid_t tid, bool may_reap) {
         return false;
     int wait_status = report.si_status << 8 | 0x7f;
     struct visit *visit = find(visits, tid);
-    if (report.si_code != CLD_TRAPPED) {
+    if (report.si_code == CLD_KILLED && report.si_status == 0x7f) { // gVisor's waitid garbles a stop.
+        if (waitpid(tid, &wait_status, WNOHANG | __WALL) != tid) return false;
+    } else if (report.si_code != CLD_TRAPPED) {
         if (!visit) return false;
         if (may_reap) waitpid(tid, NULL, WNOHANG | __WALL);
         wait_status = 0;
