@@ -70,7 +70,7 @@ def record_with_both(bench: Bench, server: int, seconds: int) -> dict[str, Stack
 
 
 def share_of(stacks: Stacks, function: str) -> float:
-    pattern = re.compile(rf"(__GI_|__libc_)*{function}")
+    pattern = re.compile("(__GI_|__libc_|__)*" + re.escape(function))
     within = sum(value for stack, value in stacks.items() if any(map(pattern.fullmatch, stack)))
     return 100 * within / stacks.total()
 
@@ -105,6 +105,6 @@ def postgres(bench: Bench) -> None:
             server.terminate()
     figures = {
         function: ", ".join(f"{tool} {share_of(each, function):.1f}%" for tool, each in stacks.items())
-        for function in [*COMPARED, r"\[unsampled\]"]
+        for function in [*COMPARED, "[unsampled]"]
     }
     show("PostgreSQL under pgbench for 30 s: shares with callees", figures)

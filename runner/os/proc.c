@@ -140,9 +140,10 @@ bool proc_list_holds(const pid_list *list, pid_t id) {
     return false;
 }
 
-long proc_last_pid(void) {
-    char text[128];
-    read_file("/proc/loadavg", text, sizeof text);
-    const char *last = strrchr(text, ' ');
+int proc_open_last_pid(void) { return open("/proc/loadavg", O_RDONLY | O_CLOEXEC); }
+
+long proc_last_pid(int descriptor) {
+    char text[128] = "";
+    const char *last = pread(descriptor, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
     return last ? strtol(last, NULL, 10) : 0;
 }

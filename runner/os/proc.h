@@ -58,7 +58,9 @@ typedef VECTOR(pid_t) pid_list;
 void proc_list(pid_t pid, pid_list *list);
 bool proc_list_holds(const pid_list *list, pid_t id);
 
-// The pid that was given out last, or a constant where the kernel does not say.
-long proc_last_pid(void);
+// The pid that was given out last, or a constant where the kernel does not say. The second reads it through
+// the descriptor that the first gives.
+int proc_open_last_pid(void);
+long proc_last_pid(int descriptor);
 
 #endif

@@ -42,6 +42,7 @@ struct scout {
     const struct source_request *request;
     struct roster roster;
     VECTOR(struct candidate) candidates;
+    int id_file;
     long last_id;
     struct map listed; // The processes of the last listing.
     uint64_t next_listing_ns, round;
@@ -55,7 +56,8 @@ struct scout *scout_create(const struct wire_settings *settings, const struct so
     struct scout *scout = memory_zeroed(1, sizeof *scout);
     scout->settings = settings;
     scout->request = request;
-    scout->last_id = proc_last_pid();
+    scout->id_file = proc_open_last_pid();
+    scout->last_id = proc_last_pid(scout->id_file);
     scout->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     pthread_mutex_init(&scout->lock, NULL);
     return scout;
@@ -66,6 +68,7 @@ void scout_free(struct scout *scout) {
     VECTOR_FREE(&scout->candidates);
     VECTOR_FREE(&scout->suspects);
     map_free(&scout->listed);
+    if (scout->id_file >= 0) close(scout->id_file);
     if (scout->wake >= 0) close(scout->wake);
     free(scout);
 }
@@ -118,7 +121,7 @@ static void list_processes(struct scout *scout, uint64_t now_ns) {
 }
 
 static void find_new_ids(struct scout *scout, uint64_t now_ns) {
-    long first = scout->last_id + 1, last = scout->last_id = proc_last_pid();
+    long first = scout->last_id + 1, last = scout->last_id = proc_last_pid(scout->id_file);
     bool are_listed = last && last >= first - 1 && last - first < MAX_NEW_IDS;
     for (long id = first; are_listed && id <= last; id++) add_candidate(scout, (pid_t)id, now_ns);
     if (!are_listed && last) map_free(&scout->listed);
