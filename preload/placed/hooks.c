@@ -136,8 +136,8 @@ void placed_hooks_start(void) {
     site_handlers.on_return = on_return;
     patch_choose_calls(calls, COUNT_OF(calls));
     const long with_timeout[6] = {[3] = 1};
-    for (uint16_t number = 0; number < 64 * WIRE_SYSCALL_WORDS; number++)
-        if (needs_number_shown(number, with_timeout)) patch_add_call(number);
+    for (int number = 0; number < 64 * WIRE_SYSCALL_WORDS; number++)
+        if (needs_number_shown(number, with_timeout)) patch_add_call((uint16_t)number);
     bool has_all = patch_sites(placement.sites, placement.site_count, placement.is_alone);
     placement.lacks_action_hook = !has_all && !placed_program.is_go;
     if (has_all && placement.has_action_site && !placed_program.is_go) placed_actions_relay();

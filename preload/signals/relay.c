@@ -101,10 +101,9 @@ static void deliver(int signal, siginfo_t *info, ucontext_t *context, const stru
     mask |= record->data | (record->flags & SA_NODEFER ? 0 : MASK_BIT(signal));
     ucontext_t *moved = relay_move_frame(context, SA_ONSTACK);
     keep_out_of_sigreturn(moved);
-    ucontext_t *spare = self.settings.shields_calls ? context : NULL;
-    if (IS_PLACED && sets_mask && spare != moved)
+    if (IS_PLACED && sets_mask && !(self.settings.shields_calls && moved == context))
         context_enter_at_once(signal, context_moved_info(info, context, moved), moved, record->target, mask,
-                              spare);
+                              self.settings.shields_calls ? context : NULL);
     context_resume_alignment_checks(moved);
     context_enter(signal, context_moved_info(info, context, moved), moved, record->target,
                   sets_mask ? &mask : NULL);

@@ -4,12 +4,12 @@
 #include "sources/list.h"
 
 #define SOURCE_ENTRY(name) &name##_source,
-static const struct source_type *const types[] = {SOURCES(SOURCE_ENTRY)};
+static const struct source_type *const types[] = {SOURCES(SOURCE_ENTRY) NULL};
 
 bool source_choice_make(const struct source_request *request, source_set *chosen, struct error *error) {
     size_t index = 0;
-    while (index < COUNT_OF(types) && !types[index]->suits(request)) index++;
-    if (index == COUNT_OF(types)) return error_set(error, "this run needs a command to start");
+    while (types[index] && !types[index]->suits(request)) index++;
+    if (!types[index]) return error_set(error, "this run needs a command to start");
     const struct source_type *type = types[index];
     struct error cause;
     if (type->is_allowed && !type->is_allowed(request, &cause))

@@ -133,6 +133,7 @@ def attach_to_client(tickprof, server):
 
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
 @pytest.mark.parametrize("times", [25, pytest.param(1000, marks=SOAK)])
+@pytest.mark.heavy
 def test_no_write_to_a_pipe_is_cut_short(tickprof, target, program, workdir, flags, times):
     writer = target(program("pipe_writer.c", *flags), is_ready=True)
 
@@ -157,6 +158,7 @@ def test_no_call_is_interrupted_and_no_signal_lost(tickprof, target, program):
 
 @pytest.mark.skipif(not IS_ROOT, reason="needs a program that runs as another user")
 @pytest.mark.parametrize("times", [25, pytest.param(500, marks=SOAK)])
+@pytest.mark.heavy
 def test_no_setuid_is_lost(tickprof, target, program, workdir, times):
     privileged = Path(shutil.copy(program("runs_setuid.c"), workdir / "privileged"))
     os.chown(privileged, PLAIN_ID - 1, -1)
@@ -225,6 +227,7 @@ def test_the_target_is_as_before_however_the_run_ends(tickprof, introspector):
 
 @pytest.mark.parametrize("flags", [[]], ids=["dynamic"])
 @pytest.mark.parametrize("activity", ["idle", "busy"])
+@pytest.mark.heavy
 def test_attaching_again_does_not_grow_it(tickprof, introspector):
     introspector.state()
     attach_briefly(tickprof, introspector.pid, 3)
@@ -238,6 +241,7 @@ def test_attaching_again_does_not_grow_it(tickprof, introspector):
 @pytest.mark.parametrize("flags", [[]], ids=["dynamic"])
 @pytest.mark.parametrize("activity", ["idle", "busy"])
 @pytest.mark.parametrize("times", [10, pytest.param(300, marks=SOAK)])
+@pytest.mark.heavy
 def test_sigkill_while_a_thread_is_held_leaves_the_target_whole(tickprof, introspector, times):
     before = introspector.state()
     for attempt in range(times):

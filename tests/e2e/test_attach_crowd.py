@@ -13,6 +13,7 @@ CHILDREN = 300
 
 
 @pytest.mark.parametrize("limits", [(128, 1024), (128, 128)], ids=["soft", "hard"])
+@pytest.mark.heavy
 def test_each_descendant_is_sampled_and_left_again(tickprof, shell, limits):
     parent = shell.start("sh", "-c", f"for _ in $(seq {CHILDREN}); do sleep 600 & done; echo; wait")
     wait_until(lambda: parent.output()[0], "the children")

@@ -22,6 +22,7 @@ def attach_briefly(tickprof, pid):
     tickprof.run("record", "-q", "--force", "-o", "again.db", "--target-pid", pid, "--duration", 0.02)
 
 
+@pytest.mark.heavy
 def test_a_fault_is_handled_where_it_happened(tickprof, shell, program, workdir):
     faulter = start(shell, program("faulter.c"))
 
@@ -32,6 +33,7 @@ def test_a_fault_is_handled_where_it_happened(tickprof, shell, program, workdir)
     faulter.wait(status=0)
 
 
+@pytest.mark.heavy
 def test_no_timer_stays_in_a_parent_of_vforks(tickprof, shell, program):
     spawner = start(shell, program("spawner.c"))
 
@@ -56,6 +58,7 @@ def test_a_handler_that_outlasts_the_run_returns_to_its_own_signal_stack(tickpro
     process.wait(status=0)
 
 
+@pytest.mark.heavy
 def test_a_target_that_execs_all_the_time(tickprof, shell, program):
     process = shell.start(program("exec_chain.c", "-static"), preexec_fn=allow_tracers)
 

@@ -36,7 +36,9 @@ from gauntlet import CASES, WORK_MS, Case, Forbidden, all_names
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("name", all_names())
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] if "-" in name else []) for name in all_names()]
+)
 def test_is_unharmed_and_seen(name, tickprof, pytestconfig):
     case = Case.named(name, pytestconfig.shared_folder / "gauntlet")
     case.build()

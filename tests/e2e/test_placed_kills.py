@@ -21,6 +21,7 @@ exit 0
 
 
 @pytest.mark.skipif(not shutil.which("busybox"), reason="needs a static shell")
+@pytest.mark.heavy
 def test_a_killed_child_is_not_said_to_refuse_ptrace(tickprof, program):
     result = tickprof.record("busybox", "sh", "-c", KILL_EARLY, program("burn.c", "-static"))
 
