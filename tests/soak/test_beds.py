@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from fnmatch import fnmatchcase
 from itertools import compress
 from pathlib import Path
 
@@ -21,6 +22,16 @@ from harness import PLAIN_ID, Shell
 KERNELS = ["gvisor", "no-task-work"]
 LIBCS = {"new-glibc": "2.41", "old-glibc": "2.34"}
 CORES = min(len(os.sched_getaffinity(0)), 4)
+
+# Where the placed sampler falls short on those kernels, as docs/limits.md has it: patterns for the bed, the
+# case and the failure.
+UNSEEN = "under hotspots *, * has * of its *"
+SHORTFALLS = [
+    ("*", "musl-*", UNSEEN),
+    ("*", "*-signal_stack_contract", "*blocked 001, frames 0*"),
+    ("gvisor", "*-exec*", UNSEEN),
+    ("gvisor", "*-call_true_interruptions", UNSEEN),
+]
 
 
 def new_folder(config, prefix):
@@ -83,6 +94,9 @@ def test_is_unharmed_and_seen(bed_name, boots, case):
 
     if verdict == "skipped":
         pytest.skip(f"{case} in {bed_name}: {reason}")
+    for patterns in SHORTFALLS if bed_name in KERNELS else []:
+        if all(map(fnmatchcase, (bed_name, case, reason), patterns)):
+            pytest.xfail(reason)
     if verdict != "passed":
         pytest.fail(reason, pytrace=False)
 

@@ -253,11 +253,8 @@ static const char *find_other_user(const struct placer *placer, const struct exa
     if (!examined->has_resident) return NULL;
     if (resident->is_collecting && resident->run_id != placer->options.ticket->run_id)
         return "is being sampled by another tickprof";
-    const pid_t others[] = {examined->status.parent, examined->is_inner ? 0 : resident->pid};
-    for (size_t index = 0; index < COUNT_OF(others); index++)
-        if (others[index] && others[index] != examined->suspect.pid &&
-            resident_is_shared_with(&examined->survey, placer->sampler, others[index]))
-            return "shares its memory with another process that is being sampled";
+    if (resident_is_borrowed(&examined->survey, placer->sampler, resident, examined->suspect.pid))
+        return "shares its memory with another process that is being sampled";
     return NULL;
 }
 

@@ -51,7 +51,7 @@ void resident_list_threads(const struct survey *survey, const struct sampler *sa
     free(list);
 }
 
-bool resident_is_shared_with(const struct survey *survey, const struct sampler *sampler, pid_t other) {
+static bool is_shared_with(const struct survey *survey, const struct sampler *sampler, pid_t other) {
     uint64_t before = 0, changed, seen = 0;
     struct survey others;
     bool is_shared =
@@ -61,6 +61,16 @@ bool resident_is_shared_with(const struct survey *survey, const struct sampler *
                 survey_read(&others, PLACEMENT(probe), &seen, sizeof seen) && seen == changed;
     survey_free(&others);
     return is_shared;
+}
+
+bool resident_is_borrowed(const struct survey *survey, const struct sampler *sampler,
+                          const struct resident *resident, pid_t pid) {
+    bool is_inner = !proc_shares_namespace(survey->tid, "pid");
+    const pid_t others[] = {survey->status.parent, is_inner ? 0 : resident->pid};
+    if (resident->pid == (is_inner ? proc_read_own_id(pid) : pid)) return false;
+    for (size_t index = 0; index < COUNT_OF(others); index++)
+        if (others[index] && is_shared_with(survey, sampler, others[index])) return true;
+    return false;
 }
 
 // The identity comes last, so that half a sampler is never taken for one.

@@ -23,8 +23,10 @@ bool resident_read(const struct survey *survey, const struct sampler *sampler, s
 void resident_list_threads(const struct survey *survey, const struct sampler *sampler, pid_list *armed,
                            pid_list *holders);
 
-// Whether that other process has the very same memory, as the parent of a vfork does.
-bool resident_is_shared_with(const struct survey *survey, const struct sampler *sampler, pid_t other);
+// Whether the process is on the very memory of another whose sampler this is, as the child of a vfork is. A
+// visit would then undo the other's state.
+bool resident_is_borrowed(const struct survey *survey, const struct sampler *sampler,
+                          const struct resident *resident, pid_t pid);
 
 // Puts the sampler's bytes where the process has mapped room for them.
 bool resident_write_image(const struct survey *survey, const struct sampler *sampler);

@@ -77,7 +77,8 @@ static bool clear(struct round *round, pid_t pid) {
     thread_choice_list(pid, &tids, &workers);
     bool is_ours = tids.count && !proc_list_holds(&round->refused, pid) &&
                    survey_take(&survey, tids.items[0], sampler) &&
-                   resident_read(&survey, sampler, &resident) && resident.run_id == round->orders->run_id;
+                   resident_read(&survey, sampler, &resident) && resident.run_id == round->orders->run_id &&
+                   !resident_is_borrowed(&survey, sampler, &resident, pid);
     bool is_visited = is_ours && resident.is_visited && round->elapsed_ns < STALE_VISIT_NS;
     if (is_ours) errand.tid = choose_visitor(&survey, sampler, &resident, pid, &tids);
     if (errand.tid && !is_visited && round->elapsed_ns >= OWN_LEAVING_NS)
