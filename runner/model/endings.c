@@ -120,7 +120,7 @@ void endings_on_gone(struct model *model, struct process *process, const struct 
     process->gone_ns = model->now_ns;
     process->has_kernels_report = true;
     process->wait_status = gone->wait_status;
-    process->last_cpu_ns = gone->cpu_ns;
+    if (gone->cpu_ns) process->last_cpu_ns = gone->cpu_ns;
 }
 
 static void end_unreaped(struct model *model, struct process *process) {

@@ -100,6 +100,7 @@ static void take_from_runner(struct model *model, const struct event *event) {
     if (!process) return;
     switch (event->type) {
     case EVENT_RUN_QUEUE: threads_on_run_queue(model, process->program, event->tid, event->delay_ns); break;
+    case EVENT_CLOCK: process->last_cpu_ns = event->cpu_ns; break;
     case EVENT_GONE: endings_on_gone(model, process, &event->gone); break;
     case EVENT_LAST_CLOCKS: endings_on_last_clocks(model, process, &event->last_clocks); break;
     case EVENT_LOCATED: tree_on_located(model, process, event->outer_pid); break;
@@ -126,6 +127,7 @@ bool model_take_event(struct model *model, const struct event *event) {
     case EVENT_KERNEL_WORK:
     case EVENT_GAP: take_from_sender(model, event); return true;
     case EVENT_RUN_QUEUE:
+    case EVENT_CLOCK:
     case EVENT_GONE:
     case EVENT_LAST_CLOCKS:
     case EVENT_LOCATED:

@@ -28,6 +28,7 @@ enum event_type {
     EVENT_EXIT,         // exit
     EVENT_REAPED,       // reaped, from the process that waited, or from the runner
     EVENT_GONE,         // gone: the runner has seen it end. An EVENT_REAPED may follow
+    EVENT_CLOCK,        // `cpu_ns`: the clock of a process that has no sampler.
     EVENT_LAST_CLOCKS,  // last_clocks, of a process that runs on after an attach
     EVENT_LOCATED,      // outer_pid, of a process in another pid namespace
     EVENT_REFUSED,      // name: why its pending exec, or else its program, gets no sampler. It follows "it"

@@ -83,3 +83,14 @@ def test_without_ptrace_each_is_named_with_its_time_and_the_cause(tickprof, prog
     ]
     assert result.profile.seconds("[unsampled]") == about(0.5, result.profile)
     assert result.profile.seconds("inner") == about(0.1, result.profile)
+
+
+@pytest.mark.heavy
+def test_without_ptrace_the_child_of_a_missed_program_has_its_own_time(tickprof, program):
+    command = ["sh", "-c", f"{program('relay.c', '-static')} 0 {program('burn.c', '-static')} 600; exit"]
+
+    result = tickprof.record(*command, under=[program("confine.c")], status=1)
+
+    (ms,) = re.findall(r"([\d.]+) ms  burn: it needs ptrace", result.stderr)
+    assert float(ms) == pytest.approx(600, abs=150)  # Its clock is read only now and then.
+    assert result.profile.seconds() == about(0.6, result.profile)

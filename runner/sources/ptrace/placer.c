@@ -53,6 +53,7 @@ static struct watched *note_program(struct placer *placer, pid_t pid, uint64_t i
     proc_read_stat(pid, 0, &status);
     watched->layout = watch_layout_of(&status);
     watched->is_settled = is_settled;
+    watched->is_missed = false;
     return watched;
 }
 
@@ -92,7 +93,7 @@ static void on_failure(void *owner, const struct errand *errand, const char *cau
         postpone(placer, &(struct suspect){errand->pid, errand->is_for_thread ? errand->tid : 0, .id = id},
                  0);
     } else if (!errand->is_for_thread) {
-        if (watched) watched->is_settled = true;
+        if (watched) watched->is_settled = watched->is_missed = true;
         refuse(placer, id, cause);
     } else if (watched) {
         watch_give_up_thread(watched, errand->tid);
@@ -259,7 +260,7 @@ static const char *find_other_user(const struct placer *placer, const struct exa
 }
 
 static void settle_with(struct placer *placer, struct examination *examined, const char *cause) {
-    examined->watched->is_settled = true;
+    examined->watched->is_settled = examined->watched->is_missed = true;
     refuse(placer, examined->suspect.id, cause);
 }
 

@@ -177,7 +177,9 @@ uint64_t watch_poll(struct watch *watch, bool is_forced) {
     if (is_due) watch->next_poll_ns = clock_now_ns() + POLL_EVERY_NS;
     for (size_t index = watch->processes.count; index-- > 0;) {
         struct watched *process = watch->processes.items[index];
-        needs_polling |= process->descriptor < 0 || process->workers.count;
+        needs_polling |= process->descriptor < 0 || process->workers.count || process->is_missed;
+        uint64_t cpu_ns = is_due && process->is_missed ? process_status_cpu_ns(process->pid) : 0;
+        if (cpu_ns) post(watch, process, (struct event){.type = EVENT_CLOCK, .cpu_ns = cpu_ns});
         if (is_due && (is_forced || process->descriptor < 0) && has_ended(process))
             end_at(watch, index);
         else if (is_due)

@@ -18,6 +18,8 @@ struct watched {
     uint64_t layout; // Tells its programs apart. Zero until one has been announced, or found unsampled.
     bool is_settled; // Nothing more is tried for that program.
     int descriptor;  // A pidfd, or -1.
+    bool is_missed;  // It has no sampler, and its parent may reap it unseen, so its clock is read while it
+                     // runs.
     VECTOR(struct worker) workers;
     struct map idle_threads; // From a tid to the CPU time up to which it is left alone.
 };
