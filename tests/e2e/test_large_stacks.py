@@ -32,6 +32,15 @@ def test_recursion_5000_deep(tickprof, program, frame_bytes, interval_ms):
     assert whole_share(profile) == 1
 
 
+def test_a_recursion_that_gets_much_deeper_keeps_its_callers(tickprof, program):
+    steps = [1500, 400, 300, 5000, 400, 100]
+
+    profile = tickprof.record(program("large_stack.c"), *steps, flags=["--interval", "24"]).profile
+
+    assert seconds_at_depth(profile, 1500) and seconds_at_depth(profile, 5000)
+    assert whole_share(profile) == 1
+
+
 @pytest.mark.heavy
 def test_stacks_whose_shape_changes_or_that_are_too_large_to_copy(tickprof, program):
     unlimited = ["prlimit", f"--stack={256 * MB}"]
