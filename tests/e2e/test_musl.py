@@ -4,6 +4,8 @@ import pytest
 from profiles import INCOMPLETE
 
 MS = 300
+UNNAMED = "[unnamed code] [libc.so]"
+CALLED_BY_VFPRINTF = {UNNAMED, "memcpy", "memset", "frexpl", "__fpclassifyl", "__signbitl"}  # For "%f".
 linkings = pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
 
 
@@ -42,8 +44,10 @@ def test_a_stripped_program_has_whole_stacks(record):
 def test_a_static_function_of_libc_is_not_taken_for_its_exported_neighbour(record):
     profile = record("format")
     assert_whole_through(profile, "format", "snprintf", "vfprintf")
-    leaves = {stack[-1] for stack, seconds in profile.stacks.items() if seconds > 0.2 * MS / 1000}
-    assert leaves in ({"[unnamed code] [libc.so]"}, {"fmt_fp"})  # The second with musl's debug file.
+    below = [stack[stack.index("vfprintf") + 1:] for stack in profile.stacks if "vfprintf" in stack]
+    names = {name for stack in below for name in stack}
+    assert names <= CALLED_BY_VFPRINTF or "fmt_fp" in names  # The second with musl's debug file.
+    assert profile.seconds("vfprintf", UNNAMED) + profile.seconds("fmt_fp") > 0.9 * profile.sampled_seconds()
 
 
 @linkings
