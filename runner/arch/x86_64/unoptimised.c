@@ -1,6 +1,8 @@
 #include "arch/unoptimised.h"
 
 #include "arch/instructions.h"
+#include "arch/x86_64/register_names.h"
+#include "arch/x86_64/registers.h"
 #include "base/memory.h"
 #include "base/vector.h"
 
@@ -9,28 +11,10 @@
 
 #define MIN_FRAME_SHARE 0.15
 
-// A bit for each general register but the stack pointer, in the order of `families`, and for each vector
-// register that takes an argument.
+// A bit for each general register but the stack pointer, and for each vector register that takes an argument.
 typedef uint32_t register_set;
-enum { RAX = 1 << 0, RDX = 1 << 1, RBP = 1 << 2, XMM0 = 1 << 16, XMM1 = 1 << 17, VECTOR_ARGUMENTS = 8 };
-
-static const x86_reg families[][5] = {
-    {X86_REG_RAX, X86_REG_EAX, X86_REG_AX, X86_REG_AL, X86_REG_AH},
-    {X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL, X86_REG_DH},
-    {X86_REG_RBP, X86_REG_EBP, X86_REG_BP, X86_REG_BPL},
-    {X86_REG_RBX, X86_REG_EBX, X86_REG_BX, X86_REG_BL, X86_REG_BH},
-    {X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL, X86_REG_CH},
-    {X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL},
-    {X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL},
-    {X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B},
-    {X86_REG_R9, X86_REG_R9D, X86_REG_R9W, X86_REG_R9B},
-    {X86_REG_R10, X86_REG_R10D, X86_REG_R10W, X86_REG_R10B},
-    {X86_REG_R11, X86_REG_R11D, X86_REG_R11W, X86_REG_R11B},
-    {X86_REG_R12, X86_REG_R12D, X86_REG_R12W, X86_REG_R12B},
-    {X86_REG_R13, X86_REG_R13D, X86_REG_R13W, X86_REG_R13B},
-    {X86_REG_R14, X86_REG_R14D, X86_REG_R14W, X86_REG_R14B},
-    {X86_REG_R15, X86_REG_R15D, X86_REG_R15W, X86_REG_R15B},
-};
+enum { RAX = 1 << REGISTER_RAX, RDX = 1 << REGISTER_RDX, RBP = 1 << REGISTER_RBP, RSP = 1 << REGISTER_RSP };
+enum { XMM0 = 1 << GENERAL_REGISTERS, XMM1 = XMM0 << 1, VECTOR_ARGUMENTS = 8 };
 
 struct step {
     uint64_t offset;
@@ -50,9 +34,7 @@ static register_set set_of(const uint16_t *registers, size_t count) {
         int xmm = registers[index] - X86_REG_XMM0, ymm = registers[index] - X86_REG_YMM0;
         if (xmm >= 0 && xmm < VECTOR_ARGUMENTS) set |= XMM0 << xmm;
         if (ymm >= 0 && ymm < VECTOR_ARGUMENTS) set |= XMM0 << ymm;
-        for (size_t family = 0; family < COUNT_OF(families); family++)
-            for (size_t member = 0; member < COUNT_OF(*families); member++)
-                if (families[family][member] == registers[index]) set |= 1 << family;
+        set |= register_bit(registers[index]) & ~RSP;
     }
     return set;
 }

@@ -17,25 +17,6 @@ struct decoder {
     struct map by_address; // An index into `kept`, plus one.
 };
 
-static const x86_reg names[GENERAL_REGISTERS][5] = {
-    {X86_REG_RAX, X86_REG_EAX, X86_REG_AX, X86_REG_AL, X86_REG_AH},
-    {X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL, X86_REG_DH},
-    {X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL, X86_REG_CH},
-    {X86_REG_RBX, X86_REG_EBX, X86_REG_BX, X86_REG_BL, X86_REG_BH},
-    {X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL},
-    {X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL},
-    {X86_REG_RBP, X86_REG_EBP, X86_REG_BP, X86_REG_BPL},
-    {X86_REG_RSP, X86_REG_ESP, X86_REG_SP, X86_REG_SPL},
-    {X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B},
-    {X86_REG_R9, X86_REG_R9D, X86_REG_R9W, X86_REG_R9B},
-    {X86_REG_R10, X86_REG_R10D, X86_REG_R10W, X86_REG_R10B},
-    {X86_REG_R11, X86_REG_R11D, X86_REG_R11W, X86_REG_R11B},
-    {X86_REG_R12, X86_REG_R12D, X86_REG_R12W, X86_REG_R12B},
-    {X86_REG_R13, X86_REG_R13D, X86_REG_R13W, X86_REG_R13B},
-    {X86_REG_R14, X86_REG_R14D, X86_REG_R14W, X86_REG_R14B},
-    {X86_REG_R15, X86_REG_R15D, X86_REG_R15W, X86_REG_R15B},
-};
-
 struct decoder *decoder_create(struct code_reader *code) {
     struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
     decoder->code = code;
@@ -54,29 +35,15 @@ void decoder_free(struct decoder *decoder) {
     free(decoder);
 }
 
-// The bit of the general register that this is, or is a part of; or zero.
-static uint16_t bit_of(unsigned name) {
-    for (size_t number = 0; name != X86_REG_INVALID && number < GENERAL_REGISTERS; number++)
-        for (size_t part = 0; part < COUNT_OF(*names); part++)
-            if (names[number][part] == name) return (uint16_t)(1U << number);
-    return 0;
-}
-
-static uint8_t number_of(x86_reg name) {
-    uint8_t number = 0;
-    while (number < GENERAL_REGISTERS && names[number][0] != name) number++;
-    return number;
-}
-
 static uint8_t whole_register(const cs_x86_op *operand) {
-    return operand->type == X86_OP_REG ? number_of(operand->reg) : NO_REGISTER;
+    return operand->type == X86_OP_REG ? register_number(operand->reg) : NO_REGISTER;
 }
 
 // Of a word in memory that is addressed by one register and a displacement.
 static uint8_t base_register(const cs_x86_op *operand) {
     bool is_simple = operand->type == X86_OP_MEM && operand->size == sizeof(uint64_t) &&
                      operand->mem.index == X86_REG_INVALID && operand->mem.segment == X86_REG_INVALID;
-    return is_simple ? number_of(operand->mem.base) : NO_REGISTER;
+    return is_simple ? register_number(operand->mem.base) : NO_REGISTER;
 }
 
 static struct instruction make(enum effect effect, uint8_t target, uint8_t source, int64_t number) {
@@ -103,10 +70,10 @@ static struct instruction other(csh capstone, const cs_insn *decoded) {
     if (cs_regs_access(capstone, decoded, reads, &read_count, writes, &write_count) != CS_ERR_OK)
         return plain(EFFECT_UNKNOWN);
     struct instruction instruction = plain(EFFECT_OTHER);
-    for (size_t i = 0; i < write_count; i++) instruction.clobbered |= bit_of(writes[i]);
+    for (size_t i = 0; i < write_count; i++) instruction.clobbered |= register_bit(writes[i]);
     const cs_x86 *detail = &decoded->detail->x86;
     if (detail->op_count && detail->operands[0].type == X86_OP_REG)
-        instruction.clobbered |= bit_of(detail->operands[0].reg);
+        instruction.clobbered |= register_bit(detail->operands[0].reg);
     if (decoded->id == X86_INS_SYSCALL || decoded->id == X86_INS_CMPXCHG)
         instruction.clobbered |= 1 << REGISTER_RAX | 1 << REGISTER_RCX | 1 << REGISTER_R11;
     return instruction;

@@ -2,9 +2,9 @@
 #ifndef TICKPROF_CODE_UNWIND_ARCH_X86_64_DECODER_H
 #define TICKPROF_CODE_UNWIND_ARCH_X86_64_DECODER_H
 
+#include "arch/x86_64/register_names.h"
 #include "code/unwind/code_reader.h"
 
-enum { GENERAL_REGISTERS = 16, NO_REGISTER = GENERAL_REGISTERS };
 enum { REGISTER_RCX = 2, REGISTER_RBX = 3, REGISTER_R11 = 11, REGISTER_R12 = 12 };
 
 enum { FUNCTION_ALIGNMENT = 16 }; // Unless it was compiled for size.
