@@ -1,5 +1,6 @@
 #include "code/handover.h"
 
+#include "common/bare/passing.h"
 #include "common/launch/inspect.h"
 #include "transport/attach.h"
 #include "transport/pool.h"
@@ -48,17 +49,12 @@ static void send_file(long connection, int descriptor, const char *path) {
     struct iovec parts[] = {{self.ticket.secret, sizeof self.ticket.secret},
                             {&file, sizeof file},
                             {(char *)path, text_length(path) + 1}};
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(int))];
-    } control = {.space = {0}};
-    control.header = (struct cmsghdr){
-        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    bytes_copy(CMSG_DATA(&control.header), &descriptor, sizeof descriptor);
+    union passing control = {0};
+    passing_set(&control, descriptor);
     struct msghdr message = {.msg_iov = parts,
                              .msg_iovlen = COUNT_OF(parts),
                              .msg_control = &control,
-                             .msg_controllen = sizeof control};
+                             .msg_controllen = PASSING_SIZE};
     SYS(sendmsg, connection, &message, MSG_NOSIGNAL);
 }
 

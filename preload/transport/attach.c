@@ -1,5 +1,6 @@
 #include "transport/attach.h"
 
+#include "common/bare/passing.h"
 #include "common/launch/inspect.h"
 #include "transport/pool.h"
 #include "transport/record.h"
@@ -38,20 +39,13 @@ static void await_answer(long connection) {
 }
 
 static long receive_descriptor(long connection) {
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(int))];
-    } control = {0};
+    union passing control = {0};
     char byte;
     struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1},
                              .msg_iovlen = 1,
                              .msg_control = &control,
-                             .msg_controllen = CMSG_LEN(sizeof(int))};
-    if (SYS(recvmsg, connection, &message, MSG_CMSG_CLOEXEC) != 1 || control.header.cmsg_type != SCM_RIGHTS)
-        return -1;
-    int descriptor = -1;
-    bytes_copy(&descriptor, CMSG_DATA(&control.header), sizeof descriptor);
-    return descriptor;
+                             .msg_controllen = PASSING_SIZE};
+    return SYS(recvmsg, connection, &message, MSG_CMSG_CLOEXEC) == 1 ? passing_get(&control) : -1;
 }
 
 long attach_connect(const char *prefix, bool abstract) {

@@ -1,6 +1,7 @@
 #include "os/listener.h"
 
 #include "base/memory.h"
+#include "common/bare/passing.h"
 #include "wire/records.h"
 
 #include <errno.h>
@@ -78,20 +79,16 @@ static void dismiss(const struct listener *listener, int *caller) {
 
 static void hear(const struct listener *listener, int *caller) {
     uint64_t words[2 * WIRE_MAX_PATH / sizeof(uint64_t)];
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(int))];
-    } control = {.space = {0}};
+    union passing control = {0};
     struct msghdr message = {.msg_iov = &(struct iovec){words, sizeof words},
                              .msg_iovlen = 1,
                              .msg_control = &control,
-                             .msg_controllen = CMSG_LEN(sizeof(int))};
+                             .msg_controllen = PASSING_SIZE};
     ssize_t size = recvmsg(*caller, &message, MSG_CMSG_CLOEXEC);
     if (size < 0 && errno == EAGAIN) return;
 
-    struct call call = {*caller, .message = words + 2, (size_t)size - sizeof listener->secret, -1};
-    if (control.header.cmsg_type == SCM_RIGHTS)
-        memcpy(&call.descriptor, CMSG_DATA(&control.header), sizeof(int));
+    struct call call = {*caller, .message = words + 2, (size_t)size - sizeof listener->secret,
+                        passing_get(&control)};
     if (size >= (ssize_t)sizeof listener->secret &&
         !((words[0] ^ listener->secret[0]) | (words[1] ^ listener->secret[1])) &&
         getsockopt(*caller, SOL_SOCKET, SO_PEERCRED, &call.peer, &(socklen_t){sizeof call.peer}) == 0)
@@ -129,16 +126,11 @@ bool listener_serve(struct listener *listener) {
 }
 
 void listener_send_descriptor(int connection, int descriptor) {
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(int))];
-    } control = {.space = {0}};
-    control.header = (struct cmsghdr){
-        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(&control.header), &descriptor, sizeof descriptor);
+    union passing control = {0};
+    passing_set(&control, descriptor);
     struct msghdr message = {.msg_iov = &(struct iovec){"", 1},
                              .msg_iovlen = 1,
                              .msg_control = &control,
-                             .msg_controllen = sizeof control};
+                             .msg_controllen = PASSING_SIZE};
     sendmsg(connection, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
