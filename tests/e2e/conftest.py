@@ -16,7 +16,8 @@ pytest.register_assert_rewrite("harness", "profiles", "accuracy", "nested", "gau
 
 import descendants  # noqa: E402
 from compiler import compile_once  # noqa: E402
-from harness import IS_ROOT, PLAIN_ID, REPOSITORY, Shell, Tickprof  # noqa: E402
+from harness import IS_ROOT, PLAIN_ID, REPOSITORY, Shell, Tickprof, wait_until  # noqa: E402
+from targets import allow_tracers  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -84,6 +85,18 @@ def shell(workdir):
     shell = Shell(workdir)
     yield shell
     shell.close()
+
+
+@pytest.fixture
+def target(shell):
+    """Starts a program to attach to. With `is_ready`, waits for its first output."""
+
+    def start(*command, is_ready=False, **options):
+        process = shell.start(*command, preexec_fn=allow_tracers, **options)
+        wait_until(lambda: not is_ready or process.output()[0], "its start")
+        return process
+
+    return start
 
 
 @pytest.fixture

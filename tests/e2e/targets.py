@@ -16,6 +16,11 @@ def allow_tracers():
     ctypes.CDLL(None).prctl(PR_SET_PTRACER, ctypes.c_long(-1), 0, 0, 0)
 
 
+def attach_briefly(tickprof, pid, times=1):
+    for _ in range(times):
+        tickprof.run("record", "-q", "--force", "-o", "again.db", "--target-pid", pid, "--duration", 0.02)
+
+
 def cpu_seconds(pid):
     return time.clock_gettime((~pid << 3) | 2)
 

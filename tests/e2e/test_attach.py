@@ -12,33 +12,16 @@ import pytest
 
 from accuracy import about, whole_share
 from harness import IS_ROOT, NO_LEAK_CHECK, PLAIN_ID, wait_until
-from targets import YAMA, YAMA_SCOPE, Client, allow_tracers, cpu_seconds, free_port, statuses
+from targets import YAMA, YAMA_SCOPE, Client, attach_briefly, cpu_seconds, free_port, statuses
 
 pytestmark = pytest.mark.skipif(YAMA_SCOPE > 1, reason="Yama forbids ptrace")
 SOAK = pytest.mark.soak
-
-
-@pytest.fixture
-def target(shell):
-    """With `is_ready`, waits for its first output."""
-
-    def start(*command, is_ready=False, **options):
-        process = shell.start(*command, preexec_fn=allow_tracers, **options)
-        wait_until(lambda: not is_ready or process.output()[0], "its start")
-        return process
-
-    return start
 
 
 def begin(tickprof, pid, **options):
     runner = tickprof.start("record", "--force", "-o", "attached.db", "--target-pid", pid, **options)
     wait_until(lambda: tickprof.run("control", "status", status=None, **options).status == 0, "the recording")
     return runner
-
-
-def attach_briefly(tickprof, pid, times):
-    for _ in range(times):
-        tickprof.run("record", "-q", "--force", "-o", "again.db", "--target-pid", pid, "--duration", 0.02)
 
 
 def attach(tickprof, pid, seconds):

@@ -7,44 +7,32 @@ from pathlib import Path
 import pytest
 
 from harness import wait_until
-from targets import YAMA_SCOPE, allow_tracers, cpu_seconds
+from targets import YAMA_SCOPE, attach_briefly, cpu_seconds
 
 pytestmark = pytest.mark.skipif(YAMA_SCOPE > 1, reason="Yama forbids ptrace")
 
 
-def start(shell, path):
-    process = shell.start(path, preexec_fn=allow_tracers)
-    wait_until(lambda: process.output()[0], "its start")
-    return process
-
-
-def attach_briefly(tickprof, pid):
-    tickprof.run("record", "-q", "--force", "-o", "again.db", "--target-pid", pid, "--duration", 0.02)
-
-
 @pytest.mark.heavy
-def test_a_fault_is_handled_where_it_happened(tickprof, shell, program, workdir):
-    faulter = start(shell, program("faulter.c"))
+def test_a_fault_is_handled_where_it_happened(tickprof, target, program, workdir):
+    faulter = target(program("faulter.c"), is_ready=True)
 
-    for _ in range(25):
-        attach_briefly(tickprof, faulter.pid)
+    attach_briefly(tickprof, faulter.pid, 25)
 
     (workdir / "stop").touch()
     faulter.wait(status=0)
 
 
 @pytest.mark.heavy
-def test_no_timer_stays_in_a_parent_of_vforks(tickprof, shell, program):
-    spawner = start(shell, program("spawner.c"))
+def test_no_timer_stays_in_a_parent_of_vforks(tickprof, target, program):
+    spawner = target(program("spawner.c"), is_ready=True)
 
-    for _ in range(40):
-        attach_briefly(tickprof, spawner.pid)
+    attach_briefly(tickprof, spawner.pid, 40)
 
     wait_until(lambda: not Path(f"/proc/{spawner.pid}/timers").read_text(), "the timers to go", timeout=5)
 
 
-def test_a_handler_that_outlasts_the_run_returns_to_its_own_signal_stack(tickprof, shell, program, workdir):
-    process = start(shell, program("long_handler.c"))
+def test_a_handler_that_outlasts_the_run_returns_to_its_own_signal_stack(tickprof, target, program, workdir):
+    process = target(program("long_handler.c"), is_ready=True)
     runner = tickprof.start("record", "--target-pid", process.pid)
     wait_until(lambda: tickprof.run("control", "status", status=None).status == 0, "the recording")
     wait_until(lambda: Path(f"/proc/{process.pid}/timers").read_text(), "the sampler")
@@ -59,8 +47,8 @@ def test_a_handler_that_outlasts_the_run_returns_to_its_own_signal_stack(tickpro
 
 
 @pytest.mark.heavy
-def test_a_target_that_execs_all_the_time(tickprof, shell, program):
-    process = shell.start(program("exec_chain.c", "-static"), preexec_fn=allow_tracers)
+def test_a_target_that_execs_all_the_time(tickprof, target, program):
+    process = target(program("exec_chain.c", "-static"))
 
     for _ in range(20):
         tickprof.run("record", "-q", "--force", "-o", "a.db", "--target-pid", process.pid, "--duration", 0.02)
@@ -69,8 +57,8 @@ def test_a_target_that_execs_all_the_time(tickprof, shell, program):
 
 
 @pytest.mark.heavy
-def test_no_first_tick_overruns_a_small_stack(tickprof, shell, program, workdir):
-    process = start(shell, program("small_stacks.c"))
+def test_no_first_tick_overruns_a_small_stack(tickprof, target, program, workdir):
+    process = target(program("small_stacks.c"), is_ready=True)
     runner = tickprof.start("record", "-o", "a.db", "--target-pid", process.pid)
     wait_until(lambda: tickprof.run("control", "status", status=None).status == 0, "the recording")
 

@@ -36,11 +36,11 @@ def classes(pytestconfig):
 
 
 @pytest.fixture
-def busy(shell):
+def busy(target):
     """Starts a program, and returns once it has used so much CPU time."""
 
     def start(*command, seconds=0.1, **options):
-        process = shell.start(*command, preexec_fn=allow_tracers, **options)
+        process = target(*command, **options)
         wait_until(lambda: cpu_seconds(process.pid) > seconds, "its start")
         return process
 
