@@ -133,6 +133,17 @@ def test_interface_calls(record, jdk, mode):
 
 @pytest.mark.heavy
 @each_jdk()
+def test_the_methods_behind_method_handles_have_names(record, jdk):
+    profile = record(jdk, "-XX:TieredStopAtLevel=1", "Handles", 1000)
+
+    invoker = "java.lang.invoke.MethodHandle.invokeBasic"
+    assert_leaves_are_named(profile)
+    assert profile.seconds("Handles.main", "Handles.work", invoker)
+    assert not lines_of(profile, invoker)  # It is in no file.
+
+
+@pytest.mark.heavy
+@each_jdk()
 def test_java_and_native_frames_interleave(record, jdk, native_library):
     profile = record(jdk, "--enable-native-access=ALL-UNNAMED", "Mixed", 700, native_library)
 

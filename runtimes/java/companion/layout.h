@@ -46,6 +46,7 @@
     X(body_bytecode_count, "ConstMethod", "_code_size")                                                      \
     X(body_name_index, "ConstMethod", "_name_index")                                                         \
     X(pool_size, "ConstantPool", "")                                                                         \
+    X(pool_length, "ConstantPool", "_length")                                                                \
     X(pool_class, "ConstantPool", "_pool_holder")                                                            \
     X(pool_file_index, "ConstantPool", "_source_file_name_index")                                            \
     X(class_name, "Klass", "_name")                                                                          \

@@ -30,7 +30,9 @@ static char *append_names(struct visit *visit, char *to, uintptr_t pool, uint16_
     if (to) to = append_symbol(visit, to, symbol_in_pool(visit, pool, name_index));
     if (!to) return NULL;
     uint16_t file_index = FIELD(uint16_t, copy, layout.pool_file_index);
-    if (file_index) return append_symbol(visit, to, symbol_in_pool(visit, pool, file_index));
+    // The methods behind method handles have tiny pools of their own, with this index left over from a class.
+    if (file_index && file_index < FIELD(int32_t, copy, layout.pool_length))
+        return append_symbol(visit, to, symbol_in_pool(visit, pool, file_index));
     *to = '\0';
     return to + 1;
 }
