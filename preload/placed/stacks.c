@@ -7,7 +7,7 @@
 #include "signals/relay.h"
 #include "signals/signal_stack.h"
 
-enum { MAX_STACK = 1 << 30, MAX_PROBES = 2048 };
+enum { MAX_STACK = 1 << 30, MAX_PROBES = 2048, GO_END_SHORTFALL = 128 };
 
 static bool is_ours(const struct placed_thread *own, const stack_t *stack) {
     return own->state.signal_stack && stack->ss_size && stack->ss_sp == own->state.signal_stack;
@@ -81,13 +81,14 @@ static void grow(struct placed_thread *own, uintptr_t lowest) {
     }
 }
 
-// A goroutine begins with the bounds of its stack.
+// A goroutine begins with the bounds of its stack. On a thread's stack from libc, the end that Go notes lies
+// inside its outermost frame.
 static struct range stack_of_goroutine(const ucontext_t *context) {
     struct range stack = {0};
     own_target_memory.copy(&own_target_memory, &stack, context_goroutine(context), sizeof stack);
     bool is_sound =
         range_holds(stack, context_stack_pointer(context)) && stack.end - stack.start <= MAX_STACK;
-    return is_sound ? stack : (struct range){0};
+    return is_sound ? (struct range){stack.start, stack.end + GO_END_SHORTFALL} : (struct range){0};
 }
 
 void stacks_find_bounds(struct placed_thread *own, const ucontext_t *context) {
