@@ -54,7 +54,24 @@ static bool is_hidden(const struct resolver *resolver, const struct merged_frame
     return false;
 }
 
-// A tick that lands in tickprof's own code keeps those frames, since that is where the time went.
+// A program's own CPU timer expires at the same kernel tick as ours. Ours is then held until tickprof's code
+// opens the mask on the way to the program's handler, but its time is that of the code that both interrupted.
+static void drop_relays(struct merged_stack *stack) {
+    size_t dropped = 0;
+    for (size_t index = 0; index + 1 < stack->frames.count; index++) {
+        const struct merged_frame *frame = &stack->frames.items[index];
+        if (index > dropped && frame->native->is_signal_frame)
+            dropped = index + 1;
+        else if (!is_in_library(frame, OWN_LIBRARIES))
+            break;
+    }
+    if (!dropped) return;
+    stack->frames.count -= dropped;
+    memmove(stack->frames.items, stack->frames.items + dropped,
+            stack->frames.count * sizeof *stack->frames.items);
+}
+
+// A tick that lands in a hook keeps those frames, since that is where the time went.
 static void drop_hooks(const struct resolver *resolver, struct merged_stack *stack, bool is_from_hook) {
     size_t kept = 0, own = 0;
     while (own + 1 < stack->frames.count && is_in_library(&stack->frames.items[own], OWN_LIBRARIES)) own++;
@@ -91,6 +108,7 @@ const struct merged_stack *frames_merge(struct resolver *resolver, const struct 
     stack->frames.count = native->frames.count;
 
     struct snapshot snapshot = snapshot_of(sample);
+    if (snapshot.is_timed && !is_from_hook) drop_relays(stack);
     if (snapshot.registers) runtimes_merge(code, &sample->sample, &snapshot, stack);
     if (is_from_hook || resolver->hidden_libraries.count) drop_hooks(resolver, stack, is_from_hook);
     if (sample->sample.kernel_frame_count) add_kernel_frames(resolver->catalog, &sample->sample, stack);

@@ -82,6 +82,7 @@ def test_cgo_keeps_its_own_cpu_profile(tickprof, workdir, cgo_program):
     profile = tickprof.record(cgo_program, "own.pprof").profile
 
     assert_shows_go_and_c(profile)
+    assert profile.self_seconds("main.computeInGo") > 0.9 * profile.seconds("main.computeInGo")
     own = workdir / "own.pprof"
     assert own.exists()  # pprof takes any other name for a URL.
     top = go("tool", "pprof", "-top", "-unit=ms", "-symbolize=none", own)
