@@ -124,7 +124,7 @@ static bool make_request(struct session *session, struct error *error) {
     VECTOR_PUSH(&session->description, NULL);
     session->request = (struct source_request){.main_process = main_process,
                                                .command = options->command,
-                                               .target_pid = session->main.pid,
+                                               .main_pid = session->main.pid,
                                                .main_id = main_process == MAIN_NONE ? 0 : random | 1,
                                                .tick_ns = session_tick_ns(),
                                                .interval_ns = options->interval_ns,
@@ -204,8 +204,10 @@ static bool launch(struct session *session, struct error *error) {
     SOURCES_WITH (environment, source, &session->sources)
         environment = source->type->environment(source, environment);
     struct event_source *first = session->sources.items[0];
-    return launcher_start(session->options->command, environment, &session->inherited,
-                          first->holds_main ? first : NULL, &session->main, error);
+    bool has_started = launcher_start(session->options->command, environment, &session->inherited,
+                                      first->holds_main ? first : NULL, &session->main, error);
+    session->request.main_pid = session->main.pid;
+    return has_started;
 }
 
 static bool attach(struct session *session, struct error *error) {

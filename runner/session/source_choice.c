@@ -14,7 +14,7 @@ bool source_choice_make(const struct source_request *request, source_set *chosen
     struct error cause;
     if (type->is_allowed && !type->is_allowed(request, &cause))
         return request->main_process == MAIN_FOREIGN
-                   ? error_set(error, "cannot attach to pid %d: %s", request->target_pid, cause.text)
+                   ? error_set(error, "cannot attach to pid %d: %s", request->main_pid, cause.text)
                    : error_set(error, "cannot use --sampler ptrace: %s", cause.text);
     struct event_source *source = type->create(request, error);
     if (source) VECTOR_PUSH(chosen, source);

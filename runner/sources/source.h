@@ -14,7 +14,7 @@
 struct source_request {
     enum main_process main_process;
     char *const *command; // For MAIN_CHILD.
-    pid_t target_pid;     // For MAIN_FOREIGN.
+    pid_t main_pid;       // A MAIN_CHILD has it before any thread starts.
     uint64_t main_id;     // The main process's id in events: odd, or zero for MAIN_NONE.
     int64_t tick_ns, interval_ns;
     analysis_set analyses;

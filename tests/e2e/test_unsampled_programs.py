@@ -14,6 +14,15 @@ from harness import IS_ROOT, NO_LEAK_CHECK
 FOR_32_BITS = ["-m32", "-nostdlib", "/usr/lib32/Scrt1.o", "/usr/lib32/crti.o", "-lc", "/usr/lib32/crtn.o"]
 
 
+def run_or_skip(shell, kind, *command, status):
+    try:
+        shell.run(*command, status=status)
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:
+            raise
+        pytest.skip(f"this kernel runs no {kind} programs")
+
+
 @pytest.fixture(params=["static", "static-pie", "setuid", "32-bit", "musl"])
 def foreign(request, program, shell, workdir):
     """Makes ./foreign, and returns the word that must be in the reason."""
@@ -26,12 +35,7 @@ def foreign(request, program, shell, workdir):
             pytest.skip("cannot make a program that runs as another user")
         os.chown(path, 65533, -1)
         path.chmod(0o4755)
-    try:
-        shell.run(path, status=3)
-    except OSError as error:
-        if error.errno != errno.ENOEXEC:
-            raise
-        pytest.skip(f"this kernel runs no {kind} programs")
+    run_or_skip(shell, kind, path, status=3)
     return kind.removesuffix("-pie")
 
 
@@ -86,11 +90,31 @@ def test_without_ptrace_each_is_named_with_its_time_and_the_cause(tickprof, prog
 
 
 @pytest.mark.heavy
-def test_without_ptrace_the_child_of_a_missed_program_has_its_own_time(tickprof, program):
-    command = ["sh", "-c", f"{program('relay.c', '-static')} 0 {program('burn.c', '-static')} 600; exit"]
+@pytest.mark.parametrize("above", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["main", "child"])
+def test_without_ptrace_the_child_of_a_missed_program_has_its_own_time(tickprof, program, above):
+    command = [*above, program("relay.c", "-static"), 0, program("burn.c", "-static"), 600]
 
     result = tickprof.record(*command, under=[program("confine.c")], status=1)
 
     (ms,) = re.findall(r"([\d.]+) ms  burn: it needs ptrace", result.stderr)
     assert float(ms) == pytest.approx(600, abs=150)  # Its clock is read only now and then.
     assert result.profile.seconds() == about(0.6, result.profile)
+
+
+def test_the_child_of_a_32_bit_main_program_is_sampled(tickprof, shell, program):
+    command = [program("relay.c", *FOR_32_BITS), 0, program("burn.c"), 500]
+    run_or_skip(shell, "32-bit", command[0], 0, status=1)
+
+    profile = tickprof.record(*command, status=1).profile
+
+    assert profile.seconds("main", "inner") == about(0.5, profile, stretches=2)
+
+
+def test_a_program_that_an_inner_tickprof_traces_is_left_to_it(tickprof, program):
+    inner = [tickprof.path, "record", "-q", "-o", "inner.db", program("burn.c", "-static"), 200]
+
+    result = tickprof.record(*inner, env=NO_LEAK_CHECK)
+
+    assert "another program of this run (tickprof) traces it" in result.stderr
+    profile = tickprof.profile("inner.db")
+    assert profile.seconds("main", "inner") == about(0.2, profile)

@@ -42,7 +42,7 @@ static struct pool_source *own_of(const struct event_source *source) { return (s
 static bool suits(const struct source_request *request) { return request->main_process != MAIN_NONE; }
 
 static bool is_allowed(const struct source_request *request, struct error *cause) {
-    if (request->main_process == MAIN_FOREIGN) return permission_for_process(request->target_pid, cause);
+    if (request->main_process == MAIN_FOREIGN) return permission_for_process(request->main_pid, cause);
     return request->placing != WIRE_PLACE_ALL || permission_for_children(cause);
 }
 
@@ -117,9 +117,9 @@ static bool open_source(struct event_source *source, struct collector *collector
     shared_pool_describe(pool, &own->ticket);
     own->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (own->request->placing != WIRE_PLACE_NONE)
-        own->tracer = tracer_create(&(struct tracer_options){own->request, &own->settings, &own->ticket,
-                                                             collector, own->epoll, own->pools,
-                                                             pool_server_descriptor_for, find_sampler});
+        own->tracer = tracer_create(&(struct tracer_options){
+            own->request, &own->settings, &own->ticket, source->main_verdict, collector, own->epoll,
+            own->pools, pool_server_descriptor_for, find_sampler});
     own->server = (struct pool_server){own->pools, own->tracer, NULL};
     pool_server_start(&own->server, &own->ticket, !own->settings.is_attached);
     int calls = listener_descriptor(own->server.listener);

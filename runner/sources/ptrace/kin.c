@@ -45,7 +45,7 @@ static bool has_any_a_pool(const pid_list *pids) {
 
 // A tickprof that has attached may be among its target's descendants.
 bool kin_includes(const struct source_request *request, pid_t pid) {
-    const pid_t runner = getpid(), root = request->main_process == MAIN_CHILD ? runner : request->target_pid;
+    const pid_t runner = getpid(), root = request->main_process == MAIN_CHILD ? runner : request->main_pid;
     pid_list line = {0};
     struct proc_stat status;
     for (; pid > 0 && pid != root && pid != runner && line.count < MAX_DEPTH; pid = status.parent) {

@@ -38,6 +38,18 @@ static bool is_able(struct placer *placer, struct error *cause) {
            error_set(cause, "needs the placed sampler: %s", error.text);
 }
 
+void placer_explain_refusal(const struct placer *placer, pid_t tid, struct error *cause) {
+    struct error refusal;
+    struct proc_stat status;
+    pid_t tracer = (pid_t)proc_read_status_number(tid, "TracerPid");
+    if (kin_includes(placer->options.request, tracer) && proc_read_stat(tracer, 0, &status)) {
+        error_set(cause, "needs ptrace: another program of this run (%s) traces it", status.name);
+    } else {
+        permission_explain_refusal(tid, &refusal);
+        error_set(cause, "needs ptrace: %s", refusal.text);
+    }
+}
+
 static void refuse(struct placer *placer, uint64_t id, const char *cause) {
     announce_refusal(placer->options.collector, id, cause);
     if (id == placer->options.request->main_id) error_set(&placer->main_refusal, "it %s", cause);
@@ -127,7 +139,7 @@ void placer_free(struct placer *placer) {
 // After EAGAIN the scout finds the program a little later.
 bool placer_await_exec(struct placer *placer, pid_t pid, pid_t tid, const struct wire_ticket *ticket,
                        bool is_spawn) {
-    struct error cause, refusal;
+    struct error cause;
     struct errand errand = {
         pid, tid, {WIRE_VISIT_START, .ticket = *placer->options.ticket}, .is_at_exec = true};
 
@@ -141,8 +153,7 @@ bool placer_await_exec(struct placer *placer, pid_t pid, pid_t tid, const struct
     if (is_able(placer, &cause)) {
         if (visits_await_exec(&placer->visits, &errand, is_spawn)) return true;
         if (errno != EPERM || permission_is_moot(tid)) return false;
-        permission_explain_refusal(tid, &refusal);
-        error_set(&cause, "needs ptrace: %s", refusal.text);
+        placer_explain_refusal(placer, tid, &cause);
     }
     refuse(placer, ticket->process_id, cause.text);
     return false;
@@ -282,12 +293,11 @@ static void place(struct placer *placer, struct examination *examined) {
 
 // Of a process that has reported and then changed its user, nothing more can be found out.
 static void examine_hidden(struct placer *placer, struct examination *examined) {
-    struct error refusal, cause;
+    struct error cause;
     if ((examined->suspect.id && (!examined->watched || examined->watched->is_settled)) ||
         !adopt(placer, examined))
         return;
-    permission_explain_refusal(examined->suspect.pid, &refusal);
-    error_set(&cause, "needs ptrace: %s", refusal.text);
+    placer_explain_refusal(placer, examined->suspect.pid, &cause);
     settle_with(placer, examined, cause.text);
 }
 

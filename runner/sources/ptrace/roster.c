@@ -34,6 +34,12 @@ static void set_pid(struct roster *roster, struct member *member, pid_t pid) {
     map_put_pointer(&roster->by_pid, MAP_KEY(member->pid = pid, 0), member);
 }
 
+void roster_add(struct roster *roster, uint64_t id, pid_t pid, enum wire_verdict verdict) {
+    struct member *member = find_or_add(roster, id, NULL);
+    set_pid(roster, member, pid);
+    member->verdict = verdict;
+}
+
 static void on_program(struct roster *roster, const struct event *event) {
     const struct program_event *program = &event->program;
     struct member *parent = find_by_id(roster, program->parent_id),

@@ -34,6 +34,9 @@ struct roster {
 
 void roster_free(struct roster *roster);
 
+// For the main process, which sends nothing if it has no sampler.
+void roster_add(struct roster *roster, uint64_t id, pid_t pid, enum wire_verdict verdict);
+
 // For a sorted batch. Those that have ended stay until roster_purge.
 void roster_learn(struct roster *roster, const struct batch *batch);
 void roster_purge(struct roster *roster);

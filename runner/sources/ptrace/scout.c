@@ -40,6 +40,7 @@ struct candidate {
 struct scout {
     const struct wire_settings *settings;
     const struct source_request *request;
+    enum wire_verdict main_verdict;
     struct roster roster;
     VECTOR(struct candidate) candidates;
     int id_file;
@@ -52,10 +53,12 @@ struct scout {
     suspect_list suspects;
 };
 
-struct scout *scout_create(const struct wire_settings *settings, const struct source_request *request) {
+struct scout *scout_create(const struct wire_settings *settings, const struct source_request *request,
+                           enum wire_verdict main_verdict) {
     struct scout *scout = memory_zeroed(1, sizeof *scout);
     scout->settings = settings;
     scout->request = request;
+    scout->main_verdict = main_verdict;
     scout->id_file = proc_open_last_pid();
     scout->last_id = proc_last_pid(scout->id_file);
     scout->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -266,6 +269,8 @@ static bool review_members(struct scout *scout, uint64_t now_ns) {
 
 bool scout_review(struct scout *scout, const struct batch *batch) {
     uint64_t now_ns = batch->complete_until_ns;
+    if (!scout->round)
+        roster_add(&scout->roster, scout->request->main_id, scout->request->main_pid, scout->main_verdict);
     roster_learn(&scout->roster, batch);
     find_new_ids(scout, now_ns);
     bool is_urgent = review_members(scout, now_ns);

@@ -26,8 +26,9 @@ typedef VECTOR(struct suspect) suspect_list;
 
 struct scout;
 
-// Borrows both.
-struct scout *scout_create(const struct wire_settings *settings, const struct source_request *request);
+// Borrows the first two.
+struct scout *scout_create(const struct wire_settings *settings, const struct source_request *request,
+                           enum wire_verdict main_verdict);
 void scout_free(struct scout *scout);
 
 // For the collector's thread, with each sorted batch. True where the next round should come soon.

@@ -31,7 +31,7 @@ struct tracer {
 struct tracer *tracer_create(const struct tracer_options *options) {
     struct tracer *tracer = memory_zeroed(1, sizeof *tracer);
     placer_start(&tracer->placer, options);
-    tracer->scout = scout_create(options->settings, options->request);
+    tracer->scout = scout_create(options->settings, options->request, options->main_verdict);
     int descriptor = scout_descriptor(tracer->scout);
     epoll_ctl(options->epoll, EPOLL_CTL_ADD, descriptor,
               &(struct epoll_event){.events = EPOLLIN, .data.fd = descriptor});
@@ -63,7 +63,7 @@ static void list_tree(const struct source_request *request, pid_list *tree) {
         struct proc_stat status;
         if (*pid != getpid() && proc_read_stat(*pid, 0, &status)) VECTOR_PUSH(&links, {*pid, status.parent});
     }
-    VECTOR_PUSH(tree, request->target_pid);
+    VECTOR_PUSH(tree, request->main_pid);
     for (size_t index = 0; index < tree->count && tree->count <= links.count + 1; index++)
         VECTOR_EACH (link, &links)
             if (link->parent == tree->items[index]) VECTOR_PUSH(tree, link->pid);
@@ -80,7 +80,7 @@ bool tracer_attach(struct tracer *tracer, struct error *error) {
     list_tree(request, &tracer->warden_orders.older);
     tracer->warden = warden_start(&tracer->warden_orders);
     tracer->attach_deadline_ns = clock_now_ns() + ATTACH_LIMIT_NS;
-    placer_add_older(placer, request->target_pid, request->main_id, 0);
+    placer_add_older(placer, request->main_pid, request->main_id, 0);
     return true;
 }
 
@@ -89,7 +89,7 @@ static bool is_target_visited(struct tracer *tracer) {
     struct placer *placer = &tracer->placer;
     struct survey survey;
     struct resident resident = {0};
-    bool is_ours = survey_take(&survey, placer->options.request->target_pid, placer->sampler) &&
+    bool is_ours = survey_take(&survey, placer->options.request->main_pid, placer->sampler) &&
                    resident_read(&survey, placer->sampler, &resident) &&
                    resident.run_id == placer->options.ticket->run_id;
     survey_free(&survey);

@@ -10,6 +10,7 @@ struct tracer_options {
     const struct source_request *request;
     const struct wire_settings *settings;
     const struct wire_ticket *ticket; // The main process's.
+    enum wire_verdict main_verdict;
     struct collector *collector;
     int epoll; // The tracer adds its descriptors, with themselves as their data.
 
