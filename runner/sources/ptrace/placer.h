@@ -1,4 +1,4 @@
-// Decides what a process needs of the placed sampler, sees to that, and posts the outcome.
+// Starts the visits that give a process the sampler, at its exec or while it runs, and posts their outcome.
 #ifndef TICKPROF_SOURCES_PTRACE_PLACER_H
 #define TICKPROF_SOURCES_PTRACE_PLACER_H
 
@@ -36,10 +36,14 @@ void placer_explain_refusal(const struct placer *placer, pid_t tid, struct error
 bool placer_await_exec(struct placer *placer, pid_t pid, pid_t tid, const struct wire_ticket *ticket,
                        bool is_spawn);
 
-// For a process that was there before the run. Returns its id.
-uint64_t placer_add_older(struct placer *placer, pid_t pid, uint64_t id, uint64_t parent_id);
+// Stops a thread of a running process, whose `tids` must allow the sampler's calls. Takes the errand and the
+// survey.
+void placer_visit(struct placer *placer, struct errand *errand, const pid_list *tids, struct survey *survey);
 
-void placer_examine(struct placer *placer, const struct suspect *suspect);
-void placer_examine_postponed(struct placer *placer);
+// Watches the program that the process runs now. Nothing more is tried for a settled one.
+struct watched *placer_note_program(struct placer *placer, pid_t pid, uint64_t id, bool is_settled);
+
+void placer_refuse(struct placer *placer, uint64_t id, const char *cause);
+void placer_postpone(struct placer *placer, const struct suspect *suspect, uint64_t waited_ns);
 
 #endif

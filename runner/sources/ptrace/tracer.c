@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "os/process_status.h"
+#include "sources/ptrace/examine.h"
 #include "sources/ptrace/kin.h"
-#include "sources/ptrace/placer.h"
 #include "sources/ptrace/warden.h"
 
 #include <sys/epoll.h>
@@ -80,7 +80,7 @@ bool tracer_attach(struct tracer *tracer, struct error *error) {
     list_tree(request, &tracer->warden_orders.older);
     tracer->warden = warden_start(&tracer->warden_orders);
     tracer->attach_deadline_ns = clock_now_ns() + ATTACH_LIMIT_NS;
-    placer_add_older(placer, request->main_pid, request->main_id, 0);
+    examine_older(placer, request->main_pid, request->main_id, 0);
     return true;
 }
 
@@ -116,7 +116,7 @@ bool tracer_attach_descendants(struct tracer *tracer, struct error *error) {
                                            ? watch_find(&placer->watch, status.parent)
                                            : NULL;
         if (parent && process_status_is_running(older->items[index]))
-            placer_add_older(placer, older->items[index], 0, parent->id);
+            examine_older(placer, older->items[index], 0, parent->id);
         visits_take_stops(&placer->visits);
     }
     return true;
@@ -167,7 +167,7 @@ void tracer_on_readable(struct tracer *tracer, int descriptor) {
     }
     suspect_list suspects = {0};
     scout_take_suspects(tracer->scout, &suspects);
-    VECTOR_EACH (suspect, &suspects) placer_examine(&tracer->placer, suspect);
+    VECTOR_EACH (suspect, &suspects) examine_suspect(&tracer->placer, suspect);
     VECTOR_FREE(&suspects);
 }
 
@@ -175,7 +175,7 @@ uint64_t tracer_poll(struct tracer *tracer) {
     struct placer *placer = &tracer->placer;
     uint64_t now_ns = clock_now_ns();
     if (placer->postponed.count && now_ns >= tracer->next_postponed_ns) {
-        placer_examine_postponed(placer);
+        examine_postponed(placer);
         tracer->next_postponed_ns = clock_now_ns() + POSTPONE_NS;
     }
     if (placer->visits.under_way.count && now_ns >= tracer->next_sweep_ns) {
