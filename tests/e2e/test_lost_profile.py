@@ -122,7 +122,7 @@ def test_a_large_profile_is_overwritten(tickprof, program, tree):
 @pytest.mark.parametrize("act, path", [("rm run.db", "run.db"), ("mv run.db kept.db", "kept.db")])
 def test_loss_after_the_collection_has_ended(tickprof, program, tree, act, path):
     phases = program("phases.c")
-    script = f"{phases} 100 100 0; {tickprof.path} control stop; {act}"
+    script = f"{phases} 100 0 0; {phases} 0 100 0; {tickprof.path} control stop; {act}"
 
     result = tickprof.run("record", "-o", "run.db", "sh", "-ec", script, cwd=tree)
 

@@ -40,14 +40,15 @@ static inline long thread_cpu_us(void) { return clock_us(CLOCK_THREAD_CPUTIME_ID
         __asm__ volatile("" : "+r"(state_));                                                                 \
     }
 
-// Repeats the next statement for `ms` milliseconds of this thread's CPU time. It goes by the wall clock,
+// Repeats the next statement for `us` microseconds of this thread's CPU time. It goes by the wall clock,
 // which is never the slower one, and reads the CPU clock only to see what is left. At each such reading the
 // scheduler may end the thread's turn: on a shared core it then misses ticks, and one late sample carries all
 // that time.
-#define FOR_CPU_MS(ms)                                                                                       \
-    for (long end_ = thread_cpu_us() + 1000L * (ms), rest_; (rest_ = end_ - thread_cpu_us()) > 0;)           \
+#define FOR_CPU_US(us)                                                                                       \
+    for (long end_ = thread_cpu_us() + (us), rest_; (rest_ = end_ - thread_cpu_us()) > 0;)                   \
         for (long until_ = clock_us(CLOCK_MONOTONIC) + rest_; clock_us(CLOCK_MONOTONIC) < until_;)
 
+#define FOR_CPU_MS(ms) FOR_CPU_US(1000L * (ms))
 #define BURN(ms) FOR_CPU_MS(ms) SPIN(200000)
 
 static inline long number(const char *text) { return strtol(text, NULL, 10); }

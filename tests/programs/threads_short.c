@@ -6,11 +6,9 @@
 static long total_us;
 
 NOINLINE static void *short_work(void *unused) {
-    long start = thread_cpu_us(), used;
-    do {
-        SPIN(20000);
-    } while ((used = thread_cpu_us() - start) < 500);
-    total_us += used;
+    long start = thread_cpu_us();
+    FOR_CPU_US(500) SPIN(20000);
+    total_us += thread_cpu_us() - start;
     return unused;
 }
 
