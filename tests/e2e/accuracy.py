@@ -1,8 +1,15 @@
 """How close a profile must come to the CPU clocks."""
 
+import os
+
 import pytest
 
 from profiles import INCOMPLETE
+
+# What no hook reports runs unsampled until the runner gets to it. With the runner under the first of these
+# and the program under the second, it cannot run on while the runner waits for a CPU.
+ON_ONE_CPU = ["taskset", "-c", max(os.sched_getaffinity(0))]
+YIELDING = ["/usr/bin/nice", "-n", 10]
 
 
 def about(seconds, profile, stretches=1):

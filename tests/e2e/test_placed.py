@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from accuracy import about, whole_share
+from accuracy import ON_ONE_CPU, YIELDING, about, whole_share
 from compiler import WITH_CGO
 from harness import IS_ROOT, NO_LEAK_CHECK
 from targets import YAMA_SCOPE
@@ -40,6 +40,12 @@ def relays(program, shell, workdir):
     shutil.copy(re.search(r"=> (\S+libc.so.6)", shell.run("ldd", "glibc").stdout)[1], workdir / "lib")
 
 
+def record(tickprof, *command, needs_scout, **options):
+    if needs_scout:
+        return tickprof.record(*YIELDING, *command, under=ON_ONE_CPU, **options)
+    return tickprof.record(*command, **options)
+
+
 def sampled_shares(profile):
     """For each process, oldest first."""
     sampled = """SELECT total(weight_ns) FROM samples JOIN threads ON threads.id = thread_id
@@ -54,7 +60,7 @@ def test_each_kind_starts_each_kind(tickprof, relays, parent):
     lengths = list(itertools.islice(itertools.cycle([0, 80]), len(names)))
     command = [str(word) for name, ms in zip(names, lengths) for word in (f"./{name}", ms)]
 
-    result = tickprof.record(*command, status=len(names))
+    result = record(tickprof, *command, needs_scout=parent == "raw", status=len(names))
 
     rows = result.profile.processes()
     commands = [" ".join(command[start:]) for start in range(0, len(command), 2)]
@@ -71,7 +77,9 @@ def test_each_kind_starts_each_kind(tickprof, relays, parent):
     [("glibc", "go"), ("go", "static"), ("cgo", "musl"), ("raw", "glibc"), ("raw", "smusl"), ("pie", "own")],
 )
 def test_half_a_second_is_sampled_to_95_percent(tickprof, relays, parent, child):
-    profile = tickprof.record(f"./{parent}", 0, f"./{child}", 500, status=2).profile
+    command = [f"./{parent}", 0, f"./{child}", 500]
+
+    profile = record(tickprof, *command, needs_scout=parent == "raw", status=2).profile
 
     assert sampled_shares(profile)[1] >= 0.95 and whole_share(profile) > 0.95
 
@@ -109,7 +117,7 @@ def test_a_chroot_that_has_nothing_of_tickprofs(tickprof, relays, workdir, name)
 
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
 def test_a_thread_that_is_made_past_libc(tickprof, program, flags):
-    profile = tickprof.record(program("raw_thread.c", *flags)).profile
+    profile = record(tickprof, program("raw_thread.c", *flags), needs_scout=not flags).profile
 
     assert profile.seconds("raw_work") >= 0.95 * 0.5
 

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from accuracy import about
+from accuracy import ON_ONE_CPU, YIELDING, about
 from harness import IS_ROOT, NO_LEAK_CHECK
 
 # Links without the 32-bit libgcc of gcc-multilib, which conflicts with Debian's cross compilers.
@@ -102,10 +102,10 @@ def test_without_ptrace_the_child_of_a_missed_program_has_its_own_time(tickprof,
 
 
 def test_the_child_of_a_32_bit_main_program_is_sampled(tickprof, shell, program):
-    command = [program("relay.c", *FOR_32_BITS), 0, program("burn.c"), 500]
+    command = [program("relay.c", *FOR_32_BITS), 0, *YIELDING, program("burn.c"), 500]
     run_or_skip(shell, "32-bit", command[0], 0, status=1)
 
-    profile = tickprof.record(*command, status=1).profile
+    profile = tickprof.record(*command, under=ON_ONE_CPU, status=1).profile
 
     assert profile.seconds("main", "inner") == about(0.5, profile, stretches=2)
 
