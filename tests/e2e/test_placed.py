@@ -162,7 +162,7 @@ def test_a_thread_that_waits_for_a_cpu_is_not_charged_to_its_sleep(tickprof, she
     command = [*one_cpu, "chrt", "--batch", 0, program("bursts.c")]
     profile = tickprof.record(*command, flags=PLACED).profile
 
-    # It can get the CPU at each tick and be done before the next, and then no timer sees it.
+    # Where ticks are further apart than its bursts are long, no timer need see them.
     assert profile.seconds("work") + profile.seconds("[unsampled]") > 0.9 * profile.seconds()
     assert profile.seconds("rest") < 0.03 * profile.seconds()
 

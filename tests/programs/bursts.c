@@ -1,7 +1,8 @@
-// Works for 2 ms and sleeps for 2 ms, 300 times.
+// Works for 5 ms and sleeps for 2 ms, 200 times. Bursts shorter than a tick could miss dozens in a row, and
+// the one sample that then carries all that time might fall into the call that sleeps.
 #include "burn.h"
 
-NOINLINE static void work(void) { BURN(2); }
+NOINLINE static void work(void) { BURN(5); }
 
 NOINLINE static void rest(void) {
     usleep(2000);
@@ -9,7 +10,7 @@ NOINLINE static void rest(void) {
 }
 
 int main(void) {
-    for (int round = 0; round < 300; round++) {
+    for (int round = 0; round < 200; round++) {
         work();
         rest();
     }
