@@ -26,7 +26,8 @@ JAVA = JDKS[0] / "bin/java"
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 LONG_MS = 120000
 SHARED = [python for python in SUPPORTED if ".so" in python.library and Path(python.library).exists()]
-BUSY_SCRIPT = "function hot() { for (let i = 0, n = 0; i < 1e6; i++) n += i % 7; }\n"
+# After about a thousand calls V8 inlines `hot`, so each is long.
+BUSY_SCRIPT = "function hot() { for (let i = 0, n = 0; i < 1e7; i++) n += i % 7; }\n"
 BUSY_SCRIPT += "for (const end = Date.now() + Number(process.argv[1]); Date.now() < end;) hot();"
 
 
