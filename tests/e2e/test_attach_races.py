@@ -31,6 +31,20 @@ def test_no_timer_stays_in_a_parent_of_vforks(tickprof, target, program):
     wait_until(lambda: not Path(f"/proc/{spawner.pid}/timers").read_text(), "the timers to go", timeout=5)
 
 
+@pytest.mark.heavy
+@pytest.mark.parametrize("threads", [1, 4])
+def test_of_two_runs_that_attach_at_once_only_one_places_its_sampler(tickprof, target, program, threads):
+    for _ in range(20):
+        process = target(program("dozers.c"), threads)
+        flags = ["-q", "--force", "--target-pid", process.pid, "--duration", 0.1]
+
+        runners = [tickprof.start("record", "-o", name, *flags) for name in ("a.db", "b.db")]
+
+        assert 0 in [runner.wait(status=None).status for runner in runners]
+        os.kill(process.pid, signal.SIGTERM)
+        process.wait(status=-signal.SIGTERM)
+
+
 def test_a_handler_that_outlasts_the_run_returns_to_its_own_signal_stack(tickprof, target, program, workdir):
     process = target(program("long_handler.c"), is_ready=True)
     runner = tickprof.start("record", "--target-pid", process.pid)

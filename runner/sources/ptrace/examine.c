@@ -29,6 +29,7 @@ static void visit(struct placer *placer, struct examination *examined, struct er
     const struct source_request *request = placer->options.request;
     errand.pid = examined->suspect.pid;
     errand.tid = thread_choice_pick(errand.pid, tids);
+    errand.former_run_id = examined->resident.run_id;
     errand.briefing.ticket = *placer->options.ticket;
     errand.briefing.ticket.process_id = examined->suspect.id;
     errand.briefing.ticket.parent_id =

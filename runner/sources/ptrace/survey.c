@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -61,7 +62,15 @@ bool survey_take(struct survey *survey, pid_t tid, const struct sampler *sampler
     return true;
 }
 
+bool survey_claim(struct survey *survey) {
+    survey->is_claimed = flock(survey->memory, LOCK_EX | LOCK_NB) == 0;
+    return survey->is_claimed || errno != EWOULDBLOCK;
+}
+
+// A child of the runner may have a copy of the descriptor, which would keep the lock.
 void survey_free(struct survey *survey) {
+    if (survey->is_claimed) flock(survey->memory, LOCK_UN);
+    survey->is_claimed = false;
     if (survey->tid && survey->memory >= 0) close(survey->memory);
     VECTOR_EACH (map, &survey->maps) free((char *)map->path);
     VECTOR_FREE(&survey->maps);

@@ -15,13 +15,17 @@ struct survey {
     struct proc_stat status; // From before the rest.
     VECTOR(struct process_map) maps;
     char executable[WIRE_MAX_PATH];
-    bool has_preload;
+    bool has_preload, is_claimed;
     uint64_t sampler; // The address of a placed one; or zero.
 };
 
 // False, with errno, where the process is gone or closed to us. Free it in any case.
 bool survey_take(struct survey *survey, pid_t tid, const struct sampler *sampler);
 void survey_free(struct survey *survey);
+
+// Keeps other tickprofs from placing a sampler through another thread, until the survey is freed. False while
+// one of them does so.
+bool survey_claim(struct survey *survey);
 
 // False where it was taken in the middle of an exec, or the process has exec'd or ended since.
 bool survey_is_current(const struct survey *survey);

@@ -134,6 +134,18 @@ static void begin_calls(struct visit *visit, const struct visit_context *context
         go_on(visit, VISIT_BEFORE_CALL, signal);
 }
 
+// Another tickprof may have come and gone between the survey and the stop. Two samplers crash a process.
+static bool is_forestalled(const struct visit *visit, const struct sampler *sampler) {
+    if (visit->errand.briefing.order != WIRE_VISIT_START) return false;
+    struct survey now;
+    struct resident resident;
+    bool has_changed = survey_take(&now, visit->errand.tid, sampler) &&
+                       resident_read(&now, sampler, &resident) &&
+                       resident.run_id != visit->errand.former_run_id;
+    survey_free(&now);
+    return has_changed;
+}
+
 // A later run may have taken the sampler over by now.
 static bool is_order_stale(const struct visit *visit, const struct sampler *sampler) {
     struct resident resident;
@@ -297,7 +309,8 @@ void visit_on_stop(struct visit *visit, struct visit_context *context, int wait_
     switch (visit->stage) {
     case VISIT_AWAITS_STOP:
         if (!hold_begin(&visit->hold, visit->errand.tid)) break;
-        if (survey_is_current(&visit->survey) && !hold_is_at_fault(&visit->hold, stop.signal))
+        if (survey_is_current(&visit->survey) && !hold_is_at_fault(&visit->hold, stop.signal) &&
+            !is_forestalled(visit, context->sampler))
             begin_calls(visit, context, stop.signal);
         else
             give_up(visit, context, NULL, stop.signal);

@@ -10,6 +10,7 @@
 struct errand {
     pid_t pid, tid;
     struct briefing briefing; // Its order, ticket, tids and `is_beside_preload`. The visit owns the tids.
+    uint64_t former_run_id;   // Of the sampler that the survey has found; or zero.
     bool is_at_exec;
     bool reads_filters; // See filters.h.
     bool is_for_thread; // The process is sampled already, but for these threads.

@@ -66,13 +66,15 @@ void visits_stop(struct visits *visits, const struct errand *errand, struct surv
     visit->survey = *survey;
     *survey = (struct survey){0};
     bool is_prepared = visit_prepare(visit, &visits->context);
-    if (is_prepared && seize_thread(errand->tid, OPTIONS)) {
+    bool must_wait =
+        is_prepared && errand->briefing.order == WIRE_VISIT_START && !survey_claim(&visit->survey);
+    if (is_prepared && !must_wait && seize_thread(errand->tid, OPTIONS)) {
         if (ptrace(PTRACE_INTERRUPT, errand->tid, NULL, NULL) != 0)
             ptrace(PTRACE_INTERRUPT, errand->pid, NULL, NULL);
         return;
     }
     const char *cause = is_prepared ? explain_failure(visit) : visit->cause.text;
-    if (!survey_is_current(&visit->survey)) cause = NULL;
+    if (must_wait || !survey_is_current(&visit->survey)) cause = NULL;
     visit->stage = VISIT_IS_OVER;
     if (visits->context.on_failure) visits->context.on_failure(visits->context.owner, &visit->errand, cause);
     drop_finished(visits);
