@@ -56,13 +56,16 @@ static bool is_hidden(const struct resolver *resolver, const struct merged_frame
 
 // A program's own CPU timer expires at the same kernel tick as ours. Ours is then held until tickprof's code
 // opens the mask on the way to the program's handler, but its time is that of the code that both interrupted.
+// With two such timers, the second relay may have interrupted the first handler before it has run.
 static void drop_relays(struct merged_stack *stack) {
     size_t dropped = 0;
     for (size_t index = 0; index + 1 < stack->frames.count; index++) {
         const struct merged_frame *frame = &stack->frames.items[index];
+        bool is_unrun_handler = dropped && index == dropped && frame[1].native->is_signal_frame &&
+                                unwound_frame_is_at_entry(frame->native, false);
         if (index > dropped && frame->native->is_signal_frame)
             dropped = index + 1;
-        else if (!is_in_library(frame, OWN_LIBRARIES))
+        else if (!is_unrun_handler && !is_in_library(frame, OWN_LIBRARIES))
             break;
     }
     if (!dropped) return;

@@ -20,3 +20,13 @@ def test_the_time_goes_to_the_interrupted_code(tickprof, program, sampler, stack
     profile = tickprof.record(*command, flags=["--sampler", sampler]).profile
 
     assert profile.self_seconds("work") == about(0.2, profile)
+
+
+@pytest.mark.parametrize("stack", ["plain", "onstack"])
+@pytest.mark.parametrize("sampler", ["preload", PLACED])
+def test_neither_of_two_handlers_gets_the_time(tickprof, program, sampler, stack):
+    command = [program("own_timer.c"), int(signal.SIGVTALRM), "onstack", int(signal.SIGPROF), stack, 200]
+
+    profile = tickprof.record(*command, flags=["--sampler", sampler]).profile
+
+    assert profile.self_seconds("work") == about(0.2, profile)

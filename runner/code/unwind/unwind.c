@@ -136,19 +136,25 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct address_spac
     }
 }
 
-// When two signals are pending, the kernel sets up both frames at once. The sample then shows the other
-// signal's handler at its first instruction, although that handler has used no time.
-static void drop_handler_not_yet_run(struct unwound_stack *stack, const uint64_t *registers) {
-    const struct unwound_frame *leaf = stack->frames.items;
-    if (stack->frames.count < 3 || !abi_is_handler_entry(registers) ||
-        !stack->frames.items[1].is_signal_frame || !leaf->mapping || !leaf->mapping->image)
-        return;
-    const struct image_contents *contents = image_contents(leaf->mapping->image);
-    uint64_t address = leaf->address - leaf->mapping->bias;
+bool unwound_frame_is_at_entry(const struct unwound_frame *frame, bool if_unknown) {
+    if (!frame->mapping || !frame->mapping->image) return false;
+    const struct image_contents *contents = image_contents(frame->mapping->image);
+    uint64_t address = frame->address - frame->mapping->bias;
     const struct frame_range *function = contents ? frame_ranges_find(&contents->ranges, address) : NULL;
-    if (function && function->start != address) return;
-    stack->frames.count -= 2;
-    memmove(stack->frames.items, leaf + 2, stack->frames.count * sizeof *leaf);
+    return function ? function->start == address : if_unknown;
+}
+
+// When several signals are pending, the kernel sets up all their frames at once. The sample then shows each
+// other signal's handler at its first instruction, although that handler has used no time.
+static void drop_handlers_not_yet_run(struct unwound_stack *stack, const uint64_t *registers) {
+    if (!abi_is_handler_entry(registers)) return;
+    struct unwound_frame *leaf = stack->frames.items;
+    for (bool has_registers = true; stack->frames.count >= 3 && leaf[1].is_signal_frame;
+         has_registers = false) {
+        if (!unwound_frame_is_at_entry(leaf, has_registers)) break;
+        stack->frames.count -= 2;
+        memmove(leaf, leaf + 2, stack->frames.count * sizeof *leaf);
+    }
 }
 
 const struct unwound_stack *unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
@@ -163,6 +169,6 @@ const struct unwound_stack *unwinder_walk(struct unwinder *unwinder, const struc
     stack->met_unknown_code = false;
     stack->end = walk(unwinder, space, &machine);
     stack->missing_address = stack->end == UNWIND_STACK_CUT ? machine.missed_address : 0;
-    if (snapshot->is_timed) drop_handler_not_yet_run(stack, snapshot->registers);
+    if (snapshot->is_timed) drop_handlers_not_yet_run(stack, snapshot->registers);
     return stack;
 }

@@ -28,6 +28,10 @@ struct unwound_frame {
     uint64_t frame_pointer; // Only in code that no file backs; zero where unknown.
 };
 
+// Whether an interrupted frame is at its function's first instruction. `if_unknown` is for code without
+// unwind data.
+bool unwound_frame_is_at_entry(const struct unwound_frame *frame, bool if_unknown);
+
 enum unwind_end {
     UNWIND_COMPLETE,     // Reached the entry point of the thread or coroutine.
     UNWIND_STACK_CUT,    // Needed stack bytes that were not copied.
