@@ -10,6 +10,7 @@ import pytest
 from accuracy import ON_ONE_CPU, YIELDING, about, whole_share
 from compiler import WITH_CGO
 from harness import IS_ROOT, NO_LEAK_CHECK
+from profiles import INCOMPLETE
 from targets import YAMA_SCOPE
 
 pytestmark = pytest.mark.skipif(YAMA_SCOPE > 1, reason="Yama forbids ptrace")
@@ -94,6 +95,8 @@ def test_go_build_is_sampled_to_80_percent(tickprof, workdir):
     assert {"go", "asm", "compile", "link"} <= {row["name"] for row in profile.processes()}
     assert {row["status"] for row in profile.processes()} == {0}
     assert profile.sampled_seconds() >= 0.8 * profile.value("SELECT cpu_ns / 1e9 FROM runs")
+    # The collector works on the threads' own stacks, and Debian's compilers are stripped.
+    assert profile.seconds(INCOMPLETE, "runtime.gcDrain") < 0.1 * profile.seconds("runtime.gcDrain")
 
 
 def test_a_static_launcher_leaves_its_child_the_preload(tickprof, relays):
@@ -162,8 +165,7 @@ def test_a_thread_that_waits_for_a_cpu_is_not_charged_to_its_sleep(tickprof, she
     command = [*one_cpu, "chrt", "--batch", 0, program("bursts.c")]
     profile = tickprof.record(*command, flags=PLACED).profile
 
-    # Where ticks are further apart than its bursts are long, no timer need see them.
-    assert profile.seconds("work") + profile.seconds("[unsampled]") > 0.9 * profile.seconds()
+    assert profile.seconds("work") > 0.9 * profile.seconds()
     assert profile.seconds("rest") < 0.03 * profile.seconds()
 
 

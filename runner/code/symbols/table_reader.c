@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "code/image/elf_fetch.h"
-#include "code/symbols/go_table.h"
+#include "code/image/go_table.h"
 #include "code/symbols/stubs.h"
 #include "code/unwind/arch/derive.h"
 
@@ -71,6 +71,10 @@ static void unpack(struct symbol_table *table, const Elf_Data *packed) {
     }
 }
 
+static void add_go_function(void *table, uint64_t start, uint64_t end, const char *name) {
+    VECTOR_PUSH(&((struct symbol_table *)table)->symbols, {start, end, name, .sized = true});
+}
+
 static void add_stripped_symbols(struct symbol_table *table, const struct image_contents *contents,
                                  struct search *search) {
     if (search_find(search, elf_file_has_symbols, &table->separate) &&
@@ -84,7 +88,7 @@ static void add_stripped_symbols(struct symbol_table *table, const struct image_
     if (contents->packed_symbols) unpack(table, contents->packed_symbols);
     if (table->unpacked) add_elf_symbols(table, table->unpacked, contents);
     if (contents->go_table)
-        go_table_add_symbols(table, contents->go_table->d_buf, contents->go_table->d_size);
+        go_table_read(contents->go_table->d_buf, contents->go_table->d_size, add_go_function, table);
 }
 
 static void merge(struct symbol_table *table, struct symbol_table *derived) {

@@ -3,6 +3,7 @@
 #include "arch/instructions.h"
 #include "base/memory.h"
 #include "code/image/elf_section.h"
+#include "code/image/go_table.h"
 
 enum {
     CONTEXT_START_MAX_BYTES = 128,
@@ -37,17 +38,22 @@ static bool is_go_root_name(const char *name) {
     return false;
 }
 
+static void add_if_root(void *roots, uint64_t start, uint64_t end, const char *name) {
+    if (is_go_root_name(name))
+        VECTOR_PUSH(&((struct frame_ranges *)roots)->sorted, {.start = start, .end = end});
+}
+
 void known_code_read_go_roots(struct frame_ranges *roots, const struct image_contents *contents) {
     GElf_Shdr header;
-    Elf_Scn *section = elf_section_find(contents->elf, ".symtab", &header);
-    if (!section || !is_go(contents)) return;
-    Elf_Data *symbols = elf_getdata(section, NULL);
+    Elf_Scn *section = is_go(contents) ? elf_section_find(contents->elf, ".symtab", &header) : NULL;
+    Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
     GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
         const char *name = elf_strptr(contents->elf, header.sh_link, symbol.st_name);
-        if (name && is_go_root_name(name))
-            VECTOR_PUSH(&roots->sorted, {.start = symbol.st_value, .end = symbol.st_value + symbol.st_size});
+        if (name) add_if_root(roots, symbol.st_value, symbol.st_value + symbol.st_size, name);
     }
+    if (!section && contents->go_table)
+        go_table_read(contents->go_table->d_buf, contents->go_table->d_size, add_if_root, roots);
     frame_ranges_sort(roots);
 }
 

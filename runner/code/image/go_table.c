@@ -1,5 +1,6 @@
-#include "code/symbols/go_table.h"
+#include "code/image/go_table.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #define MAGIC_1_18 UINT32_C(0xfffffff0)
@@ -29,7 +30,7 @@ static bool read_at(const char *bytes, size_t size, uint64_t offset, void *to, s
     return true;
 }
 
-void go_table_add_symbols(struct symbol_table *table, const char *bytes, size_t size) {
+void go_table_read(const char *bytes, size_t size, go_function_taker *take, void *context) {
     struct header header;
     if (!read_at(bytes, size, 0, &header, sizeof header) ||
         (header.magic != MAGIC_1_18 && header.magic != MAGIC_1_20) ||
@@ -45,6 +46,6 @@ void go_table_add_symbols(struct symbol_table *table, const char *bytes, size_t 
         uint64_t name = header.names_offset + record.name_offset;
         uint64_t start = header.text_address + row.start, end = header.text_address + row.end;
         if (name < (uint64_t)(last_nul - bytes) && bytes[name] && start < end)
-            VECTOR_PUSH(&table->symbols, {start, end, bytes + name, .sized = true});
+            take(context, start, end, bytes + name);
     }
 }
