@@ -43,6 +43,7 @@ enum {
 // It is only advice: a torn or stale one costs a sample some callers.
 struct wire_stack_hint {
     uint64_t process_id;
+    uint64_t is_recursion; // Then a stack that has outgrown the parts has frames all over.
     struct wire_stack_part {
         uint64_t far, near;
     } parts[WIRE_HINT_PARTS]; // The farthest first; unused ones are zero.

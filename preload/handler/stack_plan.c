@@ -28,11 +28,12 @@ static void plan_further(struct stack_plan *plan, uintptr_t start, uintptr_t end
         plan_window(plan, start, end - start, last->kind);
 }
 
-// Until the runner has seen a stack of this size it needs all of it.
+// Until the runner has seen such a stack it needs all of it.
 static void plan_large_stack(struct stack_plan *plan, struct range live, enum stack_kind kind) {
     struct wire_stack_hint hint;
     size_t size = live.end - live.start, room = WIRE_MAX_STACK;
-    bool has_hint = pool_read_stack_hint(&hint) && (size <= hint.parts[0].far || size > room);
+    bool has_hint =
+        pool_read_stack_hint(&hint) && !(hint.is_recursion && size > hint.parts[0].far && size <= room);
     plan_window(plan, live.start, has_hint || size > room ? WIRE_STACK_END : size, kind);
     for (size_t index = 0; has_hint && index < WIRE_HINT_PARTS; index++) {
         uint64_t far = hint.parts[index].far < size ? hint.parts[index].far : size;

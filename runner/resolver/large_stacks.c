@@ -44,7 +44,10 @@ static void add_part(struct wire_stack_hint *hint, struct wire_stack_part added)
 
 // Close frames are a recursion, which may get deeper.
 static void add_run(struct wire_stack_hint *hint, struct wire_stack_part run) {
-    if (run.far - run.near > WIRE_STACK_END / 2) run.far += (run.far - run.near) / 2;
+    if (run.far - run.near > WIRE_STACK_END / 2) {
+        run.far += (run.far - run.near) / 2;
+        hint->is_recursion = true;
+    }
     if (run.far) add_part(hint, run);
 }
 
@@ -56,6 +59,7 @@ static struct wire_stack_part part_around(uint64_t distance) {
 static void add_needs(struct wire_stack_hint *hint, uint64_t outer_end, const struct merged_stack *merged,
                       const struct unwound_stack *native) {
     struct wire_stack_part run = {0};
+    hint->is_recursion = false;
     for (size_t index = 0; index <= native->frames.count; index++) {
         uint64_t address = index < native->frames.count ? native->frames.items[index].stack_pointer
                                                         : native->missing_address;
