@@ -78,7 +78,8 @@ static bool patch_mapping(const struct wire_site *sites, size_t count, bool is_a
     make_trampolines(sites, count, text);
     if (!protect(text, READ_AND_RUN | PROT_WRITE)) return false;
     bool has_all = true;
-    for (size_t index = 0; index < count; index++) has_all &= turn_on(&sites[index], is_alone);
+    for (size_t index = 0; index < count; index++)
+        has_all &= turn_on(&sites[index], is_alone) || !sites[index].is_for_signals;
     protect(text, READ_AND_RUN);
     return has_all;
 }

@@ -7,7 +7,7 @@
 #include "base/state.h"
 
 // Sites of one mapping are neighbours. One whose code differs from what is in memory, as under a breakpoint,
-// is left alone. False unless all are hooked.
+// is left alone. False where a mapping cannot be written to, or a site for signals is not hooked.
 bool patch_sites(const struct wire_site *sites, size_t count, bool is_alone);
 
 // Gives the program its own code back. The trampolines stay, since a thread may be in one, and serve again.

@@ -51,6 +51,15 @@ def test_a_static_program(tickprof, target, program):
     assert profile.seconds("main", "outer", "middle", "inner") > 0.95 * profile.seconds()
 
 
+def test_calls_at_the_end_of_a_cache_line_leave_the_sampler_hidden(tickprof, target, program, workdir):
+    process = target(program("odd_sites.c", "-static"), is_ready=True)
+
+    assert attach(tickprof, process.pid, 0.8).seconds("main", "work") > 0.7
+
+    (workdir / "stop").touch()
+    process.wait(status=0)
+
+
 @pytest.mark.heavy
 def test_a_go_program(tickprof, target, program):
     profile = attach(tickprof, target(program("busy.go"), is_ready=True).pid, 1.5)

@@ -6,7 +6,7 @@
 #include <capstone/capstone.h>
 #include <string.h>
 
-enum { JUMP_BYTES = 5, SYSCALL_BYTES = 2, ANY_CALL = -1, NO_CALL = -2 };
+enum { JUMP_BYTES = 5, SYSCALL_BYTES = 2, CACHE_LINE = 64, ANY_CALL = -1, NO_CALL = -2 };
 
 #define ENDS_IN(code, end, text)                                                                             \
     ((end) >= sizeof(text) - 1 && memcmp((code) + (end) - (sizeof(text) - 1), text, sizeof(text) - 1) == 0)
@@ -119,7 +119,22 @@ static void add_exit_of_glibc(const struct run *run, const uint8_t *call, struct
     }
 }
 
-// The jump replaces the last instruction that is long enough. Code that jumps to a later one is not hooked.
+// The last instruction before `limit` that is long enough for the jump, and can run elsewhere with all that
+// follow it; or NULL. A long nop is padding, which the call need not come after.
+static const cs_insn *find_room(const struct run *run, const cs_insn *limit) {
+    uint64_t end = run->instructions[run->count].address;
+    for (const cs_insn *instruction = limit; instruction > run->instructions;) {
+        instruction--;
+        if (!is_plain(instruction) || strstr(instruction->op_str, "rip") ||
+            end - instruction->address > WIRE_MAX_SITE_CODE)
+            break;
+        if (instruction->size >= JUMP_BYTES) return instruction->id == X86_INS_NOP ? NULL : instruction;
+    }
+    return NULL;
+}
+
+// Code that jumps to a later instruction than the one that is replaced is not hooked. One that begins in the
+// last byte of a cache line cannot be replaced while other threads run, so an earlier one is better.
 static void add_site(const struct run *run, const uint8_t *call, struct found_sites *found) {
     size_t setter;
     long number = find_number(run, &setter);
@@ -127,16 +142,15 @@ static void add_site(const struct run *run, const uint8_t *call, struct found_si
         add_exit_of_glibc(run, call, found);
         return;
     }
-    uint64_t end = run->instructions[run->count].address;
-    for (size_t index = run->count; index-- > setter;) {
-        const cs_insn *instruction = &run->instructions[index];
-        if (strstr(instruction->op_str, "rip") || end - instruction->address > WIRE_MAX_SITE_CODE) return;
-        if (instruction->size < JUMP_BYTES) continue;
-        add(found, call, end, instruction->address,
-            (struct wire_site){.size = (uint16_t)(end - instruction->address)});
-        found->has_action_site |= number == SYS_rt_sigaction;
-        return;
-    }
+    const cs_insn *end = &run->instructions[run->count], *room = find_room(run, end);
+    if (!room || room < &run->instructions[setter]) return;
+    const cs_insn *earlier = (room->address + 1) % CACHE_LINE ? NULL : find_room(run, room);
+    uint64_t start = (earlier ? earlier : room)->address;
+    add(found, call, end->address, start,
+        (struct wire_site){.size = (uint16_t)(end->address - start),
+                           .is_for_signals = number == SYS_rt_sigaction || number == SYS_sigaltstack ||
+                                             number == ANY_CALL});
+    found->has_action_site |= number == SYS_rt_sigaction;
 }
 
 static const uint8_t *find_call(const uint8_t *from, const uint8_t *end) {
