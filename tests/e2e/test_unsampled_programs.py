@@ -101,11 +101,12 @@ def test_without_ptrace_the_child_of_a_missed_program_has_its_own_time(tickprof,
     assert result.profile.seconds() == about(0.6, result.profile)
 
 
-def test_the_child_of_a_32_bit_main_program_is_sampled(tickprof, shell, program):
-    command = [program("relay.c", *FOR_32_BITS), 0, *YIELDING, program("burn.c"), 500]
-    run_or_skip(shell, "32-bit", command[0], 0, status=1)
+@pytest.mark.parametrize("how", ["fork", "exec"])
+def test_what_a_32_bit_main_program_starts_is_sampled(tickprof, shell, program, how):
+    launcher = [program("plain_launcher.c", *FOR_32_BITS), how]
+    run_or_skip(shell, "32-bit", *launcher, "/bin/true", status=0)
 
-    profile = tickprof.record(*command, under=ON_ONE_CPU, status=1).profile
+    profile = tickprof.record(*launcher, *YIELDING, program("burn.c"), 500, under=ON_ONE_CPU).profile
 
     assert profile.seconds("main", "inner") == about(0.5, profile, stretches=2)
 
@@ -115,6 +116,6 @@ def test_a_program_that_an_inner_tickprof_traces_is_left_to_it(tickprof, program
 
     result = tickprof.record(*inner, env=NO_LEAK_CHECK)
 
-    assert "another program of this run (tickprof) traces it" in result.stderr
+    assert re.search(r"already traced by pid \d+ \(tickprof\)$", result.stderr, re.MULTILINE)
     profile = tickprof.profile("inner.db")
     assert profile.seconds("main", "inner") == about(0.2, profile)

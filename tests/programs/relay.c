@@ -4,12 +4,11 @@
 
 #include <signal.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 
 NOINLINE static void work(long ms) { BURN(ms); }
 
 #ifdef PAST_LIBC
-#include <sys/syscall.h>
-
 static long call(long number, long first, void *second, void *third) {
     __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
     return number;

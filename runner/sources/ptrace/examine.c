@@ -96,7 +96,8 @@ static bool adopt(struct placer *placer, struct examination *examined) {
     struct suspect *suspect = &examined->suspect;
     struct watched *watched = examined->watched;
     if (watched && watched->layout == watch_layout_of(&examined->status)) return !watched->is_settled;
-    bool is_wanted = suspect->verdict == WIRE_SAMPLED || wire_verdict_is_placeable(suspect->verdict);
+    bool is_wanted = suspect->verdict == WIRE_SAMPLED || wire_verdict_is_placeable(suspect->verdict) ||
+                     (suspect->verdict == WIRE_32_BIT && survey_is_for_this_cpu(&examined->survey));
     bool is_as_reported = suspect->id && (!is_wanted || suspect->is_refused) && !(watched && watched->layout);
     bool is_excluded = announce_is_excluded(suspect->pid, placer->options.request->excluded);
     if (suspect->verdict == WIRE_NOT_FOLLOWED || suspect->verdict == WIRE_OTHER_TICKPROF) return false;
@@ -151,7 +152,7 @@ static void examine_hidden(struct placer *placer, struct examination *examined) 
     if ((examined->suspect.id && (!examined->watched || examined->watched->is_settled)) ||
         !adopt(placer, examined))
         return;
-    placer_explain_refusal(placer, examined->suspect.pid, &cause);
+    permission_explain_need(examined->suspect.pid, &cause);
     settle_with(placer, examined, cause.text);
 }
 

@@ -104,19 +104,19 @@ bool permission_for_children(struct error *error) {
         error, "ptrace is refused: a debugger follows tickprof's children, or a security module forbids it");
 }
 
-static bool check_tracer(pid_t pid, struct error *error) {
+static bool check_tracer(pid_t pid, const char *advice, struct error *error) {
     struct proc_stat status;
     long tracer = proc_read_status_number(pid, "TracerPid");
-    return tracer <= 0 || error_set(error, "it is already traced by pid %ld (%s). Detach that first", tracer,
-                                    proc_read_stat((pid_t)tracer, 0, &status) ? status.name : "?");
+    return tracer <= 0 || error_set(error, "it is already traced by pid %ld (%s)%s", tracer,
+                                    proc_read_stat((pid_t)tracer, 0, &status) ? status.name : "?", advice);
 }
 
-bool permission_explain_refusal(pid_t pid, struct error *error) {
+static bool explain_refusal(pid_t pid, struct error *error) {
     long user = proc_read_status_number(pid, "Uid");
     char memory_path[32];
     snprintf(memory_path, sizeof memory_path, "/proc/%d/mem", pid);
     struct stat file;
-    if (!check_tracer(pid, error)) return false;
+    if (!check_tracer(pid, "", error)) return false;
     if (geteuid() == 0)
         return error_set(
             error,
@@ -132,6 +132,12 @@ bool permission_explain_refusal(pid_t pid, struct error *error) {
     if (yama_scope() >= YAMA_DESCENDANTS) return fail_for_yama(error);
     return error_set(error, "it has another group or more capabilities, or a security module forbids it. Run "
                             "tickprof as root");
+}
+
+void permission_explain_need(pid_t tid, struct error *cause) {
+    struct error refusal;
+    explain_refusal(tid, &refusal);
+    error_set(cause, "needs ptrace: %s", refusal.text);
 }
 
 bool permission_is_moot(pid_t tid) {
@@ -156,14 +162,16 @@ bool permission_for_process(pid_t pid, struct error *error) {
 
     // The warden of a tickprof that has just been killed is done in a moment.
     for (int step = 0; step < WARDEN_STEPS && is_traced_by_warden(pid); step++) usleep(WARDEN_STEP_US);
-    if (!check_tracer(pid, error)) return false;
+    if (!check_tracer(pid, ". Detach that first", error)) return false;
 
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/mem", pid);
     int memory = open(path, O_RDONLY | O_CLOEXEC);
     if (memory >= 0) close(memory);
     bool is_open = memory >= 0 || (errno != EACCES && errno != EPERM);
+    if (!is_open && permission_is_moot(pid))
+        return error_set(error, "there is no such process, or it has ended");
     struct error cause;
-    return (permission_to_call_ptrace(&cause) && (is_open || permission_explain_refusal(pid, &cause))) ||
+    return (permission_to_call_ptrace(&cause) && (is_open || explain_refusal(pid, &cause))) ||
            error_set(error, "%s. Or start it with `tickprof record -- COMMAND`", cause.text);
 }

@@ -19,8 +19,8 @@ bool permission_for_samplers_calls(void);
 bool permission_for_children(struct error *error);
 bool permission_for_process(pid_t pid, struct error *error);
 
-// After ptrace, or a look at its memory, has been refused for that process. Returns false.
-bool permission_explain_refusal(pid_t pid, struct error *error);
+// After ptrace, or a look at its memory, has been refused for that thread. The cause follows "it".
+void permission_explain_need(pid_t tid, struct error *cause);
 
 // The kernel also refuses a thread that is ending, which says nothing about permissions.
 bool permission_is_moot(pid_t tid);

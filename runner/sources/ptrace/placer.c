@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "sources/ptrace/filters.h"
-#include "sources/ptrace/kin.h"
 #include "sources/ptrace/permission.h"
 
 #include <errno.h>
@@ -20,18 +19,6 @@ static bool is_able(struct placer *placer, struct error *cause) {
     if (!permission_to_call_ptrace(&error)) return error_set(cause, "needs ptrace: %s", error.text);
     return placer_load_sampler(placer, &error) ||
            error_set(cause, "needs the placed sampler: %s", error.text);
-}
-
-void placer_explain_refusal(const struct placer *placer, pid_t tid, struct error *cause) {
-    struct error refusal;
-    struct proc_stat status;
-    pid_t tracer = (pid_t)proc_read_status_number(tid, "TracerPid");
-    if (kin_includes(placer->options.request, tracer) && proc_read_stat(tracer, 0, &status)) {
-        error_set(cause, "needs ptrace: another program of this run (%s) traces it", status.name);
-    } else {
-        permission_explain_refusal(tid, &refusal);
-        error_set(cause, "needs ptrace: %s", refusal.text);
-    }
 }
 
 void placer_refuse(struct placer *placer, uint64_t id, const char *cause) {
@@ -137,7 +124,7 @@ bool placer_await_exec(struct placer *placer, pid_t pid, pid_t tid, const struct
     if (is_able(placer, &cause)) {
         if (visits_await_exec(&placer->visits, &errand, is_spawn)) return true;
         if (errno != EPERM || permission_is_moot(tid)) return false;
-        placer_explain_refusal(placer, tid, &cause);
+        permission_explain_need(tid, &cause);
     }
     placer_refuse(placer, ticket->process_id, cause.text);
     return false;

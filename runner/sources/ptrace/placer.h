@@ -29,9 +29,6 @@ void placer_free(struct placer *placer);
 
 bool placer_load_sampler(struct placer *placer, struct error *error);
 
-// After EPERM. The cause follows "it".
-void placer_explain_refusal(const struct placer *placer, pid_t tid, struct error *cause);
-
 // Traces a thread that is about to start a program. Where that fails it posts why, and returns false.
 bool placer_await_exec(struct placer *placer, pid_t pid, pid_t tid, const struct wire_ticket *ticket,
                        bool is_spawn);

@@ -54,10 +54,8 @@ void visits_free(struct visits *visits) {
 
 // NULL where another try may work.
 static const char *explain_failure(struct visit *visit) {
-    struct error refusal;
     if (errno != EPERM || permission_is_moot(visit->errand.tid)) return NULL;
-    permission_explain_refusal(visit->errand.tid, &refusal);
-    error_set(&visit->cause, "needs ptrace: %s", refusal.text);
+    permission_explain_need(visit->errand.tid, &visit->cause);
     return visit->cause.text;
 }
 
