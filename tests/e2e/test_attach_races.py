@@ -45,6 +45,18 @@ def test_of_two_runs_that_attach_at_once_only_one_places_its_sampler(tickprof, t
         process.wait(status=-signal.SIGTERM)
 
 
+@pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
+def test_a_process_that_stays_stopped_through_many_attaches(tickprof, target, program, workdir, flags):
+    process = target(program("odd_sites.c", *flags), is_ready=True)
+    os.kill(process.pid, signal.SIGSTOP)
+
+    attach_briefly(tickprof, process.pid, 12)
+
+    (workdir / "stop").touch()
+    os.kill(process.pid, signal.SIGCONT)
+    process.wait(status=0, timeout=20)
+
+
 def test_a_handler_that_outlasts_the_run_returns_to_its_own_signal_stack(tickprof, target, program, workdir):
     process = target(program("long_handler.c"), is_ready=True)
     runner = tickprof.start("record", "--target-pid", process.pid)

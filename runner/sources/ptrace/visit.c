@@ -225,6 +225,19 @@ static void hand_pool_over(const struct visit *visit, const struct visit_context
     if (process >= 0) close(process);
 }
 
+// A stopped process would stay in the last instructions of its slot, and each further visit would take
+// another.
+static void end_visit(const struct visit *visit, const struct sampler *sampler, thread_registers registers,
+                      size_t slot) {
+    struct wire_visit state;
+    uint64_t address = visit->survey.sampler + (uint64_t)sampler->header.visits + slot * sizeof state;
+    if (!survey_read(&visit->survey, address, &state, sizeof state)) return;
+    registers = registers_after_visit(registers, &state);
+    if (registers_write(visit->errand.tid, &registers))
+        survey_write(&visit->survey, address + offsetof(struct wire_visit, is_busy), &(uint64_t){false},
+                     sizeof state.is_busy);
+}
+
 static void escort(struct visit *visit, const struct visit_context *context, struct stop stop) {
     thread_registers registers;
     bool has_returned = stop.is_at_call && registers_read(visit->errand.tid, &registers) &&
@@ -234,8 +247,9 @@ static void escort(struct visit *visit, const struct visit_context *context, str
         visit->awaits_pool = false;
     }
     uint64_t visit_code = visit->survey.sampler + (uint64_t)context->sampler->header.visit_code;
-    bool is_back = has_returned &&
-                   registers_pc(&registers) - visit_code < (uint64_t)WIRE_VISIT_SLOTS * WIRE_VISIT_CODE_SIZE;
+    size_t slot = has_returned ? (registers_pc(&registers) - visit_code) / WIRE_VISIT_CODE_SIZE : SIZE_MAX;
+    bool is_back = slot < WIRE_VISIT_SLOTS;
+    if (is_back) end_visit(visit, context->sampler, registers, slot);
     if (is_back || !(visit->awaits_pool || visit->was_stopped))
         let_go(visit, stop.signal);
     else

@@ -42,6 +42,9 @@ thread_registers registers_for_call(thread_registers registers, uint64_t pc, lon
 thread_registers registers_for_visit(thread_registers registers, uint64_t pc);
 void registers_describe(const thread_registers *registers, struct wire_visit *visit);
 
+// For a thread at the last system call of that visit: the registers that it would go on with.
+thread_registers registers_after_visit(thread_registers registers, const struct wire_visit *visit);
+
 // Position-independent code that begins with a system call instruction. A thread that runs on from there, as
 // when the runner dies, sets its mask as rt_sigprocmask(how, mask) does, and goes on with those registers.
 enum { REGISTERS_LIFELINE_BYTES = 168 };

@@ -78,14 +78,23 @@ thread_registers registers_for_visit(thread_registers registers, uint64_t pc) {
     return registers;
 }
 
+#define IN_ORDER(r)                                                                                          \
+    r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14,   \
+        r.r15, r.rip
+
 void registers_describe(const thread_registers *registers, struct wire_visit *visit) {
-    const thread_registers *r = registers;
-    const uint64_t ordered[ARCH_REGISTER_COUNT] = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
-                                                   r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
-                                                   r->r12, r->r13, r->r14, r->r15, r->rip};
+    const uint64_t ordered[ARCH_REGISTER_COUNT] = {IN_ORDER((*registers))};
     memcpy(visit->registers, ordered, sizeof ordered);
-    visit->flags = r->eflags;
-    visit->call = registers_call(r);
+    visit->flags = registers->eflags;
+    visit->call = registers_call(registers);
+}
+
+thread_registers registers_after_visit(thread_registers registers, const struct wire_visit *visit) {
+    unsigned long long *const ordered[ARCH_REGISTER_COUNT] = {IN_ORDER(&registers)};
+    for (size_t number = 0; number < ARCH_REGISTER_COUNT; number++)
+        *ordered[number] = visit->registers[number];
+    registers.orig_rax = UINT64_MAX;
+    return registers;
 }
 
 // No instruction changes the flags.
