@@ -78,21 +78,25 @@ thread_registers registers_for_visit(thread_registers registers, uint64_t pc) {
     return registers;
 }
 
-#define IN_ORDER(r)                                                                                          \
-    r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14,   \
-        r.r15, r.rip
+// By its index in a sample.
+static unsigned long long *register_at(thread_registers *r, size_t number) {
+    unsigned long long *const ordered[ARCH_REGISTER_COUNT] = {
+        &r->rax, &r->rdx, &r->rcx, &r->rbx, &r->rsi, &r->rdi, &r->rbp, &r->rsp, &r->r8,
+        &r->r9,  &r->r10, &r->r11, &r->r12, &r->r13, &r->r14, &r->r15, &r->rip};
+    return ordered[number];
+}
 
 void registers_describe(const thread_registers *registers, struct wire_visit *visit) {
-    const uint64_t ordered[ARCH_REGISTER_COUNT] = {IN_ORDER((*registers))};
-    memcpy(visit->registers, ordered, sizeof ordered);
+    thread_registers copy = *registers;
+    for (size_t number = 0; number < ARCH_REGISTER_COUNT; number++)
+        visit->registers[number] = *register_at(&copy, number);
     visit->flags = registers->eflags;
     visit->call = registers_call(registers);
 }
 
 thread_registers registers_after_visit(thread_registers registers, const struct wire_visit *visit) {
-    unsigned long long *const ordered[ARCH_REGISTER_COUNT] = {IN_ORDER(&registers)};
     for (size_t number = 0; number < ARCH_REGISTER_COUNT; number++)
-        *ordered[number] = visit->registers[number];
+        *register_at(&registers, number) = visit->registers[number];
     registers.orig_rax = UINT64_MAX;
     return registers;
 }
