@@ -6,8 +6,10 @@
 
 enum { STACK_SIZE = 128 * 1024 }; // A signal handler of the program's may come to run on it.
 
+enum { LENT = -1 };
+
 struct loan {
-    _Atomic int is_lent;
+    _Atomic int borrower; // Zero for none; the pid of a vfork's child, or else LENT.
     struct range stack, room;
     void (*function)(struct loan *loan, void *argument);
     void *argument;
@@ -21,25 +23,37 @@ static struct range map(size_t size) {
     return start < 0 ? (struct range){0} : (struct range){(uintptr_t)start, (uintptr_t)start + size};
 }
 
+// Only then do the pids that it knows mean the same to all.
+static bool is_in_parents_namespace(void) { return SYS(getppid, 0) == self.pid; }
+
 // After an exec the child cannot give the stack back, so the kernel is asked to.
 static void run(void *pointer) {
     struct loan *loan = pointer;
     bool is_borrowed = state_is_borrowed();
-    if (is_borrowed) SYS(set_tid_address, &loan->is_lent);
+    long pid = is_borrowed ? SYS(set_tid_address, &loan->borrower) : 0;
+    if (pid > 0 && self.settings.shields_calls && is_in_parents_namespace()) loan->borrower = (int)pid;
     loan->function(loan, loan->argument);
     if (is_borrowed) SYS(set_tid_address, NULL);
 }
 
+// gVisor does not give a stack back at the exec, so there it is free once that child has ended.
+static bool borrow(struct loan *loan) {
+    int borrower = loan->borrower;
+    bool is_free = !borrower || (borrower != LENT && is_in_parents_namespace() &&
+                                 SYS(tgkill, borrower, borrower, 0) == -ESRCH);
+    return is_free && atomic_compare_exchange_strong(&loan->borrower, &borrower, LENT);
+}
+
 bool spare_stack_run(void (*function)(struct loan *loan, void *argument), void *argument) {
     struct loan *loan = loans;
-    while (atomic_exchange(&loan->is_lent, true))
+    while (!borrow(loan))
         if (++loan == loans + COUNT_OF(loans)) return false;
     if (!loan->stack.end) loan->stack = map(STACK_SIZE);
     bool has_stack = loan->stack.end;
     loan->function = function;
     loan->argument = argument;
     if (has_stack) context_call_on_stack((void *)loan->stack.end, run, loan);
-    loan->is_lent = false;
+    loan->borrower = 0;
     return has_stack;
 }
 
