@@ -44,4 +44,8 @@ void site_stub_make_jump(uint8_t jump[SITE_JUMP_BYTES], uintptr_t site, uintptr_
 // Replaces writable code so that no other thread runs a mixture. False, and no change, where that cannot be.
 bool site_stub_replace(uintptr_t address, const uint8_t code[SITE_JUMP_BYTES], bool is_alone);
 
+// The same for a site that gVisor has turned into a jump of its own, as it does once a call has been made
+// there. Its system call comes back too. False for any other.
+bool site_stub_replace_rewritten(const struct wire_site *site, const uint8_t code[SITE_JUMP_BYTES]);
+
 #endif

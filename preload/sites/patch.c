@@ -65,12 +65,12 @@ static bool protect(struct range text, int protection) {
 static bool turn_on(const struct wire_site *site, bool is_alone) {
     struct patch *patch = find(site->address);
     if (!patch || patch->is_on) return patch;
-    if ((site->is_two_part && !is_alone) ||
-        !bytes_equal(site->code, (const uint8_t *)site->address, site->size))
-        return false;
+    if (site->is_two_part && !is_alone) return false;
     uint8_t jump[SITE_JUMP_BYTES];
     site_stub_make_jump(jump, site->address, (uintptr_t)patch->trampoline);
-    return patch->is_on = site_stub_replace(site->address, jump, is_alone);
+    return patch->is_on = bytes_equal(site->code, (const uint8_t *)site->address, site->size)
+                              ? site_stub_replace(site->address, jump, is_alone)
+                              : site_stub_replace_rewritten(site, jump);
 }
 
 static bool patch_mapping(const struct wire_site *sites, size_t count, bool is_alone) {

@@ -60,3 +60,15 @@ bool site_stub_replace(uintptr_t address, const uint8_t code[SITE_JUMP_BYTES], b
     store_in_line(address, code, room < SITE_JUMP_BYTES ? room : SITE_JUMP_BYTES);
     return true;
 }
+
+bool site_stub_replace_rewritten(const struct wire_site *site, const uint8_t code[SITE_JUMP_BYTES]) {
+    const uint8_t *found = (const uint8_t *)site->address;
+    uint8_t whole[SITE_JUMP_BYTES + SYSCALL_SIZE] = {[SITE_JUMP_BYTES] = 0x0f, 0x05};
+    bool is_jump_through_table = found[0] == 0xff && found[1] == 0x24 && found[2] == 0x25;
+    if (!is_jump_through_table || site->size != SITE_JUMP_BYTES || site->code[0] != LOAD_EAX ||
+        site->number || site->address % CACHE_LINE + sizeof whole > CACHE_LINE)
+        return false;
+    bytes_copy(whole, code, SITE_JUMP_BYTES);
+    store_in_line(site->address, whole, sizeof whole);
+    return true;
+}
