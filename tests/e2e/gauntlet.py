@@ -118,6 +118,10 @@ class Case:
         unseen = {name for names, _ in self._exceptions("unseen-as", parts=2) for name in names.split()}
         unknown = unseen - {name for name, _, _ in expectations}
         assert not unknown, f"{self.source.name} excuses {sorted(unknown)}, which it does not expect"
+        # Yama lets only the process that has asked for it be attached to, and not its children.
+        reasons = profile.column("SELECT not_sampled FROM programs WHERE not_sampled IS NOT NULL")
+        if self.form == "attached" and any("Yama allows" in reason for reason in reasons):
+            return
         for name, _, milliseconds in expectations:
             if name in unseen:
                 continue

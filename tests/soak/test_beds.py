@@ -30,6 +30,8 @@ SHORTFALLS = [
     ("*", "musl-*", UNSEEN),
     ("*", "*-signal_stack_contract", "*blocked 001, frames 0*"),
     ("gvisor", "*-exec*", UNSEEN),
+    ("gvisor", "*-namespace_pid", UNSEEN),
+    ("gvisor", "*-namespace_user_net", UNSEEN),
     ("gvisor", "*-call_true_interruptions", UNSEEN),
 ]
 
