@@ -50,7 +50,8 @@ void mappings_on_add(struct resolver *resolver, struct program_code *code, struc
                                         .build_id_size = added->build_id_size,
                                         .descriptor = descriptor,
                                         .pid = process_outer_pid(code->program->process),
-                                        .address = added->start};
+                                        .address = added->start,
+                                        .is_real_path = added->kind == WIRE_CODE_MAPPED};
         if (added->kind == WIRE_CODE_LOADED) {
             mapping.image = image_cache_get(resolver->images, &request);
             mapping.bias = added->position;

@@ -124,6 +124,14 @@ static void a_replaced_program_is_read_through_its_process(void **state) {
     assert_string_equal(image_build_id(image), image_build_id(get("/bin/sh")));
 }
 
+static void a_file_whose_address_has_gone_to_another_keeps_its_names(void **state) {
+    (void)state;
+    write_scratch(FIXTURE("named-rebuilt.so"));
+    struct image_request request = {SCRATCH, .descriptor = -1, .pid = getpid(),
+                                    .address = (uintptr_t)note_scratch, .is_real_path = true};
+    assert_string_equal(image_build_id(image_cache_get(cache, &request)), "0123456789abcdef");
+}
+
 static void other_files_have_a_problem(void **state) {
     (void)state;
     assert_string_equal(image_problem(get(SCRATCH)), "cannot open the file: No such file or directory");
@@ -210,6 +218,7 @@ int main(void) {
         TEST(a_file_rewritten_in_place_lends_no_names),
         TEST(a_deleted_file_is_read_through_its_descriptor),
         TEST(a_replaced_program_is_read_through_its_process),
+        TEST(a_file_whose_address_has_gone_to_another_keeps_its_names),
         TEST(other_files_have_a_problem),
         TEST(contents_outlast_their_file),
         TEST(unwind_data_is_found_without_section_headers),

@@ -22,6 +22,7 @@ struct image_request {
     int pid;          // Of a process that may still have it mapped, or 0: leads to a file that is gone.
     uint64_t address; // Some address in that process's mapping of it.
     const struct process_map *map; // That mapping, where the caller has just read it; or NULL.
+    bool is_real_path;             // `path` is as the kernel named the mapping's file.
 };
 
 struct image_cache *image_cache_create(void);
