@@ -61,9 +61,10 @@ struct wire_site {
     uint64_t address;
     uint64_t text_start, text_end; // Of the mapping that holds them.
     uint16_t size;
-    uint16_t number;      // Not zero where no system call follows at once: the one that the code will make.
-    uint16_t is_two_part; // The jump replaces two instructions, so no thread may be between them.
-    uint16_t is_for_signals; // Its call can set or read a signal's action, or the signal stack.
+    uint16_t number;        // Not zero where no system call follows at once: the one that the code will make.
+    uint16_t later;         // Where a jump would be better if no other thread ran, as an offset; or zero.
+    uint8_t is_two_part;    // The jump replaces two instructions, so no thread may be between them.
+    uint8_t is_for_signals; // Its call can set or read a signal's action, or the signal stack.
     uint8_t code[WIRE_MAX_SITE_CODE];
 };
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import wait_until
-from targets import YAMA_SCOPE, attach_briefly, cpu_seconds
+from targets import YAMA_SCOPE, attach_briefly, cpu_seconds, statuses
 
 pytestmark = pytest.mark.skipif(YAMA_SCOPE > 1, reason="Yama forbids ptrace")
 
@@ -53,6 +53,24 @@ def test_a_process_that_stays_stopped_through_many_attaches(tickprof, target, pr
     attach_briefly(tickprof, process.pid, 12)
 
     (workdir / "stop").touch()
+    os.kill(process.pid, signal.SIGCONT)
+    process.wait(status=0, timeout=20)
+
+
+@pytest.mark.parametrize("call", ["pause", "read", "epoll", "sleep"])
+@pytest.mark.parametrize("is_continued_first", [False, True])
+def test_a_signal_ends_the_wait_of_a_stopped_process(tickprof, target, program, call, is_continued_first):
+    process = target(program("until_term.c"), call, is_ready=True)
+    wait_until(lambda: statuses(process.pid, "State") == {"S"}, "its wait")
+    os.kill(process.pid, signal.SIGSTOP)
+    wait_until(lambda: statuses(process.pid, "State") == {"T"}, "the stop")
+
+    attach_briefly(tickprof, process.pid, 2)
+
+    if is_continued_first:
+        os.kill(process.pid, signal.SIGCONT)
+        wait_until(lambda: statuses(process.pid, "State") <= {"S", "Z"}, "its wait again")
+    os.kill(process.pid, signal.SIGTERM)
     os.kill(process.pid, signal.SIGCONT)
     process.wait(status=0, timeout=20)
 

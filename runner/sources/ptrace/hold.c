@@ -39,6 +39,13 @@ bool hold_is_at_fault(const struct hold *hold, int signal) {
                                          bit_of(SIGTRAP) | bit_of(SIGSYS));
 }
 
+bool hold_may_leave_restart(const struct hold *hold) {
+    uint64_t ticks = bit_of(WIRE_SIGNAL_WHEN_PLACED) | bit_of(WIRE_SIGNAL_BESIDE_PRELOAD) | bit_of(SIGPROF);
+    return registers_call(&hold->own) >= 0 &&
+           wire_result_asks_for_restart(registers_call_result(&hold->own)) &&
+           !(proc_read_status_bits(hold->tid, "SigPnd") & ticks);
+}
+
 bool hold_is_in_masked_wait(const struct hold *hold) {
     long call = registers_call(&hold->own);
     return call == SYS_rt_sigsuspend || call == SYS_ppoll || call == SYS_pselect6 ||

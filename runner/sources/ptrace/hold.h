@@ -27,6 +27,10 @@ bool hold_traps_calls(const struct hold *hold);
 // `signal` is that of the stop, or zero.
 bool hold_is_at_fault(const struct hold *hold, int signal);
 
+// Whether the kernel can be left to restart the thread's call. A signal that comes while the process stays
+// stopped then ends the call as it should, but so would a tick that is pending.
+bool hold_may_leave_restart(const struct hold *hold);
+
 // Whether it waits under a mask of its own, as in sigsuspend. A signal must then be passed on at once, if it
 // comes before hold_take_mask.
 bool hold_is_in_masked_wait(const struct hold *hold);

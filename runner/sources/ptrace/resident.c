@@ -143,12 +143,12 @@ uint64_t resident_brief(const struct survey *survey, const struct sampler *sampl
     visit->is_busy = true;
     visit->order = briefing->order;
     bool is_written =
+        survey_write(survey, PLACEMENT(is_visited), &(uint64_t){true}, sizeof(uint64_t)) &&
         (briefing->order != WIRE_VISIT_START || write_start(survey, sampler, briefing)) &&
         survey_write(survey, PLACEMENT(thread_count), &thread_count, sizeof thread_count) &&
         survey_write(survey, PLACEMENT(tids), briefing->tids.items, thread_count * sizeof(int32_t)) &&
         survey_write(survey, survey->sampler + (uint64_t)sampler->header.visits + slot * sizeof *visit, visit,
-                     sizeof *visit) &&
-        survey_write(survey, PLACEMENT(is_visited), &(uint64_t){true}, sizeof(uint64_t));
+                     sizeof *visit);
     return is_written ? survey->sampler + (uint64_t)sampler->header.visit_code + slot * WIRE_VISIT_CODE_SIZE
                       : 0;
 }

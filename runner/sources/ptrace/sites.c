@@ -95,10 +95,13 @@ static struct file_sites *find_file(struct site_cache *cache, const struct proce
     return file;
 }
 
-static void add_sites(struct found_sites *all, const struct file_sites *file, const struct process_map *map) {
+static void add_sites(struct found_sites *all, const struct file_sites *file, const struct process_map *map,
+                      bool is_alone) {
     VECTOR_EACH (found, &file->found.sites) {
         struct wire_site site = *found;
-        site.address += map->start - map->file_offset;
+        uint16_t skipped = is_alone ? site.later : 0;
+        memmove(site.code, site.code + skipped, site.size -= skipped);
+        site.address += skipped + map->start - map->file_offset;
         site.text_start = map->start;
         site.text_end = map->end;
         if (all->sites.count < WIRE_MAX_SITES) VECTOR_PUSH(&all->sites, site);
@@ -114,7 +117,7 @@ static bool is_executable(const struct survey *survey, const struct process_map 
 }
 
 // A file is read in preference to the memory, which would make all of the code resident in the process.
-struct found_sites sites_find(struct site_cache *cache, const struct survey *survey) {
+struct found_sites sites_find(struct site_cache *cache, const struct survey *survey, bool is_alone) {
     struct found_sites all = {0};
     bool has_libc = false;
     VECTOR_EACH (map, &survey->maps) has_libc |= is_of_libc(map);
@@ -126,7 +129,7 @@ struct found_sites sites_find(struct site_cache *cache, const struct survey *sur
             if (!file->is_searched)
                 search(file, map, descriptor >= 0 ? descriptor : survey->memory,
                        descriptor >= 0 ? 0 : map->start - map->file_offset);
-            add_sites(&all, file, map);
+            add_sites(&all, file, map, is_alone);
         }
         if (descriptor >= 0) close(descriptor);
     }

@@ -15,6 +15,6 @@ struct site_cache {
 void site_cache_free(struct site_cache *cache);
 
 // Free the result's vector.
-struct found_sites sites_find(struct site_cache *cache, const struct survey *survey);
+struct found_sites sites_find(struct site_cache *cache, const struct survey *survey, bool is_alone);
 
 #endif

@@ -68,7 +68,7 @@ static bool prepare_start(struct visit *visit, struct visit_context *context) {
                          "is a tool of valgrind, which would hand the sampler's ticks to its program");
     if (!has_room(visit, context->sampler))
         return error_set(&visit->cause, "has too low a limit on its address space (ulimit -v)");
-    briefing->sites = sites_find(&context->sites, &visit->survey);
+    briefing->sites = sites_find(&context->sites, &visit->survey, visit->errand.is_at_exec);
     if (context->ticks_interrupt_calls && briefing->sites.hides_numbers && !briefing->sites.has_go)
         return error_set(&visit->cause,
                          "would have its system calls cut short by ticks: this kernel lets them, and "
@@ -141,7 +141,8 @@ static bool is_forestalled(const struct visit *visit, const struct sampler *samp
     struct resident resident;
     bool has_changed = survey_take(&now, visit->errand.tid, sampler) &&
                        resident_read(&now, sampler, &resident) &&
-                       resident.run_id != visit->errand.former_run_id;
+                       (resident.run_id != visit->errand.former_run_id ||
+                        (resident.is_collecting && resident.run_id != visit->errand.briefing.ticket.run_id));
     survey_free(&now);
     return has_changed;
 }
@@ -232,7 +233,8 @@ static void end_visit(const struct visit *visit, const struct sampler *sampler, 
     struct wire_visit state;
     uint64_t address = visit->survey.sampler + (uint64_t)sampler->header.visits + slot * sizeof state;
     if (!survey_read(&visit->survey, address, &state, sizeof state)) return;
-    registers = registers_after_visit(registers, &state);
+    registers =
+        hold_may_leave_restart(&visit->hold) ? visit->hold.own : registers_after_visit(registers, &state);
     if (registers_write(visit->errand.tid, &registers))
         survey_write(&visit->survey, address + offsetof(struct wire_visit, is_busy), &(uint64_t){false},
                      sizeof state.is_busy);

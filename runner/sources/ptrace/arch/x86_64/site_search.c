@@ -134,7 +134,7 @@ static const cs_insn *find_room(const struct run *run, const cs_insn *limit) {
 }
 
 // Code that jumps to a later instruction than the one that is replaced is not hooked. One that begins in the
-// last byte of a cache line cannot be replaced while other threads run, so an earlier one is better.
+// last byte of a cache line cannot be replaced while other threads run, so an earlier one serves then.
 static void add_site(const struct run *run, const uint8_t *call, struct found_sites *found) {
     size_t setter;
     long number = find_number(run, &setter);
@@ -148,6 +148,7 @@ static void add_site(const struct run *run, const uint8_t *call, struct found_si
     uint64_t start = (earlier ? earlier : room)->address;
     add(found, call, end->address, start,
         (struct wire_site){.size = (uint16_t)(end->address - start),
+                           .later = (uint16_t)(room->address - start),
                            .is_for_signals = number == SYS_rt_sigaction || number == SYS_sigaltstack ||
                                              number == ANY_CALL});
     found->has_action_site |= number == SYS_rt_sigaction;
