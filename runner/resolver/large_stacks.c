@@ -59,6 +59,7 @@ static struct wire_stack_part part_around(uint64_t distance) {
 static void add_needs(struct wire_stack_hint *hint, uint64_t outer_end, const struct merged_stack *merged,
                       const struct unwound_stack *native) {
     struct wire_stack_part run = {0};
+    uint64_t first_large = 0, last_large = 0; // The code of frames that lie between two runs.
     hint->is_recursion = false;
     for (size_t index = 0; index <= native->frames.count; index++) {
         uint64_t address = index < native->frames.count ? native->frames.items[index].stack_pointer
@@ -66,6 +67,10 @@ static void add_needs(struct wire_stack_hint *hint, uint64_t outer_end, const st
         if (outer_end - address > MAX_DISTANCE) continue;
         struct wire_stack_part part = part_around(outer_end - address);
         if (part.far < run.near || part.far > run.far) {
+            uint64_t large = index ? native->frames.items[index - 1].address : 0;
+            if (large && (large == first_large || large == last_large)) hint->is_recursion = true;
+            if (!first_large) first_large = large;
+            last_large = large;
             add_run(hint, run);
             run.far = part.far;
         }

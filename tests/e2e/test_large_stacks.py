@@ -32,12 +32,13 @@ def test_recursion_5000_deep(tickprof, program, frame_bytes, interval_ms):
     assert whole_share(profile) == 1
 
 
-def test_a_recursion_that_gets_much_deeper_keeps_its_callers(tickprof, program):
-    steps = [1500, 400, 300, 5000, 400, 100]
+@pytest.mark.parametrize("frame_bytes, depth", [(400, 1500), (60000, 10)])
+def test_a_recursion_that_gets_much_deeper_keeps_its_callers(tickprof, program, frame_bytes, depth):
+    steps = [depth, frame_bytes, 300, 3 * depth, frame_bytes, 100]
 
     profile = tickprof.record(program("large_stack.c"), *steps, flags=["--interval", "24"]).profile
 
-    assert seconds_at_depth(profile, 1500) and seconds_at_depth(profile, 5000)
+    assert seconds_at_depth(profile, depth) and seconds_at_depth(profile, 3 * depth)
     assert whole_share(profile) == 1
 
 
