@@ -26,10 +26,11 @@ static struct range map(size_t size) {
 // Only then do the pids that it knows mean the same to all.
 static bool is_in_parents_namespace(void) { return SYS(getppid, 0) == self.pid; }
 
-// After an exec the child cannot give the stack back, so the kernel is asked to.
+// After an exec the child cannot give the stack back, so the kernel is asked to. A further thread, in a child
+// that was forked past the hooks, needs that address for its join.
 static void run(void *pointer) {
     struct loan *loan = pointer;
-    bool is_borrowed = state_is_borrowed();
+    bool is_borrowed = state_is_borrowed() && SYS(gettid, 0) == SYS(getpid, 0);
     long pid = is_borrowed ? SYS(set_tid_address, &loan->borrower) : 0;
     if (pid > 0 && self.settings.shields_calls && is_in_parents_namespace()) loan->borrower = (int)pid;
     loan->function(loan, loan->argument);
@@ -39,7 +40,7 @@ static void run(void *pointer) {
 // gVisor does not give a stack back at the exec, so there it is free once that child has ended.
 static bool borrow(struct loan *loan) {
     int borrower = loan->borrower;
-    bool is_free = !borrower || (borrower != LENT && is_in_parents_namespace() &&
+    bool is_free = !borrower || (borrower != LENT && (!state_is_borrowed() || is_in_parents_namespace()) &&
                                  SYS(tgkill, borrower, borrower, 0) == -ESRCH);
     return is_free && atomic_compare_exchange_strong(&loan->borrower, &borrower, LENT);
 }
