@@ -130,6 +130,8 @@ static void a_file_whose_address_has_gone_to_another_keeps_its_names(void **stat
     struct image_request request = {SCRATCH, .descriptor = -1, .pid = getpid(),
                                     .address = (uintptr_t)note_scratch, .is_real_path = true};
     assert_string_equal(image_build_id(image_cache_get(cache, &request)), "0123456789abcdef");
+    unlink(SCRATCH);
+    assert_non_null(image_problem(image_cache_get(cache, &request)));
 }
 
 static void other_files_have_a_problem(void **state) {

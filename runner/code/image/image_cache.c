@@ -152,7 +152,7 @@ static void keep_map(const struct process_map *map, void *context) {
     search->map.path = memory_copy_string(map->path);
 }
 
-// Then the file has been renamed, or more likely the address has gone to another library. A process with a
+// Then the address has gone to another library, or less likely the file has been renamed. A process with a
 // root of its own knows only the end of a path.
 static bool is_other_file_mapped(const struct search *search) {
     const char *wanted = search->request->path, *found = search->map.path;
@@ -172,10 +172,9 @@ static bool try_through_process(struct search *search) {
         process_maps_find(pid, search->request->address, keep_map, search);
     bool has_build_id = search->wanted.build_id[0];
     if (!has_build_id && !map->path) return false;
-    if (is_other_file_mapped(search) &&
-        (try_and_free(search, memory_format("/proc/%d/root/%s", pid, search->request->path)) ||
-         try_path(search, search->request->path)))
-        return true;
+    if (is_other_file_mapped(search))
+        return try_and_free(search, memory_format("/proc/%d/root/%s", pid, search->request->path)) ||
+               try_path(search, search->request->path);
     const char *path = map->path ? map->path : search->request->path;
     search->check_inode = !has_build_id;
     bool found = try_path(search, path) || try_and_free(search, memory_format("/proc/%d/exe", pid)) ||
