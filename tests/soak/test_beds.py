@@ -125,3 +125,12 @@ def test_the_bed_passes_on_arguments_output_files_and_status(name, shell, workdi
     assert (result.stdout, result.stderr) == ("a 'b\r\n\0", '"c\n')
     assert ((workdir / "kernel").read_text().strip() != os.uname().release) == (name in KERNELS)
     assert name in KERNELS or f"version {LIBCS[name]}" in (workdir / "libc").read_text()
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_stopped_process_waits_on_after_an_attach(name, tickprof, shell, program):
+    bed.fetch(name, shell)
+    script = """"$1" pause & sleep 1; kill -STOP $!; "$2" record -q --target-pid $! --duration 0.1
+                kill -CONT $!; sleep 1; kill $!; wait $!"""
+
+    bed.start(name, shell, "sh", "-ec", script, "sh", program("until_term.c"), tickprof.path).wait(0)

@@ -75,8 +75,9 @@ bool tracer_attach(struct tracer *tracer, struct error *error) {
     struct placer *placer = &tracer->placer;
     const struct source_request *request = placer->options.request;
     if (!placer_load_sampler(placer, error)) return false;
-    tracer->warden_orders = (struct warden_orders){placer->sampler, placer->options.ticket->run_id,
-                                                   .start_ns = clock_read_ns(CLOCK_BOOTTIME)};
+    tracer->warden_orders = (struct warden_orders){
+        placer->sampler, placer->options.ticket->run_id, .start_ns = clock_read_ns(CLOCK_BOOTTIME),
+        .ticks_interrupt_calls = placer->options.settings->shields_calls};
     list_tree(request, &tracer->warden_orders.older);
     tracer->warden = warden_start(&tracer->warden_orders);
     tracer->attach_deadline_ns = clock_now_ns() + ATTACH_LIMIT_NS;

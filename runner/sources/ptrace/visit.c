@@ -228,13 +228,15 @@ static void hand_pool_over(const struct visit *visit, const struct visit_context
 
 // A stopped process would stay in the last instructions of its slot, and each further visit would take
 // another.
-static void end_visit(const struct visit *visit, const struct sampler *sampler, thread_registers registers,
-                      size_t slot) {
+static void end_visit(const struct visit *visit, const struct visit_context *context,
+                      thread_registers registers, size_t slot) {
     struct wire_visit state;
-    uint64_t address = visit->survey.sampler + (uint64_t)sampler->header.visits + slot * sizeof state;
+    uint64_t address =
+        visit->survey.sampler + (uint64_t)context->sampler->header.visits + slot * sizeof state;
     if (!survey_read(&visit->survey, address, &state, sizeof state)) return;
-    registers =
-        hold_may_leave_restart(&visit->hold) ? visit->hold.own : registers_after_visit(registers, &state);
+    // gVisor, where ticks interrupt calls, would hand the program the code that asks for the restart.
+    bool leaves_restart = !context->ticks_interrupt_calls && hold_may_leave_restart(&visit->hold);
+    registers = leaves_restart ? visit->hold.own : registers_after_visit(registers, &state);
     if (registers_write(visit->errand.tid, &registers))
         survey_write(&visit->survey, address + offsetof(struct wire_visit, is_busy), &(uint64_t){false},
                      sizeof state.is_busy);
@@ -251,7 +253,7 @@ static void escort(struct visit *visit, const struct visit_context *context, str
     uint64_t visit_code = visit->survey.sampler + (uint64_t)context->sampler->header.visit_code;
     size_t slot = has_returned ? (registers_pc(&registers) - visit_code) / WIRE_VISIT_CODE_SIZE : SIZE_MAX;
     bool is_back = slot < WIRE_VISIT_SLOTS;
-    if (is_back) end_visit(visit, context->sampler, registers, slot);
+    if (is_back) end_visit(visit, context, registers, slot);
     if (is_back || !(visit->awaits_pool || visit->was_stopped))
         let_go(visit, stop.signal);
     else

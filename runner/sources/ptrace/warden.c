@@ -106,8 +106,9 @@ static void add_new_processes(const struct warden *warden, pid_list *seen, pid_l
 
 // A process may fork until it has left, so the list is read again at the end.
 static void clear_all(const struct warden *warden) {
-    struct round round = {warden->orders, .visits.context = {warden->orders->sampler, .owner = &round,
-                                                             .on_failure = on_failure}};
+    struct round round = {
+        warden->orders, .visits.context = {warden->orders->sampler, .owner = &round, .on_failure = on_failure,
+                                           .ticks_interrupt_calls = warden->orders->ticks_interrupt_calls}};
     pid_list seen = {0}, open = {0};
     uint64_t start_ns = clock_now_ns();
     add_new_processes(warden, &seen, &open);

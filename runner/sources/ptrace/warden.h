@@ -12,6 +12,7 @@ struct warden_orders {
     uint64_t run_id;
     uint64_t start_ns; // On CLOCK_BOOTTIME.
     pid_list older;    // The processes that were there at the start. Any later one is looked at too.
+    bool ticks_interrupt_calls;
 };
 
 struct warden {
