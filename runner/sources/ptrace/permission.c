@@ -14,6 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define HAS_ENDED "there is no such process, or it has ended"
+
 #define YAMA_SETTING "/proc/sys/kernel/yama/ptrace_scope"
 
 enum { YAMA_DESCENDANTS = 1, YAMA_ADMINISTRATORS, YAMA_NOBODY };
@@ -156,7 +158,7 @@ static bool is_traced_by_warden(pid_t pid) {
 bool permission_for_process(pid_t pid, struct error *error) {
     struct proc_stat status;
     if (pid == getpid()) return error_set(error, "that is this tickprof");
-    if (!process_status_is_running(pid)) return error_set(error, "there is no such process, or it has ended");
+    if (!process_status_is_running(pid)) return error_set(error, HAS_ENDED);
     if (!proc_read_stat(pid, 0, &status))
         return error_set(error, "it belongs to another user, and /proc hides it. Run tickprof as that user");
 
@@ -169,8 +171,7 @@ bool permission_for_process(pid_t pid, struct error *error) {
     int memory = open(path, O_RDONLY | O_CLOEXEC);
     if (memory >= 0) close(memory);
     bool is_open = memory >= 0 || (errno != EACCES && errno != EPERM);
-    if (!is_open && permission_is_moot(pid))
-        return error_set(error, "there is no such process, or it has ended");
+    if (!is_open && permission_is_moot(pid)) return error_set(error, HAS_ENDED);
     struct error cause;
     return (permission_to_call_ptrace(&cause) && (is_open || explain_refusal(pid, &cause))) ||
            error_set(error, "%s. Or start it with `tickprof record -- COMMAND`", cause.text);

@@ -124,12 +124,16 @@ static bool write_start(const struct survey *survey, const struct sampler *sampl
     return is_written;
 }
 
+uint64_t resident_slot_address(const struct survey *survey, const struct sampler *sampler, size_t slot) {
+    return survey->sampler + (uint64_t)sampler->header.visits + slot * sizeof(struct wire_visit);
+}
+
 // In turn, so that the slot which was used last is the last to be used again. One that stays busy is that of
 // a thread which has jumped out of a handler, or is missing from a fork.
 static size_t choose_slot(const struct survey *survey, const struct sampler *sampler) {
     struct wire_visit slots[WIRE_VISIT_SLOTS] = {0};
     uint64_t next = 0;
-    survey_read(survey, survey->sampler + (uint64_t)sampler->header.visits, slots, sizeof slots);
+    survey_read(survey, resident_slot_address(survey, sampler, 0), slots, sizeof slots);
     survey_read(survey, PLACEMENT(visit_count), &next, sizeof next);
     for (int tried = 0; tried < WIRE_VISIT_SLOTS && slots[next % WIRE_VISIT_SLOTS].is_busy; tried++) next++;
     survey_write(survey, PLACEMENT(visit_count), &(uint64_t){next + 1}, sizeof next);
@@ -147,8 +151,7 @@ uint64_t resident_brief(const struct survey *survey, const struct sampler *sampl
         (briefing->order != WIRE_VISIT_START || write_start(survey, sampler, briefing)) &&
         survey_write(survey, PLACEMENT(thread_count), &thread_count, sizeof thread_count) &&
         survey_write(survey, PLACEMENT(tids), briefing->tids.items, thread_count * sizeof(int32_t)) &&
-        survey_write(survey, survey->sampler + (uint64_t)sampler->header.visits + slot * sizeof *visit, visit,
-                     sizeof *visit);
+        survey_write(survey, resident_slot_address(survey, sampler, slot), visit, sizeof *visit);
     return is_written ? survey->sampler + (uint64_t)sampler->header.visit_code + slot * WIRE_VISIT_CODE_SIZE
                       : 0;
 }

@@ -40,6 +40,9 @@ struct briefing {
     bool is_alone, is_beside_preload, is_handed_pool;
 };
 
+// Of its wire_visit.
+uint64_t resident_slot_address(const struct survey *survey, const struct sampler *sampler, size_t slot);
+
 // Writes all for a visit of a thread in that state. Returns the address of the code to run, or zero.
 uint64_t resident_brief(const struct survey *survey, const struct sampler *sampler,
                         const struct briefing *briefing, struct wire_visit *visit);

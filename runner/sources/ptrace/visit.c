@@ -231,8 +231,7 @@ static void hand_pool_over(const struct visit *visit, const struct visit_context
 static void end_visit(const struct visit *visit, const struct visit_context *context,
                       thread_registers registers, size_t slot) {
     struct wire_visit state;
-    uint64_t address =
-        visit->survey.sampler + (uint64_t)context->sampler->header.visits + slot * sizeof state;
+    uint64_t address = resident_slot_address(&visit->survey, context->sampler, slot);
     if (!survey_read(&visit->survey, address, &state, sizeof state)) return;
     // gVisor, where ticks interrupt calls, would hand the program the code that asks for the restart.
     bool leaves_restart = !context->ticks_interrupt_calls && hold_may_leave_restart(&visit->hold);
