@@ -150,7 +150,7 @@ struct wire_thread_end {
     uint64_t cpu_ns;
 };
 
-enum { WIRE_MAX_NAME = 136, WIRE_MAX_THREAD_NAME = 64 }; // With the NUL.
+enum { WIRE_MAX_NAME = 136, WIRE_MAX_THREAD_NAME = 128 }; // With the NUL.
 
 struct wire_thread_name {
     struct wire_record record; // Its tid is the named thread's.

@@ -17,6 +17,7 @@ struct thread {
     unsigned references;
     int tid;
     char name[WIRE_MAX_THREAD_NAME]; // Empty while it goes by its program's.
+    bool has_runtime_name;           // Then the kernel's no longer counts.
     uint64_t start_ns, end_ns;       // The end is zero while unknown...
     uint64_t cpu_ns;                 // ...and so is its clock.
     bool has_own_clock;              // `cpu_ns` is known, and holds no time from before its start.

@@ -112,7 +112,7 @@ const struct merged_stack *frames_merge(struct resolver *resolver, const struct 
 
     struct snapshot snapshot = snapshot_of(sample);
     if (snapshot.is_timed && !is_from_hook) drop_relays(stack);
-    if (snapshot.registers) runtimes_merge(code, &sample->sample, &snapshot, stack);
+    if (snapshot.registers) runtimes_merge(code, sample, &snapshot, stack);
     if (is_from_hook || resolver->hidden_libraries.count) drop_hooks(resolver, stack, is_from_hook);
     if (sample->sample.kernel_frame_count) add_kernel_frames(resolver->catalog, &sample->sample, stack);
     if (!stack->frames.count)

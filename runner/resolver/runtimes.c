@@ -1,10 +1,13 @@
 #include "resolver/runtimes.h"
 
+#include "model/threads.h"
+
 #define READER_ADDRESS(name) &name##_reader,
 static const struct runtime_reader *const readers[RUNTIME_COUNT] = {RUNTIMES(READER_ADDRESS)};
 
 struct running_runtime {
-    struct runtime_output output;
+    struct runtime_output output; // First, so that its functions find the rest.
+    struct program *program;
     void *state;
 };
 
@@ -18,6 +21,11 @@ static const char *function_name(const struct runtime_output *output, const stru
                                  frame->address - frame->mapping->bias);
 }
 
+static void name_thread(const struct runtime_output *output, int tid, const char *name) {
+    struct resolver *resolver = output->context;
+    threads_on_runtime_name(resolver->model, ((const struct running_runtime *)output)->program, tid, name);
+}
+
 void runtimes_on_event(struct resolver *resolver, struct program_code *code, const struct event *event) {
     const struct runtime_reader *reader = readers[event->runtime.id];
     struct running_runtime **runtime = &code->runtimes[event->runtime.id];
@@ -28,18 +36,21 @@ void runtimes_on_event(struct resolver *resolver, struct program_code *code, con
                                     .module = catalog_module_by_name(resolver->catalog, reader->module),
                                     .context = resolver,
                                     .note = count_note,
-                                    .function_name = function_name};
+                                    .function_name = function_name,
+                                    .name_thread = name_thread};
+        (*runtime)->program = code->program;
         (*runtime)->state = reader->create(&(*runtime)->output);
     }
     reader->on_event((*runtime)->state, event->runtime.kind, event->runtime.payload, event->runtime.size,
                      event->time_ns);
 }
 
-void runtimes_merge(const struct program_code *code, const struct sample_event *sample,
+void runtimes_merge(const struct program_code *code, const struct event *event,
                     const struct snapshot *snapshot, struct merged_stack *stack) {
+    const struct sample_event *sample = &event->sample;
     for (enum runtime_id id = 0; id < RUNTIME_COUNT; id++) {
         if (!code->runtimes[id]) continue;
-        struct runtime_sample given = {.snapshot = snapshot, .space = code->space};
+        struct runtime_sample given = {.snapshot = snapshot, .space = code->space, .tid = event->tid};
         if (sample->runtime == id)
             given.bytes = sample->runtime_frames, given.size = sample->runtime_frames_size;
         readers[id]->merge(code->runtimes[id]->state, &given, stack);

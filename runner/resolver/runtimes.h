@@ -8,7 +8,7 @@
 void runtimes_on_event(struct resolver *resolver, struct program_code *code, const struct event *event);
 
 // Lets each runtime put its frames into the stack.
-void runtimes_merge(const struct program_code *code, const struct sample_event *sample,
+void runtimes_merge(const struct program_code *code, const struct event *event,
                     const struct snapshot *snapshot, struct merged_stack *stack);
 
 void runtimes_finish(struct program_code *code);

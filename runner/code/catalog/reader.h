@@ -18,6 +18,10 @@ struct runtime_output {
 
     // Of a frame in an image; NULL where it has none. Lasts until the next call.
     const char *(*function_name)(const struct runtime_output *output, const struct unwound_frame *frame);
+
+    // Gives a thread of the program the name that the runtime has for it, from now on. That takes the place
+    // of the kernel's. It is cheap to repeat, and `name` is copied.
+    void (*name_thread)(const struct runtime_output *output, int tid, const char *name);
 };
 
 // Either a location that a reader has made, or a native frame that is named afterwards.
@@ -35,6 +39,7 @@ struct merged_stack {
 struct runtime_sample {
     const struct snapshot *snapshot;
     const struct address_space *space;
+    int tid;
     const void *bytes; // What the runtime's sampler wrote; aligned.
     size_t size;       // Zero where it wrote nothing.
 };
