@@ -21,4 +21,11 @@ void derive_signal_rule(struct rule *rule);
 // The end of the instructions from `start` on that surely belong to the function which begins there.
 uint64_t derive_function_end(struct code_reader *code, uint64_t start);
 
+typedef VECTOR(uint64_t) address_list;
+
+// Adds, in order, the places in `part` where a function seems to begin. `stretch` is the code around it that
+// may be read for that.
+void derive_function_starts(struct code_reader *code, struct frame_range stretch, struct frame_range part,
+                            address_list *starts);
+
 #endif
