@@ -36,10 +36,43 @@ struct host_sync_observer {
     void (*release)(const void *object, const void *caller);
 };
 
+// A call that is about to wait, with its arguments: a condition and its mutex, a mutex alone, or a semaphore.
+struct host_wait {
+    uintptr_t condition, mutex, semaphore;
+    uintptr_t caller; // A return address.
+    bool has_deadline;
+};
+
+enum host_lock_kind {
+    HOST_LOCK_UNKNOWN, // The wait keeps its kind.
+    HOST_LOCK_PLAIN,   // Whoever signals the condition is releasing it.
+    HOST_LOCK_GIL,     // It changes hands at arbitrary places, so its holders are found by ticks.
+};
+
+struct host_lock {
+    uintptr_t id; // An address, or as unique as one. Zero for none.
+    enum host_lock_kind kind;
+};
+
+// A runtime builds its locks from libc's conditions and semaphores, often one for each waiter. Under
+// --collect threading this says which of its locks a call is really about. Each member runs in the hook, on
+// the calling thread, and must keep errno. Only the first is required.
+struct host_lock_finder {
+    struct host_lock (*find)(const struct host_wait *wait);
+
+    // After a wait on a condition that had a lock. True if the thread is sure to wait for that again at once.
+    bool (*after_wait)(const struct host_wait *wait, uintptr_t id);
+
+    // Before a condition is signalled: the GIL that the thread holds from then on, or zero. `held` is the
+    // last answer. It may guess at one that nobody has waited for yet.
+    uintptr_t (*on_signal)(uintptr_t condition, uintptr_t caller, uintptr_t held);
+};
+
 // What a guest hears of. Any member may be NULL. Each must keep errno.
 struct host_subscriber {
     void (*on_fork_in_child)(void); // Before the child has its own process id.
     void (*on_thread_end)(void);    // On a thread that has been sampled, after its last sample.
+    void (*after_tick)(void);       // In the signal handler, once a sample of CPU time has been sent.
 
     // For each module once, in a program that is being sampled. The loader's lock is held, and no constructor
     // may have run yet, not even libc's.
@@ -68,6 +101,7 @@ struct host {
     void (*subscribe)(const struct host_subscriber *subscriber);
     void (*set_sampler)(enum runtime_id runtime, host_sampler *sampler);
     void (*set_task_lister)(host_task_lister *lister);
+    const struct host_lock_finder *_Atomic *lock_finders; // By runtime, each of which sets its own.
 
     // The process.
     bool (*is_sampled)(void);     // This program is sampled, and the runner is still collecting.

@@ -28,6 +28,8 @@ static const struct host_sync_observer *sync_observer(void) {
     return wait_table_in_use ? subscribers_sync_observer() : NULL;
 }
 
+static const struct host_lock_finder *_Atomic lock_finders[RUNTIME_COUNT];
+
 const struct host host_table = {
     .version = WIRE_VERSION,
     .settings = &self.settings,
@@ -35,6 +37,7 @@ const struct host host_table = {
     .subscribe = subscribers_add,
     .set_sampler = runtime_frames_set_sampler,
     .set_task_lister = sample_set_task_lister,
+    .lock_finders = lock_finders,
 
     .is_sampled = pool_takes_samples,
     .is_borrowed = state_is_borrowed,
