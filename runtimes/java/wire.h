@@ -57,8 +57,8 @@ struct wire_java_method {
     uint64_t address; // Of HotSpot's Method.
     uint64_t bytecodes;
     uint32_t bytecode_count, lines_size;
-    uint32_t lowest_byte; // See java_stream.
-    uint32_t unused;
+    uint32_t lowest_byte;  // See java_stream.
+    int32_t bytecode_slot; // Where an interpreter frame has its place in the bytecodes.
 };
 
 _Static_assert(sizeof(struct wire_java_site) == 80 && sizeof(struct wire_java_method) == 32, "wire layout");

@@ -9,7 +9,7 @@ import pytest
 
 from compiler import PROGRAMS
 from harness import Tickprof
-from jdks import JDKS, compile_classes, version_of
+from jdks import JDKS, OLD_JDKS, compile_classes, version_of
 from profiles import CLOCK_LABELS, INCOMPLETE
 from versions import each_version
 
@@ -36,7 +36,7 @@ TREES = {
 
 
 def each_jdk(oldest=0, is_quick=False):
-    homes = [home for home in JDKS if version_of(home) >= oldest]
+    homes = [home for home in JDKS if version_of(home) >= oldest and (is_quick or home not in OLD_JDKS)]
     return each_version("jdk", homes, lambda home: str(version_of(home)), is_quick)
 
 
@@ -104,7 +104,8 @@ def line_with(file, text):
 @each_jdk(is_quick=True)
 def test_binary_trees(record, jdk):
     # At the usual thresholds the compilers work for about four ticks, and may meet none.
-    profile = record(jdk, "-XX:+UseG1GC", "-Xmx48m", "-XX:CompileThresholdScaling=0.01", "Trees", 1200)
+    eager = "-XX:CompileThresholdScaling=0.01" if version_of(jdk) > 8 else "-XX:Tier3InvocationThreshold=2"
+    profile = record(jdk, "-XX:+UseG1GC", "-Xmx48m", eager, "Trees", 1200)
 
     assert_right_callers(profile, TREES, "Trees.work")
     assert_leaves_are_named(profile)

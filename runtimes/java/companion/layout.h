@@ -15,11 +15,6 @@
     X(flag_size, "JVMFlag", "")                                                                              \
     X(call_stub_return, "StubRoutines", "_call_stub_return_address")                                         \
     X(newest_loader, "ClassLoaderDataGraph", "_head")                                                        \
-    X(cache_start, "CodeCache", "_low_bound")                                                                \
-    X(cache_end, "CodeCache", "_high_bound")                                                                 \
-    X(heaps, "CodeCache", "_heaps")                                                                          \
-    X(array_length, "GrowableArrayBase", "_len")                                                             \
-    X(array_items, "GrowableArray<int>", "_data")                                                            \
     X(heap_memory, "CodeHeap", "_memory")                                                                    \
     X(heap_segments, "CodeHeap", "_segmap")                                                                  \
     X(heap_segment_bits, "CodeHeap", "_log2_segment_size")                                                   \
@@ -44,17 +39,37 @@
     X(body_pool, "ConstMethod", "_constants")                                                                \
     X(body_words, "ConstMethod", "_constMethod_size")                                                        \
     X(body_bytecode_count, "ConstMethod", "_code_size")                                                      \
+    X(body_flags, "ConstMethod", "_flags")                                                                   \
     X(body_name_index, "ConstMethod", "_name_index")                                                         \
     X(pool_size, "ConstantPool", "")                                                                         \
     X(pool_length, "ConstantPool", "_length")                                                                \
     X(pool_class, "ConstantPool", "_pool_holder")                                                            \
-    X(pool_file_index, "ConstantPool", "_source_file_name_index")                                            \
     X(class_name, "Klass", "_name")                                                                          \
     X(symbol_length, "Symbol", "_length")                                                                    \
     X(symbol_text, "Symbol", "_body")
 
+// Where the code cache is one heap, and a compiled method has offsets to its parts.
+#define LAYOUT_8(X)                                                                                          \
+    X(only_heap, "CodeCache", "_heap")                                                                       \
+    X(space_reserved_end, "VirtualSpace", "_high_boundary")                                                  \
+    X(blob_code_offset, "CodeBlob", "_code_offset")                                                          \
+    X(nmethod_method, "nmethod", "_method")                                                                  \
+    X(nmethod_scopes, "nmethod", "_scopes_data_offset")                                                      \
+    X(nmethod_deoptimizer, "nmethod", "_deoptimize_offset")                                                  \
+    X(nmethod_handle_deoptimizer, "nmethod", "_deoptimize_mh_offset")                                        \
+    X(nmethod_entry_pointer, "nmethod", "_verified_entry_point")                                             \
+    X(nmethod_metadata, "nmethod", "_metadata_offset")                                                       \
+    X(nmethod_pc_descs_end, "nmethod", "_dependencies_offset")
+
+#define LAYOUT_SINCE_11(X)                                                                                   \
+    X(cache_start, "CodeCache", "_low_bound")                                                                \
+    X(cache_end, "CodeCache", "_high_bound")                                                                 \
+    X(heaps, "CodeCache", "_heaps")                                                                          \
+    X(array_length, "GrowableArrayBase", "_len")                                                             \
+    X(array_items, "GrowableArray<int>", "_data")
+
 // Where a compiled method holds its debug data itself.
-#define LAYOUT_17(X)                                                                                         \
+#define LAYOUT_11(X)                                                                                         \
     X(blob_code_pointer, "CodeBlob", "_code_begin")                                                          \
     X(compiled_method, "CompiledMethod", "_method")                                                          \
     X(compiled_scopes, "CompiledMethod", "_scopes_data_begin")                                               \
@@ -78,12 +93,17 @@
 
 #define LAYOUT_MEMBER(member, type, field) uintptr_t member;
 
+enum layout_family { LIKE_8, LIKE_11, LIKE_25 };
+
 struct layout {
     LAYOUT_COMMON(LAYOUT_MEMBER)
-    LAYOUT_17(LAYOUT_MEMBER)
+    LAYOUT_SINCE_11(LAYOUT_MEMBER)
+    LAYOUT_11(LAYOUT_MEMBER)
     LAYOUT_25(LAYOUT_MEMBER)
-    uintptr_t body_flags;
-    bool is_like_25;
+    uintptr_t only_heap, space_reserved_end;     // The rest of LAYOUT_8 is among those above.
+    uintptr_t pool_file_index, class_file_index; // One of them is zero.
+    enum layout_family family;
+    int32_t release;      // Such as 17.
     uint32_t lowest_byte; // See java_stream.
 };
 

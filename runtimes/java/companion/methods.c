@@ -29,7 +29,9 @@ static char *append_names(struct visit *visit, char *to, uintptr_t pool, uint16_
     to = append_symbol(visit, to, visit_pointer(visit, class + layout.class_name));
     if (to) to = append_symbol(visit, to, symbol_in_pool(visit, pool, name_index));
     if (!to) return NULL;
-    uint16_t file_index = FIELD(uint16_t, copy, layout.pool_file_index);
+    uint16_t file_index = layout.pool_file_index ? FIELD(uint16_t, copy, layout.pool_file_index) : 0;
+    if (layout.class_file_index)
+        visit_read(visit, &file_index, class + layout.class_file_index, sizeof file_index);
     // The methods behind method handles have tiny pools of their own, with this index left over from a class.
     if (file_index && file_index < FIELD(int32_t, copy, layout.pool_length))
         return append_symbol(visit, to, symbol_in_pool(visit, pool, file_index));
@@ -58,8 +60,13 @@ static size_t read_method(struct visit *visit, uintptr_t method) {
 
     struct wire_java_method *header = &visit->method.header;
     uint32_t count = FIELD(uint16_t, copy, layout.body_bytecode_count);
-    *header = (struct wire_java_method){
-        method, body + layout.body_size, count, lines_size(copy, count), layout.lowest_byte, 0};
+    *header =
+        (struct wire_java_method){method,
+                                  body + layout.body_size,
+                                  count,
+                                  lines_size(copy, count),
+                                  layout.lowest_byte,
+                                  layout.family == LIKE_8 ? JAVA_8_FRAME_BYTECODE : JAVA_FRAME_BYTECODE};
     if (header->lines_size && !visit_read(visit, end, header->bytecodes + count, header->lines_size))
         return 0;
     for (end += header->lines_size; (uintptr_t)end % sizeof(uint64_t); end++) *end = '\0';

@@ -16,7 +16,18 @@ static uintptr_t part_of(const struct visit *visit, uintptr_t base, uintptr_t of
     return base + VISIT_LOAD(int32_t, offset_field);
 }
 
-static struct compiled read_like_17(const struct visit *visit, uintptr_t blob) {
+static struct compiled read_like_8(const struct visit *visit, uintptr_t blob) {
+    return (struct compiled){.method = VISIT_LOAD(uintptr_t, blob + layout.nmethod_method),
+                             .entry = VISIT_LOAD(uintptr_t, blob + layout.nmethod_entry_pointer),
+                             .deoptimizers = {part_of(visit, blob, blob + layout.nmethod_deoptimizer),
+                                              part_of(visit, blob, blob + layout.nmethod_handle_deoptimizer)},
+                             .pc_descs = part_of(visit, blob, blob + layout.nmethod_pc_descs),
+                             .pc_descs_end = part_of(visit, blob, blob + layout.nmethod_pc_descs_end),
+                             .scopes = part_of(visit, blob, blob + layout.nmethod_scopes),
+                             .metadata = part_of(visit, blob, blob + layout.nmethod_metadata)};
+}
+
+static struct compiled read_like_11(const struct visit *visit, uintptr_t blob) {
     return (struct compiled){
         .method = VISIT_LOAD(uintptr_t, blob + layout.compiled_method),
         .entry = VISIT_LOAD(uintptr_t, blob + layout.nmethod_entry_pointer),
@@ -80,8 +91,9 @@ static uint32_t read_scopes(struct visit *visit, const struct compiled *compiled
 
 static void describe_compiled(struct visit *visit, uintptr_t blob, uintptr_t code) {
     struct wire_java_site *site = &visit->site.header;
-    struct compiled compiled =
-        layout.is_like_25 ? read_like_25(visit, blob, code) : read_like_17(visit, blob);
+    struct compiled compiled = layout.family == LIKE_8    ? read_like_8(visit, blob)
+                               : layout.family == LIKE_11 ? read_like_11(visit, blob)
+                                                          : read_like_25(visit, blob, code);
     bool is_deoptimized =
         site->address + 1 == compiled.deoptimizers[0] || site->address + 1 == compiled.deoptimizers[1];
     site->code = is_deoptimized ? WIRE_JAVA_DEOPTIMIZED : WIRE_JAVA_COMPILED;
@@ -107,12 +119,13 @@ static enum wire_java_code kind_of_stub(const struct visit *visit, const struct 
 
 // Fills `visit->site`. False where the address is in no code.
 static bool read_site(struct visit *visit, uintptr_t blob, uintptr_t address) {
-    uintptr_t code = layout.is_like_25 ? part_of(visit, blob, blob + layout.blob_code_offset)
-                                       : VISIT_LOAD(uintptr_t, blob + layout.blob_code_pointer);
+    uintptr_t code = layout.family == LIKE_11 ? VISIT_LOAD(uintptr_t, blob + layout.blob_code_pointer)
+                                              : part_of(visit, blob, blob + layout.blob_code_offset);
     if (address < code || address >= part_of(visit, blob, blob + layout.blob_code_end)) return false;
     int32_t frame_words = VISIT_LOAD(int32_t, blob + layout.blob_frame_words);
-    intptr_t prologue_size = layout.is_like_25 ? VISIT_LOAD(int16_t, blob + layout.blob_frame_complete)
-                                               : VISIT_LOAD(int32_t, blob + layout.blob_frame_complete);
+    intptr_t prologue_size = layout.family == LIKE_25
+                                 ? VISIT_LOAD(int16_t, blob + layout.blob_frame_complete)
+                                 : VISIT_LOAD(int32_t, blob + layout.blob_frame_complete);
 
     struct wire_java_site *site = &visit->site.header;
     *site = (struct wire_java_site){

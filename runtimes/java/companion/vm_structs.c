@@ -3,7 +3,7 @@
 #include "common/bare/bytes.h"
 #include "runtimes/java/companion/layout.h"
 
-enum { OLDEST_VERSION = 17, NEWEST_VERSION = 25, FIRST_WITHOUT_ZERO_BYTES = 20, MAX_LIBRARY_BYTES = 1 << 28 };
+enum { NEWEST_RELEASE = 25, FIRST_WITHOUT_ZERO_BYTES = 20, MAX_LIBRARY_BYTES = 1 << 28 };
 
 #define LOAD(type, address) (*(const __typeof__(type) *)(address))
 
@@ -40,7 +40,8 @@ static bool find_tables(const struct jvm *jvm, struct tables *tables) {
 static const char *text_in(uintptr_t row, uintptr_t column) { return *(const char *const *)(row + column); }
 
 // An empty `field` asks for the type's size.
-static bool look_up(const struct tables *tables, const char *type, const char *field, uintptr_t *value) {
+static bool look_up_exactly(const struct tables *tables, const char *type, const char *field,
+                            uintptr_t *value) {
     const struct table *table = *field ? &tables->fields : &tables->types;
     for (uintptr_t row = table->rows; text_in(row, table->type_column); row += table->row_size) {
         if (!text_equal(text_in(row, table->type_column), type)) continue;
@@ -54,13 +55,32 @@ static bool look_up(const struct tables *tables, const char *type, const char *f
     return false;
 }
 
+// What some releases call a type, or one of its fields.
+static const struct synonym {
+    const char *type, *field, *other_type, *other_field;
+} synonyms[] = {
+    {"JVMFlag", NULL, "Flag", NULL},
+    {"GrowableArrayBase", NULL, "GenericGrowableArray", NULL},
+    {"ConstMethod", "_flags", "ConstMethod", "_flags._flags"},
+};
+
+static bool look_up(const struct tables *tables, const char *type, const char *field, uintptr_t *value) {
+    if (look_up_exactly(tables, type, field, value)) return true;
+    for (const struct synonym *each = synonyms; each < synonyms + COUNT_OF(synonyms); each++)
+        if (text_equal(each->type, type) && (!each->field || text_equal(each->field, field)) &&
+            look_up_exactly(tables, each->other_type, each->field ? each->other_field : field, value))
+            return true;
+    return false;
+}
+
 struct wanted {
     const char *type, *field;
     uintptr_t *value;
 };
 
 #define WANTED(member, type, field) {type, field, &layout.member},
-static const struct wanted common[] = {LAYOUT_COMMON(WANTED)}, like_17[] = {LAYOUT_17(WANTED)},
+static const struct wanted common[] = {LAYOUT_COMMON(WANTED)}, like_8[] = {LAYOUT_8(WANTED)},
+                           since_11[] = {LAYOUT_SINCE_11(WANTED)}, like_11[] = {LAYOUT_11(WANTED)},
                            like_25[] = {LAYOUT_25(WANTED)};
 
 static bool look_up_all(const struct tables *tables, const struct wanted *wanted, size_t count) {
@@ -69,16 +89,28 @@ static bool look_up_all(const struct tables *tables, const struct wanted *wanted
     return true;
 }
 
+#define LOOK_UP_ALL(tables, wanted) look_up_all(tables, wanted, COUNT_OF(wanted))
+
+// JDK 8 gives HotSpot's own version, and only once it has started. Its tables tell it apart.
+static bool find_family(const struct tables *tables) {
+    if (!LOOK_UP_ALL(tables, since_11)) {
+        layout.release = 8;
+        layout.family = LIKE_8;
+        return LOOK_UP_ALL(tables, like_8);
+    }
+    layout.release = LOAD(int32_t, layout.version);
+    layout.family = LOOK_UP_ALL(tables, like_25) ? LIKE_25 : LIKE_11;
+    return layout.release >= 11 && layout.release <= NEWEST_RELEASE &&
+           (layout.family == LIKE_25 || LOOK_UP_ALL(tables, like_11));
+}
+
 bool vm_structs_read_layout(const struct jvm *jvm) {
     struct tables tables;
-    if (!find_tables(jvm, &tables) || !look_up_all(&tables, common, COUNT_OF(common))) return false;
-    int32_t version = LOAD(int32_t, layout.version);
-    if (version < OLDEST_VERSION || version > NEWEST_VERSION) return false;
-    layout.lowest_byte = version >= FIRST_WITHOUT_ZERO_BYTES;
-    layout.is_like_25 = look_up_all(&tables, like_25, COUNT_OF(like_25));
-    return (layout.is_like_25 || look_up_all(&tables, like_17, COUNT_OF(like_17))) &&
-           (look_up(&tables, "ConstMethod", "_flags", &layout.body_flags) ||
-            look_up(&tables, "ConstMethod", "_flags._flags", &layout.body_flags)) &&
+    layout.pool_file_index = layout.class_file_index = 0;
+    if (!find_tables(jvm, &tables) || !LOOK_UP_ALL(&tables, common) || !find_family(&tables)) return false;
+    layout.lowest_byte = layout.release >= FIRST_WITHOUT_ZERO_BYTES;
+    return (look_up(&tables, "ConstantPool", "_source_file_name_index", &layout.pool_file_index) ||
+            look_up(&tables, "InstanceKlass", "_source_file_name_index", &layout.class_file_index)) &&
            layout.nmethod_size <= LAYOUT_MAX_HEADER && layout.body_size <= LAYOUT_MAX_HEADER &&
            layout.pool_size <= LAYOUT_MAX_HEADER && layout.pc_desc_size;
 }

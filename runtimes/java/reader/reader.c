@@ -35,10 +35,9 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
             "Java names are missing, because libtickprof-java.so could not be loaded. Build or install "
             "tickprof again.");
     else if (kind == WIRE_JAVA_UNKNOWN_VM)
-        output->note(
-            output, "java_unknown_vm",
-            "Java names are missing, because tickprof does not know this JVM. It knows HotSpot 17, 21 "
-            "and 25.");
+        output->note(output, "java_unknown_vm",
+                     "Java names are missing, because tickprof does not know this JVM. It knows HotSpot 8, "
+                     "11, 17, 21 and 25.");
     else if (kind == WIRE_JAVA_UNREADABLE)
         output->note(output, "java_unreadable",
                      "Java names are missing, because a JVM was not allowed to read its own memory with "

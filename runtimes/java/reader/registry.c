@@ -109,6 +109,8 @@ bool java_registry_add_method(struct java_registry *registry, const void *payloa
     return true;
 }
 
+int32_t java_method_bytecode_slot(const struct java_method *method) { return method->about.bytecode_slot; }
+
 bool java_method_holds(const struct java_method *method, uint64_t bytecode_address) {
     return bytecode_address - method->about.bytecodes < method->about.bytecode_count;
 }

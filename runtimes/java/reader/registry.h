@@ -31,6 +31,7 @@ bool java_registry_add_method(struct java_registry *registry, const void *payloa
 struct java_site *java_registry_site(const struct java_registry *registry, uint64_t address);
 const struct java_method *java_registry_method(const struct java_registry *registry, uint64_t address);
 
+int32_t java_method_bytecode_slot(const struct java_method *method);
 bool java_method_holds(const struct java_method *method, uint64_t bytecode_address);
 
 location_handle java_registry_site_location(struct java_registry *registry, struct java_site *site);

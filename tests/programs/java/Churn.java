@@ -1,6 +1,6 @@
 import java.io.InputStream;
-import java.lang.invoke.MethodHandles;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 
@@ -11,6 +11,12 @@ public class Churn {
             // Rare enough to be compiled as a trap.
             if (value % 30_011 == 30_010) throw new IllegalStateException();
             return new int[value % 64 + 1].length;
+        }
+    }
+
+    static class Loader extends ClassLoader {
+        Class<?> define(byte[] code) {
+            return defineClass(null, code, 0, code.length);
         }
     }
 
@@ -33,7 +39,7 @@ public class Churn {
     }
 
     static long round(byte[] code) throws ReflectiveOperationException {
-        Class<?> fresh = MethodHandles.lookup().defineHiddenClass(code, true).lookupClass();
+        Class<?> fresh = new Loader().define(code);
         try {
             overflow(0);
         } catch (StackOverflowError expected) {
@@ -44,7 +50,8 @@ public class Churn {
 
     static void work(long end) {
         try (InputStream source = Churn.class.getResourceAsStream("Churn$Step.class")) {
-            byte[] code = source.readAllBytes();
+            byte[] code = new byte[4096];
+            code = Arrays.copyOf(code, source.read(code));
             long expected = round(code);
             for (int count = 1; System.nanoTime() < end; count++) {
                 if (round(code) != expected) throw new AssertionError();

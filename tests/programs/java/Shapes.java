@@ -4,19 +4,25 @@ public class Shapes {
         int area(int scale);
     }
 
-    record Square(int side) implements Shape {
+    static final class Square implements Shape {
+        final int side;
+        Square(int side) { this.side = side; }
         public int area(int scale) { return side * side * scale; }
     }
 
-    record Line(int length) implements Shape {
+    static final class Line implements Shape {
+        final int length;
+        Line(int length) { this.length = length; }
         public int area(int scale) { return length + scale; }
     }
 
-    record Dot() implements Shape {
+    static final class Dot implements Shape {
         public int area(int scale) { return scale; }
     }
 
-    record Pair(Shape first, Shape second) implements Shape {
+    static final class Pair implements Shape {
+        final Shape first, second;
+        Pair(Shape first, Shape second) { this.first = first; this.second = second; }
         public int area(int scale) { return first.area(scale) + second.area(scale + 1); }
     }
 

@@ -1,6 +1,13 @@
 /** Binary trees: deep recursion, allocation and collection. Runs for as many milliseconds as it is told. */
 public class Trees {
-    record Node(Node left, Node right) {}
+    static final class Node {
+        final Node left, right;
+
+        Node(Node left, Node right) {
+            this.left = left;
+            this.right = right;
+        }
+    }
 
     static Node build(int depth) {
         return depth == 0 ? new Node(null, null) : new Node(build(depth - 1), build(depth - 1));

@@ -15,7 +15,7 @@ public class Virtual {
 
     public static void main(String[] arguments) throws Exception {
         long end = System.nanoTime() + Long.parseLong(arguments[0]) * 1_000_000;
-        var start = Thread.class.getMethod("startVirtualThread", Runnable.class);
+        java.lang.reflect.Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
         Thread[] threads = new Thread[4];
         for (int i = 0; i < threads.length; i++) threads[i] = (Thread) start.invoke(null, (Runnable) () -> work(end));
         for (Thread thread : threads) thread.join();

@@ -5,7 +5,7 @@
 int main(int count, char **arguments) {
     JavaVM *machine;
     JNIEnv *java;
-    JavaVMInitArgs setup = {JNI_VERSION_10, count > 1, &(JavaVMOption){arguments[1], NULL}, JNI_FALSE};
+    JavaVMInitArgs setup = {JNI_VERSION_1_8, count > 1, &(JavaVMOption){arguments[1], NULL}, JNI_FALSE};
     if (JNI_CreateJavaVM(&machine, (void **)&java, &setup) != JNI_OK) return 1;
     jclass class = (*java)->FindClass(java, "Shapes");
     if (!class) return 2;

@@ -7,6 +7,7 @@ enum {
     JAVA_FRAME_SENDER_SP = -8,
     JAVA_FRAME_METHOD = -24,
     JAVA_FRAME_BYTECODE = -64,
+    JAVA_8_FRAME_BYTECODE = -56,
 };
 
 #endif

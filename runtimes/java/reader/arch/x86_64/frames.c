@@ -253,6 +253,6 @@ location_handle java_frame_location(struct java_walk *walk, const struct java_fr
 
     uint64_t bytecode = register_of(walk, frame, REGISTER_R13);
     if (!java_method_holds(method, bytecode))
-        bytecode = word_at(walk, frame->frame_pointer + JAVA_FRAME_BYTECODE);
+        bytecode = word_at(walk, frame->frame_pointer + java_method_bytecode_slot(method));
     return java_registry_interpreted_location(walk->registry, method, bytecode);
 }
