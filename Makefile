@@ -9,10 +9,12 @@ RUNNER_FLAGS := $(COMMON_FLAGS) -pthread -Irunner -isystem $(BUILD)/generated -D
 # libunwind-generic is the remote API for the build's CPU. It loads libunwind.so, which has _Unwind_* functions of
 # its own. libgcc_s comes before that, or they would replace gcc's in every library of the runner.
 KEEP_LIBGCC := -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state
-RUNNER_LIBS := -pthread -ldw -lelf -lsqlite3 -liberty -lxxhash $(KEEP_LIBGCC) -lunwind-generic -llzma -ljson-c -lcapstone -lprotobuf-c -lz -lm
+RUNNER_LIBS = -pthread -ldw -lelf -lsqlite3 -liberty -lxxhash $(KEEP_LIBGCC) -lunwind-generic -llzma -ljson-c $(DECODER_LIBS) -lprotobuf-c -lz -lm
 
 # The CPU that the compiler builds for. Of the folders in an arch/, only this one's is compiled.
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+DECODER_LIBS_x86_64 := -lZydis
+DECODER_LIBS := $(DECODER_LIBS_$(ARCH))
 sources_in = $(sort $(shell find $(wildcard $(1)) -name '*.[cS]' \( ! -path '*/arch/*/*' -o -path '*/arch/$(ARCH)/*' \)))
 
 RUNNER_SOURCES := $(call sources_in,runner common runtimes/*/reader)

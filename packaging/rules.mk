@@ -11,8 +11,13 @@ $(RUNNER_OBJECT): $(RUNNER_OBJECTS)
 
 # libdw.a needs bzip2 and, from elfutils 0.189, zstd. libunwind-generic.a needs one object of libunwind.a.
 GLIBC_LIBS := -pthread -lm
-ZSTD_LIB = $(if $(filter /%,$(shell $(CC) -print-file-name=libzstd.a)),-lzstd)
-BUNDLED_LIBS = $(filter-out $(GLIBC_LIBS) $(KEEP_LIBGCC),$(RUNNER_LIBS)) -lunwind -lbz2 $(ZSTD_LIB)
+has_archive = $(filter /%,$(shell $(CC) -print-file-name=$(1:-l%=lib%.a)))
+ZSTD_LIB = $(if $(call has_archive,-lzstd),-lzstd)
+# Debian has no archive of Zydis, so the tarball carries the shared library. DT_RPATH, unlike DT_RUNPATH, also serves
+# what that needs in turn, and goes before an LD_LIBRARY_PATH that is meant for the profiled program.
+CARRIED_LIBS = $(foreach library,$(DECODER_LIBS),$(if $(call has_archive,$(library)),,$(library)))
+CARRIED_PATH := '-Wl,--disable-new-dtags,-rpath,$$ORIGIN/../lib/tickprof'
+BUNDLED_LIBS = $(filter-out $(GLIBC_LIBS) $(KEEP_LIBGCC) $(CARRIED_LIBS),$(RUNNER_LIBS)) -lunwind -lbz2 $(ZSTD_LIB)
 
 # Values reach the scripts through the environment, where a space or a quote does no harm.
 .PHONY: install uninstall deb dist
@@ -34,4 +39,4 @@ deb: all $(RUNNER_OBJECT)
 
 # Debian's libunwind archives are not position-independent.
 dist: all $(RUNNER_OBJECT)
-	@packaging/dist -no-pie -Wl,-Bstatic $(BUNDLED_LIBS) -Wl,-Bdynamic $(GLIBC_LIBS)
+	@packaging/dist -no-pie -Wl,-Bstatic $(BUNDLED_LIBS) -Wl,-Bdynamic $(CARRIED_LIBS) $(CARRIED_PATH) $(GLIBC_LIBS)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the .deb and the tarball share: a stripped installation with the notices for what is linked into it.
+# What the .deb and the tarball share: a stripped installation, and the map from which its notices are written.
 # shellcheck source=packaging/layout.sh
 source packaging/layout.sh
 # shellcheck source=packaging/notices.sh
@@ -7,6 +7,7 @@ source packaging/notices.sh
 
 export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(date +%s)}
 readonly RUNNER_OBJECT=$TICKPROF_BUILD/package/runner.o
+readonly LINKER_MAP=$TICKPROF_BUILD/package/${0##*/}.map
 readonly PACKAGES_HINT="On Debian and Ubuntu, run: scripts/packages.sh package"
 
 require_tools() {
@@ -18,14 +19,13 @@ require_tools() {
 
 # stage ROOT LINKER_ARGUMENT...
 stage() {
-    local root=$1 libraries=("${@:2}") map=$TICKPROF_BUILD/package/${0##*/}.map
+    local root=$1
     require_tools dpkg-query readelf strip
     install_files "$root"
-    sh -c "$TICKPROF_LINKER"' "$@"' sh -s -Wl,-Map="$map" -o "$root/$RUNNER" "$RUNNER_OBJECT" "${libraries[@]}" ||
+    sh -c "$TICKPROF_LINKER"' "$@"' sh -s -Wl,-Map="$LINKER_MAP" -o "$root/$RUNNER" "$RUNNER_OBJECT" "${@:2}" ||
         fail "The runner could not be linked. $PACKAGES_HINT"
     # Their symbols name the hooks in a profile.
     strip --strip-debug "$root/$LIBRARIES"/*.so
 
     gzip -9n <"$RUNNER_OBJECT" >"$root/$DOCUMENTS/runner.o.gz"
-    write_notices "$root/$DOCUMENTS" "$map" "${libraries[*]}"
 }

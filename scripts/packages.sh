@@ -4,7 +4,7 @@
 
 declare -A PACKAGES=(
     [build]="gcc make libc6-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libsqlite3-dev libxxhash-dev
-             libcapstone-dev libjson-c-dev libprotobuf-c-dev libunwind-dev protobuf-c-compiler protobuf-compiler zlib1g-dev"
+             libjson-c-dev libprotobuf-c-dev libunwind-dev libzydis-dev protobuf-c-compiler protobuf-compiler zlib1g-dev"
     [demo]="sqlite3"
     [package]="binutils dpkg-dev libbz2-dev"
     [test]="libcmocka-dev python3-pytest python3-pytest-xdist binutils g++ libc6-dev-i386 musl-tools rustc

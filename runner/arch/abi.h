@@ -1,6 +1,7 @@
 // What the runner needs of the CPU's ABI, besides common/arch/cpu.h. Each CPU defines:
 //
 //   ARCH_DISPLAY_NAME           for messages
+//   ARCH_MACHINE                as uname has it
 //   ARCH_ELF_CLASS              of its programs
 //   ARCH_RELOCATION_JUMP_SLOT, ARCH_RELOCATION_GLOBAL_DATA, ARCH_RELOCATION_IRELATIVE
 //                               the types of relocation that fill the GOT slots of PLT entries

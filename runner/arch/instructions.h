@@ -1,5 +1,5 @@
 // Recognises the few sequences of machine code that unwinding and naming depend on. Each CPU defines the
-// sizes of the arrays below, and ARCH_CAPSTONE_CPU and ARCH_CAPSTONE_MODE, the arguments of cs_open.
+// sizes of the arrays below.
 #ifndef TICKPROF_ARCH_INSTRUCTIONS_H
 #define TICKPROF_ARCH_INSTRUCTIONS_H
 

@@ -18,7 +18,8 @@ pytestmark = pytest.mark.heavy
 needs_dpkg = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="the notices come from dpkg")
 
 LIBRARIES = {f"lib/tickprof/libtickprof{kind}.so" for kind in ("", "-annotations", "-java", "-waits")}
-BUNDLED = "bzip2 capstone elfutils json-c libiberty libunwind protobuf-c sqlite3 xxhash xz-utils zlib"
+BUNDLED = "bzip2 elfutils json-c libiberty libunwind protobuf-c sqlite3 xxhash xz-utils zlib zydis"
+GLIBC = {"ld-linux-x86-64.so.2", "libc.so.6", "libm.so.6"}
 ESSENTIALS = LIBRARIES | {
     "bin/tickprof",
     "include/tickprof.h",
@@ -57,6 +58,12 @@ def assert_everyone_can_read(folder):
 
 def needed_libraries(shell, *binaries):
     return set(re.findall(r"\(NEEDED\).*\[(.*)\]", shell.run("readelf", "--dynamic", *binaries).stdout))
+
+
+def assert_needs_only_glibc(shell, root):
+    loaded = dict(re.findall(r"(\S+) => (.*?)(?: \(0x\w+\))?$", shell.run("ldd", root / "bin/tickprof").stdout, re.M))
+    from_outside = {name for name, path in loaded.items() if not path.startswith(f"{root}/")}
+    assert from_outside - {"ld-linux-x86-64.so.2"} == {"libc.so.6", "libm.so.6"}
 
 
 def test_install_and_uninstall(make, shell, workdir, program):
@@ -99,7 +106,7 @@ def test_deb(make, tree, shell, workdir, program):
 
     assert deb.parent == tree / "build"
     assert field("Maintainer") == "A Team <team@example.org>"
-    assert re.search(r"libc6 \(>= 2.*libdw1.*libsqlite3.*libunwind8", field("Depends"))
+    assert re.search(r"libc6 \(>= 2.*libdw1.*libsqlite3.*libunwind8.*libzydis", field("Depends"))
     assert field("Built-Using").startswith("libiberty (= ")
     listing = shell.run("dpkg-deb", "--contents", deb).stdout.splitlines()
     assert {line.split()[1] for line in listing} == {"root/root"}
@@ -125,8 +132,8 @@ def test_tarball(make, tree, shell, workdir, program):
         assert {(member.uid, member.gid) for member in archive} == {(0, 0)}
     assert contents(root) >= ESSENTIALS
     assert_everyone_can_read(root)
-    needed = needed_libraries(shell, root / "bin/tickprof", *(root / library for library in LIBRARIES))
-    assert needed - {"ld-linux-x86-64.so.2"} == {"libc.so.6", "libm.so.6"}
+    assert needed_libraries(shell, *(root / library for library in LIBRARIES)) <= GLIBC
+    assert_needs_only_glibc(shell, root)
     assert_profiles(root / "bin/tickprof", shell, program)
 
     linked = set(re.findall(r"libunwind\.a\((.*?)\)", (tree / "build/package/dist.map").read_text()))
@@ -142,6 +149,7 @@ def test_tarball(make, tree, shell, workdir, program):
     relink = "\n".join(re.findall(r"^    ((?:gzip|cc) .*)", notices, re.MULTILINE))
     shell.run("sh", "-ec", f"{relink}\nmv tickprof {shlex.quote(str(root))}/bin", cwd=documents)
     assert shell.run(root / "bin/tickprof", "--version").stdout.startswith("tickprof ")
+    assert_needs_only_glibc(shell, root)
 
 
 @needs_dpkg

@@ -5,6 +5,7 @@
 #include <elf.h>
 
 #define ARCH_DISPLAY_NAME "x86-64"
+#define ARCH_MACHINE "x86_64"
 
 enum {
     ARCH_ELF_CLASS = ELFCLASS64,

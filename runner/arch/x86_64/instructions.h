@@ -2,9 +2,6 @@
 #ifndef TICKPROF_ARCH_X86_64_INSTRUCTIONS_H
 #define TICKPROF_ARCH_X86_64_INSTRUCTIONS_H
 
-#define ARCH_CAPSTONE_CPU CS_ARCH_X86
-#define ARCH_CAPSTONE_MODE CS_MODE_64
-
 enum {
     ARCH_CALL_MAX_BYTES = 7,      // Without prefixes.
     ARCH_CONTEXT_START_BYTES = 7, // endbr64 and one move.

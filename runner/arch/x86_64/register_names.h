@@ -1,4 +1,4 @@
-// From Capstone's names of the general registers to their indexes in a sample.
+// From Zydis's names of the general registers to their indexes in a sample.
 #ifndef TICKPROF_ARCH_X86_64_REGISTER_NAMES_H
 #define TICKPROF_ARCH_X86_64_REGISTER_NAMES_H
 

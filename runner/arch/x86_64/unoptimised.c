@@ -1,12 +1,11 @@
 #include "arch/unoptimised.h"
 
-#include "arch/instructions.h"
+#include "arch/x86_64/decoded.h"
 #include "arch/x86_64/register_names.h"
 #include "arch/x86_64/registers.h"
 #include "base/memory.h"
 #include "base/vector.h"
 
-#include <capstone/capstone.h>
 #include <string.h>
 
 #define MIN_FRAME_SHARE 0.15
@@ -28,50 +27,48 @@ struct function {
     size_t frame_accesses, frame_loads;
 };
 
-static register_set set_of(const uint16_t *registers, size_t count) {
-    register_set set = 0;
-    for (size_t index = 0; index < count; index++) {
-        int xmm = registers[index] - X86_REG_XMM0, ymm = registers[index] - X86_REG_YMM0;
-        if (xmm >= 0 && xmm < VECTOR_ARGUMENTS) set |= XMM0 << xmm;
-        if (ymm >= 0 && ymm < VECTOR_ARGUMENTS) set |= XMM0 << ymm;
-        set |= register_bit(registers[index]) & ~RSP;
+static register_set set_of(ZydisRegister name) {
+    int vector =
+        (int)ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name) - ZYDIS_REGISTER_ZMM0;
+    return vector >= 0 && vector < VECTOR_ARGUMENTS ? XMM0 << vector : register_bit(name) & ~RSP;
+}
+
+static bool mnemonic_has(const struct decoded *decoded, const char *part) {
+    return strstr(ZydisMnemonicGetString(decoded->instruction.mnemonic), part);
+}
+
+static struct step step_of(const struct decoded *decoded, uint64_t offset) {
+    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+    struct step step = {.offset = offset, .always_jumps = mnemonic == ZYDIS_MNEMONIC_JMP};
+    if (mnemonic == ZYDIS_MNEMONIC_NOP) return step;
+    for (size_t index = 0; index < decoded->instruction.operand_count; index++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[index];
+        register_set set = set_of(decoded_register(decoded, index));
+        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) step.reads |= set;
+        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) step.writes |= set;
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            step.reads |= set_of(operand->mem.base) | set_of(operand->mem.index);
     }
-    return set;
-}
-
-static bool is_register(const cs_x86 *detail, int operand, x86_reg name) {
-    return operand < detail->op_count && detail->operands[operand].type == X86_OP_REG &&
-           detail->operands[operand].reg == name;
-}
-
-static struct step step_of(csh capstone, const cs_insn *instruction) {
-    const cs_x86 *detail = &instruction->detail->x86;
-    struct step step = {.offset = instruction->address, .always_jumps = instruction->id == X86_INS_JMP};
-    cs_regs reads, writes;
-    uint8_t read_count, write_count;
-    if (instruction->id == X86_INS_NOP ||
-        cs_regs_access(capstone, instruction, reads, &read_count, writes, &write_count) != CS_ERR_OK)
-        return step;
-    bool clears = strstr(instruction->mnemonic, "xor") && detail->operands[0].type == X86_OP_REG &&
-                  is_register(detail, 1, detail->operands[0].reg);
-    step.reads = clears || instruction->id == X86_INS_PUSH ? 0 : set_of(reads, read_count);
-    step.writes = instruction->id == X86_INS_CALL ? RAX | RDX | XMM0 | XMM1 : set_of(writes, write_count);
+    bool clears = mnemonic_has(decoded, "xor") && decoded_register(decoded, 0) &&
+                  decoded_register(decoded, 0) == decoded_register(decoded, 1);
+    if (clears || mnemonic == ZYDIS_MNEMONIC_PUSH) step.reads = 0;
+    if (mnemonic == ZYDIS_MNEMONIC_CALL) step.writes = RAX | RDX | XMM0 | XMM1;
 
     // A conversion keeps the upper part of some register, whichever the compiler liked.
-    if (strstr(instruction->mnemonic, "cvt")) step.reads &= XMM0 - 1;
+    if (mnemonic_has(decoded, "cvt")) step.reads &= XMM0 - 1;
     return step;
 }
 
-static void count_frame_accesses(struct function *function, const cs_insn *instruction) {
-    const cs_x86 *detail = &instruction->detail->x86;
-    for (int index = 0; index < detail->op_count; index++) {
-        const cs_x86_op *operand = &detail->operands[index];
-        x86_reg base = operand->type == X86_OP_MEM ? operand->mem.base : X86_REG_INVALID;
-        bool is_local =
-            function->frame_pointer ? base == X86_REG_RBP && operand->mem.disp < 0 : base == X86_REG_RSP;
+static void count_frame_accesses(struct function *function, const struct decoded *decoded) {
+    for (size_t index = 0; index < decoded->instruction.operand_count_visible; index++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[index];
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
+        bool is_local = function->frame_pointer
+                            ? operand->mem.base == ZYDIS_REGISTER_RBP && operand->mem.disp.value < 0
+                            : operand->mem.base == ZYDIS_REGISTER_RSP;
         if (!is_local) continue;
         function->frame_accesses++;
-        function->frame_loads += index > 0 && instruction->id != X86_INS_LEA;
+        function->frame_loads += index > 0 && decoded->instruction.mnemonic != ZYDIS_MNEMONIC_LEA;
     }
 }
 
@@ -90,51 +87,40 @@ static bool is_optimised_loop(const struct function *function, uint64_t head) {
     return false;
 }
 
-static bool is_branch(csh capstone, const cs_insn *instruction) {
-    return cs_insn_group(capstone, instruction, CS_GRP_JUMP) ||
-           cs_insn_group(capstone, instruction, CS_GRP_CALL);
-}
-
 // False at a sign of optimisation.
-static bool take_instruction(struct function *function, csh capstone, const cs_insn *instruction) {
-    const cs_x86 *detail = &instruction->detail->x86;
-    if (instruction->id == X86_INS_MOV && is_register(detail, 0, X86_REG_RBP) &&
-        is_register(detail, 1, X86_REG_RSP))
+static bool take_instruction(struct function *function, const struct decoded *decoded, uint64_t offset) {
+    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+    if (mnemonic == ZYDIS_MNEMONIC_MOV && decoded_register(decoded, 0) == ZYDIS_REGISTER_RBP &&
+        decoded_register(decoded, 1) == ZYDIS_REGISTER_RSP)
         function->frame_pointer = RBP;
-    struct step step = step_of(capstone, instruction);
+    struct step step = step_of(decoded, offset);
     size_t accesses_before = function->frame_accesses;
-    count_frame_accesses(function, instruction);
-    bool is_copy = strstr(instruction->mnemonic, "mov") && detail->operands[1].type == X86_OP_REG &&
-                   (detail->operands[0].type == X86_OP_REG || function->frame_accesses > accesses_before);
+    count_frame_accesses(function, decoded);
+    bool is_copy = mnemonic_has(decoded, "mov") && decoded_register(decoded, 1) &&
+                   (decoded_register(decoded, 0) || function->frame_accesses > accesses_before);
     if (!is_copy && step.reads & ~function->written) return false;
 
     // Arguments are on the stack before the first branch or call.
-    if (!function->frame_accesses && !function->frame_pointer && is_branch(capstone, instruction))
-        return false;
+    bool is_call = mnemonic == ZYDIS_MNEMONIC_CALL;
+    bool is_branch = is_call || step.always_jumps || decoded_has_target(decoded);
+    if (!function->frame_accesses && !function->frame_pointer && is_branch) return false;
     function->written |= step.writes;
     VECTOR_PUSH(&function->steps, step);
 
-    if (!cs_insn_group(capstone, instruction, CS_GRP_JUMP) || detail->operands[0].type != X86_OP_IMM)
-        return true;
-    uint64_t target = (uint64_t)detail->operands[0].imm;
-    return target > step.offset || !is_optimised_loop(function, target);
+    if (is_call || !decoded_has_target(decoded)) return true;
+    uint64_t target = decoded_target(decoded, offset);
+    return target > offset || !is_optimised_loop(function, target);
 }
 
 bool unoptimised_matches(const uint8_t *code, size_t size) {
-    csh capstone;
-    if (cs_open(ARCH_CAPSTONE_CPU, ARCH_CAPSTONE_MODE, &capstone) != CS_ERR_OK) return false;
-    cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
-    cs_insn *instruction = cs_malloc(capstone);
-    if (!instruction) abort();
     struct function function = {0};
-    bool matches = true;
-    for (uint64_t offset = 0; matches && size;)
-        matches = cs_disasm_iter(capstone, &code, &size, &offset, instruction) &&
-                  take_instruction(&function, capstone, instruction);
-    matches = matches && function.frame_loads &&
-              (double)function.frame_accesses >= MIN_FRAME_SHARE * (double)function.steps.count;
+    struct decoded decoded;
+    size_t offset = 0;
+    while (offset < size && decoded_read(&decoded, code + offset, size - offset) &&
+           take_instruction(&function, &decoded, offset))
+        offset += decoded.instruction.length;
+    bool matches = offset == size && function.frame_loads &&
+                   (double)function.frame_accesses >= MIN_FRAME_SHARE * (double)function.steps.count;
     VECTOR_FREE(&function.steps);
-    cs_free(instruction, 1);
-    cs_close(&capstone);
     return matches;
 }

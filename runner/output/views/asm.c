@@ -122,20 +122,24 @@ static hit_list find_hits(const struct request *request, struct disassembler *di
     hit_list hits = {0};
     struct map sections = {0};
     const char **architectures = find_architectures(request->report);
+    // The stack of any other metric ends within a call.
+    bool is_timed = metric_is(&request->report->metric, METRIC_NAME_CPU);
     VECTOR_EACH (row, rows) {
         const struct profile_location *location = location_of(addressing, groups_frame(groups, row->code));
-        const struct listing *listing = NULL;
+        struct listing *listing = NULL;
         if (location->module_id)
-            listing = disassembler_list(
+            listing = disassembler_find(
                 disassembler, PROFILE_ROW(addressing->profile, modules, location->module_id),
                 architectures[location->module_id], location->address, request->error);
         else
             error_set(request->error, "cannot disassemble what is in no binary");
         if (!listing) continue;
+        if (is_timed && row->self.value) VECTOR_PUSH(&listing->executed, location->address);
         struct map_key key = MAP_KEY((uintptr_t)listing, 0);
         if (!map_get(&sections, key)) map_put(&sections, key, sections.count + 1);
         VECTOR_PUSH(&hits, {map_get(&sections, key), listing, location, row});
     }
+    disassembler_decode(disassembler);
     map_free(&sections);
     free((void *)architectures);
     VECTOR_SORT(&hits, compare_hits);

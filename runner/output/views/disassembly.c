@@ -1,26 +1,18 @@
 #include "output/views/disassembly.h"
 
+#include "arch/abi.h"
+#include "arch/assembly.h"
 #include "base/memory.h"
 #include "code/image/contents.h"
 #include "code/symbols/search.h"
 #include "code/symbols/symbols.h"
+#include "output/views/instruction_starts.h"
 
-#include <capstone/capstone.h>
 #include <inttypes.h>
 #include <string.h>
 
 #define MAX_FUNCTION_BYTES (16 << 20)
-
-static bool is_x86_branch(const char *mnemonic) { return strstr(mnemonic, "call") || strchr(mnemonic, 'j'); }
-
-static const struct cpu {
-    const char *architecture;
-    cs_arch family;
-    cs_mode mode;
-    bool (*is_branch)(const char *mnemonic);
-} cpus[] = {
-    {"x86_64", CS_ARCH_X86, CS_MODE_64, is_x86_branch},
-};
+#define BYTES_PER_ROW 8
 
 struct disassembler {
     struct search_paths paths;
@@ -48,6 +40,8 @@ void disassembler_free(struct disassembler *disassembler) {
         struct listing *listing = entry->pointer;
         VECTOR_EACH (instruction, &listing->instructions) free(instruction->text);
         VECTOR_FREE(&listing->instructions);
+        VECTOR_FREE(&listing->executed);
+        free(listing->code);
         free(listing->owner);
         free(listing);
     }
@@ -88,56 +82,63 @@ static struct image *find_image(struct disassembler *disassembler, const struct 
 }
 
 // A call or jump out of the function gets its target's name.
-static char *describe(struct disassembler *disassembler, const struct cpu *cpu, struct image *image,
-                      const cs_insn *decoded, uint64_t start, uint64_t end) {
-    char *rest;
-    uint64_t target = strtoull(decoded->op_str, &rest, 16);
-    bool is_branch = cpu->is_branch(decoded->mnemonic) && rest != decoded->op_str && !*rest;
-    if (!is_branch || (target > start && target < end))
-        return memory_format("%-*s%s%s", *decoded->op_str ? 7 : 0, decoded->mnemonic,
-                             *decoded->op_str ? " " : "", decoded->op_str);
-    return memory_format("%-7s %s <%s>", decoded->mnemonic, decoded->op_str,
-                         symbolizer_lookup(disassembler->symbolizer, image, target).function);
-}
-
-// Capstone does not know every instruction. Such bytes are shown one by one.
-static void decode(struct disassembler *disassembler, const struct cpu *cpu, struct image *image,
-                   const uint8_t *code, uint64_t start, uint64_t end, struct listing *listing) {
-    csh capstone;
-    if (cs_open(cpu->family, cpu->mode, &capstone) != CS_ERR_OK) abort();
-    cs_insn *decoded = cs_malloc(capstone);
-    if (!decoded) abort();
-    for (uint64_t address = start; address < end;) {
-        const uint8_t *bytes = code + (address - start);
-        size_t left = end - address;
-        uint64_t next = address;
-        if (cs_disasm_iter(capstone, &bytes, &left, &next, decoded))
-            VECTOR_PUSH(&listing->instructions,
-                        {address, next, describe(disassembler, cpu, image, decoded, start, end)});
-        else
-            VECTOR_PUSH(&listing->instructions, {address, next = address + 1,
-                                                 memory_format(".byte   0x%02x", code[address - start])});
-        address = next;
+static struct instruction list_instruction(struct disassembler *disassembler, const struct listing *listing,
+                                           uint64_t address) {
+    const uint8_t *code = listing->code + (address - listing->start);
+    struct assembly_step step = assembly_step(code, listing->end - address, address);
+    char *text = assembly_text(code, step.size, address);
+    if (step.has_target && (step.target <= listing->start || step.target >= listing->end)) {
+        char *plain = text;
+        text =
+            memory_format("%s <%s>", plain,
+                          symbolizer_lookup(disassembler->symbolizer, listing->image, step.target).function);
+        free(plain);
     }
-    cs_free(decoded, 1);
-    cs_close(&capstone);
+    return (struct instruction){address, address + step.size, text};
 }
 
-static const struct cpu *find_cpu(const char *architecture, const struct module_row *module,
-                                  struct error *error) {
-    for (size_t index = 0; index < COUNT_OF(cpus); index++)
-        if (strcmp(cpus[index].architecture, architecture) == 0) return &cpus[index];
+static struct instruction list_bytes(const struct listing *listing, const uint8_t *roles, uint64_t address) {
+    struct memory_stream text;
+    memory_stream_open(&text);
+    uint64_t end = address;
+    do {
+        fprintf(text.file, "%s0x%02x", end == address ? ".byte   " : ", ",
+                listing->code[end - listing->start]);
+        end++;
+    } while (end < listing->end && end - address < BYTES_PER_ROW &&
+             roles[end - listing->start] == BYTE_UNKNOWN);
+    return (struct instruction){address, end, memory_stream_close(&text)};
+}
+
+void disassembler_decode(struct disassembler *disassembler) {
+    MAP_EACH (entry, &disassembler->listings) {
+        struct listing *listing = entry->pointer;
+        uint8_t *roles = instruction_starts_find(&(struct function_code){
+            listing->code, listing->start, listing->end, listing->executed.items, listing->executed.count});
+        for (uint64_t address = listing->start; address < listing->end;) {
+            struct instruction row = roles[address - listing->start] == BYTE_FIRST
+                                         ? list_instruction(disassembler, listing, address)
+                                         : list_bytes(listing, roles, address);
+            VECTOR_PUSH(&listing->instructions, row);
+            address = row.end;
+        }
+        free(roles);
+    }
+}
+
+static bool knows_cpu(const char *architecture, const struct module_row *module, struct error *error) {
+    if (strcmp(architecture, ARCH_MACHINE) == 0) return true;
     error_set(error,
               "cannot disassemble %s: it ran on %.40s, whose instructions this tickprof does not know; "
               "`tickprof report source` works on any CPU",
               module->path, architecture);
-    return NULL;
+    return false;
 }
 
-const struct listing *disassembler_list(struct disassembler *disassembler, const struct module_row *module,
-                                        const char *architecture, uint64_t address, struct error *error) {
-    const struct cpu *cpu = find_cpu(architecture, module, error);
-    struct image *image = cpu ? find_image(disassembler, module, error) : NULL;
+struct listing *disassembler_find(struct disassembler *disassembler, const struct module_row *module,
+                                  const char *architecture, uint64_t address, struct error *error) {
+    struct image *image =
+        knows_cpu(architecture, module, error) ? find_image(disassembler, module, error) : NULL;
     if (!image) return NULL;
     struct symbol_frame symbol = symbolizer_lookup(disassembler->symbolizer, image, address);
     struct map_key key = MAP_KEY((uintptr_t)module, symbol.function_address);
@@ -146,15 +147,18 @@ const struct listing *disassembler_list(struct disassembler *disassembler, const
 
     uint64_t size = symbol.function_end - symbol.function_address;
     uint8_t *code = size && size <= MAX_FUNCTION_BYTES ? memory_resize(NULL, size, 1) : NULL;
-    if (code && image_read_code(image, symbol.function_address, code, size)) {
-        listing = memory_zeroed(1, sizeof *listing);
-        listing->owner = memory_copy_string(symbol.function);
-        decode(disassembler, cpu, image, code, symbol.function_address, symbol.function_end, listing);
-        map_put_pointer(&disassembler->listings, key, listing);
-    } else {
+    if (!code || !image_read_code(image, symbol.function_address, code, size)) {
         error_set(error, "cannot disassemble %s at 0x%" PRIx64 ": no function of known size is there",
                   module->path, address);
+        free(code);
+        return NULL;
     }
-    free(code);
+    listing = memory_zeroed(1, sizeof *listing);
+    *listing = (struct listing){.owner = memory_copy_string(symbol.function),
+                                .image = image,
+                                .code = code,
+                                .start = symbol.function_address,
+                                .end = symbol.function_end};
+    map_put_pointer(&disassembler->listings, key, listing);
     return listing;
 }

@@ -7,6 +7,7 @@
 #include "base/vector.h"
 #include "store/rows.h"
 
+// Or a few bytes that are not known to be one.
 struct instruction {
     uint64_t address, end;
     char *text;
@@ -14,7 +15,11 @@ struct instruction {
 
 struct listing {
     char *owner; // The symbol's name.
-    VECTOR(struct instruction) instructions;
+    struct image *image;
+    uint8_t *code;
+    uint64_t start, end;
+    VECTOR(uint64_t) executed;               // For the caller to fill: where a sample found the CPU.
+    VECTOR(struct instruction) instructions; // Empty until disassembler_decode.
 };
 
 struct disassembler;
@@ -25,7 +30,10 @@ void disassembler_free(struct disassembler *disassembler);
 
 // The function that holds `address`, which lasts as long as the disassembler; or NULL. `architecture` is that
 // of a run that had the module.
-const struct listing *disassembler_list(struct disassembler *disassembler, const struct module_row *module,
-                                        const char *architecture, uint64_t address, struct error *error);
+struct listing *disassembler_find(struct disassembler *disassembler, const struct module_row *module,
+                                  const char *architecture, uint64_t address, struct error *error);
+
+// Fills in the instructions of every function that was found. Call it once.
+void disassembler_decode(struct disassembler *disassembler);
 
 #endif

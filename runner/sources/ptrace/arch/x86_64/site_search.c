@@ -1,9 +1,9 @@
 #include "sources/ptrace/arch/site_search.h"
 
+#include "arch/x86_64/decoded.h"
 #include "base/memory.h"
 #include "common/launch/site_calls.h"
 
-#include <capstone/capstone.h>
 #include <string.h>
 
 enum { JUMP_BYTES = 5, SYSCALL_BYTES = 2, CACHE_LINE = 64, ANY_CALL = -1, NO_CALL = -2 };
@@ -39,60 +39,78 @@ static bool may_be_wanted(const uint8_t *code, size_t size) {
            HOLDS(code, size, CLONE_OF_MUSL);
 }
 
-// The instructions before a system call. Decoding that begins amid one finds its footing within a few.
-struct run {
-    csh capstone;
-    cs_insn *instructions;
-    size_t count, decoded;
+struct step {
+    uint64_t address;
+    uint8_t size;
+    ZydisMnemonic mnemonic;
+    bool is_relative;     // It means something else at another address.
+    ZydisRegister target; // The register that it sets, if that is its first operand.
+    long number;          // What it loads there: the number of a call, ANY_CALL or NO_CALL.
 };
 
+// The instructions before a system call, which is steps[count]. Decoding that begins amid one finds its
+// footing within a few.
+struct run {
+    struct step steps[SITE_SEARCH_CONTEXT + SYSCALL_BYTES];
+    size_t count;
+};
+
+static long loaded_number(const struct decoded *decoded, const uint8_t *code) {
+    const ZydisDecodedInstruction *instruction = &decoded->instruction;
+    const ZydisDecodedOperand *source = &decoded->operands[1];
+    if (ENDS_IN(code, instruction->length, FROM_ARGUMENT) || ENDS_IN(code, instruction->length, FROM_STACK))
+        return ANY_CALL;
+    if (instruction->mnemonic != ZYDIS_MNEMONIC_MOV || source->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return NO_CALL;
+    long number = instruction->operand_width == 8 ? (uint8_t)source->imm.value.u : source->imm.value.s;
+    return number > 0 ? number : NO_CALL;
+}
+
+static struct step step_of(const struct decoded *decoded, const uint8_t *code, uint64_t address) {
+    bool sets = decoded->operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+    return (struct step){.address = address,
+                         .size = decoded->instruction.length,
+                         .mnemonic = decoded->instruction.mnemonic,
+                         .is_relative = decoded->instruction.attributes & ZYDIS_ATTRIB_IS_RELATIVE,
+                         .target = sets ? decoded_register(decoded, 0) : ZYDIS_REGISTER_NONE,
+                         .number = loaded_number(decoded, code)};
+}
+
+// False unless the code ends in a system call. The run begins after the last bytes that are no instruction.
 static bool decode(struct run *run, const uint8_t *code, size_t size, uint64_t address) {
-    for (size_t skipped = 0; skipped < size;) {
-        run->decoded = cs_disasm(run->capstone, code + skipped, size - skipped, address + skipped, 0,
-                                 &run->instructions);
-        if (!run->decoded) {
-            skipped++;
-            continue;
+    size_t count = 0;
+    for (size_t at = 0; at < size;) {
+        struct decoded decoded;
+        if (decoded_read(&decoded, code + at, size - at)) {
+            run->steps[count++] = step_of(&decoded, code + at, address + at);
+            at += decoded.instruction.length;
+        } else {
+            count = 0;
+            at++;
         }
-        const cs_insn *last = &run->instructions[run->count = run->decoded - 1];
-        skipped = last->address + last->size - address;
-        if (skipped == size && last->id == X86_INS_SYSCALL) return true;
-        cs_free(run->instructions, run->decoded);
     }
-    return false;
+    run->count = count - 1;
+    return count && run->steps[count - 1].mnemonic == ZYDIS_MNEMONIC_SYSCALL;
 }
 
-static bool is_plain(const cs_insn *instruction) {
-    static const x86_insn kinds[] = {X86_INS_MOV,    X86_INS_MOVABS, X86_INS_MOVSXD, X86_INS_MOVZX,
-                                     X86_INS_MOVUPS, X86_INS_MOVAPS, X86_INS_LEA,    X86_INS_XOR,
-                                     X86_INS_AND,    X86_INS_OR,     X86_INS_ADD,    X86_INS_SUB,
-                                     X86_INS_PUSH,   X86_INS_NOP};
+static bool is_plain(const struct step *step) {
+    static const ZydisMnemonic kinds[] = {ZYDIS_MNEMONIC_MOV,    ZYDIS_MNEMONIC_MOVSXD, ZYDIS_MNEMONIC_MOVZX,
+                                          ZYDIS_MNEMONIC_MOVUPS, ZYDIS_MNEMONIC_MOVAPS, ZYDIS_MNEMONIC_LEA,
+                                          ZYDIS_MNEMONIC_XOR,    ZYDIS_MNEMONIC_AND,    ZYDIS_MNEMONIC_OR,
+                                          ZYDIS_MNEMONIC_ADD,    ZYDIS_MNEMONIC_SUB,    ZYDIS_MNEMONIC_PUSH,
+                                          ZYDIS_MNEMONIC_NOP};
     for (size_t index = 0; index < COUNT_OF(kinds); index++)
-        if (instruction->id == kinds[index]) return true;
+        if (step->mnemonic == kinds[index]) return true;
     return false;
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static long loaded_number(const cs_insn *instruction) {
-    const char *value = strchr(instruction->op_str, ',');
-    char *end;
-    long number = instruction->id == X86_INS_MOV && value ? strtol(value + 1, &end, 0) : 0;
-    return number > 0 && !*end ? number : NO_CALL;
 }
 
 // Goes back to the instruction that sets rax. Returns the number, and that instruction's index.
 static long find_number(const struct run *run, size_t *index) {
-    for (*index = run->count; (*index)-- > 0 && is_plain(&run->instructions[*index]);) {
-        const cs_insn *instruction = &run->instructions[*index];
-        const char *operands = instruction->op_str;
-        if (!starts_with(operands, "rax,") && !starts_with(operands, "eax,") && !starts_with(operands, "al,"))
-            continue;
-        bool is_any = ENDS_IN(instruction->bytes, instruction->size, FROM_ARGUMENT) ||
-                      ENDS_IN(instruction->bytes, instruction->size, FROM_STACK);
-        return is_any ? ANY_CALL : loaded_number(instruction);
+    for (*index = run->count; (*index)-- > 0 && is_plain(&run->steps[*index]);) {
+        const struct step *step = &run->steps[*index];
+        if (step->target == ZYDIS_REGISTER_RAX || step->target == ZYDIS_REGISTER_EAX ||
+            step->target == ZYDIS_REGISTER_AL)
+            return step->number;
     }
     return NO_CALL;
 }
@@ -106,14 +124,14 @@ static void add(struct found_sites *found, const uint8_t *call, uint64_t call_ad
 
 // glibc's _exit keeps the number in another register, and jumps into a loop with no room for a hook.
 static void add_exit_of_glibc(const struct run *run, const uint8_t *call, struct found_sites *found) {
-    const cs_insn *instructions = run->instructions;
-    if (run->count < 2 || instructions[run->count - 2].id != X86_INS_HLT) return;
-    for (size_t index = run->count; index-- > 0 && instructions[index].id != X86_INS_RET;) {
-        const cs_insn *load = &instructions[index];
-        if (load->size != JUMP_BYTES || loaded_number(load) != SYS_exit_group ||
-            !(starts_with(load->op_str, "esi,") || starts_with(load->op_str, "edx,")))
+    const struct step *steps = run->steps;
+    if (run->count < 2 || steps[run->count - 2].mnemonic != ZYDIS_MNEMONIC_HLT) return;
+    for (size_t index = run->count; index-- > 0 && steps[index].mnemonic != ZYDIS_MNEMONIC_RET;) {
+        const struct step *load = &steps[index];
+        if (load->size != JUMP_BYTES || load->number != SYS_exit_group ||
+            (load->target != ZYDIS_REGISTER_ESI && load->target != ZYDIS_REGISTER_EDX))
             continue;
-        add(found, call, instructions[run->count].address, load->address,
+        add(found, call, steps[run->count].address, load->address,
             (struct wire_site){.size = JUMP_BYTES, .number = SYS_exit_group});
         return;
     }
@@ -121,14 +139,12 @@ static void add_exit_of_glibc(const struct run *run, const uint8_t *call, struct
 
 // The last instruction before `limit` that is long enough for the jump, and can run elsewhere with all that
 // follow it; or NULL. A long nop is padding, which the call need not come after.
-static const cs_insn *find_room(const struct run *run, const cs_insn *limit) {
-    uint64_t end = run->instructions[run->count].address;
-    for (const cs_insn *instruction = limit; instruction > run->instructions;) {
-        instruction--;
-        if (!is_plain(instruction) || strstr(instruction->op_str, "rip") ||
-            end - instruction->address > WIRE_MAX_SITE_CODE)
-            break;
-        if (instruction->size >= JUMP_BYTES) return instruction->id == X86_INS_NOP ? NULL : instruction;
+static const struct step *find_room(const struct run *run, const struct step *limit) {
+    uint64_t end = run->steps[run->count].address;
+    for (const struct step *step = limit; step > run->steps;) {
+        step--;
+        if (!is_plain(step) || step->is_relative || end - step->address > WIRE_MAX_SITE_CODE) break;
+        if (step->size >= JUMP_BYTES) return step->mnemonic == ZYDIS_MNEMONIC_NOP ? NULL : step;
     }
     return NULL;
 }
@@ -142,9 +158,9 @@ static void add_site(const struct run *run, const uint8_t *call, struct found_si
         add_exit_of_glibc(run, call, found);
         return;
     }
-    const cs_insn *end = &run->instructions[run->count], *room = find_room(run, end);
-    if (!room || room < &run->instructions[setter]) return;
-    const cs_insn *earlier = (room->address + 1) % CACHE_LINE ? NULL : find_room(run, room);
+    const struct step *end = &run->steps[run->count], *room = find_room(run, end);
+    if (!room || room < &run->steps[setter]) return;
+    const struct step *earlier = (room->address + 1) % CACHE_LINE ? NULL : find_room(run, room);
     uint64_t start = (earlier ? earlier : room)->address;
     add(found, call, end->address, start,
         (struct wire_site){.size = (uint16_t)(end->address - start),
@@ -162,8 +178,7 @@ static const uint8_t *find_call(const uint8_t *from, const uint8_t *end) {
 
 void site_search(const uint8_t *code, size_t size, size_t first, uint64_t address,
                  struct found_sites *found) {
-    struct run run = {0};
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &run.capstone) != CS_ERR_OK) return;
+    struct run run;
     for (const uint8_t *call = code + first; (call = find_call(call, code + size)); call += SYSCALL_BYTES) {
         size_t offset = (size_t)(call - code),
                before = offset < SITE_SEARCH_CONTEXT ? offset : SITE_SEARCH_CONTEXT;
@@ -177,8 +192,6 @@ void site_search(const uint8_t *code, size_t size, size_t first, uint64_t addres
         } else if (may_be_wanted(call - before, before) &&
                    decode(&run, call - before, before + SYSCALL_BYTES, address + offset - before)) {
             add_site(&run, call, found);
-            cs_free(run.instructions, run.decoded);
         }
     }
-    cs_close(&run.capstone);
 }
