@@ -17,30 +17,32 @@ enum { WIRE_VERSION = 4 };
 #define WIRE_TIMER_COOKIE ((void *)0x7469636b70726f66)
 
 enum wire_type {
-    WIRE_SAMPLE = 1,   // wire_sample
-    WIRE_CRASH,        // wire_sample
-    WIRE_FORK,         // wire_child, before the fork: the child's code is the sender's at this time
-    WIRE_CHILD,        // wire_child, after a fork or spawn
-    WIRE_EXEC,         // wire_program, before an exec or spawn
-    WIRE_EXEC_FAILED,  // wire_record
-    WIRE_BEGIN,        // wire_program, from a new program
-    WIRE_BEGIN_FORKED, // wire_program without text, from the child of a fork
-    WIRE_EXIT,         // wire_exit
-    WIRE_REAPED,       // wire_reaped, from the process that waited
-    WIRE_THREAD_BEGIN, // wire_record
-    WIRE_THREAD_END,   // wire_thread_end
-    WIRE_THREAD_NAME,  // wire_thread_name
-    WIRE_CODE_ADD,     // wire_code
-    WIRE_CODE_REMOVE,  // wire_code with only a range
-    WIRE_GAP,          // wire_gap
-    WIRE_RUNTIME,      // wire_runtime
-    WIRE_SKIPPED,      // wire_skipped, in place of a sample during a pause
-    WIRE_CONTROL,      // wire_control
-    WIRE_SPAN,         // wire_span, in wire/tasks.h
-    WIRE_JIT_CODE,     // wire_jit_code
-    WIRE_WAIT,         // wire_wait, in wire/waits.h like the next two
-    WIRE_WAIT_STATE,   // wire_wait_state
-    WIRE_LOCK_NAME,    // wire_lock_name
+    WIRE_SAMPLE = 1,     // wire_sample
+    WIRE_CRASH,          // wire_sample
+    WIRE_FORK,           // wire_child, before the fork: the child's code is the sender's at this time
+    WIRE_CHILD,          // wire_child, after a fork or spawn
+    WIRE_EXEC,           // wire_program, before an exec or spawn
+    WIRE_EXEC_FAILED,    // wire_record
+    WIRE_BEGIN,          // wire_program, from a new program
+    WIRE_BEGIN_FORKED,   // wire_program without text, from the child of a fork
+    WIRE_EXIT,           // wire_exit
+    WIRE_REAPED,         // wire_reaped, from the process that waited
+    WIRE_THREAD_BEGIN,   // wire_record
+    WIRE_THREAD_END,     // wire_thread_end
+    WIRE_THREAD_NAME,    // wire_name
+    WIRE_INHERITED_NAME, // wire_name, from a new thread whose creator may have been renamed
+    WIRE_TITLE,          // wire_name, at exit: what the program has written over its first argument
+    WIRE_CODE_ADD,       // wire_code
+    WIRE_CODE_REMOVE,    // wire_code with only a range
+    WIRE_GAP,            // wire_gap
+    WIRE_RUNTIME,        // wire_runtime
+    WIRE_SKIPPED,        // wire_skipped, in place of a sample during a pause
+    WIRE_CONTROL,        // wire_control
+    WIRE_SPAN,           // wire_span, in wire/tasks.h
+    WIRE_JIT_CODE,       // wire_jit_code
+    WIRE_WAIT,           // wire_wait, in wire/waits.h like the next two
+    WIRE_WAIT_STATE,     // wire_wait_state
+    WIRE_LOCK_NAME,      // wire_lock_name
     WIRE_TYPE_COUNT
 };
 
@@ -152,7 +154,7 @@ struct wire_thread_end {
 
 enum { WIRE_MAX_NAME = 136, WIRE_MAX_THREAD_NAME = 128 }; // With the NUL.
 
-struct wire_thread_name {
+struct wire_name {
     struct wire_record record; // Its tid is the named thread's.
     char name[WIRE_MAX_THREAD_NAME];
 };

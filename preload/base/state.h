@@ -28,7 +28,8 @@ struct process_state {
     int (*read_clock)(clockid_t, struct timespec *); // libc's own, which uses the vDSO.
     _Atomic uint64_t clock_shift_ns; // Set at any time: its lead over the runner's clock, modulo 2^64.
     int pid;
-    enum wire_verdict verdict;         // Whether this program is sampled, or only followed.
+    uint64_t first_name[2];    // In the placed sampler: the kernel's name for the process, when that came.
+    enum wire_verdict verdict; // Whether this program is sampled, or only followed.
     _Atomic bool avoids_cycle_counter; // Set at any time: the program has made reading it fault.
     bool owns_signals;                 // Our handlers are installed, so the signal hooks must translate.
 };
@@ -74,6 +75,7 @@ struct thread_state {
     bool modules_stale;      // It has called dlopen since the module list was last sent.
     bool has_called_dlmopen; // Since its last dlsym on a handle.
     uint8_t exit_rounds;
+    uint8_t rename_count;  // See handler/thread_name.h.
     uint64_t marker_hides; // See signals/mask.h.
     uint64_t wait_mask;
     struct masked_call masked_call;

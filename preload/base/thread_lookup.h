@@ -12,7 +12,6 @@ struct placed_thread {
     bool has_sought_stack, stack_may_grow;
     uint32_t tick_count;
     void *transfer_memory;
-    uint64_t name[2];      // As the runner last heard it.
     uintptr_t fork_key[2]; // By which the child of a fork tells which thread it was.
 };
 

@@ -1,9 +1,11 @@
 #include "handler/sample.h"
 
 #include "arch/context.h"
+#include "base/subscribers.h"
 #include "handler/pace.h"
 #include "handler/runtime_frames.h"
 #include "handler/stack_plan.h"
+#include "handler/thread_name.h"
 #include "transport/record.h"
 
 // The handler may be on a small stack of the program's, so this stays small. Its user sets the first group.
@@ -98,6 +100,7 @@ static void fill(struct wire_sample *sample, const struct draft *draft, const st
 }
 
 static bool send(struct draft *draft, const struct sample_origin *origin) {
+    thread_name_update();
     stack_copy_begin();
     draft->runtime = draft->type == WIRE_SAMPLE ? runtime_frames_capture(origin) : (struct runtime_frames){0};
     host_task_lister *lister = list_tasks;
@@ -123,12 +126,12 @@ static void begin(struct draft *draft, enum wire_type type, enum wire_metric met
 }
 
 // The signal will not come again, so a sample that finds no room is lost.
-static void send_from_signal(struct draft *draft, const ucontext_t *context) {
+static bool send_from_signal(struct draft *draft, const ucontext_t *context) {
     struct sample_origin origin;
     context_copy_registers(context, origin.registers);
     origin.signal_stack = context->uc_stack;
     draft->counts_loss = true;
-    send(draft, &origin);
+    return send(draft, &origin);
 }
 
 static int64_t cpu_ns_of(uint32_t periods) {
@@ -140,7 +143,7 @@ void sample_send_tick(const siginfo_t *info, const ucontext_t *context) {
     if (!turn.periods) return;
     struct draft draft;
     begin(&draft, WIRE_SAMPLE, WIRE_METRIC_cpu, cpu_ns_of(turn.periods), (struct extra_section){0});
-    send_from_signal(&draft, context);
+    if (send_from_signal(&draft, context)) subscribers_after_tick();
     pace_end(turn, draft.whole_size, draft.runtime.size);
 }
 

@@ -1,9 +1,9 @@
 #include "hooks/confine.h"
 
 #include "common/launch/filter_rules.h"
+#include "handler/thread_name.h"
 #include "hooks/hook.h"
 #include "process/filter.h"
-#include "process/thread_life.h"
 #include "signals/timer.h"
 #include "transport/attach.h"
 #include "transport/pool.h"
@@ -88,7 +88,7 @@ void hooks_note_prctl(long option, long first, long second) {
     if (option == PR_SET_SECCOMP && first == SECCOMP_MODE_STRICT) filter_obey(NULL);
     if (option == PR_SET_TSC && first == PR_TSC_SIGSEGV) record_clock_use_coarse();
     if (option == PR_SET_NAME && first && self.owns_signals && !sys_is_bad_pointer((const void *)first))
-        thread_life_send_name(thread.tid, (const char *)first, KERNEL_NAME_LENGTH);
+        thread_name_on_rename(thread.tid, (const char *)first);
 }
 
 HOOK int prctl(int option, ...) {

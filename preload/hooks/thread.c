@@ -1,4 +1,5 @@
 // The ways to start and name a thread.
+#include "handler/thread_name.h"
 #include "hooks/hook.h"
 #include "process/thread_life.h"
 
@@ -43,6 +44,6 @@ HOOK int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
 
 HOOK int pthread_setname_np(pthread_t handle, const char *name) {
     int error = NEXT(pthread_setname_np)(handle, name);
-    if (!error) thread_life_send_name(thread_life_tid_of(handle), name, KERNEL_NAME_LENGTH);
+    if (!error) thread_name_on_rename(thread_life_tid_of(handle), name);
     return error;
 }

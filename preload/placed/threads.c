@@ -2,12 +2,9 @@
 
 #include "placed/placement.h"
 #include "placed/transfer.h"
-#include "process/thread_life.h"
 #include "signals/signal_stack.h"
 #include "signals/timer.h"
 #include "transport/record.h"
-
-#include <sys/prctl.h>
 
 enum { FREE = 0, CHANGING = -1, SWEPT_FOR_NEW_THREAD = 4 };
 
@@ -78,7 +75,6 @@ struct placed_thread *threads_arm(int tid, bool is_late) {
         placed->state.timer_signal = (uint8_t)placed_program.tick_signal;
         placed->state.pace = (struct pace){0};
         placed->tick_count = 0;
-        bytes_copy(placed->name, placed_program.name, sizeof placed->name);
         thread_lookup_entry(placed)->is_armed = true; // Or as good as it will get.
         send_about(WIRE_THREAD_BEGIN, sizeof(struct wire_record), tid);
     }
@@ -108,11 +104,4 @@ void threads_after_fork(struct placed_thread *own) {
     if (!own) return;
     thread_lookup_entry(own)->tid = own->state.tid = self.pid;
     thread_lookup_entry(own)->is_armed = own->state.has_timer = false;
-}
-
-void threads_check_name(struct placed_thread *own) {
-    uint64_t name[2] = {0};
-    if (SYS(prctl, PR_GET_NAME, name) != 0 || (name[0] == own->name[0] && name[1] == own->name[1])) return;
-    bytes_copy(own->name, name, sizeof name);
-    thread_life_send_name(own->state.tid, (const char *)name, KERNEL_NAME_LENGTH);
 }

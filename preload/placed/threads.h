@@ -23,7 +23,4 @@ void threads_disarm_all(void);
 // In the child of a fork, where only `own` is left, without a timer. It may be NULL.
 void threads_after_fork(struct placed_thread *own);
 
-// Sends the calling thread's name, if that has changed.
-void threads_check_name(struct placed_thread *own);
-
 #endif

@@ -28,7 +28,6 @@ struct tick {
 // What hooks would tell, but not every libc has a site for.
 static void do_chores(struct placed_thread *own) {
     if (own->tick_count++ % TICKS_BETWEEN_CHORES) return;
-    threads_check_name(own);
     threads_sweep(SWEPT_IN_CHORES);
     confine_check_user();
 }

@@ -43,7 +43,7 @@ static void read_placement(void) {
         .is_go = placement.is_go,
         .lends_stack = !placement.is_go && !placement.is_beside_preload,
         .main_stack = {placement.main_stack_start, placement.main_stack_end}};
-    bytes_copy(placed_program.name, placement.name, sizeof placed_program.name);
+    bytes_copy(self.first_name, placement.name, sizeof self.first_name);
     placement.process_id = self.ticket.process_id;
     find_clock();
 }

@@ -1,10 +1,15 @@
 #include "process/process.h"
 
 #include "code/modules.h"
+#include "handler/thread_name.h"
 #include "transport/pool.h"
 #include "transport/record.h"
 
 #include <sys/wait.h>
+
+// Where a program writes its title, and a hash of what was there.
+static const char *first_argument;
+static uint64_t first_argument_hash;
 
 // By a count, since a coarse clock stands still for several forks. It goes on across exec, in the ticket.
 uint64_t process_new_id(void) {
@@ -60,7 +65,24 @@ static void send_begin(enum wire_type type, const char *path, char *const *argum
     record_publish(&program->record);
 }
 
-void process_send_begin(const char *path, char *const *arguments) { send_begin(WIRE_BEGIN, path, arguments); }
+static uint64_t hash_first_argument(void) {
+    uint64_t hash = 0;
+    for (size_t index = 0; index < WIRE_MAX_THREAD_NAME && first_argument[index]; index++)
+        hash = hash * 131 + (uint8_t)first_argument[index];
+    return hash;
+}
+
+// The runner looks for titles too, but a brief process is gone by then.
+static void send_title(void) {
+    if (first_argument && !sys_is_bad_pointer(first_argument) && hash_first_argument() != first_argument_hash)
+        record_send_name(WIRE_TITLE, thread.tid, first_argument, WIRE_MAX_THREAD_NAME);
+}
+
+void process_send_begin(const char *path, char *const *arguments) {
+    first_argument = arguments ? arguments[0] : NULL;
+    if (first_argument) first_argument_hash = hash_first_argument();
+    send_begin(WIRE_BEGIN, path, arguments);
+}
 
 void process_send_exec(const struct wire_ticket *ticket, int pid, enum wire_verdict verdict, const char *path,
                        char *const *arguments) {
@@ -106,6 +128,8 @@ void process_send_begin_forked(uint64_t id) {
 void process_send_exit(int code) {
     if (self.verdict == WIRE_EXCLUDED || !pool_is_collecting() || state_is_borrowed()) return;
     if (!IS_PLACED) modules_send_if_alone();
+    thread_name_update();
+    send_title();
     struct rusage children = {0};
     SYS(getrusage, RUSAGE_CHILDREN, &children);
     struct wire_exit *ending = record_claim(WIRE_EXIT, sizeof *ending);

@@ -6,6 +6,7 @@
 #include "binding/redirect.h"
 #include "code/modules.h"
 #include "handler/stack_copy.h"
+#include "handler/thread_name.h"
 #include "signals/mask.h"
 #include "signals/signal_stack.h"
 #include "signals/spare.h"
@@ -43,6 +44,7 @@ static void on_thread_end(void *value) {
     if (tasks) SYS(munmap, tasks, HOST_TASK_MEMORY_BYTES);
     if (!thread.tid) return;
     subscribers_on_thread_end();
+    thread_name_update();
     struct wire_thread_end *end = record_claim(WIRE_THREAD_END, sizeof *end);
     if (end) {
         end->cpu_ns = state_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -111,6 +113,7 @@ void thread_life_start_timer(void) { start_timer(main_is_prepared); }
 void thread_life_restart_after_fork(void) {
     if (!pool_is_collecting()) return;
     if (thread.parked) mask_normalise();
+    thread_name_on_start();
     start_timer(thread.signal_stack || prepare_thread(signal_stack_allocate()));
 }
 
@@ -165,6 +168,7 @@ static void begin(void *signal_stack) {
     thread.tid = (int)SYS_OFTEN(gettid, 0);
     bool prepared = prepare_thread(signal_stack);
     if (thread.tid > 0) record_send(WIRE_THREAD_BEGIN);
+    thread_name_on_start();
     spare_retake_signal();
     if (spare_is_wanted()) spare_enter(NULL);
     start_timer(prepared);
@@ -203,13 +207,5 @@ int thread_life_tid_of(pthread_t handle) {
 }
 
 void thread_life_send_name(int tid, const char *name, size_t max_length) {
-    struct wire_thread_name *named = tid > 0 ? record_claim(WIRE_THREAD_NAME, sizeof *named) : NULL;
-    if (!named) return;
-    named->record.tid = tid;
-    bool ended = false;
-    for (size_t index = 0; index < sizeof named->name; index++) {
-        ended = ended || index == sizeof named->name - 1 || index == max_length || !name[index];
-        named->name[index] = (char)(ended ? '\0' : name[index]);
-    }
-    record_publish(&named->record);
+    if (tid > 0) record_send_name(WIRE_THREAD_NAME, tid, name, max_length);
 }

@@ -44,7 +44,6 @@ void thread_life_free_exec_leftover(void);
 // Zero for a thread that has ended.
 int thread_life_tid_of(pthread_t handle);
 
-enum { KERNEL_NAME_LENGTH = 15 };
 void thread_life_send_name(int tid, const char *name, size_t max_length);
 
 #endif

@@ -123,3 +123,15 @@ void record_send_gap(enum wire_gap_cause cause) {
     gap->cause = cause;
     record_publish(&gap->record);
 }
+
+void record_send_name(enum wire_type type, int tid, const char *name, size_t max_length) {
+    struct wire_name *named = record_claim(type, sizeof *named);
+    if (!named) return;
+    named->record.tid = tid;
+    bool ended = false;
+    for (size_t index = 0; index < sizeof named->name; index++) {
+        ended = ended || index == sizeof named->name - 1 || index == max_length || !name[index];
+        named->name[index] = (char)(ended ? '\0' : name[index]);
+    }
+    record_publish(&named->record);
+}

@@ -9,7 +9,9 @@ void cli_print_summary(char *path) {
     output_survive_failed_writes();
     struct error error;
     struct report report;
-    if (!report_load(&report, &(struct report_options){.paths = &path, .path_count = 1}, &error)) {
+    if (!report_load(&report,
+                     &(struct report_options){.paths = &path, .path_count = 1, .frames = FRAMES_BOTH},
+                     &error)) {
         cli_message("%s", error.text);
         return;
     }

@@ -12,6 +12,9 @@
 static const struct choice usual_metrics[] = {
     {.name = METRIC_NAME_CPU}, {.name = METRIC_NAME_WAIT}, {.name = METRIC_NAME_WALL}, {0}};
 
+static const struct choice frame_choices[] = {
+    {.name = "all", .code = FRAMES_ALL}, {.name = "language", .code = FRAMES_LANGUAGE}, {0}};
+
 bool viewing_take_keys(void *settings, const char *text) {
     struct viewing *viewing = settings;
     char *copy = memory_copy_string(text), *state = NULL;
@@ -58,6 +61,14 @@ static bool take_limit(void *settings, const char *text) {
     return true;
 }
 
+static bool take_frames(void *settings, const char *name) {
+    const struct choices choices = {.table = frame_choices};
+    struct choice frames;
+    if (!choices_find(&choices, name, &frames)) return choices_refuse(&choices, "--frames", name);
+    ((struct viewing *)settings)->options.frames = (enum frames_choice)frames.code;
+    return true;
+}
+
 static bool take_output(void *settings, const char *path) {
     ((struct viewing *)settings)->output_path = strcmp(path, "-") == 0 ? NULL : path;
     return true;
@@ -87,6 +98,9 @@ const struct cli_option viewing_options[] = {
      SETS_TEXT(struct viewing, options.metric_name),
      .help =
          "any metric of the profile: cpu (the default) or, with --collect threading, wait and wall (both)"},
+    {"frames", .value_name = "WHICH", .values.choices.table = frame_choices, .take = take_frames,
+     .help = "all, or language: count the frames of an interpreter or VM for the\n"
+             "nearest Python, Java or JavaScript caller"},
     {"no-inline", SETS_TRUE(struct viewing, options.folds_inlined),
      .help = "count inlined code for the function that it is inlined into"},
     {"source-dir", ADDS_FOLDER(struct viewing, request.source_folders),

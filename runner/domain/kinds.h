@@ -34,7 +34,7 @@ enum wait_kind {
     WAIT_READY,
     WAIT_UNOBSERVED,
     WAIT_HOLD, // No wait: `elapsed_ns` is how long others waited for a lock that this stack then released.
-    WAIT_RUNTIME_LOCK, // Never stored: see query/runtime_locks.h.
+    WAIT_RUNTIME_LOCK, // Python's or Java's. Some are told only later: see query/runtime_locks.h.
     WAIT_KIND_COUNT
 };
 

@@ -2,7 +2,9 @@
 
 #include "model/accounts.h"
 #include "model/endings.h"
+#include "model/thread_names.h"
 #include "model/threads.h"
+#include "model/titles.h"
 #include "model/tree.h"
 
 static const struct note_wording note_samples_dropped = {
@@ -55,6 +57,11 @@ struct program *model_sender_of(struct model *model, const struct event *event) 
     return process->program;
 }
 
+void model_on_sample(struct model *model, struct program *program, int tid) {
+    thread_names_on_sample(model, program, tid);
+    titles_poll(model, program);
+}
+
 static void take_from_program(struct model *model, struct program *program, const struct event *event) {
     struct process *process = program->process;
     switch (event->type) {
@@ -64,7 +71,13 @@ static void take_from_program(struct model *model, struct program *program, cons
     case EVENT_REAPED: endings_on_reaped(model, process, &event->reaped); break;
     case EVENT_THREAD_BEGIN: threads_get(model, program, event->tid)->is_followed = true; break;
     case EVENT_THREAD_END: threads_on_end(model, program, event->tid, event->cpu_ns); break;
-    case EVENT_THREAD_NAME: threads_on_name(model, program, event->tid, event->name); break;
+    case EVENT_THREAD_NAME:
+        thread_names_set(model, program, event->tid, event->name, NAME_FROM_KERNEL, model->now_ns);
+        break;
+    case EVENT_INHERITED_NAME:
+        thread_names_set(model, program, event->tid, event->name, NAME_INHERITED, model->now_ns);
+        break;
+    case EVENT_TITLE: titles_on_text(model, program, event->name); break;
     case EVENT_SKIPPED:
         if (accounts_admit(model, event->cpu_ns))
             accounts_add_skipped(model, threads_get(model, program, event->tid), event->cpu_ns);
@@ -123,6 +136,8 @@ bool model_take_event(struct model *model, const struct event *event) {
     case EVENT_THREAD_BEGIN:
     case EVENT_THREAD_END:
     case EVENT_THREAD_NAME:
+    case EVENT_INHERITED_NAME:
+    case EVENT_TITLE:
     case EVENT_SKIPPED:
     case EVENT_KERNEL_WORK:
     case EVENT_GAP: take_from_sender(model, event); return true;

@@ -11,6 +11,9 @@ bool model_take_event(struct model *model, const struct event *event);
 // For such other events: the program that sent it, which is thereby known to exist. NULL for none.
 struct program *model_sender_of(struct model *model, const struct event *event);
 
+// For a sample of any metric, before it is resolved.
+void model_on_sample(struct model *model, struct program *program, int tid);
+
 // Notes an event that was left out for lack of a sender.
 void model_note_stray_event(struct model *model);
 

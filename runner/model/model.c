@@ -32,6 +32,8 @@ void model_release_program(struct model *model, struct program *program) {
     free(program->name);
     free(program->command);
     free(program->not_sampled);
+    free(program->title.text);
+    free(program->title.first_argument);
     free_object(model, program);
     model_release_process(model, process);
 }

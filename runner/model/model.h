@@ -20,6 +20,9 @@ struct model_observer {
     void (*on_program)(void *context, const struct program *program);
     void (*on_thread)(void *context, const struct thread *thread);
 
+    // The thread is about to lose the name that it has had until then.
+    void (*on_former_name)(void *context, const struct thread *thread, uint64_t until_ns);
+
     // CPU time that a clock shows and no sample does. `label` is one of the LABEL_ constants.
     void (*on_label)(void *context, const struct thread *thread, const char *label, uint64_t cpu_ns,
                      uint64_t time_ns);
@@ -48,6 +51,7 @@ struct process_probe {
     bool (*is_running)(pid_t pid);
     uint64_t (*cpu_ns)(pid_t pid);
     uint64_t (*now_ns)(void);
+    size_t (*read_command_line)(pid_t pid, char *words, size_t room); // May be NULL.
 };
 
 // See accounts.h.
@@ -59,6 +63,12 @@ struct run_account {
     struct thread *carrier;    // Takes a positive drift: the main process's first thread, if possible.
     uint64_t closed_ns;        // The CPU time of earlier periods...
     uint64_t closed_until_ns;  // ...and the end of the last.
+};
+
+// See titles.h.
+struct title_reading {
+    uint64_t process_id, exec_count, read_ns, weight_ns;
+    char *text;
 };
 
 // Its owner sets the first two groups. The rest starts zeroed, and tree_free releases it.
@@ -79,6 +89,7 @@ struct model {
     struct run_account account;
     struct notes notes;
     struct suspects suspects;
+    VECTOR(struct title_reading) title_readings; // The oldest first.
     bool has_dropped_samples;
     bool knows_run_queue;
     uint64_t run_queue_ns; // How long all threads have waited for a CPU.

@@ -12,18 +12,24 @@
 
 enum { STATUS_UNKNOWN = -1 };
 
+// See thread_names.h.
+struct thread_name {
+    char text[WIRE_MAX_THREAD_NAME]; // Empty while the thread goes by its program's name.
+    enum name_source { NAME_INHERITED, NAME_FROM_KERNEL, NAME_FROM_RUNTIME } source;
+    uint64_t sample_count, last_sample_ns; // Under this name.
+};
+
 struct thread {
     struct program *program;
     unsigned references;
     int tid;
-    char name[WIRE_MAX_THREAD_NAME]; // Empty while it goes by its program's.
-    bool has_runtime_name;           // Then the kernel's no longer counts.
-    uint64_t start_ns, end_ns;       // The end is zero while unknown...
-    uint64_t cpu_ns;                 // ...and so is its clock.
-    bool has_own_clock;              // `cpu_ns` is known, and holds no time from before its start.
-    bool is_followed;                // The source has seen it begin.
-    bool is_published;               // See threads_publish.
-    uint64_t deferred_end_ns;        // See threads_defer_ends.
+    struct thread_name name;
+    uint64_t start_ns, end_ns; // The end is zero while unknown...
+    uint64_t cpu_ns;           // ...and so is its clock.
+    bool has_own_clock;        // `cpu_ns` is known, and holds no time from before its start.
+    bool is_followed;          // The source has seen it begin.
+    bool is_published;         // See threads_publish.
+    uint64_t deferred_end_ns;  // See threads_defer_ends.
 
     bool has_samples;
     uint64_t sampled_ns, skipped_ns; // The CPU time of its samples, and of those that pauses skipped.
@@ -45,10 +51,19 @@ struct program_account {
     struct pause_reading began, last_settled;
 };
 
+// See titles.h.
+struct program_title {
+    char *text;           // NULL where it has none.
+    char *first_argument; // As the program got it; NULL where unknown.
+    uint64_t read_ns;     // When it was last looked at, or zero.
+    uint64_t lead_ns;     // How much longer `text` has been seen than other titles.
+};
+
 struct program {
     struct process *process;
     unsigned references;
     char *name, *command;
+    struct program_title title;
     char *not_sampled; // Why, as words that follow "it"; or NULL.
     uint64_t start_ns;
     bool is_placeholder; // What the process is between fork and exec. The next program may take it over.
@@ -94,6 +109,7 @@ struct process {
     bool is_main;
     bool is_confirmed; // It is known to exist, and has been published.
     struct pending_exec exec;
+    uint64_t exec_count;
 
     int pid;                // The one that users see; zero while unknown.
     int own_pid;            // In its own namespace.
@@ -119,7 +135,7 @@ static inline int process_outer_pid(const struct process *process) {
 }
 
 static inline const char *thread_name(const struct thread *thread) {
-    return *thread->name ? thread->name : thread->program->name;
+    return *thread->name.text ? thread->name.text : thread->program->name;
 }
 
 #endif

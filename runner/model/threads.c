@@ -3,7 +3,6 @@
 #include "base/excess.h"
 #include "base/memory.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 struct thread *threads_get(struct model *model, struct program *program, int tid) {
@@ -29,23 +28,6 @@ struct thread *threads_publish(struct model *model, struct thread *thread) {
     thread->is_published = thread->program->has_published_threads = true;
     tell_change(model, thread);
     return thread;
-}
-
-static void set_name(struct model *model, struct thread *thread, const char *name) {
-    if (strncmp(thread->name, name, sizeof thread->name - 1) == 0) return;
-    snprintf(thread->name, sizeof thread->name, "%s", name);
-    tell_change(model, thread);
-}
-
-void threads_on_name(struct model *model, struct program *program, int tid, const char *name) {
-    struct thread *thread = threads_get(model, program, tid);
-    if (!thread->has_runtime_name) set_name(model, thread, name);
-}
-
-void threads_on_runtime_name(struct model *model, struct program *program, int tid, const char *name) {
-    struct thread *thread = threads_get(model, program, tid);
-    thread->has_runtime_name = true;
-    set_name(model, thread, name);
 }
 
 void threads_on_run_queue(struct model *model, struct program *program, int tid, uint64_t delay_ns) {

@@ -15,9 +15,6 @@ struct thread *threads_get(struct model *model, struct program *program, int tid
 // Returns the thread.
 struct thread *threads_publish(struct model *model, struct thread *thread);
 
-void threads_on_name(struct model *model, struct program *program, int tid, const char *name);
-void threads_on_runtime_name(struct model *model, struct program *program, int tid, const char *name);
-
 // `cpu_ns` is the thread's clock, or zero.
 void threads_on_end(struct model *model, struct program *program, int tid, uint64_t cpu_ns);
 

@@ -6,6 +6,7 @@
 #include "model/accounts.h"
 #include "model/commands.h"
 #include "model/threads.h"
+#include "model/titles.h"
 #include "model/verdicts.h"
 
 #include <sys/param.h>
@@ -17,10 +18,11 @@ static void clear_exec(struct process *process) {
     process->exec = (struct pending_exec){0};
 }
 
-// Copies both strings.
+// Copies both strings, and drops the title.
 static void rename_program(struct program *program, const char *name, const char *command) {
     free(program->name);
     free(program->command);
+    titles_free(&program->title);
     program->name = memory_copy_string(name);
     program->command = memory_copy_string(command);
 }
@@ -79,6 +81,7 @@ struct process *tree_add(struct model *model, uint64_t id, struct process *paren
     process->program->is_placed = parent && parent->program->is_placed;
     rename_program(process->program, parent ? parent->program->name : "?",
                    parent ? parent->program->command : "?");
+    if (parent) titles_inherit(process->program, parent->program);
     map_put_pointer(&model->processes, MAP_KEY(id, 0), process);
     return process;
 }
@@ -138,6 +141,8 @@ void tree_free(struct model *model) {
     VECTOR_FREE(&list);
     model_release_thread(model, model->account.carrier);
     if (model->main) release(model, model->main);
+    titles_catch_up(model, UINT64_MAX);
+    VECTOR_FREE(&model->title_readings);
     map_free(&model->processes);
     map_free(&model->processes_by_pid);
     pauses_free(&model->pauses);
@@ -238,6 +243,7 @@ static struct program *replace_program(struct model *model, struct process *proc
     program->account.start_up_ns = start_up_ns;
     rename_program(program, name, command);
     clear_exec(process);
+    process->exec_count++;
     process->exit.has_come = false;
     return program;
 }
@@ -290,7 +296,7 @@ static void begin_new_program(struct model *model, struct process *process,
     uint64_t cpu_ns = clock_was_read   ? exec->cpu_ns
                       : begin->is_late ? accounts_counted_ns(process->program)
                                        : begin->cpu_ns;
-    replace_program(model, process, cpu_ns, name, command);
+    titles_on_begin(replace_program(model, process, cpu_ns, name, command), begin);
     free(name);
     free(command);
 }

@@ -40,3 +40,9 @@ uint64_t process_status_cpu_ns(pid_t pid) {
     clockid_t clock;
     return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : 0;
 }
+
+// A process in an uninterruptible wait may hold the lock that the read takes.
+size_t process_status_command_line(pid_t pid, char *words, size_t room) {
+    ssize_t size = process_status_letter(pid) == 'D' ? 0 : proc_read(pid, 0, "cmdline", words, room);
+    return size > 0 ? (size_t)size : 0;
+}

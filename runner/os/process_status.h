@@ -17,4 +17,7 @@ bool process_status_is_running(pid_t pid);
 uint64_t process_status_cpu_ns(pid_t pid);
 uint64_t process_status_start_ns(pid_t pid); // On CLOCK_MONOTONIC.
 
+// Its arguments, each ended by a NUL. Returns their size, which is zero where asking might block.
+size_t process_status_command_line(pid_t pid, char *words, size_t room);
+
 #endif

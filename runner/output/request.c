@@ -12,6 +12,8 @@ bool view_prepare(const struct view *view, struct report_options *options, struc
     options->keeps_timeline = view->traits & VIEW_OF_TIMELINE;
     options->keeps_states = view->traits & VIEW_OF_STATES;
     options->sums_lock_calls = view->traits & VIEW_OF_LOCKS;
+    options->joins_names = view->traits & VIEW_JOINS_NAMES;
+    if (view->traits & VIEW_CHOOSES_FRAMES && !options->frames) options->frames = FRAMES_BOTH;
     if (!view->subject) return true;
     if (options->metric_name && !takes(view->subject, options->metric_name))
         return error_set(error, "%s is about %s, so it cannot have that --metric", view->name,

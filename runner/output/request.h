@@ -33,6 +33,8 @@ enum view_trait {
     VIEW_OF_STATES = 1 << 6,
     VIEW_OF_OWN_METRIC = 1 << 7, // Sums the first of its subject's metrics, whichever of them is asked for.
     VIEW_OF_LOCKS = 1 << 8,
+    VIEW_JOINS_NAMES = 1 << 9,     // Needs each thread's samples in one sequence, whatever it was called.
+    VIEW_CHOOSES_FRAMES = 1 << 10, // Without --frames, it may show those of the language.
 };
 
 // For a view that is about certain metrics by its nature.

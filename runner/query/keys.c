@@ -158,9 +158,13 @@ void key_list_spellings(const struct report *report, enum key key, struct subjec
     case KEY_COMMAND:
         add_text(list, report_program_of(report, thread_id)->name);
         add_text(list, report_program_of(report, thread_id)->command);
+        add_text(list, report_program_name(report_program_of(report, thread_id)));
         break;
     case KEY_PROCESS:
         add_text(list, report_process_name(report, report_process_of(report, thread_id)->id));
+        add_text(list, PROFILE_ROW(&report->profile, programs,
+                                   report->last_program_ids[report_process_of(report, thread_id)->id])
+                           ->name);
         add_number(list, report_process_of(report, thread_id)->pid);
         break;
     case KEY_THREAD:

@@ -2,7 +2,9 @@
 #include "query/load.h"
 
 #include "base/memory.h"
+#include "query/former_names.h"
 #include "query/frames_in_time.h"
+#include "query/language_frames.h"
 #include "query/waits.h"
 #include "store/read/combiner.h"
 
@@ -23,6 +25,7 @@ struct loading {
     struct map buckets; // To their index plus one.
     struct map runtime_locks;
     struct frames_in_time frames;
+    struct former_names names;
 };
 
 // The first file decides what the name means.
@@ -125,9 +128,13 @@ static void add_to_bucket(struct loading *loading, const struct sample_row *samp
 static void add_sample(void *context, const struct sample_row *given) {
     struct loading *loading = context;
     struct report *report = loading->report;
-    if (loading->roles.count < given->metric_id) take_new_metrics(loading);
+    if (loading->roles.count < given->metric_id) {
+        take_new_metrics(loading);
+        former_names_take_new(&loading->names, &report->profile);
+    }
     struct metric_role role = loading->roles.items[given->metric_id - 1];
     struct sample_row sample = *given;
+    sample.thread_id = former_names_row_at(&loading->names, sample.thread_id, sample.time_ns);
     struct wait_row wait = {0};
     if (given->wait) {
         wait = *given->wait;
@@ -181,6 +188,7 @@ static bool read_files(struct report *report, struct error *error) {
     }
     memcpy(report->repeated, combiner.repeated, sizeof report->repeated);
     frames_in_time_free(&loading.frames);
+    former_names_free(&loading.names);
     map_free(&loading.runtime_locks);
     VECTOR_FREE(&loading.roles);
     combiner_free(&combiner);
@@ -195,9 +203,17 @@ static void settle_level(struct amount *amount) {
 
 static int compare_timed_samples(const void *left_item, const void *right_item, void *context) {
     const struct timed_sample *left = left_item, *right = right_item;
-    const struct bucket *buckets = context;
-    int order = COMPARE(buckets[left->bucket].thread_id, buckets[right->bucket].thread_id);
+    int order = COMPARE(report_timeline_thread(context, left->bucket),
+                        report_timeline_thread(context, right->bucket));
     return order ? order : COMPARE(left->time_ns, right->time_ns);
+}
+
+// A crash keeps its native frames, since they are its cause.
+static void fold_language_frames(struct report *report) {
+    report->language_stacks = language_frames_fold(&report->profile);
+    if (!report->language_stacks || report->options.frames != FRAMES_LANGUAGE) return;
+    VECTOR_EACH (bucket, &report->buckets) bucket->stack_id = report->language_stacks[bucket->stack_id];
+    VECTOR_EACH (lock, &report->profile.locks) lock->stack_id = report->language_stacks[lock->stack_id];
 }
 
 bool report_load(struct report *report, const struct report_options *options, struct error *error) {
@@ -212,10 +228,11 @@ bool report_load(struct report *report, const struct report_options *options, st
     }
     if (report->timeline.count)
         qsort_r(report->timeline.items, report->timeline.count, sizeof(struct timed_sample),
-                compare_timed_samples, report->buckets.items);
+                compare_timed_samples, report);
     report->last_program_ids = memory_zeroed(report->profile.processes.count + 1, sizeof(uint32_t));
     PROFILE_EACH (program, &report->profile, programs)
         report->last_program_ids[program->process_id] = program->id;
+    if (options->frames == FRAMES_LANGUAGE || options->frames == FRAMES_BOTH) fold_language_frames(report);
     VECTOR_EACH (location, &report->profile.locations)
         if (options->folds_inlined) location->frame_count = 1;
     return true;

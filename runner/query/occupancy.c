@@ -62,8 +62,8 @@ static void add_samples(struct occupancy *occupancy, const struct report *report
     uint32_t thread_id = 0;
     VECTOR_EACH (sample, &report->timeline) {
         if (!is_sample_of(report, sample, run)) continue;
-        if (report->buckets.items[sample->bucket].thread_id != thread_id) free_from = 0;
-        thread_id = report->buckets.items[sample->bucket].thread_id;
+        if (report_timeline_thread(report, sample->bucket) != thread_id) free_from = 0;
+        thread_id = report_timeline_thread(report, sample->bucket);
         int64_t end = tick_at(occupancy, sample->time_ns) + 1, first = MAX(end - usual, free_from);
         int64_t surplus = MIN(sample->value / occupancy->tick_ns - usual, MAX_REACH / REACH_OF_SURPLUS);
         for (int64_t tick = first; !surplus_only && tick < end; tick++)

@@ -13,6 +13,7 @@ void report_free(struct report *report) {
     VECTOR_FREE(&report->states);
     VECTOR_FREE(&report->waits.of_locks);
     metric_free(&report->metric);
+    free(report->language_stacks);
     free(report->last_program_ids);
 }
 
@@ -41,8 +42,14 @@ bool report_is_of_thread_time(const struct report *report) {
            metric_includes(&report->metric, METRIC_NAME_WAIT);
 }
 
+uint32_t report_timeline_thread(const struct report *report, size_t bucket) {
+    const struct thread_row *thread =
+        PROFILE_ROW(&report->profile, threads, report->buckets.items[bucket].thread_id);
+    return report->options.joins_names && thread->stored_id ? thread->stored_id : thread->id;
+}
+
 uint32_t report_thread_at(const struct report *report, size_t index) {
-    return report->buckets.items[report->timeline.items[index].bucket].thread_id;
+    return report_timeline_thread(report, report->timeline.items[index].bucket);
 }
 
 size_t report_end_of_thread(const struct report *report, size_t index) {
@@ -77,15 +84,22 @@ int64_t report_end_of(const struct report *report, const struct process_row *pro
     return end_ns >= process->start_ns ? end_ns : ROW_UNKNOWN;
 }
 
+const char *report_program_name(const struct program_row *program) {
+    return program->title ? program->title : program->name;
+}
+
 const char *report_process_name(const struct report *report, uint32_t process_id) {
     uint32_t program_id = report->last_program_ids[process_id];
-    return program_id ? PROFILE_ROW(&report->profile, programs, program_id)->name : UNKNOWN_PROGRAM;
+    return program_id ? report_program_name(PROFILE_ROW(&report->profile, programs, program_id))
+                      : UNKNOWN_PROGRAM;
 }
 
 const char *report_command(const struct report *report, uint32_t process_id) {
     uint32_t program_id = report->last_program_ids[process_id];
-    const char *command = program_id ? PROFILE_ROW(&report->profile, programs, program_id)->command : "";
-    return *command ? command : report_process_name(report, process_id);
+    const struct program_row *program =
+        program_id ? PROFILE_ROW(&report->profile, programs, program_id) : NULL;
+    return program && !program->title && *program->command ? program->command
+                                                           : report_process_name(report, process_id);
 }
 
 const struct profile_frame *report_frames(const struct report *report, uint32_t stack_id, size_t *count) {

@@ -62,13 +62,23 @@ struct timed_sample {
     size_t bucket; // An index.
 };
 
+// See language_frames.h.
+enum frames_choice {
+    FRAMES_UNSPECIFIED, // All, unless the view says otherwise.
+    FRAMES_ALL,
+    FRAMES_LANGUAGE,
+    FRAMES_BOTH, // All in the buckets, and the report has `language_stacks`.
+};
+
 struct report_options {
     char *const *paths;
     size_t path_count;
     bool has_period; // Then only samples up to `to_ns` count, and for a sum only those from `from_ns`.
     int64_t from_ns, to_ns;
     bool folds_inlined; // Leaves each location with only the function that owns its code.
+    enum frames_choice frames;
     bool keeps_timeline, keeps_states;
+    bool joins_names;        // In the timeline, a thread is one whatever it was called: see former_names.h.
     const char *metric_name; // See metric_choose.
     bool sums_lock_calls;    // For waits: all the time in calls on locks, on the CPU too, and the holds.
 };
@@ -87,6 +97,7 @@ struct report {
     bool is_narrowed; // By a period or a filter.
     size_t runs_of_first_path;
     const char *repeated[2];    // See combiner.h.
+    uint32_t *language_stacks;  // By stack id, the folded one; or NULL.
     uint32_t *last_program_ids; // By process id; 0 where a process has no program.
 };
 
@@ -98,6 +109,9 @@ void report_narrow(struct report *report, const bool *is_wanted);
 
 // Whether the metric is CPU time, waits or both.
 bool report_is_of_thread_time(const struct report *report);
+
+// The thread by which the timeline orders a bucket's samples.
+uint32_t report_timeline_thread(const struct report *report, size_t bucket);
 
 // The thread of the timeline's sample at an index, and the index after that thread's last.
 uint32_t report_thread_at(const struct report *report, size_t index);
@@ -111,7 +125,10 @@ bool report_has_ranks(const struct report *report);
 // For a process that still runs, its run's end; ROW_UNKNOWN where nobody saw it end.
 int64_t report_end_of(const struct report *report, const struct process_row *process);
 
-// The name and the command line of the program that a process ran last.
+// A program's title, if it has set one, and else its name.
+const char *report_program_name(const struct program_row *program);
+
+// The name and the command line of the program that a process ran last. Its title stands for both.
 const char *report_process_name(const struct report *report, uint32_t process_id);
 const char *report_command(const struct report *report, uint32_t process_id);
 

@@ -7,6 +7,7 @@
 #include "model/endings.h"
 #include "model/events.h"
 #include "model/periods.h"
+#include "model/titles.h"
 #include "model/tree.h"
 #include "os/process_status.h"
 #include "recorder/built_in_metrics.h"
@@ -28,7 +29,8 @@ struct recorder {
 };
 
 static const struct process_probe kernel_probe = {process_status_exists, process_status_is_running,
-                                                  process_status_cpu_ns, clock_now_ns};
+                                                  process_status_cpu_ns, clock_now_ns,
+                                                  process_status_command_line};
 
 static const struct metric_ops *const *metrics_of(const struct recorder_options *options) {
     return options->metrics ? options->metrics : built_in_metrics;
@@ -113,6 +115,12 @@ static void set_time(struct recorder *recorder, uint64_t time_ns) {
     recorder->stages.model.now_ns = MAX(time_ns, recorder->run.start_ns);
 }
 
+// For what was read from /proc ahead of the events.
+static void catch_up(struct stages *stages, uint64_t time_ns) {
+    resolver_catch_up(stages->resolver, time_ns);
+    titles_catch_up(&stages->model, time_ns);
+}
+
 void recorder_take(struct recorder *recorder, struct batch *batch) {
     struct stages *stages = &recorder->stages;
     struct model *model = &stages->model;
@@ -122,7 +130,7 @@ void recorder_take(struct recorder *recorder, struct batch *batch) {
         if (event->time_ns < recorder->run.start_ns || event->time_ns > batch->complete_until_ns)
             event->time_ns = batch->complete_until_ns;
         set_time(recorder, event->time_ns);
-        resolver_catch_up(stages->resolver, model->now_ns);
+        catch_up(stages, model->now_ns);
         if (event->type == EVENT_STOP)
             recorder->is_asked_to_stop = true;
         else
@@ -130,12 +138,13 @@ void recorder_take(struct recorder *recorder, struct batch *batch) {
     }
     set_time(recorder, batch->complete_until_ns);
     model_set_paused(model, batch->is_paused);
-    resolver_catch_up(stages->resolver, model->now_ns);
+    catch_up(stages, model->now_ns);
     resolver_answer(stages->resolver, batch);
     metrics_answer(stages->metrics, batch);
 
     if (model->now_ns >= recorder->next_sweep_ns) {
         endings_sweep(model);
+        titles_poll_all(model, false);
         metrics_sweep(stages->metrics);
         resolver_sweep(stages->resolver);
         recorder->next_sweep_ns = model->now_ns + SWEEP_EVERY_NS;
@@ -178,7 +187,8 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ns, int main_wait_s
     struct stages *stages = &recorder->stages;
     figures_poll_last(&recorder->figures, &stages->model);
     set_time(recorder, end_ns);
-    resolver_catch_up(stages->resolver, UINT64_MAX);
+    titles_poll_all(&stages->model, true);
+    catch_up(stages, UINT64_MAX);
     struct period period = periods_settle_last(&stages->model, main_wait_status == RECORDER_STILL_RUNNING);
     model_set_paused(&stages->model, false);
     metrics_on_run_end(stages->metrics);

@@ -20,6 +20,11 @@ static void on_thread(void *context, const struct thread *thread) {
     stages->sink->put_thread(stages->sink, thread);
 }
 
+static void on_former_name(void *context, const struct thread *thread, uint64_t until_ns) {
+    struct stages *stages = context;
+    stages->sink->put_former_name(stages->sink, thread, until_ns);
+}
+
 static void on_label(void *context, const struct thread *thread, const char *label, uint64_t cpu_ns,
                      uint64_t time_ns) {
     struct stages *stages = context;
@@ -73,6 +78,7 @@ struct model_observer stages_observer(struct stages *stages) {
                                    .on_process = on_process,
                                    .on_program = on_program,
                                    .on_thread = on_thread,
+                                   .on_former_name = on_former_name,
                                    .on_label = on_label,
                                    .on_pause = on_pause,
                                    .on_fork = on_fork,
@@ -120,7 +126,9 @@ void stages_take_event(struct stages *stages, struct event *event) {
     if (!sender) {
         if (!metrics_on_event(stages->metrics, NULL, event)) model_note_stray_event(&stages->model);
     } else if (event->type == EVENT_SAMPLE) {
-        if (!stages->model.takes_no_samples) metrics_take_sample(stages->metrics, sender, event);
+        if (stages->model.takes_no_samples) return;
+        model_on_sample(&stages->model, sender, event->tid);
+        metrics_take_sample(stages->metrics, sender, event);
     } else if (event->type == EVENT_CRASH) {
         resolver_take_sample(stages->resolver, sender, event, false);
     } else if (!resolver_take_event(stages->resolver, sender, event)) {

@@ -1,6 +1,6 @@
 #include "resolver/runtimes.h"
 
-#include "model/threads.h"
+#include "model/thread_names.h"
 
 #define READER_ADDRESS(name) &name##_reader,
 static const struct runtime_reader *const readers[RUNTIME_COUNT] = {RUNTIMES(READER_ADDRESS)};
@@ -9,6 +9,7 @@ struct running_runtime {
     struct runtime_output output; // First, so that its functions find the rest.
     struct program *program;
     void *state;
+    uint64_t time_ns; // Of the event or sample that its reader has been given.
 };
 
 static void count_note(const struct runtime_output *output, const char *name, const char *message) {
@@ -23,7 +24,8 @@ static const char *function_name(const struct runtime_output *output, const stru
 
 static void name_thread(const struct runtime_output *output, int tid, const char *name) {
     struct resolver *resolver = output->context;
-    threads_on_runtime_name(resolver->model, ((const struct running_runtime *)output)->program, tid, name);
+    const struct running_runtime *runtime = (const struct running_runtime *)output;
+    thread_names_set(resolver->model, runtime->program, tid, name, NAME_FROM_RUNTIME, runtime->time_ns);
 }
 
 void runtimes_on_event(struct resolver *resolver, struct program_code *code, const struct event *event) {
@@ -41,6 +43,7 @@ void runtimes_on_event(struct resolver *resolver, struct program_code *code, con
         (*runtime)->program = code->program;
         (*runtime)->state = reader->create(&(*runtime)->output);
     }
+    (*runtime)->time_ns = event->time_ns;
     reader->on_event((*runtime)->state, event->runtime.kind, event->runtime.payload, event->runtime.size,
                      event->time_ns);
 }
@@ -53,6 +56,7 @@ void runtimes_merge(const struct program_code *code, const struct event *event,
         struct runtime_sample given = {.snapshot = snapshot, .space = code->space, .tid = event->tid};
         if (sample->runtime == id)
             given.bytes = sample->runtime_frames, given.size = sample->runtime_frames_size;
+        code->runtimes[id]->time_ns = event->time_ns;
         readers[id]->merge(code->runtimes[id]->state, &given, stack);
     }
 }

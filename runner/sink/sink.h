@@ -22,6 +22,8 @@ struct sink {
     void (*put_thread)(struct sink *sink, const struct thread *thread);
     void (*put_thread_states)(struct sink *sink, const struct thread *thread,
                               const struct thread_states *states);
+    // The thread has had its present name until then, and a put_thread with the next one follows.
+    void (*put_former_name)(struct sink *sink, const struct thread *thread, uint64_t until_ns);
     void (*put_task)(struct sink *sink, const struct task *task);
     void (*put_lock)(struct sink *sink, const struct lock *lock);
     void (*put_location)(struct sink *sink, location_handle location); // Only when it is described anew.

@@ -60,9 +60,9 @@ static bool decode_thread_end(const void *record, struct batch *batch, struct ev
     return sent->cpu_ns < DECODE_MAX_AMOUNT;
 }
 
-static bool decode_thread_name(const void *record, struct batch *batch, struct event *event) {
+static bool decode_name(const void *record, struct batch *batch, struct event *event) {
     (void)batch;
-    const struct wire_thread_name *sent = record;
+    const struct wire_name *sent = record;
     event->name = sent->name;
     return memchr(sent->name, '\0', sizeof sent->name);
 }
@@ -181,7 +181,9 @@ static const struct form {
     [WIRE_REAPED] = {EVENT_REAPED, sizeof(struct wire_reaped), decode_reaped},
     [WIRE_THREAD_BEGIN] = {EVENT_THREAD_BEGIN, sizeof(struct wire_record), NULL},
     [WIRE_THREAD_END] = {EVENT_THREAD_END, sizeof(struct wire_thread_end), decode_thread_end},
-    [WIRE_THREAD_NAME] = {EVENT_THREAD_NAME, sizeof(struct wire_thread_name), decode_thread_name},
+    [WIRE_THREAD_NAME] = {EVENT_THREAD_NAME, sizeof(struct wire_name), decode_name},
+    [WIRE_INHERITED_NAME] = {EVENT_INHERITED_NAME, sizeof(struct wire_name), decode_name},
+    [WIRE_TITLE] = {EVENT_TITLE, sizeof(struct wire_name), decode_name},
     [WIRE_CODE_ADD] = {EVENT_CODE_ADD, sizeof(struct wire_code), decode_code},
     [WIRE_CODE_REMOVE] = {EVENT_CODE_REMOVE, sizeof(struct wire_code), decode_range},
     [WIRE_GAP] = {EVENT_GAP, sizeof(struct wire_gap), decode_gap},

@@ -47,6 +47,8 @@ static void move_payload(struct mover *mover, struct event *event) {
         event->program.arguments = move_bytes(mover, event->program.arguments, event->program.arguments_size);
         break;
     case EVENT_THREAD_NAME:
+    case EVENT_INHERITED_NAME:
+    case EVENT_TITLE:
     case EVENT_REFUSED:
     case EVENT_MARK: move_string(mover, &event->name); break;
     case EVENT_CODE_ADD:

@@ -26,6 +26,7 @@ enum event_type {
     EVENT_BEGIN,        // program, from a new program
     EVENT_BEGIN_FORKED, // program without a command, from the child of a fork
     EVENT_EXIT,         // exit
+    EVENT_TITLE,        // name: what has become of the program's first argument
     EVENT_REAPED,       // reaped, from the process that waited, or from the runner
     EVENT_GONE,         // gone: the runner has seen it end. An EVENT_REAPED may follow
     EVENT_CLOCK,        // `cpu_ns`: the clock of a process that has no sampler.
@@ -33,10 +34,11 @@ enum event_type {
     EVENT_LOCATED,      // outer_pid, of a process in another pid namespace
     EVENT_REFUSED,      // name: why its pending exec, or else its program, gets no sampler. It follows "it"
 
-    EVENT_THREAD_BEGIN, // nothing
-    EVENT_THREAD_END,   // cpu_ns: the thread's clock, or zero
-    EVENT_THREAD_NAME,  // name; the tid is the named thread's
-    EVENT_RUN_QUEUE,    // delay_ns: how long the thread has waited for a CPU since the kernel made it
+    EVENT_THREAD_BEGIN,   // nothing
+    EVENT_THREAD_END,     // cpu_ns: the thread's clock, or zero
+    EVENT_THREAD_NAME,    // name; the tid is the named thread's
+    EVENT_INHERITED_NAME, // name, which the thread had at its start
+    EVENT_RUN_QUEUE,      // delay_ns: how long the thread has waited for a CPU since the kernel made it
 
     EVENT_CODE_ADD,    // code, perhaps with a descriptor
     EVENT_CODE_REMOVE, // code, with only a range

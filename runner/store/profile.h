@@ -29,6 +29,7 @@ struct profile {
     VECTOR(struct process_row) processes;
     VECTOR(struct program_row) programs; // Those of one process are in the order of its execs.
     VECTOR(struct thread_row) threads;
+    VECTOR(struct former_name_row) former_names;
     VECTOR(struct module_row) modules;
     VECTOR(struct profile_file) files;
     VECTOR(struct profile_function) functions;

@@ -47,6 +47,7 @@ struct program_row {
     uint32_t id, process_id;
     const char *name, *command, *not_sampled;
     int64_t start_ns;
+    const char *title; // NULL for none.
 };
 
 struct thread_row {
@@ -55,6 +56,13 @@ struct thread_row {
     int64_t tid, start_ns, end_ns, cpu_ns;
     bool has_states; // Then these four hold. Not stored.
     int64_t running_ns, waiting_ns, ready_ns, unobserved_ns;
+    uint32_t stored_id; // Zero, unless a report has added this row for a former name of that one's.
+};
+
+struct former_name_row {
+    uint32_t thread_id;
+    const char *name;
+    int64_t until_ns;
 };
 
 struct module_row {

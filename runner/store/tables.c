@@ -100,6 +100,7 @@ static const struct sql_column programs[] = {
     {COLUMN_OF(start_ns), COLUMN_INSTANT},
     {COLUMN_OF(not_sampled), TEXT, OPTIONAL,
      .comment = "why not, as words that follow \"it\": 'is statically linked'"},
+    {COLUMN_OF(title), TEXT, OPTIONAL, .comment = "that it wrote over its arguments: 'postgres: walwriter'"},
 };
 #undef ROW
 #define ROW struct thread_row
@@ -107,7 +108,7 @@ static const struct sql_column threads[] = {
     {ID, COLUMN_AT(id)},
     {COLUMN_OF(program_id), COLUMN_REFERS(PROGRAMS)},
     {COLUMN_OF(tid), COLUMN_NUMBER},
-    {COLUMN_OF(name), TEXT},
+    {COLUMN_OF(name), TEXT, .comment = "its last; see former_names"},
     {COLUMN_OF(start_ns), COLUMN_INSTANT},
     {COLUMN_OF(end_ns), COLUMN_INSTANT, OR_UNKNOWN},
     {COLUMN_OF(cpu_ns), CPU_TIME, .comment = "by the kernel's clock, where the thread's end was seen"},
@@ -116,6 +117,13 @@ static const struct sql_column threads[] = {
     {COLUMN_OF(waiting_ns), CPU_TIME},
     {COLUMN_OF(ready_ns), CPU_TIME},
     {COLUMN_OF(unobserved_ns), CPU_TIME},
+};
+#undef ROW
+#define ROW struct former_name_row
+static const struct sql_column former_names[] = {
+    {COLUMN_OF(thread_id), COLUMN_REFERS(THREADS)},
+    {COLUMN_OF(name), TEXT},
+    {COLUMN_OF(until_ns), COLUMN_INSTANT},
 };
 #undef ROW
 #define ROW struct module_row
@@ -243,7 +251,7 @@ static const struct sql_column all_samples[] = {
 #define ROW struct wait_row
 static const struct sql_column wait_details[] = {
     {"sample_id", .type = COLUMN_ID, .comment = "in all_samples"},
-    {COLUMN_OF(kind), COLUMN_RANGE(0, WAIT_HOLD), .comment = "see docs/format.md"},
+    {COLUMN_OF(kind), COLUMN_RANGE(0, WAIT_RUNTIME_LOCK), .comment = "see docs/format.md"},
     {COLUMN_OF(lock_id), COLUMN_REFERS(LOCKS), OPTIONAL},
     {COLUMN_OF(count), COLUMN_AMOUNT, .comment = "of waits: several short ones share a sample"},
     {COLUMN_OF(elapsed_ns), COLUMN_AMOUNT, .comment = "with the CPU time of the calls themselves"},
@@ -275,6 +283,8 @@ const struct sql_table format_tables[TABLE_COUNT] = {
         .comment = "What a process ran. It starts with its parent's program, and each exec adds one."},
     [TABLE_THREADS] = {HELD(threads),
         .comment = "Threads that have samples or spans; in a 'threading' run, all."},
+    [TABLE_FORMER_NAMES] = {HELD(former_names),
+        .comment = "What threads were called before they were renamed. Names without samples are left out."},
     [TABLE_MODULES] = {HELD(modules), .merge = MERGE_INTERN},
     [TABLE_FILES] = {HELD(files), .merge = MERGE_INTERN,
         .comment = "Source files. A path is relative only where the compiler was told to make it so."},

@@ -51,7 +51,7 @@ class Builder:
             VALUES (1, '0', 'sh build.sh', 'host', 0, 4e6, 4e6, 1, 2e9, 1e9, 0, NULL, 'hotspots',
                 'x86_64', 'preload');
             INSERT INTO processes VALUES (1, 1, NULL, 100, 0, 2e9, 'exited', 0, {5 * MS});
-            INSERT INTO programs VALUES (1, 1, 'sh', 'sh build.sh', 0, NULL);
+            INSERT INTO programs VALUES (1, 1, 'sh', 'sh build.sh', 0, NULL, NULL);
             INSERT INTO threads (id, program_id, tid, name, start_ns) VALUES (1, 1, 100, 'worker', 0);
             INSERT INTO modules (id, path, build_id) VALUES (1, '/bin/app', ''), (2, '/lib/libz.so', '');
             COMMIT"""

@@ -34,7 +34,7 @@ union forged {
     struct wire_exit exit;
     struct wire_reaped reaped;
     struct wire_thread_end thread_end;
-    struct wire_thread_name thread_name;
+    struct wire_name thread_name;
     struct {
         struct wire_code head;
         char path[16];
@@ -167,6 +167,8 @@ static inline size_t forge_body(struct fuzz_input *input, union forged *event) {
         event->reaped.wait_status = (int32_t)fuzz_number(input);
         return sizeof event->reaped;
     case WIRE_THREAD_END: event->thread_end.cpu_ns = fuzz_number(input); return sizeof event->thread_end;
+    case WIRE_INHERITED_NAME:
+    case WIRE_TITLE:
     case WIRE_THREAD_NAME: fuzz_take(input, event->thread_name.name, 3); return sizeof event->thread_name;
     case WIRE_GAP: event->gap.cause = fuzz_below(input, WIRE_GAP_COUNT); return sizeof event->gap;
     case WIRE_SKIPPED: event->skipped.cpu_ns = fuzz_number(input); return sizeof event->skipped;

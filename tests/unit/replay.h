@@ -136,12 +136,15 @@ static inline void see_period(struct sink *sink, const struct period *period) {
     }
 }
 
+static inline void skip_name(struct sink *sink, const struct thread *thread, uint64_t until_ns) {
+    (void)sink, (void)thread, (void)until_ns;
+}
 static inline void skip_task(struct sink *sink, const struct task *task) { (void)sink, (void)task; }
 static inline void skip_span(struct sink *sink, const struct span *span) { (void)sink, (void)span; }
 static inline void skip_time(struct sink *sink, uint64_t now_ns) { (void)sink, (void)now_ns; }
 
 static inline struct recorder_options replay_options(void) {
-    static const struct process_probe probe = {kernel_has, kernel_has, kernel_cpu_ns, kernel_now_ns};
+    static const struct process_probe probe = {kernel_has, kernel_has, kernel_cpu_ns, kernel_now_ns, NULL};
     static char *const command[] = {"/bin/main", NULL};
     return (struct recorder_options){.command = command,
                                      .tick_ns = MS(INTERVAL_MS),
@@ -163,6 +166,7 @@ static inline void replay_open(struct sink *sink, struct recorder_options option
                                 .put_process = see_process,
                                 .put_program = see_program,
                                 .put_thread = see_thread,
+                                .put_former_name = skip_name,
                                 .put_task = skip_task,
                                 .forget = see_end,
                                 .put_sample = see_sample,

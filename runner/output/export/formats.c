@@ -11,7 +11,7 @@ const struct view formats_of_export[] = {
     {"speedscope", "each thread's samples in the order of time", .print = speedscope_print,
      .traits = VIEW_OF_TIMELINE},
     {"trace", "Chrome trace events: the timeline of processes and threads, for Perfetto",
-     .print = trace_print, .traits = VIEW_OF_TIMELINE},
+     .print = trace_print, .traits = VIEW_OF_TIMELINE | VIEW_JOINS_NAMES},
     {"callgrind", "for KCachegrind and callgrind_annotate", .print = callgrind_print},
     {0},
 };

@@ -109,6 +109,20 @@ static uint32_t function_at(const struct report *report, const struct timed_samp
     return report_leaf(report, report->buckets.items[sample->bucket].stack_id)->function_id;
 }
 
+static uint32_t thread_at(const struct report *report, const struct timed_sample *sample) {
+    return report->buckets.items[sample->bucket].thread_id;
+}
+
+// A track has its thread's last name, so a slice under another one tells it.
+static void close_function_slice(const struct output *output, uint32_t function_id, uint32_t thread_id) {
+    const struct thread_row *thread = PROFILE_ROW(&output->report->profile, threads, thread_id);
+    json_open_object(output->json, "args");
+    json_text(output->json, "module", report_module_name(output->report, function_id));
+    if (thread->stored_id) json_text(output->json, "thread", thread->name);
+    json_close_object(output->json);
+    json_close_object(output->json);
+}
+
 // What a clock measured happened at no known time.
 static bool has_time(const struct report *report, const struct timed_sample *sample) {
     return report->buckets.items[sample->bucket].amount.samples;
@@ -127,6 +141,7 @@ static void write_slices(struct output *output, uint32_t thread_id, const struct
         for (; next < end; next++) {
             if (!has_time(report, next)) continue;
             if (function_at(report, next) != function_id ||
+                thread_at(report, next) != thread_at(report, first) ||
                 next->time_ns - last->time_ns > next->value * 3 / 2)
                 break;
             last = next;
@@ -134,7 +149,7 @@ static void write_slices(struct output *output, uint32_t thread_id, const struct
         char *label = report_function_label(report, function_id);
         if (open_slice(output, "function", label, process_id, thread->tid,
                        MAX(first->time_ns - first->value, thread->start_ns), last->time_ns))
-            close_event(output, "module", report_module_name(report, function_id));
+            close_function_slice(output, function_id, thread_at(report, first));
         free(label);
     }
 }

@@ -152,6 +152,8 @@ static void add_row(struct table *table, const struct report *report, const stru
         const struct program_row *program = family->programs.items[index];
         if (index + 1 < family->programs.count)
             table_add_remark(table, memory_format("(exec from: %s)", program->command), row->depth);
+        else if (program->title && !first->parent_id)
+            table_add_remark(table, memory_format("(started as: %s)", program->command), row->depth);
         if (program->not_sampled)
             table_add_remark(table, memory_format("(not sampled: it %s)", program->not_sampled), row->depth);
         if (count > 1) break;

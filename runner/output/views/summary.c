@@ -12,6 +12,7 @@
 
 #define TOP_FUNCTION_COUNT 10
 #define COLUMNS_IN_LOGS 200
+#define MIN_FOLDED_PERCENT 25 // That much, in many small functions, fills most of the top ten.
 
 static void print_times(const struct report *report, const struct run_totals *runs,
                         const struct time_use *use, const struct page *page) {
@@ -144,8 +145,38 @@ static void add_incidents(struct table *table, const struct report *report) {
     free(text);
 }
 
+// A copy of the report with the frames of the language, where those of its VM would crowd them out. Returns
+// their value, or zero for no copy. Free only its buckets.
+static int64_t fold_if_crowded(const struct request *request, struct report *folded) {
+    const struct report *report = request->report;
+    if (report->options.frames != FRAMES_BOTH || !report->language_stacks) return 0;
+    VECTOR_EACH (filter, &request->filters)
+        if (!(filter->key & KEYS_OF_CONTEXT)) return 0;
+    int64_t value = 0;
+    VECTOR_EACH (bucket, &report->buckets)
+        if (report_leaf(report, bucket->stack_id) !=
+            report_leaf(report, report->language_stacks[bucket->stack_id]))
+            value += bucket->amount.value;
+    if (value <= 0 || value < report->total.value / 100 * MIN_FOLDED_PERCENT) return 0;
+    *folded = *report;
+    folded->buckets.items = memory_copy(report->buckets.items, report->buckets.count * sizeof(struct bucket));
+    VECTOR_EACH (bucket, &folded->buckets) bucket->stack_id = report->language_stacks[bucket->stack_id];
+    return value;
+}
+
 static void fill_top(struct table *table, const struct request *request) {
-    hotspots_fill(table, request, true);
+    struct report folded;
+    struct request chosen = *request;
+    int64_t folded_value = fold_if_crowded(request, &folded);
+    if (folded_value) chosen.report = &folded;
+    hotspots_fill(table, &chosen, true);
+    if (folded_value) {
+        VECTOR_FREE(&folded.buckets);
+        table_add_note(
+            table, memory_format(
+                       "As with --frames language: the interpreter's or VM's own %s counts for its callers.",
+                       text_percent(folded_value, folded.total.value).text));
+    }
     size_t count = request->page.row_limit ? request->page.row_limit : TOP_FUNCTION_COUNT;
     table->cells.count = MIN(count, table_row_count(table)) * table->columns.count;
 }

@@ -87,7 +87,7 @@ bool threads_print(const struct request *request) {
         if (has_states) add_states(&table, thread);
         key_columns_add_cells(&table, report, keys, (struct subject){.thread_id = thread->id}, "");
         TABLE_ADD_CELLS(
-            &table, TEXT_CELL(report_program_of(report, thread->id)->name),
+            &table, TEXT_CELL(report_program_name(report_program_of(report, thread->id))),
             row->hottest_function
                 ? TEXT_CELL(table_keep(&table, report_function_label(report, row->hottest_function)))
                 : BLANK_CELL);

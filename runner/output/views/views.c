@@ -7,7 +7,7 @@ static const struct view_subject use_of_time = {"where the time went",
 
 const struct view views_of_report[] = {
     {"summary", "the run, its top ten functions, and anything that was missed", .print = summary_print,
-     .keys = KEYS_OF_GROUPS, .traits = VIEW_TELLS_STATE},
+     .keys = KEYS_OF_GROUPS, .traits = VIEW_TELLS_STATE | VIEW_CHOOSES_FRAMES},
     {"hotspots", "every function, with its own time and the time with its callees", .print = hotspots_print,
      .keys = KEYS_OF_GROUPS},
     {"top-down", "the tree of calls, from each thread's entry point", .print = top_down_print,
@@ -32,6 +32,6 @@ const struct view views_of_report[] = {
     {"waits", "time off the CPU, by stack and kind", .print = waits_print, .keys = KEYS_OF_CONTEXT,
      .subject = &waiting},
     {"concurrency", "how many threads ran at once, and what ran alone", .print = concurrency_print,
-     .traits = VIEW_OF_TIMELINE | VIEW_OF_OWN_METRIC, .subject = &running},
+     .traits = VIEW_OF_TIMELINE | VIEW_JOINS_NAMES | VIEW_OF_OWN_METRIC, .subject = &running},
     {0},
 };

@@ -101,13 +101,18 @@ static void read_samples(struct loader *loader) {
     scan_metric(loader, METRIC_NAME_WAIT, &waits, &(struct old_wait){0}, take_wait);
 }
 
+static void read_nothing(struct loader *loader) { (void)loader; }
+
 static const struct added_column added_columns[] = {
     {"runs", "architecture", "'x86_64'"},
     {"runs", "source", "NULL"},
+    {"programs", "title", "NULL"},
 };
 
 const struct format_step format_1_step = {
     .added_columns = added_columns,
     .added_column_count = COUNT_OF(added_columns),
-    .stand_ins = {[TABLE_METRICS] = derive_metrics, [TABLE_SAMPLES] = read_samples},
+    .stand_ins = {[TABLE_METRICS] = derive_metrics,
+                  [TABLE_FORMER_NAMES] = read_nothing,
+                  [TABLE_SAMPLES] = read_samples},
 };

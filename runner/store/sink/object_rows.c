@@ -53,6 +53,7 @@ uint32_t object_rows_put_program(struct object_rows *rows, const struct program 
                                   process_id ? process_id : object_rows_put_process(rows, program->process),
                               .name = program->name,
                               .command = program->command,
+                              .title = program->title.text,
                               .not_sampled = program->not_sampled,
                               .start_ns = object_rows_time(rows, program->start_ns)};
     writer_put_program(rows->writer, &row);

@@ -74,6 +74,14 @@ static void put_thread_states(struct sink *sink, const struct thread *thread,
     if (objects_of(sink)) object_rows_put_states(objects_of(sink), thread, states);
 }
 
+static void put_former_name(struct sink *sink, const struct thread *thread, uint64_t until_ns) {
+    struct object_rows *objects = objects_of(sink);
+    if (!objects) return;
+    writer_add_former_name(objects->writer, &(struct former_name_row){object_rows_thread_id(objects, thread),
+                                                                      thread_name(thread),
+                                                                      object_rows_time(objects, until_ns)});
+}
+
 static void put_task(struct sink *sink, const struct task *task) {
     if (objects_of(sink)) object_rows_put_task(objects_of(sink), task);
 }
@@ -175,6 +183,7 @@ struct profile_sink *profile_sink_create(struct writer *writer) {
                                        .put_program = put_program,
                                        .put_thread = put_thread,
                                        .put_thread_states = put_thread_states,
+                                       .put_former_name = put_former_name,
                                        .put_task = put_task,
                                        .put_lock = put_lock,
                                        .put_location = put_location,

@@ -48,6 +48,10 @@ void writer_put_thread(struct writer *writer, struct thread_row *row) {
     put(writer, TABLE_THREADS, &row->id, &stored);
 }
 
+void writer_add_former_name(struct writer *writer, const struct former_name_row *row) {
+    insert_row(writer, TABLE_FORMER_NAMES, 0, row);
+}
+
 void writer_put_task(struct writer *writer, struct task_row *row) { put(writer, TABLE_TASKS, &row->id, row); }
 
 void writer_put_lock(struct writer *writer, struct lock_row *row) { put(writer, TABLE_LOCKS, &row->id, row); }

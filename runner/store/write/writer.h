@@ -57,6 +57,7 @@ void writer_replace_location(struct writer *writer, uint32_t id, uint32_t module
                              const struct frame_description *frames, size_t frame_count);
 
 void writer_add_span(struct writer *writer, const struct span_row *row);
+void writer_add_former_name(struct writer *writer, const struct former_name_row *row);
 void writer_add_crash(struct writer *writer, const struct crash_row *row);
 void writer_put_note(struct writer *writer, const struct note_row *row);     // Replaces a note of that name.
 void writer_put_figure(struct writer *writer, const struct figure_row *row); // Likewise.

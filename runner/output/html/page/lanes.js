@@ -8,7 +8,7 @@ const TASK_LANES_ON_TOP = 6;
  *   spans?: number[][], scopes?: Uint8Array}} Lane
  */
 
-/** @template T @param {T[]} items @param {(item: T) => number} keyOf @returns {Map<number, T[]>} */
+/** @template T, K @param {T[]} items @param {(item: T) => K} keyOf @returns {Map<K, T[]>} */
 function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items)
@@ -19,6 +19,20 @@ function groupBy(items, keyOf) {
 /** @param {Thread} thread */
 function lastTimeOf({ samples }) {
   return samples.length ? samples[samples.length - SAMPLE_SIZE] : 0;
+}
+
+const MAX_NAMES_OF_THREAD = 12;
+
+// A thread has an entry for each program that it ran, which make one lane. It also has one for each name that it
+// had, all with the same start, and the busiest of those get lanes of their own.
+/** @param {Thread[]} entries @returns {Thread[][]} */
+function splitByName(entries) {
+  if (new Set(entries.map(({ start }) => start)).size === entries.length) return [entries];
+  const named = [...groupBy(entries, ({ name }) => name).values()];
+  if (named.length <= MAX_NAMES_OF_THREAD) return named;
+  named.sort((left, right) => right[0].samples.length - left[0].samples.length);
+  const rest = named.splice(MAX_NAMES_OF_THREAD - 1).flat();
+  return [...named, [...rest, { ...rest[0], name: "(other names)", samples: [], states: [] }]];
 }
 
 // The whole, and then each process before its threads and its children.
@@ -46,15 +60,19 @@ function findProcessLanes() {
       threads,
     });
     const alike = groupBy(threads, (thread) => thread.tid);
-    for (const same of alike.size > 1 ? alike.values() : []) {
-      const last = same[same.length - 1];
-      lanes.push({
-        label: `thread ${last.tid} ${last.name}`,
-        depth: next.depth + 1,
-        start: same[0].start,
-        end: last.end < 0 ? end : last.end,
-        threads: same,
-      });
+    for (const same of alike.values()) {
+      const parts = splitByName(same);
+      if (alike.size === 1 && parts.length === 1) continue;
+      for (const part of parts) {
+        const last = part[part.length - 1];
+        lanes.push({
+          label: `thread ${last.tid} ${last.name}`,
+          depth: next.depth + 1,
+          start: part[0].start,
+          end: last.end < 0 ? end : last.end,
+          threads: part,
+        });
+      }
     }
     whole.end = Math.max(whole.end, end);
     for (const child of below(id, next.depth + 1)) pending.push(child);
