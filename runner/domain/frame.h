@@ -30,6 +30,7 @@ struct frame_description {
     const char *function_file;
     const char *file_hash, *function_file_hash; // See source_hash.h; NULL for none.
     bool is_script;                             // The run itself read the file, so the writer takes its hash.
+    const char *aliases; // Of folded code (folding.h): all its functions, one a line. Else NULL.
 };
 
 #endif

@@ -40,11 +40,12 @@ static bool is_wrapper(const struct report *report, const struct profile_frame *
 
 static void print_frame(FILE *out, const struct report *report, const struct profile_frame *frame,
                         bool with_line) {
-    char *label = report_function_label(report, frame->function_id), *bare = short_name_bare(label);
-    fputs(bare, out);
+    char *label = report_function_label(report, frame->function_id),
+         *brief = namesakes_brief(report->names.namesakes, label);
+    fputs(brief, out);
     if (with_line && frame->file_id && frame->line)
         fprintf(out, " (%s:%" PRIu32 ")", basename(report_file_path(report, frame->file_id)), frame->line);
-    free(bare);
+    free(brief);
     free(label);
 }
 

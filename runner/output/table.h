@@ -75,6 +75,7 @@ struct fact {
 // Starts as table_for gives it.
 struct table {
     enum metric_unit unit;
+    struct namesakes *namesakes;
     VECTOR(struct column) columns;
     VECTOR(struct cell) cells;
     VECTOR(struct aside) asides;
@@ -83,7 +84,7 @@ struct table {
 };
 
 static inline struct table table_for(const struct report *report) {
-    return (struct table){.unit = report->metric.unit};
+    return (struct table){.unit = report->metric.unit, .namesakes = report->names.namesakes};
 }
 
 // All columns come first, then the cells row by row. Their text is borrowed until table_free.

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "output/units.h"
-#include "query/short_name.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -39,8 +38,8 @@ static bool is_text(enum column_type type) {
     return type == COLUMN_TEXT || type == COLUMN_NAME || type == COLUMN_PATH;
 }
 
-static char *fit(const char *text, enum column_type type, size_t max_columns) {
-    if (type == COLUMN_NAME) return short_name_fit(text, max_columns);
+static char *fit(const struct table *table, const char *text, enum column_type type, size_t max_columns) {
+    if (type == COLUMN_NAME) return namesakes_fit(table->namesakes, text, max_columns);
     return type == COLUMN_PATH ? text_fit_end(text, max_columns) : text_fit(text, max_columns);
 }
 
@@ -52,13 +51,14 @@ static const char *fit_mark(const char *mark, size_t room) {
 }
 
 // Too deep a level is given as a number, so that the name still has room.
-static char *format_text(const struct cell *cell, enum column_type type, size_t max_columns) {
+static char *format_text(const struct table *table, const struct cell *cell, enum column_type type,
+                         size_t max_columns) {
     size_t max_indent = MIN(max_columns / 2, MAX_INDENT_COLUMNS), indent = (size_t)cell->depth * 2;
     char *prefix = indent <= max_indent ? memory_format("%*s", (int)indent, "")
                                         : memory_format("%*" PRIu32 "> ", (int)max_indent - 2, cell->depth);
     size_t room = MAX(max_columns, strlen(prefix) + MIN_TEXT_COLUMNS / 2) - strlen(prefix);
     const char *mark = fit_mark(cell->mark, room);
-    char *fitted = fit(cell->text, type, room - text_width(mark));
+    char *fitted = fit(table, cell->text, type, room - text_width(mark));
     char *text = memory_format("%s%s%s", prefix, fitted, mark);
     free(prefix);
     free(fitted);
@@ -80,7 +80,7 @@ static char *format_bar(const struct cell *cell, size_t columns, bool has_unicod
 static char *format_cell(const struct table *table, const struct page *page, const struct cell *cell,
                          enum column_type type, size_t max_columns) {
     if (!cell->is_filled) return memory_copy_string("");
-    if (cell->text) return format_text(cell, type, max_columns);
+    if (cell->text) return format_text(table, cell, type, max_columns);
     const char *sign = cell->number < 0 ? "-" : "+";
     switch (type) {
     case COLUMN_DURATION: return memory_copy_string(text_duration(cell->number).text);

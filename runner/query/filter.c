@@ -160,11 +160,10 @@ bool *filter_find_functions(const struct report *report, const char *pattern, st
     bool *frames_found = match_subjects(report, &(struct filter){KEY_FUNCTION, false, pattern}, error);
     if (!frames_found) return NULL;
     bool *found = memory_zeroed(profile->functions.count + 1, sizeof *found), is_exact = false;
-    PROFILE_EACH (function, profile, functions) is_exact |= strcmp(function->name, pattern) == 0;
+    for (uint32_t id = 1; id <= profile->functions.count; id++)
+        is_exact |= found[id] = function_names_include(&report->names, profile, id, pattern);
     PROFILE_EACH (frame, profile, frames)
-        found[frame->function_id] =
-            is_exact ? strcmp(PROFILE_ROW(profile, functions, frame->function_id)->name, pattern) == 0
-                     : frames_found[frame - profile->frames.items];
+        if (!is_exact) found[frame->function_id] = frames_found[frame - profile->frames.items];
     free(frames_found);
     return found;
 }

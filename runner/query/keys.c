@@ -138,12 +138,17 @@ static void add_path(string_list *list, const char *path, const char *suffix) {
 }
 
 static void add_function(string_list *list, const struct report *report, uint32_t function_id) {
-    const char *name = PROFILE_ROW(&report->profile, functions, function_id)->name;
-    char *bare = short_name_bare(name);
-    add_text(list, name);
+    size_t first = list->count;
+    function_names_list(&report->names, &report->profile, function_id, list);
+    size_t end = list->count;
     VECTOR_PUSH(list, report_function_label(report, function_id));
-    add_text(list, short_name_unqualified(bare));
-    VECTOR_PUSH(list, bare);
+    for (size_t index = first; index < end; index++) {
+        char *bare = short_name_bare(list->items[index]);
+        add_text(list, short_name_unqualified(bare));
+        VECTOR_PUSH(list, bare);
+    }
+    const char *name = PROFILE_ROW(&report->profile, functions, function_id)->name;
+    if (strpbrk(name, "(<")) VECTOR_PUSH(list, namesakes_brief(report->names.namesakes, name));
 }
 
 void key_list_spellings(const struct report *report, enum key key, struct subject subject,

@@ -222,6 +222,7 @@ bool report_load(struct report *report, const struct report_options *options, st
         report_free(report);
         return false;
     }
+    function_names_settle(&report->names, &report->profile);
     VECTOR_EACH (bucket, &report->buckets) {
         if (report->metric.kind == METRIC_LEVEL) settle_level(&bucket->amount);
         amount_add(&report->total, bucket->amount);

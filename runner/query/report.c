@@ -7,6 +7,7 @@
 #define UNKNOWN_PROGRAM "[unknown program]"
 
 void report_free(struct report *report) {
+    function_names_free(&report->names);
     profile_free(&report->profile);
     VECTOR_FREE(&report->buckets);
     VECTOR_FREE(&report->timeline);

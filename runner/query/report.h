@@ -3,6 +3,7 @@
 #define TICKPROF_QUERY_REPORT_H
 
 #include "base/map.h"
+#include "query/function_names.h"
 #include "query/metric.h"
 
 // What follows a function's name in a view.
@@ -86,6 +87,7 @@ struct report_options {
 struct report {
     struct report_options options;
     struct profile profile;
+    struct function_names names;
     struct chosen_metric metric;
     VECTOR(struct bucket) buckets;
     VECTOR(struct timed_sample) timeline; // By thread, then by time.

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "code/symbols/names.h"
+#include "domain/folding.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -12,8 +13,9 @@
 #define OPERATOR "operator"
 #define ANONYMOUS "(anonymous namespace)"
 #define ELLIPSIS "..."
+#define CALL_OF_LAMBDA "}::operator()"
 
-enum { MAX_KEPT_DEPTH = 3 };
+enum { MAX_KEPT_DEPTH = SHORT_NAME_BARE - 2, MIN_CUT_COLUMNS = 4 };
 
 struct style {
     int kept_depth;        // Of template arguments.
@@ -77,29 +79,29 @@ static char *collapse(const char *name, struct style style) {
 
 // Only the name of a C++ template has a return type: it ends at the last space outside brackets and before
 // the parameters.
-static const char *after_return_type(const char *collapsed) {
-    const char *start = collapsed;
-    for (const char *next = collapsed; *next;) {
-        size_t length = atom_length(collapsed, next);
-        if (!length && *next == '(' && opens_arguments(collapsed, next)) return start;
-        const char *end = !length && (*next == '<' || *next == '(') ? closing(collapsed, next) : next;
+const char *short_name_after_return_type(const char *name) {
+    const char *start = name;
+    for (const char *next = name; *next;) {
+        size_t length = atom_length(name, next);
+        if (!length && *next == '(' && opens_arguments(name, next)) return start;
+        const char *end = !length && (*next == '<' || *next == '(') ? closing(name, next) : next;
         if (!end) break;
         if (!length && *next == ' ') start = next + 1;
         next = length ? next + length : end + 1;
     }
-    return collapsed;
+    return name;
 }
 
 static char *without_types(const char *name) {
     char *whole = symbol_without_clone(name);
     char *collapsed = collapse(whole, (struct style){.keeps_brackets = true});
-    char *result = memory_copy_string(after_return_type(collapsed));
+    char *result = memory_copy_string(short_name_after_return_type(collapsed));
     free(collapsed);
     free(whole);
     return result;
 }
 
-char *short_name_bare(const char *name) {
+static char *bare_of(const char *name) {
     char *typeless = without_types(name);
     char *qualifiers = strrchr(typeless, ')');
     if (qualifiers && strncmp(qualifiers, ") const", strlen(") const")) == 0 && !strchr(qualifiers, ':'))
@@ -109,15 +111,43 @@ char *short_name_bare(const char *name) {
     return bare;
 }
 
-const char *short_name_unqualified(const char *bare) {
+static char *form_of_one(const char *name, int form) {
+    if (form <= MAX_KEPT_DEPTH) return collapse(name, (struct style){MAX_KEPT_DEPTH - form, true, true});
+    return form == SHORT_NAME_BARE ? bare_of(name) : without_types(name);
+}
+
+char *short_name_form(const char *name, int form) {
+    struct memory_stream result;
+    memory_stream_open(&result);
+    for (;;) {
+        const char *end = strstr(name, FOLDED_SEPARATOR);
+        char *alias = end ? memory_format("%.*s", (int)(end - name), name) : memory_copy_string(name);
+        char *shorter = form_of_one(alias, form);
+        fprintf(result.file, "%s%s", shorter, end ? FOLDED_SEPARATOR : "");
+        free(shorter);
+        free(alias);
+        if (!end) return memory_stream_close(&result);
+        name = end + strlen(FOLDED_SEPARATOR);
+    }
+}
+
+char *short_name_bare(const char *name) { return short_name_form(name, SHORT_NAME_BARE); }
+
+static const char *last_component(const char *bare) {
     const char *last = bare + strlen(bare);
     while (last > bare && last[-1] != ':' && last[-1] != '.') last--;
+    return last;
+}
+
+const char *short_name_unqualified(const char *bare) {
+    const char *last = last_component(bare);
     return isalpha((unsigned char)*last) || *last == '_' || *last == '~' ? last : bare;
 }
 
 static char *fit_end(const char *name, size_t max_columns) {
-    const char *tail = text_tail(name, max_columns - strlen(ELLIPSIS)), *own = short_name_unqualified(name);
-    if (own == name) return text_fit(name, max_columns);
+    const char *tail = text_tail(name, max_columns - strlen(ELLIPSIS));
+    const char *own = *last_component(name) == '{' ? last_component(name) : short_name_unqualified(name);
+    if (own == name || tail == name) return text_fit(name, max_columns);
     const char *scope = strchr(tail[-1] == ':' ? tail - 1 : tail, ':');
     char *marked = memory_format(ELLIPSIS "%s", tail > own ? own : scope ? scope + strspn(scope, ":") : tail);
     char *fitted = text_fit(marked, max_columns);
@@ -125,15 +155,93 @@ static char *fit_end(const char *name, size_t max_columns) {
     return fitted;
 }
 
-char *short_name_fit(const char *name, size_t max_columns) {
-    char *form = memory_copy_string(name);
-    for (int depth = MAX_KEPT_DEPTH; depth >= -2 && text_width(form) > max_columns; depth--) {
-        free(form);
-        form = depth >= 0    ? collapse(name, (struct style){depth, true, true})
-               : depth == -1 ? without_types(name)
-                             : short_name_bare(name);
-    }
-    char *fitted = text_width(form) > max_columns ? fit_end(form, max_columns) : text_escape(form);
-    free(form);
+// A lambda is known by its class: all of them are called operator().
+static char *cut_one(const char *bare, size_t length, size_t max_columns) {
+    size_t call = strlen(CALL_OF_LAMBDA);
+    if (length > call && strncmp(bare + length - call, CALL_OF_LAMBDA, call) == 0) length -= call - 1;
+    char *name = memory_format("%.*s", (int)length, bare);
+    char *fitted = text_width(name) > max_columns ? fit_end(name, max_columns) : text_escape(name);
+    free(name);
     return fitted;
+}
+
+static size_t count_further_aliases(const char *name) {
+    size_t count = 0;
+    while ((name = strstr(name, FOLDED_SEPARATOR))) {
+        name += strlen(FOLDED_SEPARATOR);
+        count += *name == FOLDED_MORE ? strtoul(name + 1, NULL, 10) : 1;
+    }
+    return count;
+}
+
+char *short_name_cut(const char *bare, size_t max_columns) {
+    const char *second = strstr(bare, FOLDED_SEPARATOR);
+    if (!second || text_width(bare) <= max_columns) return cut_one(bare, strlen(bare), max_columns);
+    char *more = memory_format(FOLDED_SEPARATOR "%c%zu", FOLDED_MORE, count_further_aliases(second));
+    if (strlen(more) + MIN_CUT_COLUMNS > max_columns) *more = '\0';
+    char *first = cut_one(bare, (size_t)(second - bare), max_columns - strlen(more));
+    char *fitted = memory_format("%s%s", first, more);
+    free(first);
+    free(more);
+    return fitted;
+}
+
+char *short_name_fit(const char *name, size_t max_columns) {
+    char *shorter = memory_copy_string(name);
+    for (int form = 0; form < SHORT_NAME_FORMS && text_width(shorter) > max_columns; form++) {
+        free(shorter);
+        shorter = short_name_form(name, form);
+    }
+    char *fitted =
+        text_width(shorter) > max_columns ? short_name_cut(shorter, max_columns) : text_escape(shorter);
+    free(shorter);
+    return fitted;
+}
+
+// Where the argument or scope that holds `position` starts; NULL outside all brackets.
+static const char *start_of_argument(const char *name, const char *position) {
+    const char *start = NULL;
+    for (const char *next = name; next < position;) {
+        size_t atom = atom_length(name, next);
+        if (!atom && (*next == '<' || *next == '(')) {
+            const char *end = closing(name, next);
+            if (end && end < position)
+                next = end;
+            else
+                start = next + 1;
+        } else if (!atom && start && (*next == ',' || *next == ':')) {
+            start = next + 1;
+        }
+        next += atom ? atom : 1;
+    }
+    return start;
+}
+
+static const char *end_of_argument(const char *name, const char *next) {
+    while (*next && !strchr(",>)", *next)) {
+        size_t atom = atom_length(name, next);
+        const char *end = !atom && (*next == '<' || *next == '(') ? closing(name, next) : NULL;
+        next = end ? end + 1 : next + (atom ? atom : 1);
+    }
+    return next;
+}
+
+char *short_name_part_at(const char *name, size_t offset) {
+    const char *position = name + offset, *start = start_of_argument(name, position);
+    if (!start && (*position == '<' || *position == '(')) start = ++position;
+    if (!start) {
+        while (position > name && !strchr(" [)", position[-1])) position--;
+        position += strspn(position, " [");
+        size_t length = strcspn(position, "[]");
+        return memory_format("%.*s", (int)(length - (position[length] == '[')), position);
+    }
+    start += strspn(start, " ");
+    const char *end = end_of_argument(name, start);
+    if (end == position && *end == ',') end = end_of_argument(name, end + 1); // Another list ends here.
+    while (end > start && end[-1] == ' ') end--;
+    char *argument =
+        end > start ? memory_format("%.*s", (int)(end - start), start) : memory_copy_string("void");
+    char *part = collapse(argument, (struct style){0});
+    free(argument);
+    return part;
 }

@@ -76,7 +76,7 @@ struct profile_file {
 struct profile_function {
     uint32_t module_id, file_id, line;
     uint64_t address;
-    const char *name;
+    const char *name, *aliases;
     enum function_kind kind;
 };
 

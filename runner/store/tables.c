@@ -155,6 +155,7 @@ static const struct sql_column functions[] = {
      .comment = "where its code, or one copy of it, starts in the module"},
     {COLUMN_OF(file_id), COLUMN_REFERS(FILES), OPTIONAL, IDENTIFIES, .comment = "where it is defined"},
     {COLUMN_OF(line), LINE, IDENTIFIES},
+    {COLUMN_OF(aliases), TEXT, OPTIONAL, .comment = "of folded code: all functions that share it, one a line"},
 };
 #undef ROW
 #define ROW struct profile_location

@@ -70,7 +70,7 @@ class Builder:
         if (name, module) not in self._locations:
             kind = "label" if name[0] == "[" else "unnamed" if name.startswith("func@") else "named"
             owner = None if kind == "label" else module
-            function = self.add("functions", None, owner, name, kind, None, None, None)
+            function = self.add("functions", None, owner, name, kind, None, None, None, None)
             self._locations[name, module] = self.add("locations", None, module, 0)
             self.add("frames", self._locations[name, module], 0, function, None, None)
         return self._locations[name, module]

@@ -1,7 +1,6 @@
 #include "output/diff/matching.h"
 
 #include "base/memory.h"
-#include "code/symbols/names.h"
 
 #include <string.h>
 
@@ -38,7 +37,9 @@ static char *function_label(const struct matching *matching, uint32_t function_i
     const struct profile_function *function = PROFILE_ROW(&matching->report->profile, functions, function_id);
     bool is_lost =
         function->kind == FUNCTION_UNNAMED && matching->sides_of_modules[function->module_id] != BOTH_SIDES;
-    return is_lost ? memory_copy_string("[unnamed code]") : symbol_without_clone(function->name);
+    return is_lost
+               ? memory_copy_string("[unnamed code]")
+               : function_names_lasting(&matching->report->names, &matching->report->profile, function_id);
 }
 
 static char *label_of(const struct matching *matching, struct subject subject) {

@@ -8,7 +8,6 @@
 #include "output/source_text.h"
 #include "output/views/views.h"
 #include "query/call_tree.h"
-#include "query/short_name.h"
 
 #include <string.h>
 
@@ -70,7 +69,8 @@ static void write_function(const struct output *output, uint32_t group, const ch
     const struct profile_function *function = PROFILE_ROW(&output->report->profile, functions, function_id);
     char *label = output->comparison ? matching_label(&output->comparison->matching, group)
                                      : groups_label(output->functions, group);
-    char *brief = strlen(label) > MAX_WHOLE_NAME ? short_name_bare(label) : memory_copy_string(label);
+    char *brief = strlen(label) > MAX_WHOLE_NAME ? namesakes_brief(output->report->names.namesakes, label)
+                                                 : memory_copy_string(label);
     json_name(output->json, NULL, label);
     json_name(output->json, NULL, brief);
     json_name(output->json, NULL, report_module_name(output->report, function_id));

@@ -107,6 +107,7 @@ static const struct added_column added_columns[] = {
     {"runs", "architecture", "'x86_64'"},
     {"runs", "source", "NULL"},
     {"programs", "title", "NULL"},
+    {"functions", "aliases", "NULL"},
 };
 
 const struct format_step format_1_step = {

@@ -36,6 +36,7 @@ static uint32_t intern_function(struct writer *writer, uint32_t module_id,
     struct profile_function row = {
         .module_id = module_id,
         .name = frame->function,
+        .aliases = frame->aliases,
         .kind = frame->kind,
         .address = frame->function_address,
         .file_id = intern_file(writer, frame->function_file, frame->function_file_hash, frame->is_script),

@@ -147,10 +147,13 @@ class Flame {
       : `hsl(215, 10%, ${pale}%)`;
   }
 
-  // Without its scopes, if it is too long.
+  // Without its scopes, if it is too long. What stands in brackets tells it from its namesakes, as does a
+  // lambda's class, and of folded functions only the first loses any.
   /** @param {Func} func @param {number} width */
   labelOf({ brief }, width) {
-    const scopes = brief.split("::");
+    const end = brief.replace(/\(anonymous namespace\)/g, (text) => "_".repeat(text.length)).search(/[(<[{|]|$/);
+    const scopes = brief.slice(0, end).split("::");
+    scopes[scopes.length - 1] += brief.slice(end);
     while (scopes.length > 1 && this.surface.pen.measureText(scopes.join("::")).width > width) scopes.shift();
     return scopes.join("::");
   }
