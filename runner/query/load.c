@@ -5,6 +5,7 @@
 #include "query/former_names.h"
 #include "query/frames_in_time.h"
 #include "query/language_frames.h"
+#include "query/pruning.h"
 #include "query/waits.h"
 #include "store/read/combiner.h"
 
@@ -210,10 +211,15 @@ static int compare_timed_samples(const void *left_item, const void *right_item, 
 
 // A crash keeps its native frames, since they are its cause.
 static void fold_language_frames(struct report *report) {
-    report->language_stacks = language_frames_fold(&report->profile);
-    if (!report->language_stacks || report->options.frames != FRAMES_LANGUAGE) return;
-    VECTOR_EACH (bucket, &report->buckets) bucket->stack_id = report->language_stacks[bucket->stack_id];
-    VECTOR_EACH (lock, &report->profile.locks) lock->stack_id = report->language_stacks[lock->stack_id];
+    uint32_t *folded = language_frames_fold(&report->profile);
+    if (!folded || report->options.frames == FRAMES_BOTH) {
+        report->language_stacks = folded;
+        return;
+    }
+    VECTOR_EACH (bucket, &report->buckets) bucket->stack_id = folded[bucket->stack_id];
+    VECTOR_EACH (lock, &report->profile.locks) lock->stack_id = folded[lock->stack_id];
+    free(folded);
+    pruning_apply(report);
 }
 
 bool report_load(struct report *report, const struct report_options *options, struct error *error) {
@@ -222,6 +228,7 @@ bool report_load(struct report *report, const struct report_options *options, st
         report_free(report);
         return false;
     }
+    if (options->frames == FRAMES_LANGUAGE || options->frames == FRAMES_BOTH) fold_language_frames(report);
     function_names_settle(&report->names, &report->profile);
     VECTOR_EACH (bucket, &report->buckets) {
         if (report->metric.kind == METRIC_LEVEL) settle_level(&bucket->amount);
@@ -233,7 +240,6 @@ bool report_load(struct report *report, const struct report_options *options, st
     report->last_program_ids = memory_zeroed(report->profile.processes.count + 1, sizeof(uint32_t));
     PROFILE_EACH (program, &report->profile, programs)
         report->last_program_ids[program->process_id] = program->id;
-    if (options->frames == FRAMES_LANGUAGE || options->frames == FRAMES_BOTH) fold_language_frames(report);
     VECTOR_EACH (location, &report->profile.locations)
         if (options->folds_inlined) location->frame_count = 1;
     return true;

@@ -1,6 +1,7 @@
 """--frames language counts the frames of an interpreter or VM for their callers, and drops no time."""
 
 import gzip
+import re
 import shutil
 
 import pytest
@@ -106,13 +107,14 @@ def test_diff_takes_it(tickprof, allocating, workdir):
 
 def test_summary_folds_only_where_the_vm_would_crowd_it(tickprof, allocating, workdir):
     def top(*arguments):
-        return tickprof.rows("report", "summary", *arguments, fields="function self_seconds")
+        text = tickprof.run("report", "summary", *arguments).stdout
+        return re.findall(r"^ *([\d.]+ m?s) .* (\w+)$", text, re.M), "--frames language" in text
 
     mild = build(workdir / "b.db", {f"{START} py/price vm/pymalloc_alloc": 100, f"{START} py/price": 900})
-    assert top(allocating) == [("price", 1)]
-    assert "--frames language" in tickprof.run("report", allocating).stdout
-    assert top(mild) == [("price", 0.9), ("pymalloc_alloc", 0.1)]
-    assert top("--filter", "module=python*", allocating) == [("pymalloc_alloc", 0.6)]
+    assert top(allocating) == ([("1.00 s", "price")], True)
+    assert top(mild) == ([("900.0 ms", "price"), ("100.0 ms", "pymalloc_alloc")], False)
+    assert top("--filter", "module=python*", allocating) == ([("600.0 ms", "pymalloc_alloc")], False)
+    assert tickprof.rows("report", "summary", allocating, fields="function") == [("pymalloc_alloc",), ("price",)]
 
 
 def test_other_words_are_refused(tickprof, allocating):

@@ -51,6 +51,11 @@ def as_of_today(answer, old_version, version):
     return answer | {"page": json.loads(page)}
 
 
+def as_typed_today(command):
+    """The summary's text now folds an interpreter's frames, unless it is told not to."""
+    return re.sub(r"^report summary --format text(?= python.db)", r"\g<0> --frames all", command)
+
+
 def without_new_members(found, expected):
     """A page's data may gain members, and a program that was not sampled has gained its time."""
     found = json.loads(re.sub(r"     1.0 ms(?=  ldconfig: it is statically linked)", "", json.dumps(found)))
@@ -64,7 +69,7 @@ def assert_prints_as_kept(tickprof, kept, name, folder, also_right=()):
     versions = kept["version"], tickprof.run("--version").stdout.strip()
     for command, answer in kept["commands"][name].items():
         expected = as_of_today(answer, *versions)
-        found = without_new_members(answers.of_command(tickprof.path, command, folder), expected)
+        found = without_new_members(answers.of_command(tickprof.path, as_typed_today(command), folder), expected)
         if command in also_right and found == as_of_today(also_right[command], *versions):
             continue
         for part in expected:

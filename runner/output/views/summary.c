@@ -146,10 +146,10 @@ static void add_incidents(struct table *table, const struct report *report) {
 }
 
 // A copy of the report with the frames of the language, where those of its VM would crowd them out. Returns
-// their value, or zero for no copy. Free only its buckets.
+// their value, or zero for no copy. Free only its buckets. A script gets the frames that it asks for.
 static int64_t fold_if_crowded(const struct request *request, struct report *folded) {
     const struct report *report = request->report;
-    if (report->options.frames != FRAMES_BOTH || !report->language_stacks) return 0;
+    if (!report->language_stacks || request->page.format != PAGE_TEXT) return 0;
     VECTOR_EACH (filter, &request->filters)
         if (!(filter->key & KEYS_OF_CONTEXT)) return 0;
     int64_t value = 0;
