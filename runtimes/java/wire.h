@@ -12,6 +12,7 @@
 enum wire_java_kind {
     WIRE_JAVA_SITE,   // wire_java_site
     WIRE_JAVA_METHOD, // wire_java_method
+    WIRE_JAVA_THREAD, // wire_java_thread
 
     // Why a JVM goes without names. No payload.
     WIRE_JAVA_NO_LIBRARY,
@@ -25,6 +26,9 @@ enum wire_java_code {
     WIRE_JAVA_STUB,        // Any other generated code.
     WIRE_JAVA_ENTRY,       // A stub by which native code calls Java.
     WIRE_JAVA_DEOPTIMIZED, // What a call returns to once its compiled method has been thrown away.
+    WIRE_JAVA_BARRIER,     // What a virtual thread's frame returns to while its caller is frozen.
+    WIRE_JAVA_THAWING,     // The stubs that bring frozen frames back.
+    WIRE_JAVA_CODE_COUNT,
 };
 
 enum wire_java_stage {
@@ -33,7 +37,12 @@ enum wire_java_stage {
     WIRE_JAVA_IN_BODY,
 };
 
-enum { WIRE_JAVA_MAX_SCOPES = 128, WIRE_JAVA_MAX_TEXT = 1024, WIRE_JAVA_MAX_LINES = 16 * 1024 };
+enum {
+    WIRE_JAVA_MAX_THREAD_NAME = 512,
+    WIRE_JAVA_MAX_SCOPES = 128,
+    WIRE_JAVA_MAX_TEXT = 1024,
+    WIRE_JAVA_MAX_LINES = 16 * 1024
+};
 
 struct wire_java_scope {
     uint64_t method;
@@ -61,7 +70,24 @@ struct wire_java_method {
     int32_t bytecode_slot; // Where an interpreter frame has its place in the bytecodes.
 };
 
-_Static_assert(sizeof(struct wire_java_site) == 80 && sizeof(struct wire_java_method) == 32, "wire layout");
+// May end after `size` bytes of the name.
+struct wire_java_thread {
+    int32_t tid;
+    uint16_t size, is_utf16; // Otherwise it is Latin-1.
+    uint8_t name[WIRE_JAVA_MAX_THREAD_NAME];
+};
+
+// No event, but what a sample of a virtual thread carries. Followed by its chunks of frozen frames, the
+// innermost first. Each is a count of words and then those, from JAVA_FROZEN_LINK_WORDS before the innermost
+// frame. The last may be cut short.
+struct wire_java_frozen {
+    uint64_t entry;       // The carrier's stack pointer where it entered the virtual thread.
+    uint64_t is_freezing; // The frames that are on the stack may be in the chunks as well.
+};
+
+_Static_assert(sizeof(struct wire_java_site) == 80 && sizeof(struct wire_java_method) == 32 &&
+                   offsetof(struct wire_java_thread, name) == 8 && sizeof(struct wire_java_frozen) == 16,
+               "wire layout");
 
 // HotSpot's numbers of one to five bytes. Since JDK 20 they avoid the byte zero.
 struct java_stream {

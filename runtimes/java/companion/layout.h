@@ -91,17 +91,96 @@
     X(nmethod_handle_deoptimizer, "nmethod", "_deopt_mh_handler_offset")                                     \
     X(nmethod_entry_offset, "nmethod", "_verified_entry_offset")
 
+// Threads and Java objects. Methods have their names without these.
+#define LAYOUT_OBJECTS(X)                                                                                    \
+    X(thread_os, "JavaThread", "_osthread")                                                                  \
+    X(thread_object, "JavaThread", "_threadObj")                                                             \
+    X(thread_last_sp, "JavaThread", "_anchor")                                                               \
+    X(thread_name, "NamedThread", "_name")                                                                   \
+    X(os_handle, "OSThread", "_pthread_id")                                                                  \
+    X(os_tid, "OSThread", "_thread_id")                                                                      \
+    X(known_classes, "vmClasses", LAYOUT_CLASS("Object"))                                                    \
+    X(thread_class, "vmClasses", LAYOUT_CLASS("Thread"))                                                     \
+    X(class_size, "Klass", "_layout_helper")                                                                 \
+    X(class_pool, "InstanceKlass", "_constants")                                                             \
+    X(collected_heap, "Universe", "_collectedHeap")                                                          \
+    X(heap_is_collecting, "CollectedHeap", "_is_stw_gc_active")                                              \
+    X(heap_collections, "CollectedHeap", "_total_collections")                                               \
+    X(narrow_base, "CompressedOops", "_base")                                                                \
+    X(narrow_shift, "CompressedOops", "_shift")
+
+#define LAYOUT_CLASS(name) "_klasses[static_cast<int>(vmClassID::" name "_klass_knum)]"
+
+// Each is zero in the releases that lack it.
+#define LAYOUT_OPTIONAL(X)                                                                                   \
+    X(pool_file_index, "ConstantPool", "_source_file_name_index")                                            \
+    X(class_file_index, "InstanceKlass", "_source_file_name_index")                                          \
+    X(class_fields, "InstanceKlass", "_fields")                                                              \
+    X(class_field_count, "InstanceKlass", "_java_fields_count")                                              \
+    X(class_field_stream, "InstanceKlass", "_fieldinfo_stream")                                              \
+    X(thread_terminated, "JavaThread", "_terminated")
+
+// The addresses of boolean options, or zero likewise.
+#define LAYOUT_FLAGS(X)                                                                                      \
+    X(has_narrow_oops, "", "UseCompressedOops")                                                              \
+    X(has_narrow_classes, "", "UseCompressedClassPointers")                                                  \
+    X(has_compact_headers, "", "UseCompactObjectHeaders")                                                    \
+    X(uses_shenandoah, "", "UseShenandoahGC")                                                                \
+    X(uses_zgc, "", "UseZGC")                                                                                \
+    X(zgc_has_generations, "", "ZGenerational")
+
+// ZGC's. JDK 21 has it with generations and without, and the latter's names start with X.
+#define LAYOUT_ZGC_11(X)                                                                                     \
+    X(globals, "ZGlobalsForVMStructs", "_instance_p")                                                        \
+    X(good_mask, "ZGlobalsForVMStructs", "_ZAddressGoodMask")                                                \
+    X(small_alignment, "ZGlobalsForVMStructs", "_ZObjectAlignmentSmallShift")                                \
+    X(heap, "ZCollectedHeap", "_heap")                                                                       \
+    X(pages, "ZHeap", "_pagetable")                                                                          \
+    X(page_forwarding, "ZPage", "_forwarding")
+
+#define LAYOUT_ZGC_SHARED(X, Z)                                                                              \
+    X(globals, Z "GlobalsForVMStructs", "_instance_p")                                                       \
+    X(offset_mask, Z "GlobalsForVMStructs", "_" Z "AddressOffsetMask")                                       \
+    X(heap, Z "CollectedHeap", "_heap")                                                                      \
+    X(map, Z "GranuleMapForForwarding", "_map")                                                              \
+    X(forwarding_size, Z "Forwarding", "")                                                                   \
+    X(forwarding_start, Z "Forwarding", "_virtual")                                                          \
+    X(forwarding_count, Z "Forwarding", "_entries")                                                          \
+    X(forwarding_alignment, Z "Forwarding", "_object_alignment_shift")
+
+#define LAYOUT_ZGC_PLAIN(X, Z)                                                                               \
+    LAYOUT_ZGC_SHARED(X, Z)                                                                                  \
+    X(good_mask, Z "GlobalsForVMStructs", "_" Z "AddressGoodMask")                                           \
+    X(forwarding_table, Z "Heap", "_forwarding_table")
+
+#define LAYOUT_ZGC_GENERATIONAL(X)                                                                           \
+    LAYOUT_ZGC_SHARED(X, "Z")                                                                                \
+    X(good_mask, "ZGlobalsForVMStructs", "_ZPointerLoadGoodMask")                                            \
+    X(heap_size, "ZHeap", "")                                                                                \
+    X(allocator, "ZHeap", "_page_allocator")                                                                 \
+    X(pages, "ZHeap", "_page_table")
+
 #define LAYOUT_MEMBER(member, type, field) uintptr_t member;
 
 enum layout_family { LIKE_8, LIKE_11, LIKE_25 };
+
+struct zgc_layout {
+    LAYOUT_ZGC_GENERATIONAL(LAYOUT_MEMBER)
+    uintptr_t forwarding_table, small_alignment, page_forwarding;
+    bool is_known;
+};
 
 struct layout {
     LAYOUT_COMMON(LAYOUT_MEMBER)
     LAYOUT_SINCE_11(LAYOUT_MEMBER)
     LAYOUT_11(LAYOUT_MEMBER)
     LAYOUT_25(LAYOUT_MEMBER)
-    uintptr_t only_heap, space_reserved_end;     // The rest of LAYOUT_8 is among those above.
-    uintptr_t pool_file_index, class_file_index; // One of them is zero.
+    uintptr_t only_heap, space_reserved_end; // The rest of LAYOUT_8 is among those above.
+    LAYOUT_OBJECTS(LAYOUT_MEMBER)
+    LAYOUT_OPTIONAL(LAYOUT_MEMBER)
+    LAYOUT_FLAGS(LAYOUT_MEMBER)
+    struct zgc_layout plain_zgc, generational_zgc;
+    bool has_objects;
     enum layout_family family;
     int32_t release;      // Such as 17.
     uint32_t lowest_byte; // See java_stream.

@@ -2,6 +2,7 @@
 
 #include "common/bare/sys.h"
 #include "runtimes/java/companion/arch/registers.h"
+#include "runtimes/java/companion/frozen.h"
 #include "runtimes/java/companion/layout.h"
 #include "runtimes/java/companion/methods.h"
 #include "runtimes/java/companion/sites.h"
@@ -22,12 +23,14 @@ static struct remembered *remembered;
 static _Atomic uint64_t sample_count;
 
 // The JVM handles signals of its own, whose frames hold an exact pc.
-static bool is_in_signal_frame(const struct visit *visit, struct range stack, uintptr_t slot) {
+static bool is_in_signal_frame(const struct visit *visit, uintptr_t slot) {
     uintptr_t mark = slot + JAVA_SIGNAL_MARK_OFFSET;
-    return range_holds(stack, mark) && VISIT_LOAD(uint16_t, mark) == JAVA_SIGNAL_MARK;
+    return range_holds(visit->stack, mark) && VISIT_LOAD(uint16_t, mark) == JAVA_SIGNAL_MARK;
 }
 
-static void scan_part(struct visit *visit, struct code_bounds code, struct range stack, struct range part) {
+static void scan_part(struct visit *visit, struct range part) {
+    const struct code_bounds code = visit->code;
+    const struct range stack = visit->stack;
     uintptr_t recent[RECENT_COUNT] = {0}; // Recursion repeats a few addresses many times.
     const volatile uintptr_t *words = target_view(visit->memory, part.start, part.end - part.start);
     for (uintptr_t slot = part.start; slot < part.end && !visit->gave_up; slot += WORD) {
@@ -35,7 +38,7 @@ static void scan_part(struct visit *visit, struct code_bounds code, struct range
         if (!code_bounds_hold(code, word)) continue;
         if (recent[word % RECENT_COUNT] != word) sites_describe(visit, word - 1);
         recent[word % RECENT_COUNT] = word;
-        if (is_in_signal_frame(visit, stack, slot)) sites_describe(visit, word);
+        if (is_in_signal_frame(visit, slot)) sites_describe(visit, word);
         if (range_holds(stack, frame + JAVA_FRAME_METHOD) &&
             range_holds((struct range){frame, stack.end},
                         VISIT_LOAD(uintptr_t, frame + JAVA_FRAME_SENDER_SP)))
@@ -43,14 +46,16 @@ static void scan_part(struct visit *visit, struct code_bounds code, struct range
     }
 }
 
-static void scan_stack(struct visit *visit, struct code_bounds code, struct range stack) {
+static void scan_stack(struct visit *visit) {
+    const struct range stack = visit->stack;
     bool is_large = stack.end - stack.start > NEAR_SIZE + FAR_SIZE;
-    scan_part(visit, code, stack, is_large ? (struct range){stack.start, stack.start + NEAR_SIZE} : stack);
-    if (is_large) scan_part(visit, code, stack, (struct range){stack.end - FAR_SIZE, stack.end});
+    scan_part(visit, is_large ? (struct range){stack.start, stack.start + NEAR_SIZE} : stack);
+    if (is_large) scan_part(visit, (struct range){stack.end - FAR_SIZE, stack.end});
 }
 
 // While the interpreter enters or leaves a method, the return address and the method are in registers.
-static void scan_registers(struct visit *visit, const uint64_t *registers, struct range stack) {
+static void scan_registers(struct visit *visit, const uint64_t *registers) {
+    const struct range stack = visit->stack;
     sites_describe(visit, registers[ARCH_REGISTER_PC]);
     sites_describe(visit, registers[JAVA_REGISTER_RETURN] - 1);
     sites_describe(visit, registers[JAVA_REGISTER_SENDER_SP] - 1);
@@ -76,11 +81,16 @@ static size_t sample(const struct target_thread *thread, void *buffer, size_t ro
     visit->reads_left = MAX_READS;
     visit->gave_up = false;
 
-    struct range stack = {registers[ARCH_REGISTER_SP] & -(uintptr_t)WORD,
-                          thread->readable_stack_end(thread) & -(uintptr_t)WORD};
-    if (code_bounds_hold(code, registers[ARCH_REGISTER_PC])) scan_registers(visit, registers, stack);
-    if (stack.end) scan_stack(visit, code, stack);
-    return 0;
+    visit->code = code;
+    visit->stack = (struct range){registers[ARCH_REGISTER_SP] & -(uintptr_t)WORD,
+                                  thread->readable_stack_end(thread) & -(uintptr_t)WORD};
+    if (code_bounds_hold(code, registers[ARCH_REGISTER_PC])) scan_registers(visit, registers);
+    if (visit->stack.end) scan_stack(visit);
+
+    struct jvm_thread current = threads_current(visit);
+    if (!current.address) return 0;
+    threads_describe(visit, current);
+    return visit->stack.end ? frozen_copy(visit, current) : 0;
 }
 
 // The tables are no variable, which would take address space in each program that has the placed sampler.

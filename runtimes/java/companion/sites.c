@@ -1,9 +1,10 @@
 #include "runtimes/java/companion/sites.h"
 
+#include "runtimes/java/companion/arch/registers.h"
 #include "runtimes/java/companion/layout.h"
 #include "runtimes/java/companion/methods.h"
 
-enum { MAX_SCOPE_SIZE = 15 };
+enum { MAX_SCOPE_SIZE = 15, MAX_THREAD_SIZE = 64 * 1024 };
 
 // The addresses of a compiled method's parts.
 struct compiled {
@@ -110,7 +111,29 @@ static void describe_compiled(struct visit *visit, uintptr_t blob, uintptr_t cod
         methods_describe(visit, visit->site.scopes[index].method);
 }
 
-static enum wire_java_code kind_of_stub(const struct visit *visit, const struct wire_java_site *site) {
+// JDK 21's tables have neither the return barrier nor the field that it loads. Zero for other code.
+static uint32_t field_of_barrier(struct visit *visit, uintptr_t address) {
+    struct {
+        char opcode[sizeof JAVA_BARRIER_OPCODE - 1];
+        uint32_t field;
+    } __attribute__((packed)) code = {{0}, 0};
+    if (!visit_read(visit, &code, address, sizeof code) || code.field >= MAX_THREAD_SIZE) return 0;
+    return text_after(code.opcode, JAVA_BARRIER_OPCODE) ? code.field : 0;
+}
+
+static enum wire_java_code kind_of_continuation_stub(struct visit *visit, uintptr_t address,
+                                                     struct range stubs) {
+    for (uintptr_t at = stubs.start; at < stubs.end && !visit->remembered->thread_entry_offset; at++) {
+        uint32_t field = field_of_barrier(visit, at);
+        if (field) visit->remembered->thread_entry_offset = field;
+    }
+    return field_of_barrier(visit, address + 1) ? WIRE_JAVA_BARRIER : WIRE_JAVA_THAWING;
+}
+
+static enum wire_java_code kind_of_stub(struct visit *visit, const struct wire_java_site *site,
+                                        struct range code) {
+    if (text_after(site->name, "StubRoutines (continuation"))
+        return kind_of_continuation_stub(visit, site->address, code);
     if (text_equal(site->name, "Interpreter")) return WIRE_JAVA_INTERPRETER;
     bool is_entry = site->address + 1 == VISIT_LOAD(uintptr_t, layout.call_stub_return) ||
                     text_after(site->name, "upcall");
@@ -121,7 +144,8 @@ static enum wire_java_code kind_of_stub(const struct visit *visit, const struct 
 static bool read_site(struct visit *visit, uintptr_t blob, uintptr_t address) {
     uintptr_t code = layout.family == LIKE_11 ? VISIT_LOAD(uintptr_t, blob + layout.blob_code_pointer)
                                               : part_of(visit, blob, blob + layout.blob_code_offset);
-    if (address < code || address >= part_of(visit, blob, blob + layout.blob_code_end)) return false;
+    struct range bounds = {code, part_of(visit, blob, blob + layout.blob_code_end)};
+    if (address < bounds.start || address >= bounds.end) return false;
     int32_t frame_words = VISIT_LOAD(int32_t, blob + layout.blob_frame_words);
     intptr_t prologue_size = layout.family == LIKE_25
                                  ? VISIT_LOAD(int16_t, blob + layout.blob_frame_complete)
@@ -138,7 +162,7 @@ static bool read_site(struct visit *visit, uintptr_t blob, uintptr_t address) {
     if (text_equal(site->name, "nmethod") || text_equal(site->name, "native nmethod"))
         describe_compiled(visit, blob, code);
     else
-        site->code = kind_of_stub(visit, site);
+        site->code = kind_of_stub(visit, site, bounds);
     return true;
 }
 

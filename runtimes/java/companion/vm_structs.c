@@ -55,6 +55,8 @@ static bool look_up_exactly(const struct tables *tables, const char *type, const
     return false;
 }
 
+#define OLD_CLASS(name) "_well_known_klasses[SystemDictionary::" name "_klass_knum]"
+
 // What some releases call a type, or one of its fields.
 static const struct synonym {
     const char *type, *field, *other_type, *other_field;
@@ -62,6 +64,14 @@ static const struct synonym {
     {"JVMFlag", NULL, "Flag", NULL},
     {"GrowableArrayBase", NULL, "GenericGrowableArray", NULL},
     {"ConstMethod", "_flags", "ConstMethod", "_flags._flags"},
+    {"JavaThread", "_osthread", "Thread", "_osthread"},
+    {"CollectedHeap", "_is_stw_gc_active", "CollectedHeap", "_is_gc_active"},
+    {"CompressedOops", "_base", "CompressedOops", "_narrow_oop._base"},
+    {"CompressedOops", "_base", "Universe", "_narrow_oop._base"},
+    {"CompressedOops", "_shift", "CompressedOops", "_narrow_oop._shift"},
+    {"CompressedOops", "_shift", "Universe", "_narrow_oop._shift"},
+    {"vmClasses", LAYOUT_CLASS("Object"), "SystemDictionary", OLD_CLASS("Object")},
+    {"vmClasses", LAYOUT_CLASS("Thread"), "SystemDictionary", OLD_CLASS("Thread")},
 };
 
 static bool look_up(const struct tables *tables, const char *type, const char *field, uintptr_t *value) {
@@ -82,6 +92,15 @@ struct wanted {
 static const struct wanted common[] = {LAYOUT_COMMON(WANTED)}, like_8[] = {LAYOUT_8(WANTED)},
                            since_11[] = {LAYOUT_SINCE_11(WANTED)}, like_11[] = {LAYOUT_11(WANTED)},
                            like_25[] = {LAYOUT_25(WANTED)};
+
+static const struct wanted objects[] = {LAYOUT_OBJECTS(WANTED)}, optional[] = {LAYOUT_OPTIONAL(WANTED)},
+                           flags[] = {LAYOUT_FLAGS(WANTED)};
+
+#define PLAIN(member, type, field) WANTED(plain_zgc.member, type, field)
+#define GENERATIONAL(member, type, field) WANTED(generational_zgc.member, type, field)
+static const struct wanted zgc_11[] = {LAYOUT_ZGC_11(PLAIN)}, zgc_17[] = {LAYOUT_ZGC_PLAIN(PLAIN, "Z")},
+                           zgc_21[] = {LAYOUT_ZGC_PLAIN(PLAIN, "X")},
+                           zgc_generational[] = {LAYOUT_ZGC_GENERATIONAL(GENERATIONAL)};
 
 static bool look_up_all(const struct tables *tables, const struct wanted *wanted, size_t count) {
     for (; count; count--, wanted++)
@@ -104,14 +123,35 @@ static bool find_family(const struct tables *tables) {
            (layout.family == LIKE_25 || LOOK_UP_ALL(tables, like_11));
 }
 
+// Zero where this JVM has no such option.
+static uintptr_t find_flag(const char *name) {
+    uintptr_t flag = LOAD(uintptr_t, layout.flags);
+    for (size_t left = LOAD(size_t, layout.flag_count); left; left--, flag += layout.flag_size) {
+        const char *known = (const char *)LOAD(uintptr_t, flag + layout.flag_name);
+        if (known && text_equal(known, name)) return LOAD(uintptr_t, flag + layout.flag_value);
+    }
+    return 0;
+}
+
+static void read_object_layout(const struct tables *tables) {
+    layout.has_objects =
+        LOOK_UP_ALL(tables, objects) && (layout.class_field_stream || layout.class_field_count);
+    for (size_t index = 0; index < COUNT_OF(flags); index++)
+        *flags[index].value = find_flag(flags[index].field);
+    layout.plain_zgc.is_known = layout.release == 11
+                                    ? LOOK_UP_ALL(tables, zgc_11)
+                                    : LOOK_UP_ALL(tables, zgc_17) || LOOK_UP_ALL(tables, zgc_21);
+    layout.generational_zgc.is_known = LOOK_UP_ALL(tables, zgc_generational);
+}
+
 bool vm_structs_read_layout(const struct jvm *jvm) {
     struct tables tables;
-    layout.pool_file_index = layout.class_file_index = 0;
     if (!find_tables(jvm, &tables) || !LOOK_UP_ALL(&tables, common) || !find_family(&tables)) return false;
     layout.lowest_byte = layout.release >= FIRST_WITHOUT_ZERO_BYTES;
-    return (look_up(&tables, "ConstantPool", "_source_file_name_index", &layout.pool_file_index) ||
-            look_up(&tables, "InstanceKlass", "_source_file_name_index", &layout.class_file_index)) &&
-           layout.nmethod_size <= LAYOUT_MAX_HEADER && layout.body_size <= LAYOUT_MAX_HEADER &&
+    for (const struct wanted *each = optional; each < optional + COUNT_OF(optional); each++)
+        if (!look_up(&tables, each->type, each->field, each->value)) *each->value = 0;
+    read_object_layout(&tables);
+    return layout.nmethod_size <= LAYOUT_MAX_HEADER && layout.body_size <= LAYOUT_MAX_HEADER &&
            layout.pool_size <= LAYOUT_MAX_HEADER && layout.pc_desc_size;
 }
 
@@ -142,9 +182,6 @@ bool vm_structs_may_be_read(const struct jvm *jvm) {
 }
 
 void vm_structs_turn_on_flag(const char *name) {
-    uintptr_t flag = LOAD(uintptr_t, layout.flags);
-    for (size_t left = LOAD(size_t, layout.flag_count); left; left--, flag += layout.flag_size) {
-        const char *known = (const char *)LOAD(uintptr_t, flag + layout.flag_name);
-        if (known && text_equal(known, name)) *(bool *)LOAD(uintptr_t, flag + layout.flag_value) = true;
-    }
+    bool *flag = (bool *)find_flag(name);
+    if (flag) *flag = true;
 }

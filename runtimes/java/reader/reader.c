@@ -1,6 +1,7 @@
 // Java stacks: unwind data leads through native frames, and frames.h through those that the JVM made.
 #include "base/memory.h"
-#include "runtimes/java/reader/frames.h"
+#include "runtimes/java/reader/frozen.h"
+#include "runtimes/java/reader/thread_names.h"
 
 enum { MAX_FRAMES = 65536, MAX_NATIVE_STRETCHES = 256 };
 
@@ -43,7 +44,8 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
                      "Java names are missing, because a JVM was not allowed to read its own memory with "
                      "process_vm_readv. Allow that call in the seccomp profile.");
     else if (!(kind == WIRE_JAVA_SITE && java_registry_add_site(registry, payload, size)) &&
-             !(kind == WIRE_JAVA_METHOD && java_registry_add_method(registry, payload, size)))
+             !(kind == WIRE_JAVA_METHOD && java_registry_add_method(registry, payload, size)) &&
+             !(kind == WIRE_JAVA_THREAD && java_name_thread(output, payload, size)))
         output->note(
             output, "java_refused",
             "Some Java names are missing, because their descriptions were damaged or took over 256 MB.");
@@ -62,14 +64,56 @@ static bool add_natives(struct java *java, struct java_walk *walk, const struct 
     return false;
 }
 
+// While a virtual thread yields, there comes a moment from which its frames on the stack are in the chunks
+// too. That leaves out at most the innermost, which does the freezing.
+static void drop_copies(struct merged_stack *stack, size_t first_thawed, size_t first_frozen) {
+    struct merged_frame *frames = stack->frames.items;
+    for (size_t first = first_thawed; first <= first_thawed + 1 && first < first_frozen; first++) {
+        size_t count = first_frozen - first;
+        if (count > stack->frames.count - first_frozen ||
+            memcmp(frames + first, frames + first_frozen, count * sizeof *frames) != 0)
+            continue;
+        memmove(frames + first, frames + first_frozen, (stack->frames.count - first_frozen) * sizeof *frames);
+        stack->frames.count -= count;
+        return;
+    }
+}
+
+// From the return barrier, or a stub that thaws, to the carrier's frames. False where the stack ends.
+static bool leave_virtual_thread(struct java_walk *walk, const struct runtime_sample *sample,
+                                 size_t first_thawed, struct java_frame *frame, struct merged_stack *stack) {
+    const struct wire_java_frozen *frozen = sample->bytes;
+    struct java_frame carrier;
+    stack->end = UNWIND_NO_RULE;
+    if (!java_frame_carrier(walk, frame, &carrier)) return false;
+    if (frame->site->about.code == WIRE_JAVA_BARRIER) {
+        size_t first_frozen = stack->frames.count, count = (sample->size - sizeof *frozen) / sizeof(uint64_t);
+        stack->end = java_add_frozen(walk, (const uint64_t *)(frozen + 1), count, stack);
+        if (frozen->is_freezing) drop_copies(stack, first_thawed, first_frozen);
+        if (stack->end != UNWIND_COMPLETE) return false;
+    }
+    VECTOR_PUSH(&stack->frames,
+                (struct merged_frame){.location = java_registry_continuation_location(walk->registry)});
+    *frame = carrier;
+    return true;
+}
+
 // Adds the JVM's frames, and leaves in `frame` the native one that called them. False where the stack ends.
-static bool add_generated(struct java_walk *walk, struct java_frame *frame, struct merged_stack *stack) {
+static bool add_generated(struct java_walk *walk, const struct runtime_sample *sample,
+                          struct java_frame *frame, struct merged_stack *stack) {
+    size_t first = stack->frames.count;
     while (frame->site) {
-        VECTOR_PUSH(&stack->frames, (struct merged_frame){.location = java_frame_location(walk, frame)});
+        enum wire_java_code code = frame->site->about.code;
+        if (code != WIRE_JAVA_BARRIER || !stack->frames.count)
+            VECTOR_PUSH(&stack->frames, (struct merged_frame){.location = java_frame_location(walk, frame)});
+        if (code == WIRE_JAVA_BARRIER || code == WIRE_JAVA_THAWING) {
+            if (!leave_virtual_thread(walk, sample, first, frame, stack)) return false;
+            continue;
+        }
         struct java_frame callee = *frame;
         walk->machine.missed = false;
         bool is_deep = stack->frames.count >= MAX_FRAMES;
-        if (!is_deep && java_frame_caller(walk, &callee, frame)) continue;
+        if (!is_deep && !callee.site->lacks_methods && java_frame_caller(walk, &callee, frame)) continue;
         bool is_cut = walk->machine.missed && !callee.is_interrupted;
         stack->end = is_deep ? UNWIND_TOO_DEEP : is_cut ? UNWIND_STACK_CUT : UNWIND_NO_RULE;
         return false;
@@ -104,13 +148,15 @@ static bool keep_top_natives(struct java_walk *walk, struct merged_stack *stack,
 
 static void merge(void *state, const struct runtime_sample *sample, struct merged_stack *stack) {
     struct java *java = state;
-    struct java_walk walk = {&java->registry, sample->space, {.snapshot = sample->snapshot}};
+    struct java_walk walk = {&java->registry, sample->space, {.snapshot = sample->snapshot}, 0};
+    if (sample->size >= sizeof(struct wire_java_frozen))
+        walk.entry = ((const struct wire_java_frozen *)sample->bytes)->entry;
     struct java_frame frame;
     if (!keep_top_natives(&walk, stack, &frame)) return;
 
     size_t kept = stack->frames.count;
     java->natives.count = 0;
-    for (int stretch = 1; add_generated(&walk, &frame, stack); stretch++) {
+    for (int stretch = 1; add_generated(&walk, sample, &frame, stack); stretch++) {
         stack->end = UNWIND_TOO_DEEP;
         if (stretch == MAX_NATIVE_STRETCHES ||
             !add_natives(java, &walk, unwind_from(java, sample, &frame), false, stack, &frame))

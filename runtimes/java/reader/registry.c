@@ -50,7 +50,7 @@ static size_t site_size(const struct wire_java_site *about) {
 bool java_registry_add_site(struct java_registry *registry, const void *payload, size_t size) {
     const struct wire_java_site *about = payload;
     if (size < sizeof *about || about->scope_count > WIRE_JAVA_MAX_SCOPES || size < site_size(about) ||
-        about->code > WIRE_JAVA_DEOPTIMIZED)
+        about->code >= WIRE_JAVA_CODE_COUNT)
         return false;
     struct java_site *site = java_registry_site(registry, about->address);
     if (site) registry->bytes_used -= site_size(&site->about) + ENTRY_OVERHEAD;
@@ -110,6 +110,10 @@ bool java_registry_add_method(struct java_registry *registry, const void *payloa
 }
 
 int32_t java_method_bytecode_slot(const struct java_method *method) { return method->about.bytecode_slot; }
+
+bool java_method_starts_continuation(const struct java_method *method) {
+    return strcmp(method->name, "jdk.internal.vm.Continuation.enter") == 0;
+}
 
 bool java_method_holds(const struct java_method *method, uint64_t bytecode_address) {
     return bytecode_address - method->about.bytecodes < method->about.bytecode_count;
@@ -176,12 +180,21 @@ location_handle java_registry_site_location(struct java_registry *registry, stru
     struct described described = {.count = 0};
     for (size_t index = site->about.scope_count; index-- > 0;) {
         const struct java_method *method = java_registry_method(registry, site->scopes[index].method);
+        site->lacks_methods = !method;
         if (!method) break;
         add_frame(&described, method, site->scopes[index].bytecode_index);
     }
     site->location =
         described.count ? location_of(registry, &described) : location_of_stub(registry, &site->about);
     return site->location;
+}
+
+location_handle java_registry_continuation_location(struct java_registry *registry) {
+    static const char name[] = "jdk.internal.vm.Continuation.enterSpecial";
+    struct described described = {.frames = {{.function = name, .file = "jdk/internal/vm/Continuation.java"}},
+                                  .count = 1,
+                                  .key = map_key_of_string(1, name)};
+    return location_of(registry, &described);
 }
 
 location_handle java_registry_interpreted_location(struct java_registry *registry,

@@ -8,6 +8,7 @@
 
 struct java_site {
     location_handle location; // Zero until it is needed.
+    bool lacks_methods;       // Then the location leaves out what is inlined from some depth on.
     struct wire_java_site about;
     struct wire_java_scope scopes[];
 };
@@ -32,11 +33,15 @@ struct java_site *java_registry_site(const struct java_registry *registry, uint6
 const struct java_method *java_registry_method(const struct java_registry *registry, uint64_t address);
 
 int32_t java_method_bytecode_slot(const struct java_method *method);
+bool java_method_starts_continuation(const struct java_method *method);
 bool java_method_holds(const struct java_method *method, uint64_t bytecode_address);
 
 location_handle java_registry_site_location(struct java_registry *registry, struct java_site *site);
 location_handle java_registry_interpreted_location(struct java_registry *registry,
                                                    const struct java_method *method,
                                                    uint64_t bytecode_address);
+
+// Of the native method by which a carrier enters a virtual thread. No return address need lead there.
+location_handle java_registry_continuation_location(struct java_registry *registry);
 
 #endif

@@ -1,23 +1,40 @@
+import java.lang.reflect.Method;
+
 /** Virtual threads that yield, so that their frames move to the heap and back. Needs JDK 21. */
 public class Virtual {
+    static final int DEPTH = 8;
     static volatile long total;
+    static Object garbage;
 
     static void spin() {
-        for (int i = 0; i < 20_000; i++) total += i;
+        for (int i = 0; i < 5_000; i++) total += i;
+        garbage = new byte[20_000];
     }
 
-    static void work(long end) {
-        while (System.nanoTime() < end) {
-            spin();
+    // Some of these arguments are on the stack.
+    static void wide(int depth, long a, long b, long c, long d, long e, long f, long g) {
+        if (depth > 0) {
+            descend(depth - 1);
+        } else {
             Thread.yield();
+            spin();
         }
+        total += a + b + c + d + e + f + g;
+    }
+
+    static void descend(int depth) {
+        wide(depth, 1, 2, 3, 4, 5, 6, total);
+    }
+
+    static void request(int rounds) {
+        for (int i = 0; i < rounds; i++) descend(DEPTH - 1);
     }
 
     public static void main(String[] arguments) throws Exception {
-        long end = System.nanoTime() + Long.parseLong(arguments[0]) * 1_000_000;
-        java.lang.reflect.Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
+        int rounds = Integer.parseInt(arguments[0]);
+        Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
         Thread[] threads = new Thread[4];
-        for (int i = 0; i < threads.length; i++) threads[i] = (Thread) start.invoke(null, (Runnable) () -> work(end));
+        for (int i = 0; i < threads.length; i++) threads[i] = (Thread) start.invoke(null, (Runnable) () -> request(rounds));
         for (Thread thread : threads) thread.join();
         System.out.println("done");
     }

@@ -8,6 +8,7 @@ enum {
     JAVA_FRAME_METHOD = -24,
     JAVA_FRAME_BYTECODE = -64,
     JAVA_8_FRAME_BYTECODE = -56,
+    JAVA_FROZEN_LINK_WORDS = 2, // A frame pointer and a return address.
 };
 
 #endif

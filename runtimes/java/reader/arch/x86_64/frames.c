@@ -7,6 +7,7 @@
 
 enum { REGISTER_RBX = 3, REGISTER_R13 = 13 };
 enum { WORD = 8, CALL_ALIGNMENT = 16, FRAMES_TO_FIT = 6, MAX_STUB_FRAME = 1024 };
+enum { ENTRY_SIZE = 64, MAX_ARGUMENTS_SIZE = 2 * 256 * WORD };
 
 // Zero where it was not copied.
 static uint64_t word_at(struct java_walk *walk, uint64_t address) {
@@ -26,8 +27,8 @@ static bool is_in_stack_above(struct java_walk *walk, const struct java_frame *f
     return address > frame->stack_pointer && machine_peek(&walk->machine, address, &word);
 }
 
-static struct java_frame returning_to(struct java_walk *walk, uint64_t pc, uint64_t stack_pointer,
-                                      uint64_t frame_pointer) {
+struct java_frame java_frame_returned_to(struct java_walk *walk, uint64_t pc, uint64_t stack_pointer,
+                                         uint64_t frame_pointer) {
     struct java_frame frame = {java_registry_site(walk->registry, pc - 1), pc - 1, stack_pointer,
                                frame_pointer, false};
     if (frame.site && frame.site->about.code == WIRE_JAVA_DEOPTIMIZED) {
@@ -42,14 +43,14 @@ static struct java_frame returning_to(struct java_walk *walk, uint64_t pc, uint6
 static struct java_frame through_slot(struct java_walk *walk, const struct java_frame *frame,
                                       uint64_t depth) {
     uint64_t slot = frame->stack_pointer + depth;
-    return returning_to(walk, word_at(walk, slot), slot + WORD, frame->frame_pointer);
+    return java_frame_returned_to(walk, word_at(walk, slot), slot + WORD, frame->frame_pointer);
 }
 
 // Where the caller's frame pointer was saved at `base`, just below the return address.
 static struct java_frame through_base(struct java_walk *walk, uint64_t base) {
     uint64_t pc = 0;
     machine_read(&walk->machine, base + WORD, &pc);
-    return returning_to(walk, pc, base + WORD + WORD, word_at(walk, base));
+    return java_frame_returned_to(walk, pc, base + WORD + WORD, word_at(walk, base));
 }
 
 static struct java_frame through_size(struct java_walk *walk, const struct java_frame *frame,
@@ -61,12 +62,20 @@ static struct java_frame through_size(struct java_walk *walk, const struct java_
 static struct java_frame through_interpreter(struct java_walk *walk, const struct java_frame *frame) {
     uint64_t base = frame->frame_pointer, pc = 0;
     machine_read(&walk->machine, base + JAVA_FRAME_RETURN, &pc);
-    return returning_to(walk, pc, word_at(walk, base + JAVA_FRAME_SENDER_SP), word_at(walk, base));
+    return java_frame_returned_to(walk, pc, word_at(walk, base + JAVA_FRAME_SENDER_SP), word_at(walk, base));
 }
 
 static const struct java_method *method_in_frame(struct java_walk *walk, const struct java_frame *frame) {
     uint64_t slot = frame->frame_pointer + JAVA_FRAME_METHOD;
     return slot >= frame->stack_pointer ? java_registry_method(walk->registry, word_at(walk, slot)) : NULL;
+}
+
+const struct java_method *java_frame_method(struct java_walk *walk, const struct java_frame *frame) {
+    const struct java_site *site = frame->site;
+    if (site->about.code == WIRE_JAVA_INTERPRETER) return method_in_frame(walk, frame);
+    return site->about.scope_count
+               ? java_registry_method(walk->registry, site->scopes[site->about.scope_count - 1].method)
+               : NULL;
 }
 
 static bool is_native(const struct java_walk *walk, const struct java_frame *frame) {
@@ -92,6 +101,10 @@ static bool fits(struct java_walk *walk, const struct java_frame *frame, struct 
         if (!next.site || next.stack_pointer <= lowest) return false;
         enum wire_java_code code = next.site->about.code;
         if (code == WIRE_JAVA_STUB && count) break;
+        if (code == WIRE_JAVA_THAWING) return false;
+        // Only arguments lie between a virtual thread's outermost frame and its entry.
+        if (code == WIRE_JAVA_BARRIER && walk->entry - next.stack_pointer > MAX_ARGUMENTS_SIZE) return false;
+        if (code == WIRE_JAVA_BARRIER) break;
         if (code == WIRE_JAVA_INTERPRETER && !method_in_frame(walk, &next)) return false;
         if (code == WIRE_JAVA_COMPILED && next.site->about.stage != WIRE_JAVA_IN_BODY) return false;
         lowest = next.stack_pointer;
@@ -159,13 +172,15 @@ static bool leave_entering(struct java_walk *walk, const struct java_frame *fram
     // With no arguments on the stack, r13 may briefly be where the return address was.
     struct java_frame lower = {.stack_pointer = top - WORD};
     if (base >= top && base < sender)
-        return fits(walk, frame, returning_to(walk, word_at(walk, base + WORD), sender, word_at(walk, base)),
+        return fits(walk, frame,
+                    java_frame_returned_to(walk, word_at(walk, base + WORD), sender, word_at(walk, base)),
                     caller);
-    return fits(walk, &lower, returning_to(walk, word_at(walk, top), sender, base), caller) ||
+    return fits(walk, &lower, java_frame_returned_to(walk, word_at(walk, top), sender, base), caller) ||
            (word_at(walk, top) == base &&
-            fits(walk, frame, returning_to(walk, word_at(walk, top + WORD), sender, base), caller)) ||
-           fits(walk, &lower, returning_to(walk, register_of(walk, frame, REGISTER_RAX), sender, base),
-                caller);
+            fits(walk, frame, java_frame_returned_to(walk, word_at(walk, top + WORD), sender, base),
+                 caller)) ||
+           fits(walk, &lower,
+                java_frame_returned_to(walk, register_of(walk, frame, REGISTER_RAX), sender, base), caller);
 }
 
 // After `leave`, rbx holds the caller's stack pointer, and the return address is popped into r13.
@@ -177,8 +192,10 @@ static bool leave_returning(struct java_walk *walk, const struct java_frame *fra
         return false;
     uint64_t pc = is_popping ? word_at(walk, frame->stack_pointer) : register_of(walk, frame, REGISTER_R13);
     struct java_frame lower = {.stack_pointer = frame->stack_pointer - WORD};
-    return fits(walk, &lower,
-                returning_to(walk, pc, register_of(walk, frame, REGISTER_RBX), frame->frame_pointer), caller);
+    return fits(
+        walk, &lower,
+        java_frame_returned_to(walk, pc, register_of(walk, frame, REGISTER_RBX), frame->frame_pointer),
+        caller);
 }
 
 static bool leave_stub(struct java_walk *walk, const struct java_frame *frame, struct java_frame *caller) {
@@ -232,10 +249,14 @@ bool java_frame_caller(struct java_walk *walk, const struct java_frame *frame, s
             fits(walk, frame, through_size(walk, frame, CALL_ALIGNMENT), caller));
 }
 
+bool java_frame_carrier(struct java_walk *walk, const struct java_frame *frame, struct java_frame *carrier) {
+    return walk->entry && fits(walk, frame, through_base(walk, walk->entry + ENTRY_SIZE), carrier);
+}
+
 bool java_frame_of_native(struct java_walk *walk, const struct unwound_frame *native, bool is_interrupted,
                           struct java_frame *frame) {
     if (native->mapping && native->mapping->image) return false;
-    *frame = returning_to(walk, native->address + 1, native->stack_pointer, native->frame_pointer);
+    *frame = java_frame_returned_to(walk, native->address + 1, native->stack_pointer, native->frame_pointer);
     frame->is_interrupted = is_interrupted;
     return frame->site;
 }
