@@ -64,22 +64,26 @@ static void scan_registers(struct visit *visit, const uint64_t *registers) {
         methods_describe(visit, registers[JAVA_REGISTER_METHOD]);
 }
 
+void sampler_begin_visit(struct visit *visit, const struct target_memory *memory) {
+    visit->host = host;
+    visit->remembered = remembered;
+    visit->memory = memory;
+    visit->process_id = host->process_id();
+    visit->reads_left = MAX_READS;
+    visit->gave_up = false;
+}
+
 static size_t sample(const struct target_thread *thread, void *buffer, size_t room) {
     struct visit *visit = buffer;
     const uint64_t *registers = thread->registers;
     struct code_bounds code = code_cache_bounds(thread->memory, registers[ARCH_REGISTER_PC]);
     if (!code.size || room < sizeof *visit) return 0;
 
-    visit->host = host;
-    visit->remembered = remembered;
-    visit->memory = thread->memory;
-    visit->process_id = host->process_id();
+    sampler_begin_visit(visit, thread->memory);
     // Memory for methods changes hands as class loaders come and go. The count covers the rare other cases.
     const uint64_t epoch[] = {VISIT_LOAD(uintptr_t, layout.newest_loader),
                               sample_count++ / SAMPLES_PER_EPOCH};
     visit->epoch = wire_hash(visit->process_id, epoch, sizeof epoch);
-    visit->reads_left = MAX_READS;
-    visit->gave_up = false;
 
     visit->code = code;
     visit->stack = (struct range){registers[ARCH_REGISTER_SP] & -(uintptr_t)WORD,

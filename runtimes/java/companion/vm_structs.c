@@ -83,6 +83,11 @@ static bool look_up(const struct tables *tables, const char *type, const char *f
     return false;
 }
 
+bool vm_structs_look_up(const struct jvm *jvm, const char *type, const char *field, uintptr_t *value) {
+    struct tables tables;
+    return find_tables(jvm, &tables) && look_up(&tables, type, field, value);
+}
+
 struct wanted {
     const char *type, *field;
     uintptr_t *value;

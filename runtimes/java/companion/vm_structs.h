@@ -3,6 +3,7 @@
 #define TICKPROF_RUNTIMES_JAVA_COMPANION_VM_STRUCTS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define VM_STRUCTS_EXPORT "gHotSpotVMStructs"
 
@@ -17,6 +18,9 @@ bool vm_structs_may_be_read(const struct jvm *jvm);
 
 // Fills in layout.h. False for a JVM that is not a HotSpot of a known version.
 bool vm_structs_read_layout(const struct jvm *jvm);
+
+// One more entry, as in layout.h. An empty `field` asks for the type's size.
+bool vm_structs_look_up(const struct jvm *jvm, const char *type, const char *field, uintptr_t *value);
 
 // After that, for one of the boolean options of a JVM that has not started yet.
 void vm_structs_turn_on_flag(const char *name);
