@@ -19,6 +19,7 @@ enum {
     WIRE_PYTHON_SLOTS = 16384,
     WIRE_PYTHON_MAX_CHARACTERS = 1024,
     WIRE_PYTHON_MAX_LINE_TABLE = 256 * 1024,
+    WIRE_PYTHON_MAX_THREAD_NAME = 512, // Bytes.
 };
 
 // As CPython stores a string: code points of 1, 2 or 4 bytes each.
@@ -38,6 +39,7 @@ enum wire_python_entry_type {
     WIRE_PYTHON_FRAME,
     WIRE_PYTHON_ANCHOR, // From 3.11: the frames since the last anchor run in the native frame at `address`.
     WIRE_PYTHON_CUT,    // The outer frames are missing.
+    WIRE_PYTHON_THREAD_NAME, // Only the first. The characters of `text` take the place of the next entries.
 };
 
 // A sample is an array of these, innermost first.
@@ -45,10 +47,16 @@ struct wire_python_entry {
     union {
         uint64_t key;
         uint64_t address;
+        struct wire_python_text text;
     };
     int32_t offset; // Of the current instruction, in bytes; negative before the first.
     uint16_t slot, type;
 };
+
+static inline unsigned wire_python_entries_for(struct wire_python_text text) {
+    return ((unsigned)text.length * text.width + sizeof(struct wire_python_entry) - 1) /
+           sizeof(struct wire_python_entry);
+}
 
 _Static_assert(sizeof(struct wire_python_code) == 32 && sizeof(struct wire_python_entry) == 16,
                "wire layout");

@@ -21,14 +21,15 @@ def claimed(runtime):
 MINORS = claimed("CPython")
 REQUIRED = [
     *(f"openjdk={version}" for version in claimed("Java")),
-    # The two beside the range must get native frames and a note.
-    *(f"python=3.{minor}" for minor in (MINORS[0] - 1, *MINORS, MINORS[-1] + 1)),
+    # The one before the range must get native frames and a note.
+    *(f"python=3.{minor}" for minor in (MINORS[0] - 1, *MINORS)),
+    "python-freethreading=3.14",
     # An odd version is supported for half a year, and few of them are packaged.
     *(f"nodejs={major}" for major in claimed("Node.js") if major % 2 == 0),
 ]
 FOUND = {
     *(f"openjdk={jdks.version_of(home)}" for home in jdks.JDKS),
-    *(f"python=3.{python.minor}" for python in [pythons.SYSTEM, *pythons.OTHERS] if python.is_plain_release),
+    *(python.package for python in [pythons.SYSTEM, *pythons.OTHERS] if python.is_plain_release),
     *(f"nodejs={nodes.major_of(node)}" for node in nodes.NODES),
 }
 

@@ -7,7 +7,7 @@ PRELOAD_PARTS += ["handler/own_target.c", "handler/stack_copy.c"]
 
 
 def build_driver(program, name):
-    sources = sorted(REPOSITORY.glob("runtimes/python/guest/*.c"))
+    sources = sorted(REPOSITORY.glob("runtimes/python/guest/**/*.c"))
     sources += [REPOSITORY / "preload" / part for part in PRELOAD_PARTS]
     flags = ["-shared", "-fPIC", "-ftls-model=initial-exec", "-Wl,-Bsymbolic,-z,now"]
     return program(f"python/{name}", *sources, *flags, f"-I{REPOSITORY}/preload", f"-I{REPOSITORY}")

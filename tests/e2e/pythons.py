@@ -14,8 +14,8 @@ DESCRIBE = """
 import json, sys, sysconfig
 value = sysconfig.get_config_var
 is_release = sys.implementation.name == "cpython" and sys.version_info[3] == "final"
-is_plain = not value("Py_DEBUG") and not value("Py_GIL_DISABLED")
-print(json.dumps([sys.executable, sys.version_info[1], is_release and is_plain,
+print(json.dumps([sys.executable, sys.version_info[1], is_release and not value("Py_DEBUG"),
+                  bool(value("Py_GIL_DISABLED")),
                   sysconfig.get_path("include"), "{}/{}".format(value("LIBDIR"), value("INSTSONAME"))]))
 """
 
@@ -25,15 +25,22 @@ class Python:
     path: str
     minor: int
     is_plain_release: bool
+    is_free_threaded: bool
     headers: str
     library: str
 
     def __str__(self):
-        return f"3.{self.minor}" + ("-system" if self.path.startswith("/usr/bin/") else "")
+        kind = "t" if self.is_free_threaded else ""
+        return f"3.{self.minor}{kind}" + ("-system" if self.path.startswith("/usr/bin/") else "")
+
+    @property
+    def package(self):
+        """As conda-forge calls it."""
+        return f"python{'-freethreading' if self.is_free_threaded else ''}=3.{self.minor}"
 
     @property
     def is_supported(self):
-        return self.is_plain_release and 9 <= self.minor <= 13
+        return self.is_plain_release and 9 <= self.minor <= 15
 
     @property
     def is_private(self):
@@ -64,13 +71,17 @@ def find_others():
         for path in folder.glob(pattern)
         if folder.name != "shims" and path.resolve() != Path(SYSTEM.path).resolve()
     }
-    found = {(python.minor, python.is_plain_release): python for python in map(describe, paths) if python}
+    pythons = filter(None, map(describe, paths))
+    found = {(python.minor, python.is_free_threaded, python.is_plain_release): python for python in pythons}
     return [found[key] for key in sorted(found)]
 
 
 SYSTEM = describe("/usr/bin/python3")
 OTHERS = find_others()
 SUPPORTED = [python for python in [SYSTEM, *OTHERS] if python.is_supported]
+# Each test on each version would take too long. These get the main ones here, and the rest in the soak.
+NEWEST = [python for python in SUPPORTED if python.minor >= 14 or python.is_free_threaded]
+OLDER = [python for python in SUPPORTED if python is SYSTEM or python not in NEWEST]
 UNSUPPORTED = [python for python in OTHERS if not python.is_supported]
 
 

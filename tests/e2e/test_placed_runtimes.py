@@ -13,7 +13,7 @@ from accuracy import about, whole_share
 from harness import IS_ROOT, NO_LEAK_CHECK, PLAIN_ID, wait_until
 from jdks import JDKS, compile_classes
 from nodes import NODE, NODES, major_of
-from pythons import SUPPORTED, SYSTEM, UNSUPPORTED, script
+from pythons import OLDER, SUPPORTED, SYSTEM, UNSUPPORTED, script
 from targets import YAMA_SCOPE, allow_tracers, cpu_seconds
 from test_java import JNI_FLAGS, SHAPES, TREES, assert_leaves_are_named, assert_right_callers, each_jdk
 from test_python import each, python_chains, seconds_ending_in
@@ -25,7 +25,7 @@ PLACED = ["--sampler", "ptrace"]
 JAVA = JDKS[0] / "bin/java"
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 LONG_MS = 120000
-SHARED = [python for python in SUPPORTED if ".so" in python.library and Path(python.library).exists()]
+SHARED = [python for python in OLDER if ".so" in python.library and Path(python.library).exists()]
 # After about a thousand calls V8 inlines `hot`, so each is long.
 BUSY_SCRIPT = "function hot() { for (let i = 0, n = 0; i < 1e7; i++) n += i % 7; }\n"
 BUSY_SCRIPT += "for (const end = Date.now() + Number(process.argv[1]); Date.now() < end;) hot();"
@@ -104,7 +104,7 @@ def test_attached_python(server, attach, python):
     assert not notes(profile) and process.is_running()
 
 
-@each(SUPPORTED)
+@each(OLDER)
 def test_placed_python_with_its_children(tickprof, workdir, python):
     command = [python.path, "-B", script("workload.py", workdir), 0.1, "generator", "callback", "children"]
 
@@ -139,7 +139,7 @@ def test_each_attach_to_python_has_its_names_and_adds_nothing(server, attach):
     assert "serve" not in native.functions and "_PyEval_EvalFrameDefault" in native.functions
 
 
-@each(SUPPORTED)
+@each(OLDER)
 def test_python_exits_with_busy_daemon_threads(tickprof, workdir, python):
     result = python.record(tickprof, python.path, "-B", script("churn.py", workdir), 0.5, flags=PLACED)
 

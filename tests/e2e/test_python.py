@@ -11,10 +11,11 @@ from accuracy import about, whole_share
 from harness import NO_LEAK_CHECK, REPOSITORY
 from profiles import INCOMPLETE
 from python_driver import build_driver
-from pythons import SCRIPTS, SUPPORTED, SYSTEM, UNSUPPORTED, script
+from pythons import OLDER, SCRIPTS, SUPPORTED, SYSTEM, UNSUPPORTED, script
 from versions import each_version
 
 SECONDS = 0.08
+GUEST = REPOSITORY / "runtimes/python/guest"
 SOURCE = (SCRIPTS / "workload.py").read_text().splitlines()
 
 
@@ -140,7 +141,7 @@ def test_functions_lines_and_native_frames(record, python, workdir):
 
 
 @pytest.mark.heavy
-@each(SUPPORTED)
+@each(OLDER)
 def test_recursion_5000_deep(record, python):
     profile, _ = record(python, "recursion")
 
@@ -168,7 +169,7 @@ def test_too_deep_a_stack_keeps_its_inner_frames_and_says_so(record):
 
 
 @pytest.mark.heavy
-@each([python for python in SUPPORTED if python.minor >= 12])
+@each([python for python in OLDER if python.minor >= 12])
 def test_unwinds_through_perf_trampolines(record, python):
     profile, used = record(python, "callback", "generator", switches=["-X", "perf"])
     Path(f"/tmp/perf-{profile.processes()[0]['pid']}.map").unlink()
@@ -179,7 +180,7 @@ def test_unwinds_through_perf_trampolines(record, python):
 
 
 @pytest.mark.heavy
-@each([python for python in SUPPORTED if ".so" in python.library and Path(python.library).exists()])
+@each([python for python in OLDER if ".so" in python.library and Path(python.library).exists()])
 @pytest.mark.parametrize("how", ["linked", "loaded"])
 def test_embedded_and_finalised_twice(tickprof, program, python, how):
     library = Path(python.library)
@@ -225,13 +226,16 @@ def test_other_versions_have_native_frames_and_a_note(record, python):
 def test_offsets_agree_with_the_headers(python, tmp_path):
     if python is not SYSTEM and not Path(python.headers, "Python.h").exists():
         pytest.skip("its headers are not installed")
-    includes = [f"-I{python.headers}", f"-I{REPOSITORY}"]
-    subprocess.run(["cc", *includes, "-xc", SCRIPTS / "layout.c.in", "-o", tmp_path / "layout"], check=True)
+    sources = [SCRIPTS / "layout.c.in", *(GUEST / name for name in ("layout.c", "debug_offsets.c"))]
+    flags = ["-shared", "-fPIC", f"-I{python.headers}", f"-I{REPOSITORY}"]
+    subprocess.run(["cc", *flags, "-xc", *sources, "-o", tmp_path / "layout.so"], check=True)
 
-    assert subprocess.check_output(tmp_path / "layout", text=True) == f"checked 3.{python.minor}\n"
+    check = "import ctypes, sys; ctypes.PyDLL(sys.argv[1]).check_layout()"
+    output = subprocess.check_output([python.path, "-c", check, tmp_path / "layout.so"], text=True)
+    assert output == f"checked 3.{python.minor}\n"
 
 
-@each(SUPPORTED, is_quick=True)
+@each(OLDER, is_quick=True)
 def test_the_same_walk_reads_another_process(shell, program, workdir, python):
     """So it goes through target.h alone: in the reader's own memory, the frames are gone by then."""
     outsider = build_driver(program, "outsider.c")

@@ -18,6 +18,11 @@ static const char *function_name(const struct runtime_output *output, const stru
     return names[frame->address % COUNT_OF(names)];
 }
 
+static void check_name(const struct runtime_output *output, int tid, const char *name) {
+    (void)output, (void)tid;
+    REQUIRE(*name);
+}
+
 static void give_event(struct fuzz_input *input, void *state, uint32_t kind, const void *head,
                        size_t head_size, size_t rest_size) {
     uint8_t *payload = memory_zeroed(1, head_size + rest_size + 1);
@@ -33,7 +38,7 @@ static void give_code(struct fuzz_input *input, void *state) {
     code.slot = (uint32_t)fuzz_number(input);
     code.first_line = (uint32_t)fuzz_number(input);
     code.line_table_size = (uint32_t)fuzz_number(input);
-    code.minor = fuzz_below(input, 14);
+    code.minor = fuzz_below(input, 16);
     code.name = (struct wire_python_text){fuzz_below(input, 8), fuzz_below(input, 5)};
     code.file = (struct wire_python_text){fuzz_below(input, 8), fuzz_below(input, 5)};
     give_event(input, state, WIRE_PYTHON_CODE, &code, sizeof code, fuzz_below(input, 96));
@@ -53,8 +58,10 @@ static void give_sample(struct fuzz_input *input, void *state, const struct addr
     struct wire_python_entry entries[MAX_FRAMES];
     size_t count = fuzz_below(input, MAX_FRAMES);
     for (struct wire_python_entry *entry = entries; entry < entries + count; entry++) {
-        entry->type = fuzz_below(input, 4);
+        entry->type = fuzz_below(input, 5);
         entry->key = fuzz_number(input);
+        if (entry->type == WIRE_PYTHON_THREAD_NAME)
+            entry->text = (struct wire_python_text){fuzz_below(input, 64), fuzz_below(input, 5)};
         entry->slot = fuzz_below(input, 4);
         entry->offset = (int32_t)fuzz_number(input);
     }
@@ -70,7 +77,7 @@ static void give_sample(struct fuzz_input *input, void *state, const struct addr
 static void give_all(struct fuzz_input *input, const struct runtime_output *output,
                      const struct address_space *space) {
     void *state = python_reader.create(output);
-    struct wire_python_hello hello = {CODE_START, fuzz_below(input, 14)};
+    struct wire_python_hello hello = {CODE_START, fuzz_below(input, 16)};
     give_event(input, state, WIRE_PYTHON_HELLO, &hello, sizeof hello, 0);
     while (input->size) {
         unsigned choice = fuzz_below(input, 16);
@@ -85,8 +92,10 @@ static void give_all(struct fuzz_input *input, const struct runtime_output *outp
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct runtime_output output = {
-        .catalog = catalog_create(NULL), .note = skip_note, .function_name = function_name};
+    struct runtime_output output = {.catalog = catalog_create(NULL),
+                                    .note = skip_note,
+                                    .function_name = function_name,
+                                    .name_thread = check_name};
     struct image_cache *images = image_cache_create();
     struct image *image = image_cache_get(images, &(struct image_request){.path = "", .descriptor = -1});
     struct address_space *space = address_space_create();

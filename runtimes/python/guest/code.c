@@ -17,30 +17,33 @@ struct span {
 enum { NAME, FILE_NAME, LINE_TABLE, PART_COUNT };
 
 static size_t length_up_to(const struct python_objects *objects, uintptr_t object, size_t most) {
-    size_t length = python_word(objects->memory, object + PYTHON_OBJECT_LENGTH);
+    size_t length = python_word(objects->memory, object + objects->python->layout.object.size);
     return length < most ? length : most;
 }
 
-static struct span span_at(const struct python_objects *objects, uintptr_t address, size_t size) {
-    return (struct span){target_view(objects->memory, address, size), size};
+static struct span span_in(struct python_objects *objects, uintptr_t object, enum python_type type,
+                           size_t offset, size_t size) {
+    if (!python_reaches(objects, object, type, object + offset + size)) return (struct span){0};
+    return (struct span){target_view(objects->memory, object + offset, size), size};
 }
 
 static struct span read_text(struct python_objects *objects, uintptr_t string,
                              struct wire_python_text *text) {
+    const struct python_layout *layout = &objects->python->layout;
     *text = (struct wire_python_text){.width = 1};
     if (!python_is_live(objects, string, PYTHON_STRING)) return (struct span){0};
-    uint32_t state = (uint32_t)python_int(objects->memory, string + PYTHON_STRING_STATE);
-    if (!(state & PYTHON_STRING_COMPACT)) return (struct span){0};
-    text->length = (uint16_t)length_up_to(objects, string, WIRE_PYTHON_MAX_CHARACTERS);
-    text->width = state >> PYTHON_STRING_WIDTH_SHIFT & 7;
-    const struct python_layout *layout = objects->python->layout;
-    uintptr_t data = string + (state & PYTHON_STRING_ASCII ? layout->string.ascii_data : layout->string.data);
-    return span_at(objects, data, (size_t)text->length * text->width);
+    struct python_characters characters =
+        python_characters_of(layout, (uint32_t)python_int(objects->memory, string + layout->string.state));
+    if (!characters.width) return (struct span){0};
+    size_t size = length_up_to(objects, string, WIRE_PYTHON_MAX_CHARACTERS) * characters.width;
+    struct span span = span_in(objects, string, PYTHON_STRING, characters.offset, size);
+    *text = (struct wire_python_text){(uint16_t)(span.size / characters.width), characters.width};
+    return span;
 }
 
 static struct span read_line_table(struct python_objects *objects, uintptr_t table) {
     if (!python_is_live(objects, table, PYTHON_BYTES)) return (struct span){0};
-    return span_at(objects, table + PYTHON_BYTES_DATA,
+    return span_in(objects, table, PYTHON_BYTES, objects->python->layout.bytes_data,
                    length_up_to(objects, table, WIRE_PYTHON_MAX_LINE_TABLE));
 }
 
@@ -80,13 +83,13 @@ void python_code_forget_sent(void) {
 enum python_code_verdict python_code_refer(struct python_objects *objects, uintptr_t code,
                                            struct wire_python_entry *entry) {
     if (!python_is_live(objects, code, PYTHON_CODE)) return PYTHON_CODE_DEAD;
-    const struct python_layout *layout = objects->python->layout;
+    const struct python_layout *layout = &objects->python->layout;
     uintptr_t name = python_word(objects->memory, code + layout->code.name),
               file = python_word(objects->memory, code + layout->code.file);
     struct wire_python_code head = {.first_line =
                                         (uint32_t)python_int(objects->memory, code + layout->code.first_line),
                                     .minor = layout->minor};
-    if (!head.first_line && name == file) return PYTHON_CODE_HIDDEN; // 3.13 has one around each __init__.
+    if (!head.first_line && name == file) return PYTHON_CODE_HIDDEN; // From 3.13 one is around each __init__.
 
     const struct span parts[PART_COUNT] = {
         read_text(objects, name, &head.name), read_text(objects, file, &head.file),

@@ -5,20 +5,29 @@
 
 enum {
     CFRAME_BYTES = 24,
+    MAX_BYTECODE_SEARCH = 16 * 1024,
     CHUNKS_AHEAD = 4, // A chunk may hold no linked frame: only one that is being built or cleared.
+};
+
+struct recent_code {
+    uintptr_t code;
+    struct wire_python_entry entry;
+    uint32_t bytecode_copy; // Where it is not zero, the copy with this number starts at `bytecode`.
+    uintptr_t bytecode;
 };
 
 struct walk {
     const struct python_layout *layout;
     struct python_objects objects;
     struct range stack; // The live part of the native one.
-    uintptr_t chunk;
+    uintptr_t chunk, base_frame;
     struct wire_python_entry *next, *end;
-    struct {
-        uintptr_t code;
-        struct wire_python_entry entry;
-    } recent[16]; // For recursion.
+    struct recent_code recent[16]; // For recursion.
 };
+
+static struct recent_code *recent_of(struct walk *walk, uintptr_t code) {
+    return &walk->recent[code / 16 % 251 % COUNT_OF(walk->recent)];
+}
 
 static uintptr_t word_at(const struct walk *walk, uintptr_t address) {
     return python_word(walk->objects.memory, address);
@@ -40,11 +49,12 @@ static bool add_anchor(struct walk *walk, uintptr_t address) {
 
 static bool add_frame(struct walk *walk, uintptr_t code, int32_t offset) {
     if (!code) return false;
-    __typeof__(&walk->recent[0]) recent = &walk->recent[code / 16 % 251 % COUNT_OF(walk->recent)];
+    struct recent_code *recent = recent_of(walk, code);
     if (recent->code != code) {
         enum python_code_verdict verdict = python_code_refer(&walk->objects, code, &recent->entry);
         if (verdict != PYTHON_CODE_SHOWN) return verdict == PYTHON_CODE_HIDDEN;
         recent->code = code;
+        recent->bytecode_copy = 0;
     }
     return add(walk, (struct wire_python_entry){
                          .key = recent->entry.key, .slot = recent->entry.slot, .offset = offset});
@@ -68,7 +78,7 @@ static bool is_in_chunk(struct walk *walk, uintptr_t frame) {
     uintptr_t chunk = walk->chunk;
     for (int step = 0; chunk && step < CHUNKS_AHEAD; step++, chunk = word_at(walk, chunk)) {
         struct range range = {chunk, chunk + word_at(walk, chunk + PYTHON_CHUNK_SIZE)};
-        if (!lies_in(range, frame, PYTHON_FRAME_BYTES)) continue;
+        if (!lies_in(range, frame, walk->layout->frame.size)) continue;
         walk->chunk = chunk;
         return true;
     }
@@ -81,12 +91,48 @@ static bool is_in_generator(struct walk *walk, uintptr_t frame) {
     return false;
 }
 
-static bool add_interpreter_frame(struct walk *walk, uintptr_t frame) {
+// Another thread may replace the array of a live code object's copies, and free the old one. So the kernel
+// reads it, or else compares it with each address at which the copy could start. Zero where that fails.
+static uintptr_t find_bytecode_copy(const struct walk *walk, uintptr_t code, uint32_t number,
+                                    uintptr_t instruction) {
+    const struct target_memory *memory = walk->objects.memory;
+    uintptr_t copies = word_at(walk, code + walk->layout->code.bytecode_copies), start = 0;
+    uintptr_t item = copies + PYTHON_BYTECODE_COPIES + number * sizeof start;
+    if (memory->copy(memory, &start, item, sizeof start) != TARGET_REFUSED) return start;
+    for (start = instruction & -sizeof start; instruction - start < MAX_BYTECODE_SEARCH;
+         start -= sizeof start)
+        if (python_word_is(memory, item, start)) return start;
+    return 0;
+}
+
+// From 3.14 each thread of a free-threaded build runs its own copy of the instructions. Number 0 is the
+// original.
+static int32_t offset_in_frame(struct walk *walk, uintptr_t frame, uintptr_t code) {
     const struct python_layout *layout = walk->layout;
+    uintptr_t instruction = word_at(walk, frame + layout->frame.instruction),
+              start = code + layout->code.size;
+    uint32_t number = layout->frame.bytecode_copy
+                          ? (uint32_t)python_int(walk->objects.memory, frame + layout->frame.bytecode_copy)
+                          : 0;
+    if (number) {
+        struct recent_code *recent = recent_of(walk, code);
+        if (recent->bytecode_copy != number)
+            recent->bytecode = find_bytecode_copy(walk, code, number, instruction);
+        recent->bytecode_copy = number;
+        start = recent->bytecode;
+    }
+    intptr_t offset = (intptr_t)(instruction - start);
+    return offset == (int32_t)offset ? (int32_t)offset : INT32_MAX;
+}
+
+static bool add_interpreter_frame(struct walk *walk, uintptr_t frame) {
     if (!is_in_chunk(walk, frame) && !is_in_generator(walk, frame)) return false;
-    uintptr_t code = word_at(walk, frame + layout->frame.code);
-    return add_frame(walk, code,
-                     (int32_t)(word_at(walk, frame + layout->frame.instruction) - code - layout->code.size));
+    uintptr_t code = word_at(walk, frame + walk->layout->frame.code) & ~(uintptr_t)PYTHON_REFERENCE_TAG;
+    struct wire_python_entry *entry = walk->next;
+    if (!add_frame(walk, code, 0)) return false;
+    if (entry < walk->next)
+        entry->offset = offset_in_frame(walk, frame, code); // Now the code is known to be live.
+    return true;
 }
 
 static uintptr_t frame_of_cframe(const struct walk *walk, uintptr_t cframe) {
@@ -109,9 +155,9 @@ static bool walk_cframes(struct walk *walk, uintptr_t cframe) {
 
 // From 3.12 each call of the evaluator links a dummy frame, which lies on the native stack, into the chain.
 static bool walk_linked_frames(struct walk *walk, uintptr_t frame) {
-    for (; frame; frame = word_at(walk, frame + walk->layout->frame.previous))
-        if (!(lies_in(walk->stack, frame, PYTHON_FRAME_BYTES) ? add_anchor(walk, frame)
-                                                              : add_interpreter_frame(walk, frame)))
+    for (; frame && frame != walk->base_frame; frame = word_at(walk, frame + walk->layout->frame.previous))
+        if (!(lies_in(walk->stack, frame, walk->layout->frame.size) ? add_anchor(walk, frame)
+                                                                    : add_interpreter_frame(walk, frame)))
             return false;
     return true;
 }
@@ -130,7 +176,7 @@ static bool may_be_freed(const struct python *python, const struct target_memory
 
 static bool copy_state(const struct python *python, const struct target_memory *memory, uintptr_t state,
                        uintptr_t *copy) {
-    const struct python_layout *layout = python->layout;
+    const struct python_layout *layout = &python->layout;
     size_t size = (layout->state.chunk ? layout->state.chunk : layout->state.thread) + sizeof(uintptr_t);
 
     // The kernel's copy is safe even if all of finalisation passes between the check and the read.
@@ -147,10 +193,12 @@ size_t python_frames_walk(const struct python *python, const struct target_threa
     if (!copy_state(python, thread->memory, state, words)) return 0;
 
     struct walk walk;
-    walk.layout = python->layout;
+    walk.layout = &python->layout;
     python_objects_start(&walk.objects, python, thread->memory);
     walk.stack = thread->stack;
     walk.chunk = walk.layout->state.chunk ? words[walk.layout->state.chunk / sizeof *words] : 0;
+    walk.base_frame =
+        walk.layout->state.base_frame ? words[walk.layout->state.base_frame / sizeof *words] : 0;
     walk.next = entries;
     walk.end = entries + room - 1;
     for (size_t index = 0; index < COUNT_OF(walk.recent); index++) walk.recent[index].code = 0;

@@ -5,10 +5,11 @@
 #include "runtimes/python/guest/code.h"
 #include "runtimes/python/guest/frames.h"
 #include "runtimes/python/guest/objects.h"
+#include "runtimes/python/guest/thread_name.h"
 
 #include <time.h>
 
-enum { WAIT_STEP_NS = 100 * 1000, WAIT_STEPS = 100 * 1000 };
+enum { WAIT_STEP_NS = 100 * 1000, WAIT_STEPS = 100 * 1000, MAX_LINKS = 1024 };
 
 static struct python python;
 static _Atomic bool is_attached;
@@ -35,13 +36,14 @@ static void wait_for_readers(void) {
 
 // Before that, the library may not even be relocated.
 static bool is_running(const struct target_memory *memory) {
-    return python_word(memory, python.types[PYTHON_CODE] + PYTHON_TYPE_FLAGS) & PYTHON_TYPE_READY;
+    return python_word(memory, python.types[PYTHON_CODE] + python.layout.type.flags) & PYTHON_TYPE_READY;
 }
 
 // A fork of CPython may have the version but not the layout, and a seccomp filter may refuse the comparison.
 static bool can_be_read(const struct target_memory *memory) {
-    return python.layout &&
-           python_word_is(memory, python.types[PYTHON_CODE] + PYTHON_TYPE_SIZE, python.layout->code.size);
+    return python.layout.minor &&
+           python_word_is(memory, python.types[PYTHON_CODE] + python.layout.type.instance_size,
+                          python.layout.code.size);
 }
 
 static bool send_hello_once(bool is_supported) {
@@ -50,7 +52,7 @@ static bool send_hello_once(bool is_supported) {
     struct wire_python_hello *hello =
         python.host->claim_payload(RUNTIME_python, WIRE_PYTHON_HELLO, sizeof *hello);
     if (!hello) return false;
-    *hello = (struct wire_python_hello){python.evaluator, is_supported ? python.layout->minor : 0};
+    *hello = (struct wire_python_hello){python.evaluator, is_supported ? python.layout.minor : 0};
     python.host->publish_payload(hello);
     last_hello_key = hello_key;
     return true;
@@ -63,7 +65,42 @@ static bool is_shut_out(const struct target_memory *memory, uintptr_t handle) {
     if (python_word_is(memory, python.finalizer, 0)) return false;
     enum target_result result = memory->copy(memory, &survivor, python.finalizer, sizeof survivor);
     if (result != TARGET_OK) return result != TARGET_REFUSED;
-    return !python_word_is(memory, survivor + python.layout->state.thread, handle);
+    return !python_word_is(memory, survivor + python.layout.state.thread, handle);
+}
+
+// A thread has a state in each interpreter that it has entered. Returns the one in the main interpreter,
+// which is the last in their list, or zero. Other threads change these lists, so the kernel reads them.
+static uintptr_t find_main_state(const struct target_memory *memory, uintptr_t *interpreter,
+                                 uintptr_t handle) {
+    const struct python_layout *layout = &python.layout;
+    int links = 0;
+    for (uintptr_t next = *interpreter; next && links < MAX_LINKS; links++) {
+        *interpreter = next;
+        next = python_copy_word(memory, next + layout->interpreter.next);
+    }
+    if (!python_word_is(memory, *interpreter + layout->interpreter.id, 0)) return 0;
+    uintptr_t state = python_copy_word(memory, *interpreter + layout->interpreter.states);
+    for (; state && links < MAX_LINKS; links++, state = python_copy_word(memory, state + layout->state.next))
+        if (python_word_is(memory, state + layout->state.thread, handle)) return state;
+    return 0;
+}
+
+static size_t read_thread(const struct target_thread *thread, uintptr_t handle, uintptr_t state,
+                          struct wire_python_entry *entries, size_t room) {
+    const struct target_memory *memory = thread->memory;
+    uintptr_t interpreter = python_copy_word(memory, state + python.layout.state.interpreter);
+    bool is_in_subinterpreter =
+        interpreter && python.layout.interpreter.states &&
+        memory->compare(memory, interpreter + python.layout.interpreter.id, 0) != TARGET_OK;
+    uintptr_t main_state = is_in_subinterpreter ? find_main_state(memory, &interpreter, handle) : 0;
+
+    size_t named = interpreter && room > 2 * PYTHON_THREAD_NAME_ENTRIES
+                       ? python_thread_name_write(&python, memory, interpreter, handle, entries)
+                       : 0;
+    size_t count = named + python_frames_walk(&python, thread, state, entries + named, room - named);
+    if (main_state && count < room && (count == named || entries[count - 1].type != WIRE_PYTHON_CUT))
+        count += python_frames_walk(&python, thread, main_state, entries + count, room - count);
+    return count > named ? count : 0; // A name alone would keep another runtime from describing the thread.
 }
 
 static size_t read_entries(const struct target_thread *thread, struct wire_python_entry *entries,
@@ -73,9 +110,9 @@ static size_t read_entries(const struct target_thread *thread, struct wire_pytho
     if (!send_hello_once(is_supported) || !is_supported) return 0;
     uintptr_t handle = python.host->thread_handle();
     if (!handle || is_shut_out(memory, handle) || !is_running(memory)) return 0;
-    uintptr_t state = (uintptr_t)python.thread_state();
-    if (!state || !python_word_is(memory, state + python.layout->state.thread, handle)) return 0;
-    return python_frames_walk(&python, thread, state, entries, room);
+    uintptr_t state = python_thread_local_read(&python.thread_state, memory, handle);
+    if (!state || !python_word_is(memory, state + python.layout.state.thread, handle)) return 0;
+    return read_thread(thread, handle, state, entries, room);
 }
 
 static size_t sample(const struct target_thread *thread, void *buffer, size_t room) {
@@ -106,6 +143,6 @@ void python_resume(void) {
 }
 
 void python_before_unmapping(void) {
-    if (count_of(readers) && python.layout && !python_word_is(python.host->memory, python.finalizer, 0))
+    if (count_of(readers) && python.layout.minor && !python_word_is(python.host->memory, python.finalizer, 0))
         wait_for_readers();
 }

@@ -20,7 +20,7 @@ enum host_finding python_probe(const struct host *host, const struct host_module
         return is_named_python(module->static_name) ? host_report(host, RUNTIME_python, WIRE_PYTHON_HIDDEN)
                                                     : HOST_ABSENT;
     struct python python = python_describe(host, module);
-    if (sys_is_refused(SYS_arch_prctl)) python.layout = NULL; // No thread would have a handle.
+    if (sys_is_refused(SYS_arch_prctl)) python.layout.minor = 0; // No thread would have a handle.
     python_attach(&python);
     if (!has_subscribed) host->subscribe(&subscriber);
     has_subscribed = true;

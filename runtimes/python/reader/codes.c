@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "runtimes/python/reader/lines.h"
+#include "runtimes/python/reader/text.h"
 
 #include <string.h>
 
@@ -19,34 +20,9 @@ struct code {
     uint8_t table[];
 };
 
-static char *append_utf8(char *to, uint32_t point) {
-    // Python stands these in for the bytes of a file's name that were not UTF-8.
-    bool is_escaped_byte = point >= 0xdc80 && point <= 0xdcff;
-    if (point < 0x80 || is_escaped_byte) {
-        *to = (char)point;
-        return to + 1;
-    }
-    unsigned rest = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    *to++ = (char)(0xff80 >> rest | point >> 6 * rest);
-    while (rest--) *to++ = (char)(0x80 | (point >> 6 * rest & 63));
-    return to;
-}
-
-static size_t size_of(struct wire_python_text text) { return (size_t)text.length * text.width; }
-
-static bool is_valid(struct wire_python_text text) {
-    return text.length <= WIRE_PYTHON_MAX_CHARACTERS &&
-           (text.width == 1 || text.width == 2 || text.width == 4);
-}
-
 static char *decode(const uint8_t *bytes, struct wire_python_text text) {
-    char utf8[4 * WIRE_PYTHON_MAX_CHARACTERS + 1], *end = utf8;
-    for (size_t index = 0; index < text.length; index++) {
-        uint32_t point = 0;
-        memcpy(&point, bytes + index * text.width, text.width);
-        end = append_utf8(end, point);
-    }
-    *end = '\0';
+    char utf8[PYTHON_MAX_UTF8];
+    python_text_decode(text, bytes, utf8);
     return memory_copy_string(*utf8 ? utf8 : "<unknown>");
 }
 
@@ -62,10 +38,11 @@ void python_codes_add(struct python_codes *codes, const void *payload, size_t si
     struct wire_python_code head;
     if (size < sizeof head) return;
     memcpy(&head, payload, sizeof head);
-    if (head.slot >= WIRE_PYTHON_SLOTS || !is_valid(head.name) || !is_valid(head.file) ||
-        sizeof head + size_of(head.name) + size_of(head.file) + head.line_table_size > size)
+    if (head.slot >= WIRE_PYTHON_SLOTS || !python_text_is_valid(head.name) ||
+        !python_text_is_valid(head.file) ||
+        sizeof head + python_text_size(head.name) + python_text_size(head.file) + head.line_table_size > size)
         return;
-    const uint8_t *name = (const uint8_t *)payload + sizeof head, *file = name + size_of(head.name);
+    const uint8_t *name = (const uint8_t *)payload + sizeof head, *file = name + python_text_size(head.name);
     size_t table_size = codes->bytes + head.line_table_size <= MAX_BYTES ? head.line_table_size : 0;
 
     struct code *code = memory_zeroed(1, sizeof *code + table_size);
@@ -73,7 +50,7 @@ void python_codes_add(struct python_codes *codes, const void *payload, size_t si
     code->name = decode(name, head.name);
     code->file = decode(file, head.file);
     code->lines = (struct python_lines){code->table, table_size, head.first_line, head.minor};
-    memcpy(code->table, file + size_of(head.file), table_size);
+    memcpy(code->table, file + python_text_size(head.file), table_size);
     codes->bytes += table_size;
 
     struct code *replaced = map_get_pointer(&codes->by_slot, MAP_KEY(head.slot, CURRENT));

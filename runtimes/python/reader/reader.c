@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "runtimes/python/reader/codes.h"
 #include "runtimes/python/reader/roles.h"
+#include "runtimes/python/reader/thread_names.h"
 
 #include <string.h>
 
@@ -16,6 +17,7 @@ struct python_frame {
 struct interpreter {
     struct wire_python_hello hello;
     struct python_codes codes;
+    struct python_thread_names thread_names;
     struct map known_roles; // By image and address.
 
     // Of the sample at hand, leaf first.
@@ -33,6 +35,7 @@ static void *create(const struct runtime_output *output) {
 static void destroy(void *state) {
     struct interpreter *python = state;
     python_codes_free(&python->codes);
+    python_thread_names_free(&python->thread_names);
     map_free(&python->known_roles);
     VECTOR_FREE(&python->roles);
     VECTOR_FREE(&python->frames);
@@ -53,8 +56,8 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
     memcpy(&python->hello, payload, sizeof python->hello);
     if (!python->hello.minor)
         output->note(output, "python_unsupported",
-                     "A Python interpreter has only native frames: Python functions are named in releases of "
-                     "CPython 3.9 to 3.13, other than debug and free-threaded builds, where no seccomp "
+                     "A Python interpreter has only native frames: Python functions are named in "
+                     "CPython 3.9 to 3.15, other than debug builds and early pre-releases, where no seccomp "
                      "filter forbids futex or arch_prctl.");
 }
 
@@ -125,7 +128,8 @@ static bool read_frames(struct interpreter *python, const struct runtime_sample 
     size_t hosted = 0, host = 0;
     bool is_cut = false;
     python->frames.count = 0;
-    for (size_t index = 0; index < sample->size / sizeof *entries; index++) {
+    size_t first = python_thread_names_read(&python->thread_names, python->codes.output, sample);
+    for (size_t index = first; index < sample->size / sizeof *entries; index++) {
         const struct wire_python_entry *entry = &entries[index];
         if (entry->type == WIRE_PYTHON_FRAME) {
             VECTOR_PUSH(&python->frames, {python_codes_location(&python->codes, entry), 0});
