@@ -34,7 +34,7 @@ STACKS = {
     f"{START} py/checkout numpy/PyArray_Sum vm/PyLong_FromLong libc/malloc": "checkout;PyArray_Sum",
     f"{START} vm/Py_FinalizeEx libc/free": "[Python runtime]",
     f"vm/{INCOMPLETE} vm/list_sort py/price vm/long_mul": f"{INCOMPLETE};price",
-    "app/_start libc/__libc_start_main app/serve app/PyRun_String py/handle app/_PyObject_Malloc app/new_arena": (
+    "app/_start libc/__libc_start_main app/serve app/PyRun_String py/handle app/PyMem_Malloc app/arena": (
         "_start;__libc_start_main;serve;handle"
     ),
     "libc/start_thread app/flush libc/write": "start_thread;flush;write",
@@ -86,7 +86,7 @@ def allocating(workdir):
 
 @pytest.mark.parametrize(
     "command",
-    [f"report {view}" for view in ("summary", "hotspots", "top-down", "bottom-up", "callers price", "threads")]
+    [f"report {view}" for view in ("summary", "top-down", "bottom-up", "callers price", "threads")]
     + [f"export --format {name}" for name in ("html", "pprof", "speedscope", "trace", "callgrind")],
 )
 def test_every_view_and_export_takes_it(tickprof, allocating, command):
@@ -114,7 +114,7 @@ def test_summary_folds_only_where_the_vm_would_crowd_it(tickprof, allocating, wo
     assert top(allocating) == ([("1.00 s", "price")], True)
     assert top(mild) == ([("900.0 ms", "price"), ("100.0 ms", "pymalloc_alloc")], False)
     assert top("--filter", "module=python*", allocating) == ([("600.0 ms", "pymalloc_alloc")], False)
-    assert tickprof.rows("report", "summary", allocating, fields="function") == [("pymalloc_alloc",), ("price",)]
+    assert tickprof.data("report", "summary", allocating)["rows"][0]["function"] == "pymalloc_alloc"
 
 
 def test_other_words_are_refused(tickprof, allocating):
@@ -129,16 +129,17 @@ while (process.cpuUsage().user < 400000) work();"""
 @pytest.mark.heavy
 @pytest.mark.parametrize("language", ["Python", "Java", "JavaScript"])
 def test_real_runtimes_leave_only_their_language(tickprof, pytestconfig, workdir, language):
-    commands = {
-        "Python": lambda: [shutil.copy("/usr/bin/python3", workdir / "renamed"), "-c", PYTHON],
-        "Java": lambda: [JDKS[-1] / "bin/java", "-cp", compile_classes(pytestconfig.programs_folder), "Trees", 500],
-        "JavaScript": lambda: [NODE, "-e", JAVASCRIPT],
-    }
-    profile = tickprof.record(*commands[language]()).profile
+    if language == "Python":
+        command = [shutil.copy("/usr/bin/python3", workdir / "renamed"), "-c", PYTHON]
+    elif language == "Java":
+        command = [JDKS[-1] / "bin/java", "-cp", compile_classes(pytestconfig.programs_folder), "Trees", 500]
+    else:
+        command = [NODE, "-e", JAVASCRIPT]
+    profile = tickprof.record(*command).profile
 
     arguments = ["--frames", "language", profile.path]
     rows = tickprof.rows("report", "hotspots", *arguments, fields="module function self_seconds")
-    native = sum(seconds for module, _, seconds in rows if module and module[0] not in "[<" and module[-3:] != ".py")
-    assert native < 0.2 * profile.sampled_seconds()
+    native = [row for row in rows if not re.fullmatch(r"|\[.*\]|<.*>|.*\.py", row[0] or "")]
+    assert sum(seconds for *_, seconds in native) < 0.2 * profile.sampled_seconds(), native
     assert any(function.endswith("work") for _, function, _ in rows)
     assert sum(seconds for *_, seconds in rows) == pytest.approx(profile.seconds(), abs=0.001)

@@ -69,7 +69,8 @@ def assert_prints_as_kept(tickprof, kept, name, folder, also_right=()):
     versions = kept["version"], tickprof.run("--version").stdout.strip()
     for command, answer in kept["commands"][name].items():
         expected = as_of_today(answer, *versions)
-        found = without_new_members(answers.of_command(tickprof.path, as_typed_today(command), folder), expected)
+        printed = answers.of_command(tickprof.path, as_typed_today(command), folder)
+        found = without_new_members(printed, expected)
         if command in also_right and found == as_of_today(also_right[command], *versions):
             continue
         for part in expected:

@@ -1,6 +1,7 @@
 """Time lies under the name that its thread had then, and a process goes by its title."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -15,9 +16,8 @@ def test_work_is_under_the_name_of_its_time(tickprof, program, flags):
     profile = tickprof.record(program("renamed.c"), 60, flags=flags).profile
 
     seconds = Counter()
-    for thread, function, total in tickprof.rows(
-        "report", "hotspots", "--group-by", "thread,function", profile.path, fields="thread function total_seconds"
-    ):
+    report = ["report", "hotspots", "--group-by", "thread,function", profile.path]
+    for thread, function, total in tickprof.rows(*report, fields="thread function total_seconds"):
         seconds[function, thread] += total
     functions = ("resize", "encode", "heir_work", "child_work", "tiny_job")
     assert {key for key in seconds if key[0] in functions} == {
@@ -51,15 +51,16 @@ def test_each_name_is_a_row_also_after_a_merge(tickprof, renamed):
         assert tickprof.rows("report", "threads", *files, fields="thread tid cpu_seconds") == expected
     twice = tickprof.rows("report", "threads", renamed, "merged.db", fields="thread tid cpu_seconds")
     assert twice == [row for row in expected for _ in range(2)]
-    assert tickprof.run("export", "-f", "folded", "--filter", "thread=job-b", renamed).stdout == "main;lex 100000\n"
+    one_job = tickprof.run("export", "-f", "folded", "--filter", "thread=job-b", renamed)
+    assert one_job.stdout == "main;lex 100000\n"
 
 
 def test_trace_has_one_track_with_every_slice(tickprof, renamed):
     events = json.loads(tickprof.run("export", "-f", "trace", renamed).stdout)["traceEvents"]
 
-    slices = [(event["dur"], event["args"].get("thread")) for event in events if event.get("cat") == "function"]
+    slices = [(each["dur"], each["args"].get("thread")) for each in events if each.get("cat") == "function"]
     assert slices == [(100000, "job-a"), (100000, "job-b"), (100000, "job-a"), (40000, None)]
-    assert [event["args"]["name"] for event in events if event["ph"] == "M" and event["tid"] == 100] == ["worker"]
+    assert [each["args"]["name"] for each in events if each["ph"] == "M" and each["tid"] == 100] == ["worker"]
 
 
 @pytest.mark.heavy
@@ -82,6 +83,12 @@ def test_processes_go_by_their_titles(tickprof, program):
     ]
     selected = tickprof.data("report", "hotspots", "--filter", "process=db: checkpointer", profile.path)
     assert selected["selected_seconds"] == about(0.3, profile)
+
+
+def test_the_command_that_a_title_hides_is_told(tickprof):
+    profile = tickprof.record("perl", "-e", "$0 = q(my worker)").profile
+
+    assert re.search(r"my worker\n +\(started as: perl -e ", profile.report("processes"))
 
 
 def test_a_loaders_arguments_are_no_title(tickprof, program):

@@ -15,6 +15,7 @@ struct family {
     VECTOR(const struct program_row *) programs;
     int64_t selected;
     bool is_shown;
+    bool is_only_forked; // It still runs its parent's program.
 };
 
 struct row {
@@ -35,6 +36,7 @@ static void list_programs(const struct report *report, struct family *families) 
         bool is_inherited = !map_get(&started, MAP_KEY(process_id, 0)) &&
                             map_get(&commands, map_key_of_string(parent_id, program->command));
         map_put(&started, MAP_KEY(process_id, 0), true);
+        families[process_id].is_only_forked = is_inherited;
         if (!is_inherited || program->id == report->last_program_ids[process_id])
             VECTOR_PUSH(&families[process_id].programs, program);
     }
@@ -152,7 +154,7 @@ static void add_row(struct table *table, const struct report *report, const stru
         const struct program_row *program = family->programs.items[index];
         if (index + 1 < family->programs.count)
             table_add_remark(table, memory_format("(exec from: %s)", program->command), row->depth);
-        else if (program->title && !first->parent_id)
+        else if (program->title && count == 1 && !family->is_only_forked)
             table_add_remark(table, memory_format("(started as: %s)", program->command), row->depth);
         if (program->not_sampled)
             table_add_remark(table, memory_format("(not sampled: it %s)", program->not_sampled), row->depth);

@@ -23,8 +23,8 @@ function lastTimeOf({ samples }) {
 
 const MAX_NAMES_OF_THREAD = 12;
 
-// A thread has an entry for each program that it ran, which make one lane. It also has one for each name that it
-// had, all with the same start, and the busiest of those get lanes of their own.
+// A thread has an entry for each program that it ran, which make one lane. It also has one for each name that
+// it had, all with the same start, and the busiest of those get lanes of their own.
 /** @param {Thread[]} entries @returns {Thread[][]} */
 function splitByName(entries) {
   if (new Set(entries.map(({ start }) => start)).size === entries.length) return [entries];
