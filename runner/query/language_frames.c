@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "query/languages.h"
 
+#define STAND_IN_MODULE "[runtime]"
+
 // What a stack has become.
 struct folded {
     uint32_t stack_id;
@@ -33,7 +35,10 @@ static uint32_t extend(struct folding *folding, uint32_t parent_id, uint32_t loc
 static uint32_t stand_in_for(struct folding *folding, enum language language) {
     struct profile *profile = folding->profile;
     if (folding->stand_ins[language]) return folding->stand_ins[language];
-    VECTOR_PUSH(&profile->functions, {.name = language_runtime_label(language), .kind = FUNCTION_NAMED});
+    VECTOR_PUSH(&profile->modules, {.path = STAND_IN_MODULE, .build_id = ""});
+    VECTOR_PUSH(&profile->functions, {.module_id = (uint32_t)profile->modules.count,
+                                      .name = language_runtime_label(language),
+                                      .kind = FUNCTION_NAMED});
     VECTOR_PUSH(&profile->locations, {.first_frame = profile->frames.count, .frame_count = 1});
     VECTOR_PUSH(&profile->frames, {.function_id = (uint32_t)profile->functions.count,
                                    .location_id = (uint32_t)profile->locations.count});

@@ -141,5 +141,5 @@ def test_real_runtimes_leave_only_their_language(tickprof, pytestconfig, workdir
     rows = tickprof.rows("report", "hotspots", *arguments, fields="module function self_seconds")
     native = [row for row in rows if not re.fullmatch(r"|\[.*\]|<.*>|.*\.py", row[0] or "")]
     assert sum(seconds for *_, seconds in native) < 0.2 * profile.sampled_seconds(), native
-    assert any(function.endswith("work") for _, function, _ in rows)
+    assert any(function in ("work", "Trees.work") for _, function, _ in rows)
     assert sum(seconds for *_, seconds in rows) == pytest.approx(profile.seconds(), abs=0.001)

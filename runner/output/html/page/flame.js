@@ -151,7 +151,8 @@ class Flame {
   // lambda's class, and of folded functions only the first loses any.
   /** @param {Func} func @param {number} width */
   labelOf({ brief }, width) {
-    const end = brief.replace(/\(anonymous namespace\)/g, (text) => "_".repeat(text.length)).search(/[(<[{|]|$/);
+    const masked = brief.replace(/\(anonymous namespace\)/g, (text) => "_".repeat(text.length));
+    const end = masked.search(/[(<[{|]|$/);
     const scopes = brief.slice(0, end).split("::");
     scopes[scopes.length - 1] += brief.slice(end);
     while (scopes.length > 1 && this.surface.pen.measureText(scopes.join("::")).width > width) scopes.shift();
