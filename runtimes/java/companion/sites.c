@@ -136,7 +136,7 @@ static enum wire_java_code kind_of_stub(struct visit *visit, const struct wire_j
         return kind_of_continuation_stub(visit, site->address, code);
     if (text_equal(site->name, "Interpreter")) return WIRE_JAVA_INTERPRETER;
     bool is_entry = site->address + 1 == VISIT_LOAD(uintptr_t, layout.call_stub_return) ||
-                    text_after(site->name, "upcall");
+                    text_after(site->name, "upcall") || text_after(site->name, "optimized_upcall");
     return is_entry ? WIRE_JAVA_ENTRY : WIRE_JAVA_STUB;
 }
 

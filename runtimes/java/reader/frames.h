@@ -10,6 +10,7 @@ struct java_frame {
     uint64_t address;       // As in unwound_frame.
     uint64_t stack_pointer, frame_pointer;
     bool is_interrupted; // At any instruction, rather than in a call.
+    bool calls_native;
 };
 
 struct java_walk {
@@ -17,6 +18,7 @@ struct java_walk {
     const struct address_space *space;
     struct machine machine; // For its stack; the registers are the snapshot's.
     uint64_t entry;         // As in wire_java_frozen. Zero outside a virtual thread.
+    bool is_yielding;
 };
 
 // False where the native unwinder's frame is not in the JVM's code.

@@ -70,9 +70,11 @@ static void drop_copies(struct merged_stack *stack, size_t first_thawed, size_t 
     struct merged_frame *frames = stack->frames.items;
     for (size_t first = first_thawed; first <= first_thawed + 1 && first < first_frozen; first++) {
         size_t count = first_frozen - first;
-        if (count > stack->frames.count - first_frozen ||
-            memcmp(frames + first, frames + first_frozen, count * sizeof *frames) != 0)
-            continue;
+        size_t same = 0;
+        while (same < count && first_frozen + same < stack->frames.count &&
+               frames[first + same].location == frames[first_frozen + same].location)
+            same++;
+        if (same < count) continue;
         memmove(frames + first, frames + first_frozen, (stack->frames.count - first_frozen) * sizeof *frames);
         stack->frames.count -= count;
         return;
@@ -89,7 +91,7 @@ static bool leave_virtual_thread(struct java_walk *walk, const struct runtime_sa
     if (frame->site->about.code == WIRE_JAVA_BARRIER) {
         size_t first_frozen = stack->frames.count, count = (sample->size - sizeof *frozen) / sizeof(uint64_t);
         stack->end = java_add_frozen(walk, (const uint64_t *)(frozen + 1), count, stack);
-        if (frozen->is_freezing) drop_copies(stack, first_thawed, first_frozen);
+        if (frozen->is_freezing || walk->is_yielding) drop_copies(stack, first_thawed, first_frozen);
         if (stack->end != UNWIND_COMPLETE) return false;
     }
     VECTOR_PUSH(&stack->frames,
@@ -102,6 +104,8 @@ static bool leave_virtual_thread(struct java_walk *walk, const struct runtime_sa
 static bool add_generated(struct java_walk *walk, const struct runtime_sample *sample,
                           struct java_frame *frame, struct merged_stack *stack) {
     size_t first = stack->frames.count;
+    walk->is_yielding =
+        walk->entry && java_method_is(java_frame_method(walk, frame), JAVA_CONTINUATION ".doYield");
     while (frame->site) {
         enum wire_java_code code = frame->site->about.code;
         if (code != WIRE_JAVA_BARRIER || !stack->frames.count)
@@ -148,7 +152,8 @@ static bool keep_top_natives(struct java_walk *walk, struct merged_stack *stack,
 
 static void merge(void *state, const struct runtime_sample *sample, struct merged_stack *stack) {
     struct java *java = state;
-    struct java_walk walk = {&java->registry, sample->space, {.snapshot = sample->snapshot}, 0};
+    struct java_walk walk = {
+        .registry = &java->registry, .space = sample->space, .machine.snapshot = sample->snapshot};
     if (sample->size >= sizeof(struct wire_java_frozen))
         walk.entry = ((const struct wire_java_frozen *)sample->bytes)->entry;
     struct java_frame frame;

@@ -111,8 +111,8 @@ bool java_registry_add_method(struct java_registry *registry, const void *payloa
 
 int32_t java_method_bytecode_slot(const struct java_method *method) { return method->about.bytecode_slot; }
 
-bool java_method_starts_continuation(const struct java_method *method) {
-    return strcmp(method->name, "jdk.internal.vm.Continuation.enter") == 0;
+bool java_method_is(const struct java_method *method, const char *name) {
+    return method && strcmp(method->name, name) == 0;
 }
 
 bool java_method_holds(const struct java_method *method, uint64_t bytecode_address) {
@@ -190,7 +190,7 @@ location_handle java_registry_site_location(struct java_registry *registry, stru
 }
 
 location_handle java_registry_continuation_location(struct java_registry *registry) {
-    static const char name[] = "jdk.internal.vm.Continuation.enterSpecial";
+    static const char name[] = JAVA_CONTINUATION ".enterSpecial";
     struct described described = {.frames = {{.function = name, .file = "jdk/internal/vm/Continuation.java"}},
                                   .count = 1,
                                   .key = map_key_of_string(1, name)};

@@ -6,6 +6,8 @@
 #include "code/catalog/reader.h"
 #include "runtimes/java/wire.h"
 
+#define JAVA_CONTINUATION "jdk.internal.vm.Continuation"
+
 struct java_site {
     location_handle location; // Zero until it is needed.
     bool lacks_methods;       // Then the location leaves out what is inlined from some depth on.
@@ -33,7 +35,7 @@ struct java_site *java_registry_site(const struct java_registry *registry, uint6
 const struct java_method *java_registry_method(const struct java_registry *registry, uint64_t address);
 
 int32_t java_method_bytecode_slot(const struct java_method *method);
-bool java_method_starts_continuation(const struct java_method *method);
+bool java_method_is(const struct java_method *method, const char *name); // False for NULL.
 bool java_method_holds(const struct java_method *method, uint64_t bytecode_address);
 
 location_handle java_registry_site_location(struct java_registry *registry, struct java_site *site);

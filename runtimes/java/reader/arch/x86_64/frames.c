@@ -7,7 +7,7 @@
 
 enum { REGISTER_RBX = 3, REGISTER_R13 = 13 };
 enum { WORD = 8, CALL_ALIGNMENT = 16, FRAMES_TO_FIT = 6, MAX_STUB_FRAME = 1024 };
-enum { ENTRY_SIZE = 64, MAX_ARGUMENTS_SIZE = 2 * 256 * WORD };
+enum { MAX_PUSHED = 48, ENTRY_SIZE = 64, MAX_ARGUMENTS_SIZE = 2 * 256 * WORD };
 
 // Zero where it was not copied.
 static uint64_t word_at(struct java_walk *walk, uint64_t address) {
@@ -29,8 +29,8 @@ static bool is_in_stack_above(struct java_walk *walk, const struct java_frame *f
 
 struct java_frame java_frame_returned_to(struct java_walk *walk, uint64_t pc, uint64_t stack_pointer,
                                          uint64_t frame_pointer) {
-    struct java_frame frame = {java_registry_site(walk->registry, pc - 1), pc - 1, stack_pointer,
-                               frame_pointer, false};
+    struct java_frame frame = {
+        java_registry_site(walk->registry, pc - 1), pc - 1, stack_pointer, frame_pointer, false, false};
     if (frame.site && frame.site->about.code == WIRE_JAVA_DEOPTIMIZED) {
         uint64_t original = word_at(walk, stack_pointer + frame.site->about.original_pc_offset);
         struct java_site *site = java_registry_site(walk->registry, original - 1);
@@ -97,10 +97,14 @@ static bool fits(struct java_walk *walk, const struct java_frame *frame, struct 
                  struct java_frame *caller) {
     struct java_frame next = candidate;
     uint64_t lowest = frame->stack_pointer;
+    bool is_callee_stub = frame->site && frame->site->about.code == WIRE_JAVA_STUB;
     for (int count = 0; count < FRAMES_TO_FIT; count++) {
         if (!next.site || next.stack_pointer <= lowest) return false;
         enum wire_java_code code = next.site->about.code;
+        // Only a stub is called by a stub. Anything else is left over from an earlier call.
+        if (code == WIRE_JAVA_STUB && !is_callee_stub) return false;
         if (code == WIRE_JAVA_STUB && count) break;
+        is_callee_stub = code == WIRE_JAVA_STUB;
         if (code == WIRE_JAVA_THAWING) return false;
         // Only arguments lie between a virtual thread's outermost frame and its entry.
         if (code == WIRE_JAVA_BARRIER && walk->entry - next.stack_pointer > MAX_ARGUMENTS_SIZE) return false;
@@ -147,6 +151,14 @@ static bool has_only_frame_pointer_pushed(const struct wire_java_site *about) {
             (STARTS_WITH(about, "\x48\x8b\xec") || STARTS_WITH(about, "\x48\x89\xe5"))); // mov %rsp, %rbp
 }
 
+// Compiled code pushes words around some calls of the runtime, and in JDK 8 for x87 instructions.
+static bool leave_with_pushes(struct java_walk *walk, const struct java_frame *frame, uint64_t least,
+                              uint64_t most, struct java_frame *caller) {
+    for (uint64_t extra = least; extra <= most; extra += CALL_ALIGNMENT)
+        if (fits(walk, frame, through_size(walk, frame, extra), caller)) return true;
+    return false;
+}
+
 static bool leave_compiled(struct java_walk *walk, const struct java_frame *frame,
                            struct java_frame *caller) {
     const struct wire_java_site *about = &frame->site->about;
@@ -157,9 +169,8 @@ static bool leave_compiled(struct java_walk *walk, const struct java_frame *fram
     // A whole frame is aligned. If this is not, it has gone before a jump, or a word is briefly pushed.
     if (frame->stack_pointer % CALL_ALIGNMENT || !about->frame_size)
         return fits(walk, frame, through_slot(walk, frame, 0), caller) ||
-               fits(walk, frame, through_size(walk, frame, WORD), caller);
-    return fits(walk, frame, through_size(walk, frame, 0), caller) ||
-           fits(walk, frame, through_size(walk, frame, CALL_ALIGNMENT), caller);
+               leave_with_pushes(walk, frame, WORD, MAX_PUSHED, caller);
+    return leave_with_pushes(walk, frame, 0, MAX_PUSHED, caller);
 }
 
 // From an adapter to the start of the interpreter's frame, r13 holds the caller's stack pointer, and rax
@@ -217,36 +228,48 @@ static bool leave_stub(struct java_walk *walk, const struct java_frame *frame, s
     return false;
 }
 
+// Compiled code may leave the frame pointer of the stub that entered Java as it is. One that is far away, or
+// that has such a stub's call below it, would lead past Java frames.
+static bool has_native_base(struct java_walk *walk, const struct java_frame *frame) {
+    struct java_frame above = through_base(walk, frame->frame_pointer);
+    if (frame->frame_pointer - frame->stack_pointer >= MAX_STUB_FRAME || !is_native(walk, &above))
+        return false;
+    for (uint64_t depth = 0; depth < frame->frame_pointer - frame->stack_pointer; depth += WORD) {
+        const struct java_site *site =
+            java_registry_site(walk->registry, word_at(walk, frame->stack_pointer + depth) - 1);
+        if (site && (!depth || site->about.code == WIRE_JAVA_ENTRY)) return false;
+    }
+    return true;
+}
+
 // The JVM's own code calls some stubs too.
-static bool leave_to_native(struct java_walk *walk, const struct java_frame *frame,
+static bool leave_to_native(struct java_walk *walk, const struct java_frame *frame, bool has_base,
                             struct java_frame *caller) {
     bool may_be_frameless = frame->is_interrupted && frame->stack_pointer % CALL_ALIGNMENT;
     *caller = through_slot(walk, frame, 0);
     if (may_be_frameless && is_native(walk, caller)) return true;
     *caller = through_base(walk, frame->frame_pointer);
-    return caller->stack_pointer > frame->stack_pointer && is_native(walk, caller);
+    return has_base && caller->stack_pointer > frame->stack_pointer && is_native(walk, caller);
 }
 
 bool java_frame_caller(struct java_walk *walk, const struct java_frame *frame, struct java_frame *caller) {
     enum wire_java_code code = frame->site->about.code;
-    if (code == WIRE_JAVA_ENTRY) return leave_to_native(walk, frame, caller);
+    if (code == WIRE_JAVA_ENTRY) return leave_to_native(walk, frame, true, caller);
     if (code == WIRE_JAVA_STUB) {
-        bool is_near = frame->frame_pointer - frame->stack_pointer < MAX_STUB_FRAME;
-        struct java_frame above = through_base(walk, frame->frame_pointer);
-        bool has_native_base = is_near && is_native(walk, &above) &&
-                               !java_registry_site(walk->registry, word_at(walk, frame->stack_pointer) - 1);
-        return (!has_native_base && leave_stub(walk, frame, caller)) || leave_to_native(walk, frame, caller);
+        bool has_base = has_native_base(walk, frame);
+        return (!has_base && leave_stub(walk, frame, caller)) ||
+               leave_to_native(walk, frame, has_base, caller);
     }
     if (frame->is_interrupted && code != WIRE_JAVA_INTERPRETER) return leave_compiled(walk, frame, caller);
     if (frame->is_interrupted &&
         (leave_entering(walk, frame, caller) || leave_returning(walk, frame, caller)))
         return true;
     *caller = usual_caller(walk, frame);
-    if (caller->site && caller->stack_pointer > frame->stack_pointer) return true;
-    // Compiled code pushes a word or two around some calls of the runtime.
-    return code != WIRE_JAVA_INTERPRETER &&
-           (fits(walk, frame, through_size(walk, frame, WORD), caller) ||
-            fits(walk, frame, through_size(walk, frame, CALL_ALIGNMENT), caller));
+    bool is_java = caller->site && caller->site->about.code != WIRE_JAVA_STUB &&
+                   caller->stack_pointer > frame->stack_pointer;
+    if (code == WIRE_JAVA_INTERPRETER || (is_java && !frame->calls_native)) return is_java;
+    return leave_with_pushes(walk, frame, 0, CALL_ALIGNMENT, caller) ||
+           leave_with_pushes(walk, frame, WORD, WORD, caller);
 }
 
 bool java_frame_carrier(struct java_walk *walk, const struct java_frame *frame, struct java_frame *carrier) {
@@ -258,6 +281,7 @@ bool java_frame_of_native(struct java_walk *walk, const struct unwound_frame *na
     if (native->mapping && native->mapping->image) return false;
     *frame = java_frame_returned_to(walk, native->address + 1, native->stack_pointer, native->frame_pointer);
     frame->is_interrupted = is_interrupted;
+    frame->calls_native = !is_interrupted;
     return frame->site;
 }
 

@@ -44,8 +44,8 @@ enum unwind_end java_add_frozen(const struct java_walk *walk, const uint64_t *wo
         struct java_frame outermost;
         if (!add_chunk(&chunk, length * WORD, stack, &outermost))
             return copied < length ? UNWIND_STACK_CUT : UNWIND_NO_RULE;
-        is_at_start = java_method_starts_continuation(java_frame_method(&chunk, &outermost));
+        is_at_start = java_method_is(java_frame_method(&chunk, &outermost), JAVA_CONTINUATION ".enter");
         words += copied, count -= copied;
     }
-    return is_at_start ? UNWIND_COMPLETE : UNWIND_NO_RULE;
+    return is_at_start ? UNWIND_COMPLETE : UNWIND_STACK_CUT;
 }
