@@ -9,6 +9,7 @@
 #include <ucontext.h>
 
 static inline uintptr_t context_stack_pointer(const ucontext_t *context);
+static inline uintptr_t context_frame_pointer(const ucontext_t *context);
 
 // Where the thread was returning from a system call.
 static inline long context_call_result(const ucontext_t *context);

@@ -1,6 +1,7 @@
 #include "handler/stack_plan.h"
 
 #include "arch/context.h"
+#include "handler/go_stack.h"
 #include "transport/pool.h"
 
 enum {
@@ -74,13 +75,14 @@ void stack_plan_make(struct stack_plan *plan, const struct sample_origin *origin
                      bool may_have_faulted) {
     plan->count = 0;
     plan->is_scarce = is_scarce;
-    uintptr_t pointer = origin->registers[ARCH_REGISTER_SP];
+    uintptr_t pointer = origin->registers[ARCH_REGISTER_SP], frame = origin->registers[ARCH_REGISTER_FP];
     struct range kernels = range_of_stack(&origin->signal_stack),
                  programs = range_of_stack(&thread.program_signal_stack);
     if (range_holds(kernels, pointer)) {
         plan_signal_stack(plan, pointer, kernels, STACK_OF_KERNEL);
         const ucontext_t *first = context_find_first(&origin->signal_stack, pointer);
         pointer = first ? context_stack_pointer(first) : 0;
+        frame = first ? context_frame_pointer(first) : 0;
     }
     if (range_holds(programs, pointer)) {
         plan_signal_stack(plan, pointer, programs, STACK_OF_PROGRAM);
@@ -90,6 +92,9 @@ void stack_plan_make(struct stack_plan *plan, const struct sample_origin *origin
     }
     if (!pointer) return;
     may_have_faulted |= plan->count > 0;
+    uintptr_t left = go_stack_find_left(pointer, frame);
+    if (left && left - pointer >= FOREIGN_STACK_SIZE)
+        plan_window(plan, left, FOREIGN_STACK_SIZE, STACK_UNKNOWN);
     if (range_holds(thread.coroutine_stack, pointer))
         plan_known_stack(plan, pointer, thread.coroutine_stack, STACK_OF_PROGRAM, may_have_faulted);
     else if (range_holds(thread.stack, pointer))

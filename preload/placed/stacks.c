@@ -2,6 +2,7 @@
 
 #include "arch/context.h"
 #include "arch/thread_pointer.h"
+#include "handler/go_stack.h"
 #include "handler/own_target.h"
 #include "placed/placement.h"
 #include "signals/relay.h"
@@ -93,7 +94,10 @@ static struct range stack_of_goroutine(const ucontext_t *context) {
 
 void stacks_find_bounds(struct placed_thread *own, const ucontext_t *context) {
     uintptr_t pointer = context_stack_pointer(context);
-    if (placed_program.is_go) own->state.coroutine_stack = stack_of_goroutine(context);
+    if (placed_program.is_go) {
+        own->state.coroutine_stack = stack_of_goroutine(context);
+        go_stack_expect();
+    }
     if (own->state.coroutine_stack.end || range_holds(range_of_stack(&context->uc_stack), pointer)) return;
     if (!own->has_sought_stack) seek(own, pointer);
     grow(own, pointer - ARCH_RED_ZONE_BYTES);

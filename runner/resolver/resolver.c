@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/excess.h"
+#include "code/symbols/separate_frames.h"
 #include "model/threads.h"
 #include "resolver/frames.h"
 #include "resolver/generated.h"
@@ -23,6 +24,7 @@ struct resolver *resolver_create(const struct resolver_options *options) {
     resolver->slot = options->slot;
     resolver->listener = options->listener;
     resolver->images = image_cache_create();
+    separate_frames_enable(resolver->images, options->search_folders);
     resolver->symbolizer = symbolizer_create(options->search_folders);
     resolver->catalog = catalog_create(resolver->symbolizer);
     resolver->unwinder = unwinder_create();

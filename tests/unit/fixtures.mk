@@ -5,6 +5,7 @@ NAMED := $(addprefix $(FIXTURES)/named-,plain.so stripped.so split-plt.so rebuil
 BARE := $(addprefix $(FIXTURES)/relay-,frame-pointer.so debug-frame.so nothing.so)
 MUSL := $(addprefix $(FIXTURES)/musl-,dynamic static stripped static-pie bare)
 UNIT_FIXTURES += $(MUSL) $(STEPPED) $(NAMED) $(BARE) $(FIXTURES)/thrower
+UNIT_FIXTURES += $(FIXTURES)/assembly $(FIXTURES)/assembly-stripped
 
 $(FIXTURES)/stepped-lazy: FIXTURE_FLAGS := -fcf-protection=none
 $(FIXTURES)/stepped-split-plt: FIXTURE_FLAGS := -fcf-protection -s -Wl,-z,ibtplt,--no-ld-generated-unwind-info
@@ -38,6 +39,11 @@ $(FIXTURES)/relay-debug-frame.so: FIXTURE_FLAGS := -g -gz
 $(BARE): tests/unit/fixtures/relay.c tests/unit/fixtures.mk
 	@mkdir -p $(@D)
 	gcc -O2 -shared -fPIC -fno-asynchronous-unwind-tables -fomit-frame-pointer $(FIXTURE_FLAGS) -o $@ $<
+
+$(FIXTURES)/assembly-stripped: FIXTURE_FLAGS := -s
+$(FIXTURES)/assembly $(FIXTURES)/assembly-stripped: $(addprefix tests/unit/,fixtures/assembly.c fixtures/shapes.s fixtures.mk)
+	@mkdir -p $(@D)
+	gcc -O2 -fno-omit-frame-pointer $(FIXTURE_FLAGS) -o $@ $(filter-out %.mk,$^) -lgmp
 
 $(FIXTURES)/thrower: tests/unit/fixtures/thrower.cc tests/unit/fixtures.mk
 	@mkdir -p $(@D)

@@ -41,7 +41,7 @@ static void compare(struct comparison *comparison, uint64_t pc, bool exact) {
     const struct rule *written = rule_cache_find(&comparison->rules, comparison->image, pc, exact);
     if (written->kind != RULE_CALL || !written->is_plain) return;
     struct rule *rule = memory_zeroed(1, sizeof *rule + ARCH_REGISTER_COUNT * sizeof *rule->locations);
-    derive_rule(comparison->deriver, rule, pc, exact);
+    derive_rule(comparison->deriver, rule, NULL, pc, exact);
     comparison->addresses++;
     comparison->derived += rule->is_derived;
     if (rule->is_derived && !rules_agree(rule, written, exact) && ++comparison->wrong <= 10)

@@ -19,6 +19,10 @@ static inline uintptr_t context_stack_pointer(const ucontext_t *context) {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
 }
 
+static inline uintptr_t context_frame_pointer(const ucontext_t *context) {
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RBP];
+}
+
 static inline long context_call_result(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RAX];
 }

@@ -4,8 +4,6 @@
 #include "code/image/elf_file.h"
 #include "code/image/elf_section.h"
 
-#include <string.h>
-
 // libelf keeps the data of each section that has been asked for.
 static void read_symbol_sections(Elf *elf) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -29,26 +27,6 @@ static void read_remains_of_symbols(struct image_contents *contents) {
     read_section(contents->elf, ".gnu_debuglink");
     if (elf_file_has_symbols(contents->elf)) return;
     contents->packed_symbols = read_section(contents->elf, ".gnu_debugdata");
-    contents->go_table = read_section(contents->elf, ".gopclntab");
-    if (!contents->go_table) contents->go_table = read_section(contents->elf, ".data.rel.ro.gopclntab");
-}
-
-// libdw would read and inflate all debug sections, which can be gigabytes. It skips those marked as empty.
-// Returns .debug_frame, or NULL.
-static Elf_Scn *hide_all_but_debug_frame(Elf *elf) {
-    Elf_Scn *found = NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header)) continue;
-        const char *name = strstr(elf_section_name(elf, &header), "debug_");
-        if (name && strcmp(name, "debug_frame") == 0) {
-            found = section;
-        } else if (name) {
-            header.sh_type = SHT_NOBITS;
-            gelf_update_shdr(section, &header);
-        }
-    }
-    return found;
 }
 
 struct image_contents *image_contents_read(Elf *elf) {
@@ -61,12 +39,8 @@ struct image_contents *image_contents_read(Elf *elf) {
     GElf_Shdr header;
     if (!elf_nextscn(elf, NULL) || elf_section_find(elf, ".eh_frame", &header))
         contents->eh_frame = dwarf_getcfi_elf(elf);
-    Elf_Scn *debug_frame = hide_all_but_debug_frame(elf);
-    if (debug_frame) {
-        contents->debug_frame_owner = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-        contents->debug_frame = dwarf_getcfi(contents->debug_frame_owner);
-    }
-    if (contents->debug_frame) frame_ranges_read_debug_frame(&contents->debug_frame_ranges, elf, debug_frame);
+    contents->go_table = go_table_read(elf);
+    debug_frame_read(&contents->debug_frame, elf);
     elf_cntl(elf, ELF_C_FDDONE);
     return contents;
 }
@@ -74,9 +48,9 @@ struct image_contents *image_contents_read(Elf *elf) {
 void image_contents_free(struct image_contents *contents) {
     if (!contents) return;
     VECTOR_FREE(&contents->ranges.sorted);
-    VECTOR_FREE(&contents->debug_frame_ranges.sorted);
+    free(contents->go_table);
     dwarf_cfi_end(contents->eh_frame);
-    dwarf_end(contents->debug_frame_owner);
+    debug_frame_free(&contents->debug_frame);
     elf_end(contents->elf);
     free(contents);
 }

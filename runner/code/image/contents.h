@@ -2,19 +2,20 @@
 #ifndef TICKPROF_CODE_IMAGE_CONTENTS_H
 #define TICKPROF_CODE_IMAGE_CONTENTS_H
 
+#include "code/image/debug_frame.h"
 #include "code/image/elf_file.h"
-#include "code/image/frame_ranges.h"
+#include "code/image/go_table.h"
 
 #include <elfutils/libdw.h>
 
 struct image_contents {
     // Only these have been read: headers, symbol tables, PLTs and their relocations, and .gnu_debuglink.
     Elf *elf;
-    const Elf_Data *packed_symbols;    // .gnu_debugdata, if the file is stripped; or NULL.
-    const Elf_Data *go_table;          // .gopclntab, likewise.
-    Dwarf_CFI *eh_frame, *debug_frame; // Either may be NULL.
-    Dwarf *debug_frame_owner;
-    struct frame_ranges ranges, debug_frame_ranges; // The first are those of .eh_frame.
+    const Elf_Data *packed_symbols; // .gnu_debugdata, if the file is stripped; or NULL.
+    struct go_table *go_table;      // Or NULL.
+    Dwarf_CFI *eh_frame;            // Or NULL.
+    struct frame_ranges ranges;     // Of .eh_frame.
+    struct debug_frame debug_frame; // The file's own; see image_debug_frame.
 };
 
 // Takes over `elf`, and is done with its descriptor on return.

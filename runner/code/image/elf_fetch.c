@@ -2,6 +2,7 @@
 
 #include "arch/abi.h"
 #include "code/image/elf_section.h"
+#include "code/image/go_table.h"
 
 #include <link.h>
 #include <string.h>
@@ -57,10 +58,11 @@ Elf *elf_fetch_headers(struct file *file) {
     return NULL;
 }
 
-static bool is_table(const GElf_Shdr *header, const char *name) {
+static bool is_table(Elf *elf, const GElf_Shdr *header) {
+    const char *name = elf_section_name(elf, header);
     return header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM || header->sh_type == SHT_STRTAB ||
            (header->sh_type == SHT_RELA && (header->sh_flags & SHF_ALLOC)) || elf_section_is_plt(name) ||
-           strstr(name, "_frame") || strstr(name, ".gnu_debug") || strstr(name, ".gopclntab");
+           strstr(name, "_frame") || strstr(name, ".gnu_debug") || go_table_needs_section(elf, name);
 }
 
 bool elf_fetch_tables(struct file *file, Elf *elf) {
@@ -68,8 +70,7 @@ bool elf_fetch_tables(struct file *file, Elf *elf) {
     if (!elf_nextscn(elf, NULL)) return file_fetch(file, 0, UINT64_MAX); // Nothing says where they end.
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && is_table(&header, elf_section_name(elf, &header)) &&
-            !fetch_section(file, &header))
+        if (gelf_getshdr(section, &header) && is_table(elf, &header) && !fetch_section(file, &header))
             return false;
     }
     return true;

@@ -25,6 +25,8 @@ struct image *image_create(const char *path) {
 void image_free(struct image *image) {
     close_file(image);
     image_contents_free(image->contents);
+    debug_frame_free(&image->separate_frame);
+    elf_end(image->separate_file);
     kept_file_free(image->kept);
     elf_headers_free(&image->headers);
     free(image->held_code);
@@ -148,6 +150,14 @@ const struct image_contents *image_contents(struct image *image) {
     if (!(image_is_vdso(image) ? read_vdso : read_file)(image, &error)) image_set_problem(image, error.text);
     close_file(image);
     return image->contents;
+}
+
+const struct debug_frame *image_debug_frame(struct image *image) {
+    if (image->contents->debug_frame.table) return &image->contents->debug_frame;
+    struct separate_frame_reader reader = image->frame_reader;
+    image->frame_reader.read = NULL;
+    if (reader.read) image->separate_file = reader.read(reader.context, image, &image->separate_frame);
+    return &image->separate_frame;
 }
 
 static bool read_bytes(struct image *image, uint64_t offset, void *bytes, size_t size) {

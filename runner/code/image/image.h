@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct debug_frame;
 struct file_identity;
 struct image;
 struct image_cache;
@@ -28,6 +29,15 @@ struct image_request {
 struct image_cache *image_cache_create(void);
 void image_cache_free(struct image_cache *cache);
 
+// Reads .debug_frame from an image's separate debug file. Returns that file for the image to end, or NULL.
+struct separate_frame_reader {
+    Elf *(*read)(const void *context, struct image *image, struct debug_frame *frame);
+    const void *context;
+};
+
+// Before the first image.
+void image_cache_set_frame_reader(struct image_cache *cache, struct separate_frame_reader reader);
+
 // Returns a new reference, never NULL: a file that cannot be read gives an image with a problem.
 // Cheap, since nothing but headers is read before the contents are needed. An image keeps its file open only
 // while it is referenced and not yet read, or for its DWARF (kept_file.h). The object itself, and its
@@ -47,6 +57,10 @@ bool image_bias_of(struct image *image, uint64_t start, uint64_t file_offset, ui
 // Reads the contents (contents.h) on first use; they last as long as the cache. NULL while the image has a
 // problem.
 const struct image_contents *image_contents(struct image *image);
+
+// Its own, or else that of its separate debug file, which the first call searches for. It may be empty. The
+// contents must be readable.
+const struct debug_frame *image_debug_frame(struct image *image);
 
 // Opens the file again for a few bytes, so keep the answer. False where the file has gone or changed.
 bool image_read_code(struct image *image, uint64_t address, void *bytes, size_t size);

@@ -13,6 +13,7 @@ struct image_cache {
     VECTOR(struct image *) images;
     struct map by_name;     // Path and build id. Without a build id: the vDSO and files that were not found.
     struct map by_identity; // So that a file with several paths has one image.
+    struct separate_frame_reader frame_reader;
 };
 
 // One request, while the paths that may lead to its file are tried in turn.
@@ -40,6 +41,10 @@ void image_cache_free(struct image_cache *cache) {
     free(cache);
 }
 
+void image_cache_set_frame_reader(struct image_cache *cache, struct separate_frame_reader reader) {
+    cache->frame_reader = reader;
+}
+
 static struct map_key name_key(const char *path, const char *build_id) {
     return map_key_of_string(map_key_of_string(0, build_id).first, path);
 }
@@ -51,6 +56,7 @@ static struct map_key identity_key(const struct file_identity *identity) {
 static struct image *add_image(struct search *search) {
     struct image *image = image_create(search->request->path);
     image->headers = search->wanted;
+    image->frame_reader = search->cache->frame_reader;
     VECTOR_PUSH(&search->cache->images, image);
     return image;
 }

@@ -15,7 +15,10 @@ struct image {
     int location;                  // An O_PATH descriptor of that file; or -1.
     bool is_of_system;             // Its location is kept between processes, to save finding it for each.
     size_t references;
-    struct image_contents *contents; // NULL until needed.
+    struct image_contents *contents;           // NULL until needed.
+    struct separate_frame_reader frame_reader; // Zeroed once it has been used.
+    Elf *separate_file;
+    struct debug_frame separate_frame;
     bool has_dwarf;
     struct kept_file *kept; // Only with DWARF, which is read after the run.
     bool has_musl;

@@ -87,8 +87,7 @@ static void add_stripped_symbols(struct symbol_table *table, const struct image_
     }
     if (contents->packed_symbols) unpack(table, contents->packed_symbols);
     if (table->unpacked) add_elf_symbols(table, table->unpacked, contents);
-    if (contents->go_table)
-        go_table_read(contents->go_table->d_buf, contents->go_table->d_size, add_go_function, table);
+    if (contents->go_table) go_table_each(contents->go_table, add_go_function, table);
 }
 
 static void merge(struct symbol_table *table, struct symbol_table *derived) {

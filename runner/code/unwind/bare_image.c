@@ -3,22 +3,39 @@
 #include "arch/instructions.h"
 #include "base/memory.h"
 #include "code/unwind/arch/derive.h"
+#include "code/unwind/arch/fixed_rules.h"
+#include "code/unwind/function_finder.h"
 #include "code/unwind/known_code.h"
 
 struct bare_image {
     struct code_reader code;
+    enum rule_kind usual_kind;
     struct deriver *deriver; // NULL where the code is not to be followed.
+    entry_list entries;
+    struct function_finder finder;
 };
+
+static enum rule_kind find_usual_kind(struct image *image) {
+    const struct image_contents *contents = image_contents(image);
+    if (known_code_is_go(contents) && !contents->go_table) return RULE_GO;
+    if (known_code_is_v8(contents)) return RULE_GENERATED;
+    return image_has_musl(image) ? RULE_MUSL : RULE_NONE;
+}
 
 struct bare_image *bare_image_create(struct image *image) {
     struct bare_image *bare = memory_zeroed(1, sizeof *bare);
     bare->code.image = image;
-    if (!known_code_has_own_conventions(image_contents(image))) bare->deriver = deriver_create(&bare->code);
+    bare->usual_kind = find_usual_kind(image);
+    if (bare->usual_kind == RULE_GO || bare->usual_kind == RULE_GENERATED) return bare;
+    bare->deriver = deriver_create(&bare->code);
+    entries_read(&bare->entries, image_contents(image));
     return bare;
 }
 
 void bare_image_free(struct bare_image *bare) {
     deriver_free(bare->deriver);
+    VECTOR_FREE(&bare->entries);
+    function_finder_free(&bare->finder);
     code_reader_free(&bare->code);
     free(bare);
 }
@@ -37,18 +54,40 @@ static bool is_musl_root(struct bare_image *bare, uint64_t address) {
            is_inside(bare, address, instructions_are_musl_thread_entry, ARCH_MUSL_THREAD_ENTRY_BYTES);
 }
 
+static void derive(struct bare_image *bare, struct rule *rule, uint64_t pc, bool exact) {
+    uint64_t address = exact ? pc : pc - 1;
+    const struct entry *entry = entries_find(&bare->entries, address);
+    if (!exact && derive_is_fiber_start(&bare->code, entry, pc)) {
+        rule->kind = RULE_ROOT;
+        rule->never_called = !known_code_follows_call(bare->code.image, pc);
+        return;
+    }
+    derive_rule(bare->deriver, rule, entry, pc, exact);
+    struct frame_range function = {.start = entry ? entry->address : 0};
+    if (rule->is_derived || (!(entry && entry->size) &&
+                             !function_finder_find(&bare->finder, bare->code.image, address, &function)))
+        return;
+    if (!exact && derive_is_fiber_start(&bare->code, &(struct entry){function.start, 0}, pc))
+        rule->kind = RULE_ROOT;
+    else if (derive_has_frame_pointer(bare->deriver, function.start, pc, exact))
+        fixed_rule_of_frame_pointer(rule);
+}
+
 void bare_image_compile(struct bare_image *bare, struct rule *rule, uint64_t pc, bool exact) {
     const struct image_contents *contents = image_contents(bare->code.image);
     uint64_t address = exact ? pc : pc - 1;
     rule->kind = known_code_kind_without_unwind_data(contents, address);
     // A lazy PLT leaves words on the stack when it jumps on, which no function does.
-    if (!bare->deriver || known_code_is_plt(contents, address)) return;
-    if (image_has_musl(bare->code.image)) rule->kind = RULE_MUSL;
+    if (known_code_is_plt(contents, address)) return;
+    bool is_special =
+        bare->usual_kind == RULE_MUSL || (bare->usual_kind == RULE_GO && rule->kind == RULE_ROOT);
+    if (rule->kind == RULE_NONE || is_special) rule->kind = bare->usual_kind;
+    if (!bare->deriver) return;
 
     if (is_inside(bare, pc, instructions_are_signal_return, exact ? ARCH_SIGNAL_RETURN_BYTES : 1))
-        derive_signal_rule(rule);
+        fixed_rule_of_signal_frame(rule);
     else if (is_musl_root(bare, address))
         rule->kind = RULE_ROOT;
     else if (rule->kind != RULE_ROOT)
-        derive_rule(bare->deriver, rule, pc, exact);
+        derive(bare, rule, pc, exact);
 }

@@ -20,7 +20,7 @@ static bool find_stretch(struct image *image, const struct image_contents *conte
     if (!image_find_code(image, address, &start, &end)) return false;
     *stretch = frame_ranges_gap(&contents->ranges, address);
     narrow(stretch, start, end);
-    struct frame_range gap = frame_ranges_gap(&contents->debug_frame_ranges, address);
+    struct frame_range gap = frame_ranges_gap(&image_debug_frame(image)->ranges, address);
     narrow(stretch, gap.start, gap.end);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(contents->elf, section));) {
         GElf_Shdr header;
@@ -53,7 +53,7 @@ bool function_finder_find(struct function_finder *finder, struct image *image, u
                           struct frame_range *function) {
     const struct image_contents *contents = image_contents(image);
     if (!contents || frame_ranges_find(&contents->ranges, address)) return false;
-    const struct frame_range *described = frame_ranges_find(&contents->debug_frame_ranges, address);
+    const struct frame_range *described = frame_ranges_find(&image_debug_frame(image)->ranges, address);
     if (described) *function = *described;
     struct frame_range stretch;
     if (described || !find_stretch(image, contents, address, &stretch)) return described != NULL;

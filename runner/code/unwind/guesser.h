@@ -11,6 +11,7 @@ struct guesser {
     const struct address_space *space;
     uint64_t time_ns;
     struct map follows_call; // By image and address: the answer plus one.
+    struct map is_direct;    // The same.
     struct map is_python;    // By image: the same.
 };
 
@@ -18,6 +19,9 @@ void guesser_free(struct guesser *guesser);
 
 // Whether the address follows a call instruction in some image.
 bool guesser_is_return_address(struct guesser *guesser, uint64_t address);
+
+// Whether that call names its target, and so does not lead straight into generated code.
+bool guesser_follows_direct_call(struct guesser *guesser, uint64_t address);
 
 // Whether a return to this address would lead into CPython.
 bool guesser_returns_to_python(struct guesser *guesser, uint64_t address);

@@ -1,9 +1,7 @@
 #include "code/unwind/known_code.h"
 
 #include "arch/instructions.h"
-#include "base/memory.h"
 #include "code/image/elf_section.h"
-#include "code/image/go_table.h"
 
 enum {
     CONTEXT_START_MAX_BYTES = 128,
@@ -18,43 +16,21 @@ bool known_code_is_context_start(struct image *image, uint64_t address) {
            image_read_code(image, range->start, code, sizeof code) && instructions_begin_context_start(code);
 }
 
+bool known_code_is_planted(struct image *image, uint64_t address) {
+    const struct frame_range *range = frame_ranges_find(&image_contents(image)->ranges, address);
+    uint8_t code[ARCH_CALL_MAX_BYTES + ARCH_SIGNAL_RETURN_BYTES];
+    return range && range->start == address && !range->is_signal_frame &&
+           image_read_code(image, address - ARCH_CALL_MAX_BYTES, code, sizeof code) &&
+           !instructions_end_in_call(code) && !instructions_are_signal_return(code + ARCH_CALL_MAX_BYTES);
+}
+
 static bool has_section(const struct image_contents *contents, const char *name) {
     GElf_Shdr header;
     return elf_section_find(contents->elf, name, &header) != NULL;
 }
 
-static bool is_go(const struct image_contents *contents) { return has_section(contents, ".go.buildinfo"); }
-
-// The true entry points, and the functions that switch from a goroutine's stack to the thread's own.
-static bool is_go_root_name(const char *name) {
-    static const char *const roots[] = {"runtime.goexit",    "runtime.mstart",    "runtime.rt0_go",
-                                        "runtime.mcall",     "runtime.morestack", "runtime.systemstack",
-                                        "runtime.asmcgocall"};
-    for (size_t i = 0; i < COUNT_OF(roots); i++) {
-        size_t length = strlen(roots[i]);
-        if (strncmp(name, roots[i], length) == 0 && (!name[length] || strcmp(name + length, ".abi0") == 0))
-            return true;
-    }
-    return false;
-}
-
-static void add_if_root(void *roots, uint64_t start, uint64_t end, const char *name) {
-    if (is_go_root_name(name))
-        VECTOR_PUSH(&((struct frame_ranges *)roots)->sorted, {.start = start, .end = end});
-}
-
-void known_code_read_go_roots(struct frame_ranges *roots, const struct image_contents *contents) {
-    GElf_Shdr header;
-    Elf_Scn *section = is_go(contents) ? elf_section_find(contents->elf, ".symtab", &header) : NULL;
-    Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
-    GElf_Sym symbol;
-    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-        const char *name = elf_strptr(contents->elf, header.sh_link, symbol.st_name);
-        if (name) add_if_root(roots, symbol.st_value, symbol.st_value + symbol.st_size, name);
-    }
-    if (!section && contents->go_table)
-        go_table_read(contents->go_table->d_buf, contents->go_table->d_size, add_if_root, roots);
-    frame_ranges_sort(roots);
+bool known_code_is_go(const struct image_contents *contents) {
+    return has_section(contents, ".go.buildinfo");
 }
 
 static bool exports(const struct image_contents *contents, const char *prefix) {
@@ -73,9 +49,7 @@ bool known_code_is_python(const struct image_contents *contents) {
     return exports(contents, "_PyEval_EvalFrameDefault");
 }
 
-bool known_code_has_own_conventions(const struct image_contents *contents) {
-    return is_go(contents) || exports(contents, "_ZN2v87Isolate");
-}
+bool known_code_is_v8(const struct image_contents *contents) { return exports(contents, "_ZN2v87Isolate"); }
 
 bool known_code_is_plt(const struct image_contents *contents, uint64_t address) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(contents->elf, section));) {
@@ -110,7 +84,6 @@ static bool is_stub(const struct image_contents *contents, struct frame_range ga
 enum rule_kind known_code_kind_without_unwind_data(const struct image_contents *contents, uint64_t address) {
     struct frame_range gap = frame_ranges_gap(&contents->ranges, address);
     if (is_stub(contents, gap, address) && !is_entry_code(contents, gap, address)) return RULE_STUB;
-    if (is_go(contents)) return RULE_GO;
     return is_entry_code(contents, gap, address) ? RULE_ROOT : RULE_NONE;
 }
 
@@ -118,6 +91,10 @@ bool known_code_follows_call(struct image *image, uint64_t address) {
     uint8_t code[ARCH_CALL_MAX_BYTES];
     if (image_read_code(image, address - sizeof code, code, sizeof code))
         return instructions_end_in_call(code);
-    const struct frame_range *range = frame_ranges_find(&image_contents(image)->ranges, address);
+    const struct image_contents *contents = image_contents(image);
+    struct go_function function;
+    if (contents->go_table && go_table_find(contents->go_table, address, &function))
+        return function.start != address;
+    const struct frame_range *range = frame_ranges_find(&contents->ranges, address);
     return range && range->start != address;
 }

@@ -9,19 +9,20 @@
 // In glibc's __start_context, where a makecontext function returns to.
 bool known_code_is_context_start(struct image *image, uint64_t address);
 
-// The functions at the bottom of a goroutine's or a Go thread's stack.
-void known_code_read_go_roots(struct frame_ranges *roots, const struct image_contents *contents);
+// Whether a function begins at this return address, and no call ends there.
+bool known_code_is_planted(struct image *image, uint64_t address);
+
+bool known_code_is_go(const struct image_contents *contents);
 
 // Whether this is CPython's interpreter.
 bool known_code_is_python(const struct image_contents *contents);
 
-// Whether its code without unwind data is Go's or V8's. Both keep frame pointers, and neither keeps to the
-// ABI's way of calling.
-bool known_code_has_own_conventions(const struct image_contents *contents);
+// Whether it has V8's builtins, which do not keep to the ABI's way of calling.
+bool known_code_is_v8(const struct image_contents *contents);
 
 bool known_code_is_plt(const struct image_contents *contents, uint64_t address);
 
-// RULE_ROOT, RULE_STUB, RULE_GO or RULE_NONE.
+// RULE_ROOT, RULE_STUB or RULE_NONE.
 enum rule_kind known_code_kind_without_unwind_data(const struct image_contents *contents, uint64_t address);
 
 // Whether a call instruction ends at this address. Where the file has gone: whether a function holds it.

@@ -11,6 +11,7 @@ static inline bool evaluate(const struct location *location, struct machine *mac
 static inline bool apply_plain(const struct rule *rule, struct machine *machine) {
     uint64_t cfa, values[ARCH_REGISTER_COUNT];
     if (!evaluate(&rule->cfa, machine, 0, &cfa)) return false;
+    if (rule->is_cfa_saved && !machine_read(machine, cfa, &cfa)) return false;
     for (size_t i = 0; i < rule->count; i++)
         if (!evaluate(&rule->locations[i], machine, cfa, &values[i])) return false;
     machine_set(machine, ARCH_REGISTER_SP, cfa, false);

@@ -10,13 +10,15 @@
 #include "code/unwind/machine.h"
 
 enum rule_kind {
-    RULE_NONE,   // No unwind data.
-    RULE_STUB,   // None either, but in a PLT or start-up stub, which pushes two words at most.
-    RULE_GO,     // None either, in Go code, whose chain of frame pointers ends in zero.
-    RULE_MUSL,   // None either, in musl, which has no frame pointers: a guess would often be wrong.
-    RULE_ROOT,   // The entry point of a thread or coroutine.
-    RULE_CALL,   // An ordinary frame.
-    RULE_SIGNAL, // The caller was interrupted, so its pc is exact.
+    RULE_NONE,      // No unwind data. A guess may skip a caller.
+    RULE_STUB,      // None either, but in a PLT or start-up stub, which pushes two words at most.
+    RULE_GENERATED, // None either, in a JIT compiler's code or V8's builtins, which keep frame pointers.
+    RULE_GO,        // None either, in Go before 1.18, whose chain of frame pointers ends in zero.
+    RULE_MUSL,      // None either, in musl, which has no frame pointers: a guess would often be wrong.
+    RULE_ROOT,      // The entry point of a thread or coroutine.
+    RULE_PLANTED,   // No caller, but a function that a fiber's first one is made to return to.
+    RULE_CALL,      // An ordinary frame.
+    RULE_SIGNAL,    // The caller was interrupted, so its pc is exact.
 };
 
 enum { BASE_CFA = ARCH_REGISTER_COUNT };
@@ -33,6 +35,10 @@ struct rule {
     bool never_called; // The kernel or libc wrote its address on the stack, so no call precedes it.
     bool is_plain;
 
+    // Go's signal handler has made the thread enter this function, so the caller's pc is exact.
+    bool is_injected;
+    bool is_at_injection; // At its first instruction, where it has used no time yet.
+
     // There is no unwind data, but the code itself gave a plain rule. `kind` says what to do if that fails.
     bool is_derived;
     uint32_t lost; // A bit for each register whose value in the caller that rule cannot find.
@@ -42,6 +48,7 @@ struct rule {
     const struct libunwind_row *row; // NULL where libunwind found none: then the step fails.
 
     // If it is plain.
+    bool is_cfa_saved; // `cfa` is the address of a word, and BASE_CFA stands for that word.
     size_t count;
     struct location cfa, locations[];
 };

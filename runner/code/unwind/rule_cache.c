@@ -4,6 +4,7 @@
 #include "code/image/contents.h"
 #include "code/unwind/bare_image.h"
 #include "code/unwind/cfi_reader.h"
+#include "code/unwind/go_code.h"
 #include "code/unwind/intern.h"
 #include "code/unwind/known_code.h"
 
@@ -80,7 +81,7 @@ static bool is_go_root(struct rule_cache *cache, const struct image_contents *co
     struct frame_ranges *roots = map_get_pointer(&cache->go_roots, key);
     if (!roots) {
         roots = memory_zeroed(1, sizeof *roots);
-        known_code_read_go_roots(roots, contents);
+        go_code_read_roots(roots, contents);
         map_put_pointer(&cache->go_roots, key, roots);
     }
     return frame_ranges_find(roots, address) != NULL;
@@ -93,24 +94,36 @@ static struct bare_image *find_bare_image(struct rule_cache *cache, struct image
     return map_get_pointer(&cache->bare_images, key);
 }
 
+static bool compile_from_tables(struct rule_cache *cache, struct rule *rule, struct image *image,
+                                uint64_t address) {
+    const struct image_contents *contents = image_contents(image);
+    if (compile_from(cache, rule, contents->eh_frame, &contents->ranges, address)) return true;
+    const struct debug_frame *debug_frame = image_debug_frame(image);
+    return compile_from(cache, rule, debug_frame->table, &debug_frame->ranges, address);
+}
+
 static void compile(struct rule_cache *cache, struct rule *rule, struct image *image, uint64_t pc,
                     bool exact) {
     const struct image_contents *contents = image_contents(image);
     uint64_t address = exact ? pc : pc - 1;
+    enum go_result go =
+        contents->go_table ? go_code_compile(contents->go_table, rule, pc, exact) : GO_NOT_LISTED;
+    if (go == GO_COMPILED) return;
     if (known_code_is_context_start(image, pc)) {
         rule->kind = RULE_ROOT;
         rule->never_called = frame_ranges_find(&contents->ranges, pc)->start == pc;
-    } else if (is_go_root(cache, contents, address)) {
+    } else if (!contents->go_table && is_go_root(cache, contents, address)) {
         rule->kind = RULE_ROOT;
-    } else if (!compile_from(cache, rule, contents->eh_frame, &contents->ranges, address) &&
-               !compile_from(cache, rule, contents->debug_frame, &contents->debug_frame_ranges, address)) {
+    } else if (!exact && known_code_is_planted(image, pc)) {
+        rule->kind = RULE_PLANTED;
+    } else if (go == GO_UNSURE || !compile_from_tables(cache, rule, image, address)) {
         bare_image_compile(find_bare_image(cache, image), rule, pc, exact);
     }
 }
 
 const struct rule *rule_cache_find(struct rule_cache *cache, struct image *image, uint64_t pc, bool exact) {
-    static const struct rule none = {.kind = RULE_NONE};
-    if (!image) return &none;
+    static const struct rule none = {.kind = RULE_NONE}, generated = {.kind = RULE_GENERATED};
+    if (!image) return &generated;
     struct map_key key = MAP_KEY((uintptr_t)image + exact, pc);
     const struct rule *rule = map_get_pointer(&cache->by_address, key);
     if (rule) return rule;

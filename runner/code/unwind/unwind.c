@@ -6,11 +6,17 @@
 #include "code/unwind/arch/guess.h"
 #include "code/unwind/rule_cache.h"
 
+#include <sys/param.h>
+
 enum {
     MAX_FRAMES = 65536,
     SITE_COUNT = 64,
-    MAX_STACK_SWITCHES = 16, // Steps that do not move up the stack. More than this is a cycle.
+    MAX_STACK_SWITCHES = 16,   // Steps that do not move up the stack. More than this is a cycle.
+    MAX_SEARCHED_BYTES = 2048, // For the return address of a skipped caller.
+    MAX_SKIPPED_FRAMES = 16,
 };
+
+#define MINICORO_BOTTOM UINT64_C(0xdeaddeaddeaddead)
 
 // A return address's mapping and rule, cached for one walk. A recursion meets the same few again and again.
 struct site {
@@ -25,6 +31,7 @@ struct unwinder {
     struct rule_cache rules;
     struct guesser guesser;
     struct unwound_stack stack;
+    bool may_have_skipped;
 };
 
 struct unwinder *unwinder_create(void) {
@@ -99,6 +106,57 @@ static bool can_be_returned_to(struct unwinder *unwinder, uint64_t pc) {
            rule_cache_find(&unwinder->rules, mapping->image, pc - mapping->bias, false)->never_called;
 }
 
+static const struct rule *find_caller_rule(struct unwinder *unwinder, const struct machine *machine) {
+    const struct guesser *guesser = &unwinder->guesser;
+    return find_site(unwinder, guesser->space, guesser->time_ns, machine->registers[ARCH_REGISTER_PC], false)
+        .rule;
+}
+
+// Whether unwind data leads from the return address in `slot` to the caller's frame.
+static bool leads_to(struct unwinder *unwinder, struct machine machine, uint64_t slot,
+                     const struct machine *caller) {
+    uint64_t *registers = machine.registers, goal = caller->registers[ARCH_REGISTER_SP];
+    if (!machine_peek(&machine, slot, &registers[ARCH_REGISTER_PC]) ||
+        !guesser_is_return_address(&unwinder->guesser, registers[ARCH_REGISTER_PC]))
+        return false;
+    // It is stale if only the caller's call can have entered generated code.
+    if (guesser_follows_direct_call(&unwinder->guesser, registers[ARCH_REGISTER_PC]) &&
+        !guesser_follows_direct_call(&unwinder->guesser, caller->registers[ARCH_REGISTER_PC]))
+        return false;
+    registers[ARCH_REGISTER_SP] = slot + sizeof(uint64_t);
+    for (int count = 0; count < MAX_SKIPPED_FRAMES && registers[ARCH_REGISTER_SP] < goal; count++) {
+        const struct rule *rule = find_caller_rule(unwinder, &machine);
+        if (rule->kind != RULE_CALL || !rule_apply(rule, &machine)) return false;
+    }
+    return registers[ARCH_REGISTER_SP] == goal;
+}
+
+// Generated code that sets up no frame pointer leaves that of a compiled caller, and a step by it skips that
+// caller. The return address into it then lies in between.
+static bool has_skipped(struct unwinder *unwinder, const struct machine *callee,
+                        const struct machine *caller) {
+    if (find_caller_rule(unwinder, caller)->kind != RULE_CALL) return false;
+    uint64_t top = callee->registers[ARCH_REGISTER_SP];
+    uint64_t size = MIN(caller->registers[ARCH_REGISTER_SP] - top - sizeof(uint64_t), MAX_SEARCHED_BYTES);
+    for (uint64_t offset = 0; offset < size; offset += sizeof(uint64_t))
+        if (leads_to(unwinder, *callee, top + offset, caller)) return true;
+    return false;
+}
+
+static bool guess(struct unwinder *unwinder, enum rule_kind kind, struct machine *machine, bool exact) {
+    struct machine callee = *machine;
+    enum guess guess = guess_caller(&unwinder->guesser, machine, kind, exact);
+    if (guess == GUESS_FAILED) return false;
+    if (kind == RULE_GENERATED)
+        unwinder->may_have_skipped |=
+            guess == GUESS_BY_FRAME_POINTER && has_skipped(unwinder, &callee, machine);
+    else if (kind == RULE_GO)
+        unwinder->may_have_skipped |= exact;
+    else
+        unwinder->may_have_skipped |= kind != RULE_STUB || guess == GUESS_BY_FRAME_POINTER;
+    return true;
+}
+
 static bool step(struct unwinder *unwinder, const struct rule *rule, struct machine *machine, bool exact) {
     if (rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL) return rule_apply(rule, machine);
     if (rule->is_derived) {
@@ -109,7 +167,7 @@ static bool step(struct unwinder *unwinder, const struct rule *rule, struct mach
         if (can_be_returned_to(unwinder, machine->registers[ARCH_REGISTER_PC])) return true;
         *machine = callee;
     }
-    return rule->kind != RULE_MUSL && guess_caller(&unwinder->guesser, machine, rule->kind, exact);
+    return rule->kind != RULE_MUSL && guess(unwinder, rule->kind, machine, exact);
 }
 
 static enum unwind_end walk(struct unwinder *unwinder, const struct address_space *space,
@@ -119,16 +177,21 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct address_spac
         uint64_t pc = machine->registers[ARCH_REGISTER_PC],
                  stack_pointer = machine->registers[ARCH_REGISTER_SP];
         const struct rule *rule = add_frame(unwinder, space, machine, exact);
-        if (rule->kind == RULE_ROOT || (rule->kind == RULE_GO && !exact && frame_pointers_end(machine)))
+        if (rule->kind == RULE_PLANTED) unwinder->stack.frames.count--;
+        if (rule->kind == RULE_ROOT || rule->kind == RULE_PLANTED ||
+            (rule->kind == RULE_GO && !exact && frame_pointers_end(machine)))
             return UNWIND_COMPLETE;
         if (unwinder->stack.frames.count == MAX_FRAMES) return UNWIND_TOO_DEEP;
 
         machine->missed = false;
         if (!step(unwinder, rule, machine, exact)) return cause_of_stop(&unwinder->stack, machine);
-        exact = rule->kind == RULE_SIGNAL;
+        exact = rule->kind == RULE_SIGNAL || rule->is_injected;
+        // A tick that was due together with Go's signal arrives there.
+        if (rule->is_at_injection && machine->snapshot->is_timed) unwinder->stack.frames.count--;
 
-        // Coroutine libraries mark the bottom of a stack with a return address of zero.
-        if (!exact && machine->registers[ARCH_REGISTER_PC] == 0) return UNWIND_COMPLETE;
+        // Coroutine libraries mark the bottom of a stack with a return address that is no address.
+        uint64_t caller = machine->registers[ARCH_REGISTER_PC];
+        if (!exact && (caller == 0 || caller == MINICORO_BOTTOM)) return UNWIND_COMPLETE;
         if (machine->registers[ARCH_REGISTER_SP] > stack_pointer) continue;
         bool stuck = machine->registers[ARCH_REGISTER_SP] == stack_pointer &&
                      machine->registers[ARCH_REGISTER_PC] == pc;
@@ -167,7 +230,9 @@ const struct unwound_stack *unwinder_walk(struct unwinder *unwinder, const struc
     unwinder->walk++;
     stack->frames.count = 0;
     stack->met_unknown_code = false;
+    unwinder->may_have_skipped = false;
     stack->end = walk(unwinder, space, &machine);
+    if (stack->end == UNWIND_COMPLETE && unwinder->may_have_skipped) stack->end = UNWIND_GUESSED;
     stack->missing_address = stack->end == UNWIND_STACK_CUT ? machine.missed_address : 0;
     if (snapshot->is_timed) drop_handlers_not_yet_run(stack, snapshot->registers);
     return stack;

@@ -38,6 +38,7 @@ enum unwind_end {
     UNWIND_UNKNOWN_CODE, // Stopped at an address in no known mapping.
     UNWIND_NO_RULE,      // Stopped in code without unwind data, and found no other way past it.
     UNWIND_TOO_DEEP,
+    UNWIND_GUESSED, // Reached the entry point, but by a guess that may have skipped a caller.
 };
 
 struct unwound_stack {

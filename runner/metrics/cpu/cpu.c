@@ -14,6 +14,8 @@ static const struct note_wording incomplete_notes[] = {
                         "incomplete because of code with neither unwind data nor frame pointers."},
     [UNWIND_TOO_DEEP] = {"stacks_too_deep", "stack is", "stacks are",
                          "incomplete because of too many frames."},
+    [UNWIND_GUESSED] = {"stacks_guessed", "stack is", "stacks are",
+                        "incomplete because a caller of code without unwind data may be missing."},
 };
 
 struct cpu {

@@ -3,6 +3,7 @@
 #define TICKPROF_CODE_UNWIND_ARCH_DERIVE_H
 
 #include "code/unwind/code_reader.h"
+#include "code/unwind/entries.h"
 #include "code/unwind/rule.h"
 
 // What has been learnt of one image's code.
@@ -12,11 +13,18 @@ struct deriver *deriver_create(struct code_reader *code);
 void deriver_free(struct deriver *deriver);
 
 // Makes `rule` a derived one if the code leaves no doubt, and otherwise leaves it alone. It must have no
-// locations yet, and room for all. The work is bounded, whatever the code.
-void derive_rule(struct deriver *deriver, struct rule *rule, uint64_t pc, bool exact);
+// locations yet, and room for all. `entry` is what entries_find gave. The work is bounded, whatever the code.
+void derive_rule(struct deriver *deriver, struct rule *rule, const struct entry *entry, uint64_t pc,
+                 bool exact);
 
-// Makes such a rule that of the code which a signal handler returns to.
-void derive_signal_rule(struct rule *rule);
+// Whether the function that begins at `start` sets up a frame pointer first, and still has it at `pc`.
+bool derive_has_frame_pointer(struct deriver *deriver, uint64_t start, uint64_t pc, bool exact);
+
+// Whether a return to `pc` leads into the code that starts a fiber. `entry` may be NULL.
+bool derive_is_fiber_start(struct code_reader *code, const struct entry *entry, uint64_t pc);
+
+// Whether the call that ends at `pc` names its target. It opens the file, so keep the answer.
+bool derive_follows_direct_call(struct image *image, uint64_t pc);
 
 // The end of the instructions from `start` on that surely belong to the function which begins there.
 uint64_t derive_function_end(struct code_reader *code, uint64_t start);

@@ -6,7 +6,13 @@
 #include "code/unwind/guesser.h"
 #include "code/unwind/rule.h"
 
+enum guess {
+    GUESS_FAILED,
+    GUESS_BY_RETURN_ADDRESS, // At the top of the stack.
+    GUESS_BY_FRAME_POINTER,
+};
+
 // `exact` says that the code was interrupted, perhaps before it had set up its frame.
-bool guess_caller(struct guesser *guesser, struct machine *machine, enum rule_kind kind, bool exact);
+enum guess guess_caller(struct guesser *guesser, struct machine *machine, enum rule_kind kind, bool exact);
 
 #endif

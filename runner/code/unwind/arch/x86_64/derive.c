@@ -1,6 +1,7 @@
 // Most addresses have a sure path to a return, which shows where the return address lies. The others are
 // before the jump of a `switch`, before a doubtful call (flow.h), or in a function that never returns. For
-// those, each earlier place where the function could begin is tried as the origin, the nearest first.
+// those, the function's symbol gives an origin from which the frame is built up. Without one, each earlier
+// place where the function could begin is tried as the origin, the nearest first.
 #include "code/unwind/arch/derive.h"
 
 #include "base/memory.h"
@@ -8,8 +9,9 @@
 #include "code/unwind/arch/x86_64/origins.h"
 
 enum {
-    BUDGET_INSTRUCTIONS = 40000, // For each of the two ways.
+    BUDGET_INSTRUCTIONS = 40000, // For each of the ways.
     MAX_INNER_ORIGINS = 3, // Those that are no entry. They serve where a `switch` hides the way from it.
+    MAX_PROLOGUE_INSTRUCTIONS = 16,
     DIRECT_CALL_BYTES = 5,
 };
 
@@ -60,21 +62,54 @@ static bool make_rule_at_origin(struct derivation *derivation, const struct flow
     return frame_rule_make(derivation->rule, &state, exit);
 }
 
+static bool takes_down(const struct flow_exit *exit, const struct frame_state *since_entry) {
+    struct value top = exit->registers[REGISTER_RSP];
+    if (top.base >= GENERAL_REGISTERS) return false;
+    struct value built = since_entry->registers[top.base];
+    return values_related(built, value_of_register(REGISTER_RSP)) && (int64_t)built.offset + top.offset == 0;
+}
+
 // Believes a doubtful path from the target if it takes down just the frame that an entry has built.
 static bool derive_in_frame(struct derivation *derivation, const struct frame_state *since_entry) {
     struct flow flow;
     if (!follow_from_target(derivation, &flow, DOUBT_PADDED)) return false;
-    struct value top = flow.exit.registers[REGISTER_RSP], built = since_entry->registers[top.base];
-    return values_related(built, value_of_register(REGISTER_RSP)) &&
-           (int64_t)built.offset + top.offset == 0 && make_rule_at_origin(derivation, &flow.exit);
+    return takes_down(&flow.exit, since_entry) && make_rule_at_origin(derivation, &flow.exit);
+}
+
+static bool make_rule_since_entry(struct derivation *derivation, const struct frame_state *state) {
+    struct flow_exit exit = flow_exit_from_entry();
+    return frame_rule_make(derivation->rule, state, &exit);
+}
+
+// The origin is an entry if the first `case` of its `switch` takes down just the frame that it has built.
+static bool derive_before_switch(struct derivation *derivation, const struct flow *flow) {
+    struct flow first_case;
+    if (!flow->has_switch || flow->target_doubt > DOUBT_POINTER) return false;
+    flow_follow(derivation->context, &first_case, flow->after_switch, NULL, DOUBT_POINTER);
+    return !first_case.has_failed && first_case.has_exit && takes_down(&first_case.exit, &flow->at_switch) &&
+           make_rule_since_entry(derivation, &flow->at_target);
 }
 
 // Without a return, only alignment shows that the origin is a function's entry: from there the stack grows by
 // an odd number of words before each call, and from any later block by an even number.
 static bool derive_in_endless_function(struct derivation *derivation, const struct flow *flow) {
-    struct flow_exit exit = flow_exit_from_entry();
     return flow->call_remainders == 1U << WORD && flow->target_doubt <= DOUBT_POINTER &&
-           frame_rule_make(derivation->rule, &flow->at_target, &exit);
+           make_rule_since_entry(derivation, &flow->at_target);
+}
+
+// A symbol vouches for the origin, so no return is needed.
+static bool derive_from_entry(struct derivation *derivation, const struct entry *entry) {
+    struct flow flow;
+    derivation->context->budget = BUDGET_INSTRUCTIONS;
+    // Without a size, what follows a call that never returns may be another function.
+    flow_follow(derivation->context, &flow, entry->address, &derivation->target,
+                entry->size ? DOUBT_UNSEEN : DOUBT_POINTER);
+    if (flow.has_failed || !flow.has_reached_target) return false;
+    struct value end = flow.exit.registers[REGISTER_RSP], top = flow.at_target.registers[REGISTER_RSP];
+    // The symbol is only a label inside a function, or the path has strayed.
+    if (flow.has_exit && (end.base == REGISTER_RBP || (end.base == REGISTER_RSP && end.offset))) return false;
+    bool has_switched = top.kind == VALUE_SUM && top.base != REGISTER_RSP && top.base != BASE_ALIGNED_TOP;
+    return !has_switched && make_rule_since_entry(derivation, &flow.at_target);
 }
 
 static bool derive_from_origin(struct derivation *derivation, uint64_t origin, enum doubt limit) {
@@ -86,11 +121,13 @@ static bool derive_from_origin(struct derivation *derivation, uint64_t origin, e
     if (!flow.has_reached_target)
         return is_entry && flow.has_switch && derive_in_frame(derivation, &flow.at_switch);
     if (flow.has_failed) return false;
-    if (!flow.has_exit) return derive_in_endless_function(derivation, &flow);
+    if (!flow.has_exit)
+        return derive_in_endless_function(derivation, &flow) || derive_before_switch(derivation, &flow);
 
     // A doubt is settled by a return that undoes exactly what was done since the origin. Beyond a call that
     // may well not return, there must be one from the target too.
-    if ((flow.doubt != DOUBT_NONE && !is_entry) || !flow_is_aligned(&flow)) return false;
+    bool is_sure = flow.doubt == DOUBT_NONE;
+    if (!(is_sure && is_entry) && !((is_sure || is_entry) && flow_is_aligned(&flow))) return false;
     if (flow.target_doubt > DOUBT_POINTER) return derive_in_frame(derivation, &flow.at_target);
     return frame_rule_make(derivation->rule, &flow.at_target, &flow.exit);
 }
@@ -101,7 +138,8 @@ static bool try_origins(struct derivation *derivation, const origin_list *origin
     for (size_t left = origins->count; left > 0 && context->budget > 0; left--) {
         struct origin origin = origins->items[left - 1];
         if (origin_is_returned_to(context, origin)) continue;
-        bool is_inner = flow_outcome(context, origin.address) == OUTCOME_NOT_AN_ENTRY;
+        enum outcome outcome = flow_outcome(context, origin.address);
+        bool is_inner = outcome == OUTCOME_NOT_AN_ENTRY || outcome == OUTCOME_CLOBBERS;
         if (is_inner && ++inner_count > MAX_INNER_ORIGINS) continue;
         if (derive_from_origin(derivation, origin.address, is_inner ? DOUBT_NONE : DOUBT_PADDED)) return true;
     }
@@ -116,13 +154,18 @@ static bool is_lone_jump(struct decoder *decoder, struct flow_target target, con
            decoder_get(decoder, target.pc + jump.size).effect == EFFECT_PADDING;
 }
 
-void derive_rule(struct deriver *deriver, struct rule *rule, uint64_t pc, bool exact) {
+void derive_rule(struct deriver *deriver, struct rule *rule, const struct entry *entry, uint64_t pc,
+                 bool exact) {
     struct flow_context *context = &deriver->context;
     struct derivation derivation = {context, rule, {pc, exact}, false};
     struct flow flow;
     context->budget = BUDGET_INSTRUCTIONS;
-    if (follow_from_target(&derivation, &flow, DOUBT_NONE) && make_rule_at_origin(&derivation, &flow.exit))
+    bool has_exit = follow_from_target(&derivation, &flow, DOUBT_NONE);
+    // One that takes its stack pointer from elsewhere may return to another fiber, so the entry comes first.
+    unsigned base = has_exit ? flow.exit.registers[REGISTER_RSP].base : NO_REGISTER;
+    if (base != REGISTER_RSP && base != REGISTER_RBP && entry && derive_from_entry(&derivation, entry))
         return;
+    if (has_exit && make_rule_at_origin(&derivation, &flow.exit)) return;
 
     context->budget = BUDGET_INSTRUCTIONS;
     origin_list origins = origins_list(context->decoder, deriver->code->image, derivation.target);
@@ -133,4 +176,26 @@ void derive_rule(struct deriver *deriver, struct rule *rule, uint64_t pc, bool e
         make_rule_at_origin(&derivation, &exit);
     }
     VECTOR_FREE(&origins);
+}
+
+bool derive_has_frame_pointer(struct deriver *deriver, uint64_t start, uint64_t pc, bool exact) {
+    struct flow_context *context = &deriver->context;
+    struct frame_state state = frame_state_at_origin();
+    const struct value frame = {VALUE_SUM, REGISTER_RSP, -WORD};
+    for (int count = 0; !values_equal(state.registers[REGISTER_RBP], frame); count++) {
+        struct instruction instruction = decoder_get(context->decoder, start);
+        if (count == MAX_PROLOGUE_INSTRUCTIONS || start >= pc || instruction.effect == EFFECT_UNKNOWN ||
+            instruction.effect >= EFFECT_BRANCH)
+            return false;
+        frame_state_execute(&state, instruction);
+        start += instruction.size;
+    }
+    if (!values_equal(frame_state_load(&state, frame), value_of_register(REGISTER_RBP))) return false;
+    if (!exact) return true;
+
+    // Just before a jump through a pointer it may be gone already, for a tail call.
+    struct flow flow;
+    context->budget = BUDGET_INSTRUCTIONS;
+    flow_follow(context, &flow, pc, NULL, DOUBT_NONE);
+    return flow.call_remainders || flow.has_switch || (!flow.has_blind_end && !flow.has_failed);
 }

@@ -41,7 +41,7 @@ struct flow_exit flow_exit_from_entry(void) {
 static bool exits_agree(const struct flow_exit *left, const struct flow_exit *right) {
     return values_equal(left->return_address, right->return_address) &&
            values_equal(left->registers[REGISTER_RSP], right->registers[REGISTER_RSP]) &&
-           values_equal(left->registers[REGISTER_RBP], right->registers[REGISTER_RBP]);
+           values_equal(left->saved_top_address, right->saved_top_address);
 }
 
 bool flow_exit_is_from_entry(const struct flow_exit *exit) {
@@ -58,13 +58,15 @@ bool flow_is_aligned(const struct flow *flow) {
 }
 
 static void reach_exit(struct flow *flow, const struct frame_state *state) {
-    struct flow_exit exit = {.return_address = frame_state_load(state, state->registers[REGISTER_RSP])};
+    struct flow_exit exit = {.return_address = frame_state_load(state, state->registers[REGISTER_RSP]),
+                             .saved_top_address = state->saved_top_address};
     for (unsigned number = 0; number < GENERAL_REGISTERS; number++) {
         bool agrees = !flow->has_exit || values_equal(flow->exit.registers[number], state->registers[number]);
         if (agrees && ((CALLEE_SAVED | 1 << REGISTER_RSP) >> number & 1))
             exit.registers[number] = state->registers[number];
     }
-    if (exit.return_address.kind == VALUE_UNKNOWN || (flow->has_exit && !exits_agree(&exit, &flow->exit)))
+    if (exit.return_address.kind == VALUE_UNKNOWN || exit.registers[REGISTER_RSP].base == BASE_ALIGNED_TOP ||
+        (flow->has_exit && !exits_agree(&exit, &flow->exit)))
         flow->has_failed = true;
     flow->exit = exit;
     flow->has_exit = true;
@@ -80,12 +82,32 @@ static void reach_target(struct flow *flow, const struct frame_state *state) {
     flow->at_target = *state;
 }
 
-static void reach_pointer_jump(struct flow *flow, const struct frame_state *state) {
+// A switch of fibers takes its stack pointer from an argument. It often pops the return address and jumps
+// there, which the CPU predicts better than a return.
+static bool reach_end_of_switch(struct flow *flow, const struct frame_state *state) {
+    struct frame_state before = *state;
+    struct value *top = &before.registers[REGISTER_RSP];
+    if (top->kind != VALUE_SUM || top->base == REGISTER_RSP || top->base == REGISTER_RBP ||
+        __builtin_sub_overflow(top->offset, WORD, &top->offset))
+        return false;
+    for (unsigned number = 0; number < GENERAL_REGISTERS; number++) {
+        if ((CALLEE_SAVED >> number & 1) ||
+            !values_equal(state->registers[number], (struct value){VALUE_LOADED, top->base, top->offset}))
+            continue;
+        reach_exit(flow, &before);
+        return true;
+    }
+    return false;
+}
+
+static void reach_pointer_jump(struct flow *flow, const struct frame_state *state, uint64_t next) {
+    if (reach_end_of_switch(flow, state)) return;
     flow->has_blind_end = true;
     if (flow->has_switch || values_equal(state->registers[REGISTER_RSP], value_of_register(REGISTER_RSP)))
         return;
     flow->has_switch = true;
     flow->at_switch = *state;
+    flow->after_switch = next;
 }
 
 static void reach_block(struct search *search, uint64_t address, const struct frame_state *state) {
@@ -123,7 +145,7 @@ static void run_block(struct search *search, struct block *block) {
             return;
         case EFFECT_JUMP_IMPORT:
         case EFFECT_RETURN: reach_exit(flow, &state); return;
-        case EFFECT_JUMP_POINTER: reach_pointer_jump(flow, &state); return;
+        case EFFECT_JUMP_POINTER: reach_pointer_jump(flow, &state, address); return;
         case EFFECT_UNKNOWN: flow->has_blind_end = true; return;
         case EFFECT_TRAP: return;
         default: break;
@@ -172,6 +194,7 @@ static bool pass_least_doubtful_call(struct search *search, enum doubt limit) {
 static void run(struct search *search, uint64_t origin, enum doubt limit) {
     struct flow *flow = search->flow;
     struct frame_state state = frame_state_at_origin();
+    state.are_calls_gentle = !search->target;
     *flow = (struct flow){0};
     reach_block(search, origin, &state);
     while (!flow->has_failed && !(search->wants_any_exit && flow->has_exit)) {
@@ -199,7 +222,10 @@ static bool is_plt_entry(struct decoder *decoder, uint64_t address) {
 
 static enum outcome outcome_of(const struct flow *flow) {
     if (flow->has_failed) return OUTCOME_UNSEEN;
-    if (flow->has_exit && !flow_exit_is_from_entry(&flow->exit)) return OUTCOME_NOT_AN_ENTRY;
+    struct flow_exit expected = flow_exit_from_entry();
+    if (flow->has_exit && !flow_exit_is_from_entry(&flow->exit))
+        return flow->doubt == DOUBT_NONE && exits_agree(&flow->exit, &expected) ? OUTCOME_CLOBBERS
+                                                                                : OUTCOME_NOT_AN_ENTRY;
     if (flow->has_exit)
         return flow->doubt == DOUBT_NONE || flow_is_aligned(flow) ? OUTCOME_RETURNS : OUTCOME_UNSEEN;
     return flow->has_blind_end ? OUTCOME_UNSEEN : OUTCOME_ENDLESS;
@@ -225,7 +251,7 @@ enum doubt flow_doubt_of_call(struct flow_context *context, struct instruction c
     if (call.effect == EFFECT_CALL_POINTER) return DOUBT_POINTER;
     enum outcome outcome =
         call.effect == EFFECT_CALL ? flow_outcome(context, next + (uint64_t)call.number) : OUTCOME_UNSEEN;
-    if (outcome == OUTCOME_RETURNS) return DOUBT_NONE;
+    if (outcome == OUTCOME_RETURNS || outcome == OUTCOME_CLOBBERS) return DOUBT_NONE;
     if (outcome == OUTCOME_ENDLESS) return DOUBT_TOTAL;
     return is_padding(context, next) ? DOUBT_PADDED : DOUBT_UNSEEN;
 }

@@ -24,6 +24,7 @@ enum outcome {
     OUTCOME_RETURNS = 1,
     OUTCOME_ENDLESS,
     OUTCOME_UNSEEN,
+    OUTCOME_CLOBBERS,     // It returns, but keeps to no ABI: a subroutine of assembly, or no entry.
     OUTCOME_NOT_AN_ENTRY, // It returns, but with a frame that it did not make.
 };
 
@@ -44,6 +45,7 @@ struct flow_target {
 // What a function hands back. Of its registers only the stack pointer and the callee-saved ones are set.
 struct flow_exit {
     struct value registers[GENERAL_REGISTERS], return_address;
+    struct value saved_top_address; // See frame_state.h.
 };
 
 struct flow {
@@ -52,6 +54,7 @@ struct flow {
     bool has_exit, has_reached_target, has_switch;
     struct flow_exit exit;
     struct frame_state at_target, at_switch; // The second is at some jump through a pointer, inside a frame.
+    uint64_t after_switch;                   // The address that follows that jump.
     enum doubt doubt, target_doubt; // The most that was passed: in all, and before reaching the target.
     // A bit for each remainder by CALL_ALIGNMENT of how far the stack pointer was from the origin's, at any
     // call and at those that may not return. A compiler misaligns only calls to code that it has seen.

@@ -6,14 +6,27 @@ static bool has_frame_pointer(const struct frame_state *state) {
     return values_equal(frame, original) || values_equal(frame_state_load(state, frame), original);
 }
 
-// Expresses an address in the stack by rbp or rsp. rbp comes first: with it, rsp may differ between rounds of
-// a loop.
+static bool locate_by(struct location *location, const struct frame_state *state, struct value address,
+                      unsigned number) {
+    location->base = (uint8_t)number;
+    location->offset = (uint64_t)((int64_t)address.offset - state->registers[number].offset);
+    return values_related(address, state->registers[number]);
+}
+
+// Expresses an address in the stack by a register. rbp comes first: with it, rsp may differ between rounds of
+// a loop. Assembly that aligns its stack keeps the former pointer in any register.
 static bool locate_address(struct location *location, const struct frame_state *state, struct value address) {
-    bool by_frame = has_frame_pointer(state) && values_related(address, state->registers[REGISTER_RBP]);
-    location->base = by_frame ? REGISTER_RBP : REGISTER_RSP;
-    location->offset = (uint64_t)((int64_t)address.offset - state->registers[location->base].offset);
-    return values_related(address, state->registers[location->base]) &&
-           (address.base == REGISTER_RSP || address.base == REGISTER_RBP);
+    if (address.base == BASE_SAVED_TOP) {
+        location->base = BASE_CFA;
+        location->offset = (uint64_t)address.offset;
+        return address.kind == VALUE_SUM;
+    }
+    if ((has_frame_pointer(state) && locate_by(location, state, address, REGISTER_RBP)) ||
+        locate_by(location, state, address, REGISTER_RSP))
+        return true;
+    for (unsigned number = 0; number < GENERAL_REGISTERS; number++)
+        if (locate_by(location, state, address, number)) return true;
+    return false;
 }
 
 static bool locate_word(struct location *location, const struct frame_state *state, struct value address) {
@@ -52,21 +65,28 @@ static void add_location(struct rule *rule, unsigned target, const struct locati
 }
 
 bool frame_rule_make(struct rule *rule, const struct frame_state *state, const struct flow_exit *exit) {
-    struct location top, pc, frame;
+    struct location top, pc, saved = {0};
     if (!locate_address(&top, state, exit->registers[REGISTER_RSP]) ||
-        !locate(&pc, state, exit->return_address) || !locate(&frame, state, exit->registers[REGISTER_RBP]))
+        !locate(&pc, state, exit->return_address))
         return false;
+    bool is_top_saved = top.base == BASE_CFA;
+    struct value address = exit->saved_top_address;
+    if (is_top_saved ? !locate_word(&saved, state, address) : pc.base == BASE_CFA) return false;
+    top.is_address = false;
+    top.offset += WORD;
     rule->is_derived = rule->is_plain = true;
-    rule->cfa.base = top.base;
-    rule->cfa.offset = top.offset + WORD;
+    rule->is_cfa_saved = is_top_saved;
+    rule->cfa.base = is_top_saved ? saved.base : top.base;
+    rule->cfa.offset = is_top_saved ? saved.offset : top.offset;
+    if (is_top_saved) add_location(rule, REGISTER_RSP, &top);
     add_location(rule, REGISTER_PC, &pc);
-    add_location(rule, REGISTER_RBP, &frame);
     for (unsigned number = 0; number < GENERAL_REGISTERS; number++) {
-        if (number == REGISTER_RBP || !(CALLEE_SAVED >> number & 1)) continue;
+        if (!(CALLEE_SAVED >> number & 1)) continue;
         // From an origin inside a prologue, a word that is read by way of rbp may not have been pushed yet.
         struct value value = exit->registers[number];
         struct location location;
-        if (value.base != REGISTER_RBP && locate(&location, state, value))
+        if ((number == REGISTER_RBP || value.base != REGISTER_RBP) && locate(&location, state, value) &&
+            (is_top_saved || location.base != BASE_CFA))
             add_location(rule, number, &location);
         else
             rule->lost |= 1U << number;

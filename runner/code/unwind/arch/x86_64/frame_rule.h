@@ -6,7 +6,7 @@
 #include "code/unwind/rule.h"
 
 // The rule for an instruction that has this state, in a function with this exit; both from one origin. False,
-// with the rule untouched, unless the caller's stack pointer, pc and rbp can be found from there.
+// with the rule untouched, unless the caller's stack pointer and pc can be found from there.
 bool frame_rule_make(struct rule *rule, const struct frame_state *state, const struct flow_exit *exit);
 
 #endif

@@ -27,23 +27,56 @@ struct value frame_state_load(const struct frame_state *state, struct value addr
     if (address.kind != VALUE_SUM) return unknown;
     size_t index = find_slot(state, address);
     if (index < state->slot_count) return state->slots[index].value;
+    if (address.base == BASE_ALIGNED_TOP) return unknown;
     return (struct value){VALUE_LOADED, address.base, address.offset};
 }
+
+static uint64_t word_bit(struct value address) { return UINT64_C(1) << (uint32_t)address.offset / WORD % 64; }
 
 // Of the words that are not pushed, only those that may be saved registers are worth a slot.
 static void store(struct frame_state *state, struct value address, struct value value, bool is_push) {
     size_t index = find_slot(state, address);
-    bool may_be_save = value.kind == VALUE_SUM && value.offset == 0 && (CALLEE_SAVED >> value.base & 1) &&
-                       values_related(address, state->registers[REGISTER_RSP]);
+    bool is_in_frame = values_related(address, state->registers[REGISTER_RSP]);
+    bool may_be_save = value.kind == VALUE_SUM && is_in_frame &&
+                       ((value.offset == 0 && (CALLEE_SAVED >> value.base & 1)) ||
+                        (value.base == REGISTER_RSP && address.base == BASE_ALIGNED_TOP));
     if (index == state->slot_count) {
-        if (address.kind != VALUE_SUM || index == MAX_SLOTS || !(is_push || may_be_save)) return;
+        if (address.kind != VALUE_SUM || index == MAX_SLOTS || !(is_push || may_be_save)) {
+            if (is_in_frame && value.kind == VALUE_SUM) state->unslotted |= word_bit(address);
+            return;
+        }
         state->slot_count++;
     }
     state->slots[index] = (struct slot){address, value};
 }
 
+static void forget_if_aligned(struct value *value) {
+    if (value->base == BASE_ALIGNED_TOP) *value = unknown;
+}
+
+static struct value begin_aligned_top(struct frame_state *state) {
+    for (size_t i = 0; i < GENERAL_REGISTERS; i++) forget_if_aligned(&state->registers[i]);
+    size_t kept = 0;
+    for (size_t i = 0; i < state->slot_count; i++) {
+        forget_if_aligned(&state->slots[i].value);
+        if (state->slots[i].address.base != BASE_ALIGNED_TOP) state->slots[kept++] = state->slots[i];
+    }
+    state->slot_count = kept;
+    return value_of_register(BASE_ALIGNED_TOP);
+}
+
+static struct value begin_saved_top(struct frame_state *state, struct value loaded) {
+    struct value address = {VALUE_SUM, loaded.base, loaded.offset};
+    if ((address.base != REGISTER_RSP && address.base != REGISTER_RBP) ||
+        state->saved_top_address.kind != VALUE_UNKNOWN || (state->unslotted & word_bit(address)))
+        return unknown;
+    state->saved_top_address = address;
+    return value_of_register(BASE_SAVED_TOP);
+}
+
 static void set(struct frame_state *state, unsigned number, struct value value) {
     if (number == NO_REGISTER) return;
+    if (number == REGISTER_RSP && value.kind == VALUE_LOADED) value = begin_saved_top(state, value);
     state->registers[number] = value;
     if (number != REGISTER_RSP) return;
     size_t kept = 0;
@@ -63,6 +96,7 @@ static void pop(struct frame_state *state, unsigned target) {
 
 static void clobber(struct frame_state *state, uint16_t registers) {
     for (unsigned left = registers; left; left &= left - 1) state->registers[__builtin_ctz(left)] = unknown;
+    if (registers >> REGISTER_RSP & 1) state->registers[REGISTER_RSP] = begin_aligned_top(state);
 }
 
 void frame_state_execute(struct frame_state *state, struct instruction instruction) {
@@ -86,7 +120,9 @@ void frame_state_execute(struct frame_state *state, struct instruction instructi
         break;
     case EFFECT_CALL:
     case EFFECT_CALL_IMPORT:
-    case EFFECT_CALL_POINTER: clobber(state, (uint16_t) ~(CALLEE_SAVED | 1 << REGISTER_RSP)); break;
+    case EFFECT_CALL_POINTER:
+        if (!state->are_calls_gentle) clobber(state, (uint16_t) ~(CALLEE_SAVED | 1 << REGISTER_RSP));
+        break;
     default: clobber(state, instruction.clobbered);
     }
 }
@@ -98,7 +134,8 @@ static bool merge_value(struct value *value, struct value other) {
 }
 
 bool frame_state_merge(struct frame_state *state, const struct frame_state *other) {
-    bool has_frame_changed = false;
+    bool has_frame_changed = merge_value(&state->saved_top_address, other->saved_top_address);
+    state->unslotted |= other->unslotted;
     for (size_t i = 0; i < GENERAL_REGISTERS; i++)
         if (merge_value(&state->registers[i], other->registers[i]) &&
             (i == REGISTER_RSP || i == REGISTER_RBP))

@@ -11,6 +11,13 @@ enum {
     CALLEE_SAVED = 1 << REGISTER_RBX | 1 << REGISTER_RBP | 0xf << REGISTER_R12,
 };
 
+// Bases that are no register. A function that aligns its stack has the first, and gets its stack pointer back
+// from a register or from the stack.
+enum {
+    BASE_ALIGNED_TOP = GENERAL_REGISTERS, // The stack pointer, when it last moved by an unknown amount.
+    BASE_SAVED_TOP,                       // The word at `saved_top_address`.
+};
+
 enum value_kind {
     VALUE_UNKNOWN,
     VALUE_SUM,    // The register `base` at the origin, plus `offset`.
@@ -29,6 +36,11 @@ struct slot {
 
 struct frame_state {
     struct value registers[GENERAL_REGISTERS];
+    struct value saved_top_address;
+    uint64_t unslotted; // A bit, by a hash of its offset, for each word that was given a sum but no slot.
+    // Whether a call keeps all registers, as the subroutines of assembly keep most. That is harmless for
+    // finding an exit, since code relies only on what is kept.
+    bool are_calls_gentle;
     size_t slot_count;
     struct slot slots[MAX_SLOTS];
 };

@@ -34,22 +34,28 @@ static bool follow_frame_pointer(struct machine *machine, uint64_t frame) {
     return true;
 }
 
-bool guess_caller(struct guesser *guesser, struct machine *machine, enum rule_kind kind, bool exact) {
-    uint64_t top = machine->registers[REGISTER_RSP], frame = 0, top_word;
-    machine_get(machine, REGISTER_RBP, &frame);
-    if (frame == top) return follow_frame_pointer(machine, frame);
-
+static bool return_at_once(struct guesser *guesser, struct machine *machine, enum rule_kind kind, bool exact,
+                           uint64_t frame) {
     // Alignment tells which of the top two words can be a return address; the other may be a stale one.
+    uint64_t top = machine->registers[REGISTER_RSP], top_word;
     bool on_top = top % CALL_ALIGNMENT == WORD;
     uint64_t slot = on_top ? top : top + WORD;
     bool pushed_frame = machine_peek(machine, top, &top_word) && top_word == frame;
     if ((kind == RULE_STUB || (exact && (on_top || pushed_frame))) && return_through(guesser, machine, slot))
         return true;
     if (kind == RULE_STUB && on_top && return_through(guesser, machine, top + WORD + WORD)) return true;
-    if (kind == RULE_NONE && !on_top && is_called_by_python(guesser, machine, slot) &&
+    if (kind == RULE_GENERATED && !on_top && is_called_by_python(guesser, machine, slot) &&
         return_through(guesser, machine, slot))
         return true; // A trampoline of `python -X perf`, which has a frame of two words and no frame pointer.
     // Go, and compilers that call their own leaf functions, do not keep the alignment.
-    if (kind == RULE_GO && exact && return_through(guesser, machine, top)) return true;
-    return follow_frame_pointer(machine, frame) || (exact && return_through(guesser, machine, top));
+    return kind == RULE_GO && exact && return_through(guesser, machine, top);
+}
+
+enum guess guess_caller(struct guesser *guesser, struct machine *machine, enum rule_kind kind, bool exact) {
+    uint64_t top = machine->registers[REGISTER_RSP], frame = 0;
+    machine_get(machine, REGISTER_RBP, &frame);
+    if (frame != top && return_at_once(guesser, machine, kind, exact, frame)) return GUESS_BY_RETURN_ADDRESS;
+    if (follow_frame_pointer(machine, frame)) return GUESS_BY_FRAME_POINTER;
+    return frame != top && exact && return_through(guesser, machine, top) ? GUESS_BY_RETURN_ADDRESS
+                                                                          : GUESS_FAILED;
 }
