@@ -97,10 +97,9 @@ const char *report_process_name(const struct report *report, uint32_t process_id
 
 const char *report_command(const struct report *report, uint32_t process_id) {
     uint32_t program_id = report->last_program_ids[process_id];
-    const struct program_row *program =
-        program_id ? PROFILE_ROW(&report->profile, programs, program_id) : NULL;
-    return program && !program->title && *program->command ? program->command
-                                                           : report_process_name(report, process_id);
+    if (!program_id) return UNKNOWN_PROGRAM;
+    const struct program_row *program = PROFILE_ROW(&report->profile, programs, program_id);
+    return !program->title && *program->command ? program->command : report_program_name(program);
 }
 
 const struct profile_frame *report_frames(const struct report *report, uint32_t stack_id, size_t *count) {
