@@ -76,21 +76,29 @@ bool instructions_find_jump_target(const uint8_t code[ARCH_JUMP_BYTES], uint64_t
     return code[0] == OPCODE_JUMP;
 }
 
-// Linkers often leave the size unstated. A short entry is a jump and a two-byte no-op.
+// Linkers often leave the size unstated. A short entry is a jump and two bytes of padding.
 size_t instructions_plt_entry_size(const uint8_t *code, size_t size) {
-    static const uint8_t no_op[] = {0x66, 0x90};
-    bool is_short = size >= SHORT_PLT_ENTRY_BYTES && code[0] != endbr64[0] &&
-                    memcmp(code + SHORT_PLT_ENTRY_BYTES - sizeof no_op, no_op, sizeof no_op) == 0;
+    static const uint8_t no_op[] = {0x66, 0x90}, traps[] = {0xcc, 0xcc};
+    if (size < SHORT_PLT_ENTRY_BYTES || code[0] == endbr64[0]) return ARCH_PLT_ENTRY_MAX_BYTES;
+    const uint8_t *padding = code + SHORT_PLT_ENTRY_BYTES - sizeof no_op;
+    bool is_short = memcmp(padding, no_op, sizeof no_op) == 0 || memcmp(padding, traps, sizeof traps) == 0;
     return is_short ? SHORT_PLT_ENTRY_BYTES : ARCH_PLT_ENTRY_MAX_BYTES;
 }
 
 struct plt_entry instructions_decode_plt_entry(const uint8_t code[ARCH_PLT_ENTRY_MAX_BYTES],
                                                uint64_t address) {
     static const uint8_t jump_through_slot[] = {0xff, 0x25}, push_slot[] = {0xff, 0x35};
-    if (memcmp(code, push_slot, sizeof push_slot) == 0) return (struct plt_entry){.kind = PLT_RESOLVER};
+    static const uint8_t load_r11d[] = {0x41, 0xbb},
+                         push_r11[] = {0x41, 0x53}; // mold passes the index there.
     size_t at = skip_endbr64(code);
+    if (memcmp(code + at, push_slot, sizeof push_slot) == 0 ||
+        memcmp(code + at, push_r11, sizeof push_r11) == 0)
+        return (struct plt_entry){.kind = PLT_RESOLVER};
     if (code[at] == OPCODE_PUSH) return (struct plt_entry){PLT_BY_INDEX, read_displacement(code + at + 1)};
-    if (code[at] == PREFIX_BND) at++;
+    if (memcmp(code + at, load_r11d, sizeof load_r11d) == 0)
+        at += sizeof load_r11d + sizeof(int32_t);
+    else if (code[at] == PREFIX_BND)
+        at++;
     if (memcmp(code + at, jump_through_slot, sizeof jump_through_slot) != 0)
         return (struct plt_entry){.kind = PLT_UNKNOWN};
     at += sizeof jump_through_slot;
