@@ -37,11 +37,11 @@ struct file_start {
     uint64_t address, inode;
 };
 
-// False also for a mapping that is not executable.
-static bool parse_line(char *line, struct file_start *last, struct process_map *map) {
+// False also for a mapping that is not executable, unless it `takes_all`.
+static bool parse_line(char *line, bool takes_all, struct file_start *last, struct process_map *map) {
     if (!take_number(&line, 16, '-', &map->start) || !take_number(&line, 16, ' ', &map->end)) return false;
     if (map->start >= map->end || strcspn(line, " ") != 4 || !line[4]) return false;
-    bool is_executable = line[2] == 'x';
+    map->is_executable = line[2] == 'x';
     map->is_plain_text = strncmp(line, "r-xp", 4) == 0;
     line += strlen("r-xp ");
     uint64_t device;
@@ -49,7 +49,7 @@ static bool parse_line(char *line, struct file_start *last, struct process_map *
         !take_number(&line, 16, ' ', &device) || !take_number(&line, 10, ' ', &map->inode))
         return false;
     if (!map->file_offset) *last = (struct file_start){map->start, map->inode};
-    if (!is_executable) return false;
+    if (!map->is_executable && !takes_all) return false;
     map->file_start = last->inode == map->inode ? last->address : 0;
     char *path = line + strspn(line, " ");
     map->deleted = strip_suffix(path, " (deleted)");
@@ -58,12 +58,16 @@ static bool parse_line(char *line, struct file_start *last, struct process_map *
     return true;
 }
 
-void process_maps_parse(char *text, process_map_visitor *visit, void *context) {
+static void parse(char *text, bool takes_all, process_map_visitor *visit, void *context) {
     struct file_start last = {0};
     for (char *line; (line = strsep(&text, "\n"));) {
         struct process_map map;
-        if (parse_line(line, &last, &map)) visit(&map, context);
+        if (parse_line(line, takes_all, &last, &map)) visit(&map, context);
     }
+}
+
+void process_maps_parse(char *text, process_map_visitor *visit, void *context) {
+    parse(text, false, visit, context);
 }
 
 static FILE *open_maps(int pid) {
@@ -80,20 +84,29 @@ void process_maps_find(int pid, uint64_t address, process_map_visitor *visit, vo
     struct file_start last = {0};
     for (struct process_map map = {0}; map.end <= address && getline(&line, &capacity, file) > 0;) {
         line[strcspn(line, "\n")] = '\0';
-        if (parse_line(line, &last, &map) && map.start <= address && address < map.end) visit(&map, context);
+        if (parse_line(line, false, &last, &map) && map.start <= address && address < map.end)
+            visit(&map, context);
     }
     free(line);
     fclose(file);
 }
 
-bool process_maps_read(int pid, process_map_visitor *visit, void *context) {
+static bool read_maps(int pid, bool takes_all, process_map_visitor *visit, void *context) {
     FILE *file = open_maps(pid);
     if (!file) return false;
     char *text = NULL;
     size_t capacity = 0;
     bool found = getdelim(&text, &capacity, '\0', file) > 0; // A zombie's is empty.
     fclose(file);
-    if (found) process_maps_parse(text, visit, context);
+    if (found) parse(text, takes_all, visit, context);
     free(text);
     return found;
+}
+
+bool process_maps_read(int pid, process_map_visitor *visit, void *context) {
+    return read_maps(pid, false, visit, context);
+}
+
+bool process_maps_read_all(int pid, process_map_visitor *visit, void *context) {
+    return read_maps(pid, true, visit, context);
 }

@@ -8,6 +8,8 @@
 #include "resolver/generated.h"
 #include "resolver/large_stacks.h"
 #include "resolver/mappings.h"
+#include "resolver/moved_code.h"
+#include "resolver/moved_search.h"
 #include "resolver/recent_stacks.h"
 #include "resolver/runtimes.h"
 
@@ -67,6 +69,15 @@ static void deliver(struct resolver *resolver, struct program_code *code, const 
     resolver->listener.on_sample(resolver->listener.context, &sample);
 }
 
+static const struct unwound_stack *find_frames(struct resolver *resolver, struct program_code *code,
+                                               const struct event *event) {
+    const struct unwound_stack *native;
+    do native = frames_find_native(resolver, code, event);
+    while (moved_search(resolver, code, native, event->time_ns) ||
+           moved_code_check(resolver, code, native, event->time_ns));
+    return native;
+}
+
 // Starts a maps reading where the sample needs one.
 static bool should_hold(struct resolver *resolver, struct program_code *code,
                         const struct unwound_stack *native) {
@@ -85,7 +96,7 @@ static bool should_hold(struct resolver *resolver, struct program_code *code,
 void resolver_take_sample(struct resolver *resolver, struct program *program, const struct event *event,
                           bool is_from_hook) {
     struct program_code *code = program_code_of(resolver, program);
-    const struct unwound_stack *native = frames_find_native(resolver, code, event);
+    const struct unwound_stack *native = find_frames(resolver, code, event);
     if (should_hold(resolver, code, native))
         VECTOR_PUSH(&code->reading.samples, {event_copy(event), is_from_hook});
     else
@@ -95,8 +106,7 @@ void resolver_take_sample(struct resolver *resolver, struct program *program, co
 static void release_samples(struct resolver *resolver, struct program_code *code, bool reading_holds) {
     mappings_end_reading(code, reading_holds);
     VECTOR_EACH (held, &code->reading.samples) {
-        deliver(resolver, code, held->event, frames_find_native(resolver, code, held->event),
-                held->is_from_hook);
+        deliver(resolver, code, held->event, find_frames(resolver, code, held->event), held->is_from_hook);
         free(held->event);
     }
     VECTOR_FREE(&code->reading.samples);
@@ -152,6 +162,7 @@ void resolver_fork(struct resolver *resolver, struct program *parent, struct pro
     struct program_code *code = program_code_of(resolver, child);
     address_space_free(code->space);
     code->space = address_space_fork(program_code_of(resolver, parent)->space);
+    moved_code_fork(program_code_of(resolver, parent), code);
 }
 
 // The address space stays, since the last waits of the program's threads are named from it.
@@ -168,6 +179,7 @@ void resolver_end_program(struct resolver *resolver, struct program *program) {
     struct program_code *code = program->slots[resolver->slot];
     if (!code) return;
     address_space_free(code->space);
+    moved_code_free(code);
     free(code->stack_hint);
     free(code);
     program->slots[resolver->slot] = NULL;

@@ -26,7 +26,9 @@ struct program_code {
     handed_file_list handed_files;
     struct running_runtime *runtimes[RUNTIME_COUNT]; // NULL until it sends an event.
     struct generated *generated;                     // NULL until it runs code without a file.
-    struct wire_stack_hint *stack_hint;              // NULL until it has had a large stack.
+    struct moved_code *moved;           // NULL until memory that held a module's code is replaced.
+    struct wire_stack_hint *stack_hint; // NULL until it has had a large stack.
+    bool has_sought_moved;
 };
 
 struct resolver {

@@ -130,6 +130,11 @@ const struct mapping *address_space_find_below(const struct address_space *space
     return index ? &space->live.items[index - 1] : NULL;
 }
 
+const struct mapping *address_space_find_from(const struct address_space *space, uint64_t address) {
+    size_t index = first_live_beyond(space, address);
+    return index < space->live.count ? &space->live.items[index] : NULL;
+}
+
 void address_space_forget(struct address_space *space, uint64_t time_ns) {
     size_t dropped = time_ns ? first_ended_after(space, time_ns - 1) : 0;
     if (!dropped) return;

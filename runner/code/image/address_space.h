@@ -32,6 +32,9 @@ const struct mapping *address_space_find(const struct address_space *space, uint
 // The last live mapping that ends by that address, or NULL.
 const struct mapping *address_space_find_below(const struct address_space *space, uint64_t address);
 
+// The first live mapping that holds that address or lies above it, or NULL.
+const struct mapping *address_space_find_from(const struct address_space *space, uint64_t address);
+
 // Drops mappings that ended before `time_ns`: the caller will ask about no earlier time.
 void address_space_forget(struct address_space *space, uint64_t time_ns);
 
