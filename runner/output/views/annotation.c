@@ -1,6 +1,6 @@
 #include "output/views/annotation.h"
 
-#include "query/short_name.h"
+#include "query/namesakes.h"
 
 #define MAX_HEADING_COLUMNS 78
 
@@ -12,7 +12,7 @@ void annotation_add_columns(struct table *table) {
 
 void annotation_add_heading(struct table *table, const char *prefix, const char *function,
                             const char *location) {
-    char *name = short_name_fit(function, MAX_HEADING_COLUMNS);
+    char *name = namesakes_fit(table->namesakes, function, MAX_HEADING_COLUMNS);
     table_add_heading(table, memory_format("%s%s in %s", prefix, name, location));
     free(name);
 }
