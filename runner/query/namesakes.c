@@ -13,7 +13,7 @@
 #include <sys/param.h>
 
 #define HINT_FORMAT "%s [%s]"
-#define NUMBER_FORMAT " [#%zu]"
+#define NUMBER_FORMAT "~%zu"
 
 enum {
     HINT_FRAME_COLUMNS = 3,
@@ -192,7 +192,7 @@ static void find_parts(const struct namesakes *namesakes, struct entry *entry) {
 
 // As many of the finest parts as fit, in the order of the name.
 static char *hint_of(const struct entry *entry, size_t max_columns) {
-    char *hint = text_fit(entry->parts.items[0], max_columns);
+    char *hint = short_name_cut(entry->parts.items[0], max_columns);
     for (size_t index = 1; index < entry->parts.count; index++) {
         char *part = text_escape(entry->parts.items[index]), *longer = memory_format("%s, %s", part, hint);
         free(part);
@@ -209,6 +209,7 @@ static char *cut(const struct namesakes *namesakes, struct entry *entry, size_t 
     if (!entry->parts.count || max_columns < MIN_NAME_COLUMNS + HINT_FRAME_COLUMNS + MIN_HINT_COLUMNS)
         return short_name_cut(entry->bare, max_columns);
     size_t room = max_columns - HINT_FRAME_COLUMNS, spare = room - MIN(room, text_width(entry->bare));
+    spare = MAX(spare, MIN(room - MIN(room, text_width(entry->own)), room * 3 / 5));
     char *hint = hint_of(entry, MAX(MAX(spare, room * 2 / 5), MIN_HINT_COLUMNS));
     char *name = short_name_cut(entry->bare, room - text_width(hint));
     char *both = memory_format(HINT_FORMAT, name, hint);

@@ -1,6 +1,6 @@
 // Shortens the names of a report's functions so that they stay distinct. Overloads and instances of a
 // template keep what they differ in: "Table::put [double]". Where even that has no room they are numbered:
-// "put [#2]".
+// "put~2".
 #ifndef TICKPROF_QUERY_NAMESAKES_H
 #define TICKPROF_QUERY_NAMESAKES_H
 

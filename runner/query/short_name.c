@@ -148,8 +148,9 @@ static char *fit_end(const char *name, size_t max_columns) {
     const char *tail = text_tail(name, max_columns - strlen(ELLIPSIS));
     const char *own = *last_component(name) == '{' ? last_component(name) : short_name_unqualified(name);
     if (own == name || tail == name) return text_fit(name, max_columns);
+    if (tail > own) return text_fit(own, max_columns);
     const char *scope = strchr(tail[-1] == ':' ? tail - 1 : tail, ':');
-    char *marked = memory_format(ELLIPSIS "%s", tail > own ? own : scope ? scope + strspn(scope, ":") : tail);
+    char *marked = memory_format(ELLIPSIS "%s", scope ? scope + strspn(scope, ":") : tail);
     char *fitted = text_fit(marked, max_columns);
     free(marked);
     return fitted;

@@ -1,9 +1,13 @@
+#include "base/memory.h"
 #include "base/text.h"
+#include "code/symbols/demangle.h"
+#include "query/namesakes.h"
 #include "query/short_name.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -83,6 +87,79 @@ static void bare_names_keep_operators_and_other_languages(void **state) {
     expect(short_name_bare("f<<<((("), "f<<<(((");
 }
 
+static void folded_functions_keep_their_number(void **state) {
+    (void)state;
+    const char *name = "void a::decode<int>(int) | void a::hash<int>(int) | +7";
+    expect(short_name_bare(name), "a::decode | a::hash | +7");
+    expect(short_name_fit(name, 16), "a::decode | +8");
+}
+
+static void namesakes_stay_distinct_at_every_width(void **state) {
+    (void)state;
+    const char *const names[] = {
+        "void ns::Table<std::pair<int, float> >::put<long>(std::map<int, int>&)",
+        "void ns::Table<std::pair<int, double> >::put<long>(std::map<int, int>&)",
+        "void ns::Table<std::pair<int, double> >::put<long>(std::map<int, int>&) const",
+        "void ns::Table<std::pair<int, double> >::put<long>(std::map<int, int>&, int)",
+        "other::Table::put()",
+        "other::Table::put(int)",
+        "main::{lambda(int)#1}::operator()(int) const",
+        "main::{lambda(int)#2}::operator()(int) const",
+    };
+    struct namesakes *namesakes = namesakes_create();
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        namesakes_add(namesakes, names[index], strlen(names[index]));
+    for (size_t columns = 8; columns < 90; columns++) {
+        char *fitted[COUNT_OF(names)];
+        for (size_t index = 0; index < COUNT_OF(names); index++) {
+            fitted[index] = namesakes_fit(namesakes, names[index], columns);
+            assert_true(text_width(fitted[index]) <= columns);
+            for (size_t other = 0; other < index; other++)
+                assert_string_not_equal(fitted[index], fitted[other]);
+        }
+        for (size_t index = 0; index < COUNT_OF(names); index++) free(fitted[index]);
+    }
+    expect(namesakes_fit(namesakes, names[0], 30), "ns::Table::put [float]");
+    expect(namesakes_fit(namesakes, names[7], 20), "main::{lambda#2}");
+    expect(namesakes_brief(namesakes, names[2]), "ns::Table::put [double, map&, const]");
+    namesakes_free(namesakes);
+}
+
+static char *repeat(const char *head, const char *part, size_t count, const char *tail) {
+    struct memory_stream text;
+    memory_stream_open(&text);
+    fputs(head, text.file);
+    while (count--) fputs(part, text.file);
+    fputs(tail, text.file);
+    return memory_stream_close(&text);
+}
+
+// Each parameter is a pair of the one before.
+static char *doubling_name(int levels) {
+    struct memory_stream text;
+    memory_stream_open(&text);
+    fputs("_Z1f1pIiiE", text.file);
+    for (int level = 0; level < levels; level++) {
+        char digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[level];
+        fprintf(text.file, "S_IS%c_S%c_E", digit, digit);
+    }
+    return memory_stream_close(&text);
+}
+
+static void demangling_is_bounded(void **state) {
+    (void)state;
+    char *wide = repeat("_Z1f", "5thing", 900, "i"), *text = demangle(wide);
+    assert_int_equal(strlen(text), strlen("f(int)") + 900 * strlen("thing, "));
+    char *deep = repeat("_Z1f", "P", 200000, "i"), *many = repeat("_Z1f", "1aIRT_E", 30000, "");
+    char *huge = doubling_name(14), *endless = doubling_name(35), *abridged = demangle(huge);
+    assert_null(demangle(deep));
+    assert_null(demangle(many));
+    assert_null(demangle(endless));
+    assert_true(strlen(abridged) < 1000 && strncmp(abridged, "f(p<int, int>, ", 15) == 0);
+    char *texts[] = {wide, text, deep, many, huge, endless, abridged};
+    for (size_t index = 0; index < COUNT_OF(texts); index++) free(texts[index]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(controls_and_invalid_bytes_are_escaped),
@@ -91,6 +168,9 @@ int main(void) {
         cmocka_unit_test(numbers_are_readable),
         cmocka_unit_test(names_lose_their_least_useful_parts_first),
         cmocka_unit_test(bare_names_keep_operators_and_other_languages),
+        cmocka_unit_test(folded_functions_keep_their_number),
+        cmocka_unit_test(namesakes_stay_distinct_at_every_width),
+        cmocka_unit_test(demangling_is_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-enum { SLOT_BYTES = 16, CALLS_SLOT = 15, CALL_BYTES = 5 }; // See fixtures/named.s.
+enum { SLOT_BYTES = 16, BARE_SLOT = 5, CALLS_SLOT = 15, CALL_BYTES = 5 }; // See fixtures/named.s.
 
 static struct process_code code;
 
@@ -37,7 +37,7 @@ static void symbols_name_their_own_code_only(void **state) {
                                  "outer",
                                  "inner",
                                  "outer",
-                                 "[unnamed code]",
+                                 NULL,
                                  "shape::area(int) [clone .cold]",
                                  "core::fmt::write",
                                  "crate::work",
@@ -48,8 +48,19 @@ static void symbols_name_their_own_code_only(void **state) {
 
 static void stripped_code_has_one_function_for_each_fde(void **state) {
     (void)state;
-    const char *const names[] = {"first", NULL, "open", "unsized", NULL, "[unnamed code]", "[unnamed code]"};
+    const char *const names[] = {"first", NULL, "open", "unsized", NULL};
     assert_names(load(FIXTURE("named-stripped.so")), names, COUNT_OF(names));
+}
+
+static void code_without_an_fde_lies_between_its_neighbours(void **state) {
+    (void)state;
+    uint64_t bare = (uintptr_t)load(FIXTURE("named-stripped.so")) + BARE_SLOT * SLOT_BYTES;
+    const struct mapping *mapping = address_space_find(code.space, bare, UINT64_MAX);
+    uint64_t address = bare - mapping->bias + SLOT_BYTES;
+    struct symbol_frame frame = symbolizer_lookup(code.symbolizer, mapping->image, address);
+    assert_false(frame.named);
+    assert_in_range(frame.function_address, bare - mapping->bias + 1, address); // After the symbol there.
+    assert_true(frame.function_end > address);
 }
 
 static void plt_stubs_are_named_after_their_targets(void **state) {
@@ -94,6 +105,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symbols_name_their_own_code_only),
         cmocka_unit_test(stripped_code_has_one_function_for_each_fde),
+        cmocka_unit_test(code_without_an_fde_lies_between_its_neighbours),
         cmocka_unit_test(plt_stubs_are_named_after_their_targets),
         cmocka_unit_test(the_vdso_has_names),
         cmocka_unit_test(an_unreadable_image_is_one_function),

@@ -105,8 +105,7 @@ location_handle catalog_location_in_image(struct catalog *catalog, struct image 
 }
 
 const char *catalog_function_name(struct catalog *catalog, struct image *image, uint64_t address) {
-    struct symbol_frame symbol = symbolizer_lookup(catalog->symbolizer, image, address);
-    return symbol.named ? symbol.function : NULL;
+    return symbolizer_lookup(catalog->symbolizer, image, address).own_name;
 }
 
 // Leaves the frames at the end of `frames`.
@@ -167,6 +166,7 @@ static struct frame_description describe_native(struct catalog *catalog, const s
     struct symbol_frame symbol = symbolizer_lookup(
         catalog->symbolizer, catalog_module(catalog, location->module).image, location->address);
     return (struct frame_description){.function = symbol.function,
+                                      .aliases = symbol.aliases,
                                       .kind = symbol.named ? FUNCTION_NAMED : FUNCTION_UNNAMED,
                                       .function_address = symbol.function_address};
 }

@@ -5,10 +5,14 @@
 #include "code/symbols/source_files.h"
 #include "code/symbols/source_frames.h"
 #include "code/symbols/table_reader.h"
+#include "code/symbols/thunks.h"
 
 #include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
 #include <string.h>
 #include <sys/param.h>
+
+#define FIRST_LIBDW_WITH_PACKAGES "0.191"
 
 struct reading {
     const struct description_request *request;
@@ -109,6 +113,53 @@ static uint64_t hashable_until_ns(const struct reading *reading) {
     return MIN(image_identity(image)->modified_ns, reading->debug.identity.modified_ns);
 }
 
+static bool read_code(void *context, uint64_t address, void *bytes, size_t size) {
+    struct reading *reading = context;
+    if (!reading->own_contents)
+        return reading->request->image && image_read_code(reading->request->image, address, bytes, size);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(reading->own_contents->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) &&
+            address - header.sh_addr < header.sh_size)
+            return file_read(&reading->binary.file, bytes, size,
+                             address - header.sh_addr + header.sh_offset) == (ssize_t)size;
+    return false;
+}
+
+// The path of the DWARF package beside a file, or NULL where there is none.
+static char *find_package(const char *path) {
+    char *real_path = path ? file_resolve(path) : NULL;
+    char *package = real_path ? memory_format("%s.dwp", real_path) : NULL;
+    free(real_path);
+    struct debug_file file;
+    if (package && debug_file_open(&file, package)) {
+        debug_file_close(&file);
+        return package;
+    }
+    free(package);
+    return NULL;
+}
+
+// libdw looks for a package only beside the file that has the skeletons.
+static void explain_package(struct reading *reading) {
+    char *expected = find_package(reading->debug.path), *other = find_package(reading->request->path);
+    const char *package = expected ? expected : other, *version = dwfl_version(NULL);
+    struct error *problem = &reading->head.problem;
+    if (package && strverscmp(version, FIRST_LIBDW_WITH_PACKAGES) < 0)
+        error_set(problem,
+                  "inlined calls are missing, since %s needs libdw " FIRST_LIBDW_WITH_PACKAGES
+                  " and this is %s; keep the .dwo files, or run `tickprof symbolize` with a newer libdw",
+                  package, version);
+    else if (expected)
+        error_set(problem, "inlined calls are missing, since %s is of another build, or lacks a unit",
+                  expected);
+    else if (other && reading->debug.path)
+        error_set(problem, "inlined calls are missing, since libdw looks for %s as %s.dwp", other,
+                  reading->debug.path);
+    free(expected);
+    free(other);
+}
+
 static void write_frames(struct reading *reading, bool has_dwarf, FILE *out) {
     const struct description_request *request = reading->request;
     struct symbol_table symbols = {0};
@@ -119,12 +170,18 @@ static void write_frames(struct reading *reading, bool has_dwarf, FILE *out) {
         report_missing(reading, &reading->search);
 
     struct scopes scopes = {0};
-    for (size_t index = 0; index < request->address_count; index++)
-        VECTOR_PUSH(&scopes.addresses, {.address = request->addresses[index]});
+    for (size_t index = 0; index < request->address_count; index++) {
+        // Each unit that uses an inline function claims its code too, and such a weak one keeps its symbol.
+        const struct symbol *symbol = symbol_table_find(&symbols, request->addresses[index]);
+        VECTOR_PUSH(&scopes.addresses, {.address = request->addresses[index],
+                                        .may_be_shared = symbols.is_of_gold && symbol && !symbol->weak});
+    }
     if (has_dwarf) scopes_find(&scopes, reading->dwarf);
     if (scopes.problem.text[0]) reading->head.problem = scopes.problem;
+    if (scopes.lacks_split_unit) explain_package(reading);
     fwrite(&reading->head, sizeof reading->head, 1, out);
 
+    thunks_add_aliases(&symbols, &scopes, read_code, reading);
     struct source_frames *source_frames = source_frames_create(&scopes, &symbols, hashable_until_ns(reading));
     for (size_t index = 0; index < scopes.addresses.count; index++) {
         const struct frame_description *frames;

@@ -20,6 +20,7 @@ void frame_stream_write(FILE *out, const struct frame_description *frames, size_
         struct numbers numbers = {frame->function_address, frame->function_line, frame->line};
         fwrite(&numbers, sizeof numbers, 1, out);
         write_text(out, frame->function);
+        write_text(out, frame->aliases);
         write_text(out, frame->function_file);
         write_text(out, frame->function_file_hash);
         write_text(out, frame->file);
@@ -51,9 +52,9 @@ bool frame_stream_read(struct frame_stream *stream) {
         struct frame_description frame = {.function_address = numbers.function_address,
                                           .function_line = numbers.function_line,
                                           .line = numbers.line};
-        if (!read_text(stream, &frame.function) || !read_text(stream, &frame.function_file) ||
-            !read_text(stream, &frame.function_file_hash) || !read_text(stream, &frame.file) ||
-            !read_text(stream, &frame.file_hash))
+        if (!read_text(stream, &frame.function) || !read_text(stream, &frame.aliases) ||
+            !read_text(stream, &frame.function_file) || !read_text(stream, &frame.function_file_hash) ||
+            !read_text(stream, &frame.file) || !read_text(stream, &frame.file_hash))
             return false;
         if (!frame.function) frame.function = "";
         VECTOR_PUSH(&stream->frames, frame);

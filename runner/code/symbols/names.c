@@ -1,8 +1,8 @@
 #include "code/symbols/names.h"
 
 #include "base/memory.h"
+#include "code/symbols/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,9 +19,7 @@ static char *demangle_fortran(const char *name) {
 }
 
 char *symbol_demangle(const char *name) {
-    // Rust first: its older scheme is also valid C++, and would keep its hash and escapes.
-    char *demangled = rust_demangle(name, DMGL_NO_OPTS);
-    if (!demangled) demangled = cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI);
+    char *demangled = demangle(name);
     return demangled ? demangled : demangle_fortran(name);
 }
 

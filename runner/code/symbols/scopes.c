@@ -1,5 +1,6 @@
 #include "code/symbols/scopes.h"
 
+#include "code/symbols/dwarf_names.h"
 #include "code/symbols/line_table.h"
 
 #include <dwarf.h>
@@ -56,7 +57,12 @@ static uint32_t claim(const struct walk *walk, Dwarf_Die *die, uint32_t outer) {
     struct scopes *scopes = walk->scopes;
     struct hits hits = {.walk = walk, .die = die};
     uint32_t scope = 0;
+    uint64_t shared_until = 0;
     for (struct scoped_address *hit; (hit = next_hit(&hits));) {
+        if (!outer && hit->innermost && hit->may_be_shared && hits.end != shared_until) {
+            VECTOR_PUSH(&scopes->sharers, {hit->address, *die});
+            shared_until = hits.end;
+        }
         if (hit->innermost != outer) continue;
         if (!scope) VECTOR_PUSH(&scopes->list, {*die, outer});
         hit->innermost = scope = (uint32_t)scopes->list.count;
@@ -66,6 +72,15 @@ static uint32_t claim(const struct walk *walk, Dwarf_Die *die, uint32_t outer) {
     return scope;
 }
 
+static void note_if_without_code(struct scopes *scopes, Dwarf_Die *function) {
+    if (dwarf_hasattr(function, DW_AT_declaration) || dwarf_hasattr(function, DW_AT_inline) ||
+        dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges))
+        return;
+    const char *name = dwarf_names_linkage(function);
+    if (!name) name = dwarf_diename(function);
+    if (name) map_put(&scopes->without_code, map_key_of_string(0, name), true);
+}
+
 // A function with code can lie within a namespace, a type or another function.
 static void walk_children(const struct walk *walk, Dwarf_Die *parent, uint32_t outer, int nesting) {
     Dwarf_Die die;
@@ -73,7 +88,10 @@ static void walk_children(const struct walk *walk, Dwarf_Die *parent, uint32_t o
     do {
         int tag = dwarf_tag(&die);
         uint32_t scope = outer;
-        if (tag == DW_TAG_subprogram) scope = claim(walk, &die, 0);
+        if (tag == DW_TAG_subprogram) {
+            scope = claim(walk, &die, 0);
+            note_if_without_code(walk->scopes, &die);
+        }
         if (tag == DW_TAG_inlined_subroutine && !(outer && (scope = claim(walk, &die, outer)))) continue;
         walk_children(walk, &die, scope, nesting + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
@@ -84,6 +102,7 @@ static bool find_lines(const struct walk *walk, Dwarf_Die *unit) {
     struct hits hits = {.walk = walk, .die = unit};
     bool is_sampled = false;
     for (struct scoped_address *hit; (hit = next_hit(&hits));) {
+        is_sampled |= hit->may_be_shared;
         if (hit->line) continue;
         hit->line = line_table_find(unit, hit->address);
         is_sampled = true;
@@ -100,6 +119,7 @@ static void enter_split_unit(struct scopes *scopes, Dwarf_Die *unit) {
     Dwarf_Attribute attribute;
     const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute));
     if (!name) name = dwarf_formstring(dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+    scopes->lacks_split_unit = true;
     error_set(&scopes->problem, "inlined calls are missing, since %s is gone or of another build",
               name ? name : "a .dwo file");
 }
@@ -113,6 +133,12 @@ static uint64_t find_first_code(Elf *elf) {
     return first;
 }
 
+static int compare_sharers(const void *left_item, const void *right_item) {
+    const struct sharer *left = left_item, *right = right_item;
+    return left->address != right->address ? COMPARE(left->address, right->address)
+                                           : COMPARE(left->die.addr, right->die.addr);
+}
+
 void scopes_find(struct scopes *scopes, Dwarf *dwarf) {
     struct walk walk = {scopes, find_first_code(dwarf_getelf(dwarf))};
     Dwarf_CU *cursor = NULL;
@@ -124,11 +150,14 @@ void scopes_find(struct scopes *scopes, Dwarf *dwarf) {
         if (type == DW_UT_skeleton) enter_split_unit(scopes, &unit);
         walk_children(&walk, &unit, 0, 0);
     }
+    VECTOR_SORT(&scopes->sharers, compare_sharers);
     if (result < 0) error_set(&scopes->problem, "its debug information is damaged: %s", dwarf_errmsg(-1));
 }
 
 void scopes_free(struct scopes *scopes) {
     VECTOR_FREE(&scopes->addresses);
     VECTOR_FREE(&scopes->list);
+    VECTOR_FREE(&scopes->sharers);
     map_free(&scopes->copies);
+    map_free(&scopes->without_code);
 }

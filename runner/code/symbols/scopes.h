@@ -18,13 +18,23 @@ struct scope {
 struct scoped_address {
     uint64_t address;
     uint32_t innermost;
-    Dwarf_Line *line; // NULL where unknown.
+    Dwarf_Line *line;   // NULL where unknown.
+    bool may_be_shared; // Set by the caller: then each unit that holds it is walked, not only the first.
+};
+
+// A function whose code holds an address that an earlier one has taken.
+struct sharer {
+    uint64_t address;
+    Dwarf_Die die;
 };
 
 struct scopes {
     VECTOR(struct scoped_address) addresses; // The caller adds them, in rising order.
     VECTOR(struct scope) list;
-    struct map copies;    // From an origin's `addr` to code of an out-of-line copy, in the units walked.
+    VECTOR(struct sharer) sharers; // By address; one for each of a function's ranges.
+    struct map copies;       // From an origin's `addr` to code of an out-of-line copy, in the units walked.
+    struct map without_code; // By symbol name: functions that those units define, yet give no code.
+    bool lacks_split_unit;
     struct error problem; // Empty unless a part could not be read.
 };
 

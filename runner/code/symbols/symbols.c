@@ -3,11 +3,14 @@
 #include "arch/instructions.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "code/symbols/aliases.h"
 #include "code/symbols/table_reader.h"
+#include "code/unwind/function_finder.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { MAX_INFLATED_FILES = 8, MAX_INFLATED_FILE_BYTES = 8 << 20, MAX_INFLATED_BYTES = 32 << 20 };
 
@@ -17,6 +20,7 @@ struct symbolizer {
     VECTOR(const struct image *) to_inflate;
     struct map tables; // By image, and whether of its variables.
     struct search_paths paths;
+    struct function_finder finder;
     char made_up_name[sizeof "func@0x" + 16];
 };
 
@@ -39,6 +43,7 @@ void symbolizer_free(struct symbolizer *symbolizer) {
     }
     map_free(&symbolizer->inflated);
     VECTOR_FREE(&symbolizer->to_inflate);
+    function_finder_free(&symbolizer->finder);
     free(symbolizer);
 }
 
@@ -73,8 +78,8 @@ const struct debug_file *symbolizer_inflated_file(const struct symbolizer *symbo
     return map_get_pointer(&symbolizer->inflated, MAP_KEY(image, 0));
 }
 
-static const struct symbol_table *table_of(struct symbolizer *symbolizer, struct image *image,
-                                           const struct image_contents *contents) {
+static struct symbol_table *table_of(struct symbolizer *symbolizer, struct image *image,
+                                     const struct image_contents *contents) {
     struct map_key key = MAP_KEY((uintptr_t)image, 0);
     struct symbol_table *table = map_get_pointer(&symbolizer->tables, key);
     if (table) return table;
@@ -97,21 +102,47 @@ static bool is_musl_signal_return(struct image *image, uint64_t address) {
            instructions_are_signal_return(code);
 }
 
+static struct symbol_frame frame_of_symbol(struct symbol_table *table, struct symbol *symbol) {
+    struct symbol_frame frame = {symbol_name(symbol), symbol->start, symbol->end, .named = true,
+                                 .own_name = symbol_name(symbol)};
+    const struct folding *folding = aliases_find_folding(table, symbol);
+    if (folding) frame.function = folding->name, frame.aliases = folding->aliases;
+    return frame;
+}
+
+static struct symbol_frame signal_frame(uint64_t start, uint64_t end) {
+    static const char name[] = "[signal frame]";
+    return (struct symbol_frame){name, start, end, .named = true, .own_name = name};
+}
+
+// What the machine code shows of a function, within the gap that the symbols leave.
+static bool find_function(struct symbolizer *symbolizer, struct image *image,
+                          const struct symbol_table *table, uint64_t address, struct frame_range *function) {
+    if (!function_finder_find(&symbolizer->finder, image, address, function)) return false;
+    const struct symbol *symbols = table->symbols.items;
+    size_t next = VECTOR_COUNT_LEADING(symbol, &table->symbols, symbol->start <= address);
+    if (next < table->symbols.count) function->end = MIN(function->end, symbols[next].start);
+    for (const struct symbol *before = next ? &symbols[next - 1] : NULL; before;
+         before = before->outer ? before - before->outer : NULL)
+        function->start = MAX(function->start, before->end);
+    return true;
+}
+
 struct symbol_frame symbolizer_lookup(struct symbolizer *symbolizer, struct image *image, uint64_t address) {
     static const struct symbol_frame unnamed = {.function = "[unnamed code]"};
     const struct image_contents *contents = image ? image_contents(image) : NULL;
     if (!contents) return unnamed;
-    struct symbol *symbol = symbol_table_find(table_of(symbolizer, image, contents), address);
-    if (symbol) return (struct symbol_frame){symbol_name(symbol), symbol->start, symbol->end, .named = true};
+    struct symbol_table *table = table_of(symbolizer, image, contents);
+    struct symbol *symbol = symbol_table_find(table, address);
+    if (symbol) return frame_of_symbol(table, symbol);
     const struct frame_range *range = frame_ranges_find(&contents->ranges, address);
     if (!range && is_musl_signal_return(image, address))
-        return (struct symbol_frame){"[signal frame]", address, address + ARCH_SIGNAL_RETURN_BYTES,
-                                     .named = true};
-    if (!range) return unnamed;
-    if (range->is_signal_frame)
-        return (struct symbol_frame){"[signal frame]", range->start, range->end, .named = true};
-    snprintf(symbolizer->made_up_name, sizeof symbolizer->made_up_name, "func@0x%" PRIx64, range->start);
-    return (struct symbol_frame){symbolizer->made_up_name, range->start, range->end, .named = false};
+        return signal_frame(address, address + ARCH_SIGNAL_RETURN_BYTES);
+    if (range && range->is_signal_frame) return signal_frame(range->start, range->end);
+    struct frame_range function = range ? *range : (struct frame_range){0};
+    if (!range && !find_function(symbolizer, image, table, address, &function)) return unnamed;
+    snprintf(symbolizer->made_up_name, sizeof symbolizer->made_up_name, "func@0x%" PRIx64, function.start);
+    return (struct symbol_frame){symbolizer->made_up_name, function.start, function.end, .named = false};
 }
 
 char *symbolizer_name_variable(struct symbolizer *symbolizer, struct image *image, uint64_t address) {

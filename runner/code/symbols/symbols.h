@@ -10,7 +10,9 @@ struct symbol_frame {
     const char *function;      // Demangled. Stripped code: "func@0xADDRESS". Never NULL.
     uint64_t function_address; // Where its code starts in the image; zero if unknown.
     uint64_t function_end;
-    bool named; // False where `function` was made up from an address.
+    bool named;           // False where `function` was made up from an address.
+    const char *aliases;  // As in a frame_description.
+    const char *own_name; // Of folded code one function's name, else `function`. NULL unless `named`.
 };
 
 struct symbolizer;

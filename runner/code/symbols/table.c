@@ -10,6 +10,7 @@ static int compare_symbols(const void *left_item, const void *right_item) {
     const struct symbol *left = left_item, *right = right_item;
     int order = COMPARE(left->start, right->start);
     if (!order) order = COMPARE(right->sized, left->sized);
+    if (!order) order = COMPARE(right->is_plt_stub, left->is_plt_stub);
     if (!order) order = COMPARE(left->local, right->local);
     if (!order) order = COMPARE(strspn(left->name, "_"), strspn(right->name, "_"));
     if (!order) order = COMPARE(strcspn(left->name, "@"), strcspn(right->name, "@"));
@@ -25,6 +26,9 @@ void symbol_table_arrange(struct symbol_table *table) {
         struct symbol symbol = symbols[i], *next = symbols + table->symbols.count;
         struct symbol *outer = next > symbols ? next - 1 : NULL;
         if (outer && outer->start == symbol.start) {
+            if (symbol.sized && symbol.end == outer->end && !outer->is_plt_stub &&
+                strcmp(symbol.name, outer->name) != 0)
+                VECTOR_PUSH(&table->aliases, symbol);
             if (symbol.sized == outer->sized && symbol.end > outer->end) outer->end = symbol.end;
             continue;
         }
@@ -34,11 +38,20 @@ void symbol_table_arrange(struct symbol_table *table) {
         symbol.outer = outer ? (uint32_t)(next - outer) : 0;
         symbols[table->symbols.count++] = symbol;
     }
+    VECTOR_SORT(&table->aliases, compare_symbols);
 }
 
 void symbol_table_free(struct symbol_table *table) {
     VECTOR_EACH (symbol, &table->symbols) free(symbol->shown_name);
     VECTOR_FREE(&table->symbols);
+    VECTOR_FREE(&table->aliases);
+    MAP_EACH (entry, &table->foldings) {
+        struct folding *folding = entry->pointer;
+        free(folding->name);
+        free(folding->aliases);
+        free(folding);
+    }
+    map_free(&table->foldings);
     debug_file_close(&table->separate);
     elf_end(table->unpacked);
     free(table->unpacked_bytes);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "code/image/elf_fetch.h"
 #include "code/image/go_table.h"
+#include "code/symbols/aliases.h"
 #include "code/symbols/stubs.h"
 #include "code/unwind/arch/derive.h"
 
@@ -11,6 +12,7 @@
 
 #define MAX_UNPACKED_BYTES (256 << 20)
 #define MAX_MEASURED_SYMBOLS 256
+#define SYMBOL_OF_RUST "rust_eh_personality" // rustc merges functions itself.
 
 static bool is_code(Elf *elf, const GElf_Sym *symbol, GElf_Shdr *section) {
     unsigned type = GELF_ST_TYPE(symbol->st_info);
@@ -36,6 +38,7 @@ static bool is_variable(const GElf_Sym *symbol) {
 
 // Without `contents`, the variables.
 static void add_elf_symbols(struct symbol_table *table, Elf *elf, const struct image_contents *contents) {
+    aliases_note_linker(table, elf);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header, code;
         if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
@@ -46,11 +49,14 @@ static void add_elf_symbols(struct symbol_table *table, Elf *elf, const struct i
             const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
             if (!name || !name[0] || !(contents ? is_code(elf, &symbol, &code) : is_variable(&symbol)))
                 continue;
+            table->folds_exported |= strcmp(name, SYMBOL_OF_RUST) == 0;
             uint64_t start = symbol.st_value;
             uint64_t end = symbol.st_size ? start + symbol.st_size
                                           : guess_end(contents, start, &code, header.sh_type == SHT_SYMTAB);
             VECTOR_PUSH(&table->symbols, {start, end, name, .sized = symbol.st_size != 0,
-                                          .local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL});
+                                          .local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+                                          .weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
+                                          .is_indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
         }
     }
 }
