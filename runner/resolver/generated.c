@@ -83,9 +83,10 @@ void generated_on_code(struct resolver *resolver, struct program_code *program, 
     size_t count = 0;
     for (const struct wire_jit_line *line = added->lines; line < added->lines + added->line_count; line++)
         if (!count || line->offset >= lines[count - 1].offset)
-            lines[count++] = (struct code_line){line->offset, line->line, added->file};
+            lines[count++] = (struct code_line){line->offset, line->line, added->file, 0};
     struct generated *generated = generated_of(program);
-    struct generated_code code = {added->start, added->size, event->time_ns, added->name, lines, count, 0};
+    struct generated_code code = {added->start, added->size,    event->time_ns,
+                                  added->name,  .lines = lines, .line_count = count};
     if (!code_map_add(&generated->map, &code)) notes_count(&resolver->model->notes, &note_malformed, 1);
     generated->may_rename = true;
     free(lines);

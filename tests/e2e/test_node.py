@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import node_lines
 from accuracy import about, whole_share
 from compiler import PROGRAMS
 from nodes import NODE, NODES, major_of
@@ -62,11 +63,9 @@ def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, wo
     assert not [name for name in set().union(*stacks) if name.startswith(("Builtins_", "BytecodeHandler:"))]
     assert whole_share(profile) >= 0.98 and unnamed_share(profile, stacks) < 0.01
     definitions = profile.rows(
-        """SELECT DISTINCT functions.id, files.path, frames.line FROM functions
-           JOIN frames ON function_id = functions.id JOIN files ON files.id = frames.file_id
-           WHERE name = 'fibonacci'"""
+        "SELECT path, line FROM functions JOIN files ON files.id = file_id WHERE name = 'fibonacci'"
     )
-    assert [tuple(definition)[1:] for definition in definitions] == [(str(workdir / "work.js"), 20)]
+    assert [tuple(definition) for definition in definitions] == [(str(workdir / "work.js"), 20)]
     assert files_of(profile, workdir) == []
 
 
@@ -165,3 +164,34 @@ def test_another_v8_runs_as_usual_with_a_note(tickprof, program, version):
 
     assert result.stdout == version + "\n"
     assert "JavaScript names are missing" in result.stderr
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("tier", node_lines.TIERS)
+@pytest.mark.parametrize("node", [NODE, NODES[-1]], ids=["system", "newest"])
+def test_time_goes_to_the_hot_line_and_to_the_line_of_the_call(tickprof, workdir, node, tier):
+    node_lines.check_lines(tickprof, workdir, node, tier)
+
+
+@pytest.mark.heavy
+def test_webassembly_has_its_own_callers_and_one_row_for_a_function(tickprof, workdir):
+    node_lines.check_wasm(tickprof, workdir, NODE)
+
+
+def test_lines_of_a_module_and_of_text_that_is_no_file(tickprof, workdir):
+    spin = "function %s() {\n  let sum = 1;\n  %s\n  return sum;\n}"
+    loop = "for (let round = 0; round < 2e7; round++) sum = 3 / (2 / sum + 1);"
+    module = workdir / "ü module.mjs"
+    module.write_text(
+        f"""{spin % ("inModule", loop)}
+        import vm from 'vm';
+        inModule();
+        eval({json.dumps("(" + spin % ("inEval", loop) + ")")})();
+        vm.runInThisContext({json.dumps("(" + spin % ("inPage", loop) + ")")},
+                            {{ filename: 'page.html', lineOffset: 100 }})();"""
+    )
+
+    stacks = node_lines.samples_by_stack(tickprof.record(NODE, module).profile)
+
+    for function, file, line in ("inModule", module, 3), ("inEval", "[eval]", 3), ("inPage", "page.html", 103):
+        assert node_lines.share_on_line(stacks, function, file, line) > 0.6

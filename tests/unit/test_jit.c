@@ -87,6 +87,42 @@ static void jitdump_follows_code_that_moves_or_is_replaced(void **state) {
     free(bytes);
 }
 
+// Where the second line starts, in code of 256 bytes whose two lines are written with these offsets.
+static uint32_t start_of_second_line(uint32_t padding, const char *name, uint64_t first, uint64_t second) {
+    char *bytes;
+    size_t size;
+    FILE *file = open_memstream(&bytes, &size);
+    PUT(file, uint32_t, 0x4A695444, 1, 40, 0, padding, 0, 0, 0, 0, 0);
+    PUT(file, uint32_t, 2, 32 + 18 + 18);
+    PUT(file, uint64_t, 9, 0x1000, 2, 0x1000 + first, 7);
+    fwrite("a", 2, 1, file);
+    PUT(file, uint64_t, 0x1000 + second, 8);
+    fwrite("a", 2, 1, file);
+    PUT(file, uint32_t, 0, 56 + (uint32_t)strlen(name) + 1);
+    PUT(file, uint64_t, 10, 0, 0x1000, 0x1000, 256, 0);
+    fwrite(name, strlen(name) + 1, 1, file);
+    fclose(file);
+
+    struct code_map map = {0};
+    assert_int_equal(parse_in_pieces(&map, jitdump_parse, bytes, size, size), 0);
+    const struct generated_code *code = code_map_find(&map, 0x1000, 10);
+    uint32_t start = code->line_count ? code->lines[1].offset : 0;
+    code_map_free(&map);
+    free(bytes);
+    return start;
+}
+
+static void jitdump_takes_off_the_bias_only_where_it_was_added(void **state) {
+    (void)state;
+    const uint32_t v8 = 0xDEADBEEF;
+    assert_int_equal(start_of_second_line(0, "exact", 0, 100), 100);
+    assert_int_equal(start_of_second_line(0, "exact after a long prologue", 80, 200), 200);
+    assert_int_equal(start_of_second_line(0, "as LLVM", 64, 164), 100);
+    assert_int_equal(start_of_second_line(0, "ends beyond the code", 80, 300), 236);
+    assert_int_equal(start_of_second_line(v8, "JS:*optimised a:1:1", 80, 164), 100);
+    assert_int_equal(start_of_second_line(v8, "JS:^baseline a:1:1", 64, 80), 0);
+}
+
 static void code_map_agrees_with_a_plain_list(void **state) {
     (void)state;
     enum { COUNT = 300, SPAN = 1 << 22 };
@@ -94,13 +130,8 @@ static void code_map_agrees_with_a_plain_list(void **state) {
     struct code_map map = {0};
     const struct generated_code *added[COUNT];
     for (uint64_t index = 0; index < COUNT; index++) {
-        struct generated_code code = {nrand48(seed) % SPAN,
-                                      1 + (nrand48(seed) >> (10 + nrand48(seed) % 16)),
-                                      index,
-                                      "code",
-                                      NULL,
-                                      0,
-                                      0};
+        struct generated_code code = {.start = nrand48(seed) % SPAN, .time_ns = index, .name = "code"};
+        code.size = 1 + (nrand48(seed) >> (10 + nrand48(seed) % 16));
         added[index] = code_map_add(&map, &code);
     }
     for (int round = 0; round < 50000; round++) {
@@ -144,7 +175,10 @@ static void names_of_v8_are_taken_apart(void **state) {
         {"JS:~run file:///srv/app.mjs:4:1", "run", "/srv/app.mjs", 4},
         {"JS:~ /srv/app.js:12:30", "(anonymous app.js:12)", "/srv/app.js", 12},
         {"Eval:~ :1:1", "(anonymous [eval]:1)", "[eval]", 1},
-        {"JS:wasm-function[3]-3-turbofan", "wasm-function[3]-3-turbofan", NULL, 0},
+        {"JS:wasm-function[3]-3-turbofan", "wasm-function[3]", NULL, 0},
+        {"JS:~Grid(int, char)-12-liftoff", "~Grid(int, char)", NULL, 0},
+        {"JS:o+'fib /srv/app.js:3:13", "fib", "/srv/app.js", 3},
+        {"JS:~run file:///my%20files/%C3%BC.mjs?v=2:4:1", "run", "/my files/ü.mjs", 4},
         {"JS:~", "(anonymous)", NULL, 0},
         {"Builtin:ArrayMap", "Builtin:ArrayMap", NULL, 0},
         {"RegExp:a b:1:2", "RegExp:a b:1:2", NULL, 0},
@@ -164,6 +198,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(perf_map_reads_every_spelling_in_any_pieces),
         cmocka_unit_test(jitdump_follows_code_that_moves_or_is_replaced),
+        cmocka_unit_test(jitdump_takes_off_the_bias_only_where_it_was_added),
         cmocka_unit_test(code_map_agrees_with_a_plain_list),
         cmocka_unit_test(code_map_drops_only_what_was_replaced),
         cmocka_unit_test(names_of_v8_are_taken_apart),

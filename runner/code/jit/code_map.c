@@ -47,18 +47,27 @@ static const struct code_line *copy_lines(struct code_map *map, const struct gen
     if (!code->line_count) return NULL;
     struct code_line *lines = own(map, code->lines, code->line_count * sizeof *lines);
     for (size_t index = 0; index < code->line_count; index++)
-        lines[index].file = intern(map, lines[index].file);
+        if (lines[index].file) lines[index].file = intern(map, lines[index].file);
     qsort(lines, code->line_count, sizeof *lines, by_offset);
     return lines;
 }
 
-const struct generated_code *code_map_add(struct code_map *map, const struct generated_code *code) {
-    if (!code->size || code->size > CODE_MAP_MAX_SIZE || code->start >> MAX_ADDRESS_BITS ||
-        map->bytes_used > MAX_BYTES)
-        return NULL;
-    struct generated_code *copy = own(map, code, sizeof *code);
-    copy->name = intern(map, code->name);
-    copy->lines = copy_lines(map, code);
+static const struct code_call *copy_calls(struct code_map *map, const struct generated_code *code) {
+    if (!code->call_count) return NULL;
+    struct code_call *calls = own(map, code->calls, code->call_count * sizeof *calls);
+    for (size_t index = 0; index < code->call_count; index++)
+        calls[index].callee = intern(map, calls[index].callee);
+    return calls;
+}
+
+static bool has_room_for(const struct code_map *map, const struct generated_code *code) {
+    return code->size && code->size <= CODE_MAP_MAX_SIZE && !(code->start >> MAX_ADDRESS_BITS) &&
+           map->bytes_used <= MAX_BYTES;
+}
+
+// The map must own all that the code points to.
+static const struct generated_code *list(struct code_map *map, const struct generated_code *code) {
+    const struct generated_code *copy = own(map, code, sizeof *code);
     VECTOR_PUSH(&map->pieces, copy);
 
     size_t level = 0;
@@ -70,6 +79,25 @@ const struct generated_code *code_map_add(struct code_map *map, const struct gen
         map_put_pointer(&map->blocks, MAP_KEY(block, bits), own(map, &listing, sizeof listing));
     }
     return copy;
+}
+
+const struct generated_code *code_map_add(struct code_map *map, const struct generated_code *code) {
+    if (!has_room_for(map, code)) return NULL;
+    struct generated_code copy = *code;
+    copy.name = intern(map, code->name);
+    copy.lines = copy_lines(map, code);
+    copy.calls = copy_calls(map, code);
+    return list(map, &copy);
+}
+
+const struct generated_code *code_map_move(struct code_map *map, uint64_t from, uint64_t to,
+                                           uint64_t time_ns) {
+    const struct generated_code *old = code_map_find(map, from, UINT64_MAX);
+    if (!old || old->start != from) return NULL;
+    struct generated_code moved = *old;
+    moved.start = to;
+    moved.time_ns = time_ns;
+    return has_room_for(map, &moved) ? list(map, &moved) : NULL;
 }
 
 static bool fits_better(const struct listing *one, const struct listing *other, uint64_t time_ns) {

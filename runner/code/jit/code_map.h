@@ -13,7 +13,14 @@ enum { CODE_MAP_MAX_SIZE = 64 << 20, CODE_MAP_MAX_NAME = 4096 };
 // Holds from `offset` to the next one's.
 struct code_line {
     uint32_t offset, line;
-    const char *file;
+    const char *file; // NULL for that of its function.
+    uint32_t call;    // The inlined call that it belongs to, from 1; zero for the code's own function.
+};
+
+// A call that has been inlined. `line` and `caller` say where it is, as in a code_line.
+struct code_call {
+    const char *callee; // A name like that of code; empty where unknown.
+    uint32_t line, caller;
 };
 
 struct generated_code {
@@ -22,6 +29,8 @@ struct generated_code {
     const struct code_line *lines; // By offset.
     size_t line_count;
     uint32_t flags; // The caller's own.
+    const struct code_call *calls;
+    size_t call_count;
 };
 
 // A zeroed one is empty.
@@ -37,6 +46,10 @@ void code_map_free(struct code_map *map);
 
 // Copies all of it. NULL if the range is absurd, or the map is full. What is added stays at its address.
 const struct generated_code *code_map_add(struct code_map *map, const struct generated_code *code);
+
+// Adds the latest code that starts at `from` again, at `to`. NULL if there is none, or as above.
+const struct generated_code *code_map_move(struct code_map *map, uint64_t from, uint64_t to,
+                                           uint64_t time_ns);
 
 // The last code that was put at the address before `time_ns`. If there is none, the first after: runtimes
 // may announce code when it is already running.

@@ -2,10 +2,16 @@
 #include "code/jit/parser.h"
 
 #include "base/memory.h"
+#include "code/jit/names.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { MAGIC = 0x4A695444, MAX_LINES_RECORD = 4 << 20 };
+enum { LINE_BIAS = 64 };
+
+#define V8_PADDING 0xDEADBEEFU
+
 enum record_type { CODE_LOAD, CODE_MOVE, CODE_LINES };
 
 struct file_header {
@@ -48,6 +54,26 @@ static uint64_t time_of(const struct jit_parser *parser, const struct record_hea
     return plausible ? header->time_ns : parser->written_ns;
 }
 
+// perf puts an ELF header in front of each piece of code, and once did not allow for it. So LLVM, V8 and
+// others add its size to the addresses of lines. Nothing in the file says so, but such a table has no line in
+// the first 64 bytes, and starts just there or ends beyond the code.
+static void remove_bias(struct jit_parser *parser, uint64_t code_size) {
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    VECTOR_EACH (line, &parser->lines)
+        lowest = MIN(lowest, line->offset), highest = MAX(highest, line->offset);
+    if (lowest < LINE_BIAS) parser->bias = JIT_BIAS_NONE;
+    if (parser->bias == JIT_BIAS_UNKNOWN &&
+        (parser->is_from_v8 || lowest == LINE_BIAS || highest > code_size))
+        parser->bias = JIT_BIAS_ADDED;
+    if (parser->bias == JIT_BIAS_ADDED)
+        VECTOR_EACH (line, &parser->lines) line->offset -= LINE_BIAS;
+}
+
+// For code that it has not optimised, V8 writes offsets in the bytecode as if they were in the machine code.
+static bool has_lines_of_bytecode(const struct jit_parser *parser, const char *name) {
+    return parser->is_from_v8 && !jit_name_is_optimised(name);
+}
+
 static bool take_load(struct jit_parser *parser, const char *bytes, size_t size) {
     struct load_record load;
     if (size <= sizeof load) return false;
@@ -60,11 +86,12 @@ static bool take_load(struct jit_parser *parser, const char *bytes, size_t size)
     name[length] = '\0';
     struct generated_code code = {
         .start = load.address, .size = load.size, .time_ns = time_of(parser, &load.header), .name = name};
-    if (parser->lines_address == load.address) {
+    if (parser->lines_address == load.address && !has_lines_of_bytecode(parser, name)) {
+        remove_bias(parser, load.size);
         code.lines = parser->lines.items;
         code.line_count = parser->lines.count;
-        parser->lines.count = 0;
     }
+    if (parser->lines_address == load.address) parser->lines.count = 0;
     return !load.size || code_map_add(parser->map, &code);
 }
 
@@ -72,12 +99,7 @@ static bool take_move(struct jit_parser *parser, const char *bytes, size_t size)
     struct move_record move;
     if (size < sizeof move) return false;
     memcpy(&move, bytes, sizeof move);
-    const struct generated_code *old = code_map_find(parser->map, move.old_address, UINT64_MAX);
-    if (!old || old->start != move.old_address) return false;
-    struct generated_code moved = *old;
-    moved.start = move.new_address;
-    moved.time_ns = time_of(parser, &move.header);
-    return code_map_add(parser->map, &moved);
+    return code_map_move(parser->map, move.old_address, move.new_address, time_of(parser, &move.header));
 }
 
 static bool take_lines(struct jit_parser *parser, const char *bytes, size_t size) {
@@ -99,7 +121,7 @@ static bool take_lines(struct jit_parser *parser, const char *bytes, size_t size
         if (strcmp(name, "\xff") != 0) file = name; // "\xff" repeats the previous file.
         if (entry.address - record.address < CODE_MAP_MAX_SIZE)
             VECTOR_PUSH(&parser->lines,
-                        (struct code_line){(uint32_t)(entry.address - record.address), entry.line, file});
+                        (struct code_line){(uint32_t)(entry.address - record.address), entry.line, file, 0});
     }
     return true;
 }
@@ -127,6 +149,7 @@ static bool take_file_header(struct jit_parser *parser, const char *bytes, size_
     memcpy(&header, bytes, sizeof header);
     if (header.magic != MAGIC || header.size < sizeof header) return give_up(parser);
     parser->has_header = true;
+    parser->is_from_v8 = header.padding == V8_PADDING;
     parser->skipping = header.size;
     return true;
 }

@@ -1,8 +1,8 @@
 #include "code/jit/names.h"
 
-#include "base/map.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,21 +44,50 @@ static char *find_script(char *text) {
     return strrchr(text, ' ');
 }
 
-// "*function script:line:column", where the first sign tells the compiler's tier and may be missing.
-static struct jit_name split_javascript(const char *text) {
-    // Node.js 26 puts an "o" before the sign of code that is entered in the middle of a loop.
+// An ES module is known by its URL.
+static char *path_of_script(const char *script) {
+    const char *url = after(script, "file://");
+    if (!url) return memory_copy_string(*script ? script : "[eval]");
+    char *path = memory_zeroed(strlen(url) + 1, 1), *end = path;
+    for (; *url && *url != '?' && *url != '#'; url++) {
+        bool is_escape = *url == '%' && isxdigit((unsigned char)url[1]) && isxdigit((unsigned char)url[2]);
+        *end++ = is_escape ? (char)strtoul((char[]){url[1], url[2], '\0'}, NULL, 16) : *url;
+        if (is_escape) url += 2;
+    }
+    return path;
+}
+
+// WebAssembly's functions are "function-index-compiler". Zero for any other text.
+static int length_of_wasm_name(const char *text) {
+    const char *dash = strrchr(text, '-');
+    if (!dash || (strcmp(dash, "-liftoff") != 0 && strcmp(dash, "-turbofan") != 0)) return 0;
+    const char *index = dash;
+    while (index > text && isdigit((unsigned char)index[-1])) index--;
+    return index < dash && index > text && index[-1] == '-' ? (int)(index - 1 - text) : 0;
+}
+
+// A sign tells the compiler's tier, and may be missing. Code that is entered in the middle of a loop may have
+// an "o" before it.
+static const char *find_tier(const char *text) {
     if (after(text, "o+") || after(text, "o*")) text++;
-    if (*text && strchr("~^+*", *text)) text += text[1] == '\'' ? 2 : 1;
+    return *text && strchr("~^+*", *text) ? text : NULL;
+}
+
+// "*function script:line:column"
+static struct jit_name split_javascript(const char *text) {
     struct jit_name name = {.module = JAVASCRIPT_MODULE};
+    if (length_of_wasm_name(text)) {
+        name.function = memory_format("%.*s", length_of_wasm_name(text), text);
+        return name;
+    }
+    const char *tier = find_tier(text);
+    if (tier) text = tier + (tier[1] == '\'' ? 2 : 1); // The quote marks code for one closure alone.
     char *function = memory_copy_string(text), *space = find_script(function);
     uint32_t last = space ? cut_number(space) : 0, before_last = last ? cut_number(space) : 0;
     name.line = before_last ? before_last : last;
     if (name.line) {
         *space = '\0';
-        const char *path = after(space + 1, "file://") ? after(space + 1, "file://") : space + 1;
-        name.file = memory_copy_string(*path ? path : "[eval]");
-        // Without the column, which V8 leaves out in some reports.
-        name.identity = map_key_of_string(name.line, name.file).first >> 16;
+        name.file = path_of_script(space + 1);
     }
     const char *slash = name.file ? strrchr(name.file, '/') : NULL;
     name.function = *function   ? memory_copy_string(function)
@@ -77,14 +106,33 @@ static struct jit_name split_pattern(const char *text) {
 }
 
 // V8 starts each name with the kind of code.
-static bool split_v8(const char *text, struct jit_name *name) {
-    static const char *const functions[] = {
+static const char *after_kind_of_function(const char *text) {
+    static const char *const kinds[] = {
         "JS:", "Function:", "LazyCompile:", "InterpretedFunction:", "Script:", "Eval:"};
+    const char *rest = after_any(text, kinds, COUNT_OF(kinds));
+    return rest && *rest != ':' ? rest : NULL; // Not C++'s "Function::call".
+}
+
+static char sign_of_tier(const char *name) {
+    const char *function = after_kind_of_function(name);
+    const char *tier = function && !length_of_wasm_name(function) ? find_tier(function) : NULL;
+    return *(tier ? tier : "");
+}
+
+bool jit_name_is_interpreted(const char *name) {
+    return sign_of_tier(name) == '~' || after(name, "InterpretedFunction:");
+}
+
+bool jit_name_is_optimised(const char *name) {
+    return sign_of_tier(name) == '+' || sign_of_tier(name) == '*';
+}
+
+static bool split_v8(const char *text, struct jit_name *name) {
     static const char *const others[] = {"Builtin:", "BytecodeHandler:", "RegExp:"};
     static const char *const patterns[] = {"RegExp.< src: '", "RegExp.> src: '"};
     const char *pattern = after_any(text, patterns, COUNT_OF(patterns));
-    const char *function = after_any(text, functions, COUNT_OF(functions));
-    if (function && *function != ':') // Not C++'s "Function::call".
+    const char *function = after_kind_of_function(text);
+    if (function)
         *name = split_javascript(function);
     else if (pattern)
         *name = split_pattern(pattern);
@@ -111,8 +159,8 @@ void jit_name_free(struct jit_name *name) {
 struct frame_description jit_name_frame(const struct jit_name *name) {
     return (struct frame_description){.function = name->function,
                                       .kind = FUNCTION_NAMED,
-                                      .function_address = name->identity,
+                                      .function_file = name->file,
                                       .file = name->file,
-                                      .line = name->line,
+                                      .function_line = name->line,
                                       .is_script = true};
 }

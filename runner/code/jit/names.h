@@ -8,16 +8,19 @@
 
 struct jit_name {
     char *function;
-    char *file; // NULL where unknown.
-    uint32_t line;
-    uint64_t identity;  // Tells functions of one name apart, in place of an address. Zero where unknown.
+    char *file;         // NULL where unknown.
+    uint32_t line;      // Of its definition; zero where unknown.
     const char *module; // Such as "[javascript]"; NULL for a name that is taken as it is.
 };
 
 struct jit_name jit_name_split(const char *name);
 void jit_name_free(struct jit_name *name);
 
-// It points into the name.
+// Whether it is V8's name for code of that tier.
+bool jit_name_is_interpreted(const char *name);
+bool jit_name_is_optimised(const char *name);
+
+// Its line is unknown. It points into the name.
 struct frame_description jit_name_frame(const struct jit_name *name);
 
 #endif

@@ -15,7 +15,8 @@ struct jit_parser {
     uint64_t malformed;
 
     uint64_t skipping; // Bytes still to pass over.
-    bool in_long_line, has_header, has_failed;
+    bool in_long_line, has_header, has_failed, is_from_v8;
+    enum { JIT_BIAS_UNKNOWN, JIT_BIAS_NONE, JIT_BIAS_ADDED } bias; // In the addresses of lines.
     uint64_t lines_address; // Of the code that the lines below were given for.
     VECTOR(struct code_line) lines;
     char *lines_record; // Which their files point into.

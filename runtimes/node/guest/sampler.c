@@ -1,7 +1,9 @@
 #include "runtimes/node/guest/sampler.h"
 
+#include "common/arch/cpu.h"
 #include "common/bare/bytes.h"
 #include "common/bare/sys.h"
+#include "runtimes/node/guest/arch/prologue.h"
 
 #include <time.h>
 
@@ -44,19 +46,35 @@ static void empty_batch(void) {
     atomic_flag_clear(&sending);
 }
 
-void node_batch_add(const struct wire_node_code *code, const char *name) {
-    size_t size = sizeof *code + wire_padded(code->name_size);
-    lock(&adding);
+void node_batch_hold(void) { lock(&adding); }
+
+void node_batch_release(void) { atomic_flag_clear(&adding); }
+
+void node_batch_add(const struct wire_node_report *report, const void *tail) {
+    size_t size = sizeof *report + wire_padded(report->tail_size);
     if (filled + size > sizeof batch) empty_batch();
-    bytes_copy(bytes_copy(batch + filled, code, sizeof *code), name, code->name_size);
+    bytes_copy(bytes_copy(batch + filled, report, sizeof *report), tail, report->tail_size);
     atomic_store_explicit(&filled, filled + size, memory_order_release);
-    atomic_flag_clear(&adding);
 }
 
-size_t node_batch_send_before_sample(const struct target_thread *thread, void *buffer, size_t room) {
-    (void)thread, (void)buffer, (void)room;
-    if (atomic_flag_test_and_set(&sending)) return 0;
-    send_rest();
-    atomic_flag_clear(&sending);
-    return 0;
+// The runner cannot read generated code.
+static enum wire_node_leaf state_of_leaf(const struct target_thread *thread) {
+    const struct target_memory *memory = thread->memory;
+    uint8_t bytes[2 * PROLOGUE_REACH] = {0};
+    uintptr_t pc = thread->registers[ARCH_REGISTER_PC];
+    size_t before = pc % ARCH_PAGE_BYTES < PROLOGUE_REACH ? pc % ARCH_PAGE_BYTES : PROLOGUE_REACH;
+    bool is_read = memory->copy(memory, bytes + PROLOGUE_REACH - before, pc - before,
+                                before + PROLOGUE_REACH) == TARGET_OK;
+    return is_read ? prologue_state(bytes) : WIRE_NODE_LEAF_OTHER;
+}
+
+size_t node_sample(const struct target_thread *thread, void *buffer, size_t room) {
+    if (!atomic_flag_test_and_set(&sending)) {
+        send_rest();
+        atomic_flag_clear(&sending);
+    }
+    uint64_t leaf = state_of_leaf(thread);
+    if (leaf == WIRE_NODE_LEAF_OTHER || room < sizeof leaf) return 0;
+    *(uint64_t *)buffer = leaf;
+    return sizeof leaf;
 }

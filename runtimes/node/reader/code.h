@@ -3,19 +3,28 @@
 #define TICKPROF_RUNTIMES_NODE_READER_CODE_H
 
 #include "code/jit/code_map.h"
+#include "runtimes/node/wire.h"
 
 // The `flags` of a piece.
 enum {
-    NODE_CODE_OPENS_FRAME = 1,
-    NODE_CODE_INTERPRETS = 2, // Runs in the frame of an interpreted function, whichever that is.
-    NODE_CODE_IS_GLUE = 4,    // Carries out a bytecode or a call: its time is its caller's.
-    NODE_CODE_IS_BUILTIN = 8,
+    NODE_CODE_PROLOGUE = 0xff,     // As in wire_node_report.
+    NODE_CODE_INTERPRETS = 1 << 8, // Runs in the frame of an interpreted function, whichever that is.
+    NODE_CODE_IS_GLUE = 1 << 9,    // Carries out a bytecode or a call: its time is its caller's.
+    NODE_CODE_IS_BUILTIN = 1 << 10,
+    NODE_CODE_IS_HANDLER = 1 << 11,     // Of one bytecode.
+    NODE_CODE_IS_ENTRY = 1 << 12,       // Native code may call it.
+    NODE_CODE_IS_UNANNOUNCED = 1 << 13, // A handler calls it without storing its place in the frame.
 };
 
 // A zeroed one is empty.
 struct node_code {
     struct code_map machine_code, bytecode;
     size_t bytes_kept; // By the last clearing out.
+
+    // The tables that have come for the code at `tables_start`, which is next.
+    uint64_t tables_start;
+    VECTOR(struct wire_node_call) calls;
+    VECTOR(struct wire_node_line) lines;
 };
 
 // Takes the payload of a WIRE_NODE_CODE. False if some was malformed or found no room.

@@ -1,21 +1,22 @@
-// Names the frames of V8's code, which the unwinder has followed by their frame pointers.
+// Gives V8's frames their functions and lines.
 #include "code/catalog/reader.h"
 
 #include "base/memory.h"
 #include "code/jit/names.h"
-#include "code/unwind/machine.h"
-#include "runtimes/node/reader/code.h"
-#include "runtimes/node/wire.h"
+#include "runtimes/node/reader/frames.h"
+#include "runtimes/node/reader/locations.h"
 
-enum { WORD = 8, HEAP_POINTER_TAG = 1 };
+#include <string.h>
+
+enum { SMALL_INTEGER_SHIFT = 32 };
 
 struct node {
     const struct runtime_output *output;
     struct wire_node_layout layout;
     struct node_code code;
-    struct map locations; // By V8's name.
+    struct map locations;
+    struct node_frames frames;
     bool has_noted_loss;
-    struct merged_stack merged;
 };
 
 static void *create(const struct runtime_output *output) {
@@ -28,7 +29,7 @@ static void release(void *state) {
     struct node *node = state;
     node_code_free(&node->code);
     map_free(&node->locations);
-    VECTOR_FREE(&node->merged.frames);
+    node_frames_free(&node->frames);
     free(node);
 }
 
@@ -58,88 +59,75 @@ static void on_event(void *state, uint32_t kind, const void *payload, size_t siz
         note_loss(node);
 }
 
-static location_handle location_of(struct node *node, const struct generated_code *code) {
-    struct map_key key = map_key_of_string(0, code->name);
-    location_handle location = (location_handle)map_get(&node->locations, key);
-    if (location) return location;
-    struct jit_name name = jit_name_split(code->name);
-    struct frame_description frame = jit_name_frame(&name);
-    location = catalog_location(node->output->catalog,
-                                &(struct catalog_location){node->output->module, 0, &frame, 1});
-    map_put(&node->locations, key, location);
-    jit_name_free(&name);
-    return location;
-}
-
-static uint64_t stack_word(const struct snapshot *snapshot, uint64_t address) {
-    struct machine machine = {.snapshot = snapshot};
-    uint64_t word;
-    return machine_peek(&machine, address, &word) ? word : 0;
-}
-
-static const struct generated_code *code_at(const struct node *node, const struct snapshot *snapshot,
-                                            uint64_t address) {
-    return code_map_find(&node->code.machine_code, address, snapshot->time_ns);
-}
-
-// Below the frame pointer a function keeps its context, and any other frame a small number for its type.
-static bool is_function_frame(const struct snapshot *snapshot, uint64_t frame_pointer) {
-    return stack_word(snapshot, frame_pointer - WORD) & HEAP_POINTER_TAG;
-}
-
 static const struct generated_code *
 bytecode_in_frame(const struct node *node, const struct snapshot *snapshot, uint64_t frame_pointer) {
     uint64_t slot = frame_pointer + (uint64_t)node->layout.bytecode_slot;
     // Until the interpreter has pushed it, the slot holds the bytecode of an earlier call.
     if (slot < snapshot->registers[ARCH_REGISTER_SP]) return NULL;
-    uint64_t array = stack_word(snapshot, slot);
-    uint64_t start = array - HEAP_POINTER_TAG + (uint64_t)node->layout.bytecode_header;
+    uint64_t array = node_stack_word(snapshot, slot);
+    uint64_t start = array - NODE_POINTER_TAG + (uint64_t)node->layout.bytecode_header;
     const struct generated_code *code = code_map_find(&node->code.bytecode, start, snapshot->time_ns);
-    return code && code->start == start && is_function_frame(snapshot, frame_pointer) ? code : NULL;
+    return code && code->start == start && node_is_function_frame(snapshot, frame_pointer) ? code : NULL;
 }
 
-static void add_frame(struct node *node, const struct snapshot *snapshot, const struct generated_code *code,
-                      uint64_t frame_pointer) {
-    if (code->flags & NODE_CODE_INTERPRETS) code = bytecode_in_frame(node, snapshot, frame_pointer);
-    if (code && !(code->flags & NODE_CODE_IS_GLUE))
-        VECTOR_PUSH(&node->merged.frames, (struct merged_frame){.location = location_of(node, code)});
+// The interpreter counts from the tagged pointer to the array. Zero unless the result is in the bytecode.
+static uint64_t bytecode_address(const struct node *node, const struct generated_code *bytecode,
+                                 uint64_t place) {
+    uint64_t offset = place + NODE_POINTER_TAG - (uint64_t)node->layout.bytecode_header;
+    return offset < bytecode->size ? bytecode->start + offset : 0;
 }
 
-// Frame pointers skip the caller of a leaf that has no frame: most builtins, and any code as it begins.
-static const struct generated_code *skipped_caller(const struct node *node, const struct snapshot *snapshot,
-                                                   const struct generated_code *leaf) {
-    uint64_t top = snapshot->registers[ARCH_REGISTER_SP],
-             frame_pointer = snapshot->registers[ARCH_REGISTER_FP];
-    bool has_pushed = stack_word(snapshot, top) == frame_pointer;
-    bool is_frameless =
-        (leaf->flags & (NODE_CODE_IS_BUILTIN | NODE_CODE_OPENS_FRAME)) == NODE_CODE_IS_BUILTIN &&
-        is_function_frame(snapshot, frame_pointer);
-    if (!is_frameless && !has_pushed && snapshot->registers[ARCH_REGISTER_PC] != leaf->start) return NULL;
-    return code_at(node, snapshot, stack_word(snapshot, has_pushed ? top + WORD : top) - 1);
+// The interpreter stores its place in the frame before a call. It does not for the calls that V8's compiler
+// has put into the handler at `index`: those that allocate, write barriers, and plain C functions.
+static bool has_stored_place(const struct node *node, size_t index) {
+    const struct node_frame *frames = node->frames.found.items;
+    const struct generated_code *callee = frames[index - 1].code;
+    if (!callee || callee->flags & NODE_CODE_IS_UNANNOUNCED) return false;
+    const struct unwound_frame *next =
+        index > 1 && !frames[index - 2].code ? frames[index - 2].given.native : NULL;
+    bool is_in_image = next && next->mapping && next->mapping->image;
+    const char *name = is_in_image ? node->output->function_name(node->output, next) : NULL;
+    return !name || !strstr(name, "Runtime_AllocateIn");
+}
+
+// Of the interpreted frame at `index`. While a bytecode's handler runs, the place is in a register.
+static uint64_t place_in_frame(const struct node *node, const struct snapshot *snapshot, size_t index) {
+    const struct node_frame *frame = &node->frames.found.items[index];
+    if (index && frame[-1].code && frame[-1].code->flags & NODE_CODE_IS_HANDLER) {
+        uint32_t number = node->layout.offset_register;
+        if (index == 1) return number < ARCH_REGISTER_COUNT ? snapshot->registers[number] : 0;
+        if (!has_stored_place(node, index - 1)) return 0;
+    }
+    uint64_t slot = frame->frame_pointer + (uint64_t)node->layout.offset_slot;
+    bool is_pushed = node->layout.offset_slot && slot >= snapshot->registers[ARCH_REGISTER_SP];
+    return is_pushed ? node_stack_word(snapshot, slot) >> SMALL_INTEGER_SHIFT : 0;
+}
+
+// Zero for one that is not shown.
+static location_handle location_of(struct node *node, const struct snapshot *snapshot, size_t index) {
+    const struct node_frame *frame = &node->frames.found.items[index];
+    const struct generated_code *code = frame->code;
+    uint64_t address = frame->address;
+    if (code->flags & NODE_CODE_INTERPRETS) {
+        const struct generated_code *bytecode = bytecode_in_frame(node, snapshot, frame->frame_pointer);
+        if (bytecode) code = bytecode;
+        address = bytecode ? bytecode_address(node, code, place_in_frame(node, snapshot, index)) : 0;
+    }
+    return code->flags & NODE_CODE_IS_GLUE ? 0 : node_location(&node->locations, node->output, code, address);
 }
 
 static void merge(void *state, const struct runtime_sample *sample, struct merged_stack *stack) {
     struct node *node = state;
-    const struct snapshot *snapshot = sample->snapshot;
-    node->merged.frames.count = 0;
-    for (size_t index = 0; index < stack->frames.count; index++) {
-        const struct merged_frame *frame = &stack->frames.items[index];
-        const struct generated_code *code =
-            frame->native && !frame->location ? code_at(node, snapshot, frame->native->address) : NULL;
-        if (!code) {
-            VECTOR_PUSH(&node->merged.frames, *frame);
-            continue;
-        }
-        const struct unwound_frame *caller = index + 1 < stack->frames.count ? frame[1].native : NULL;
-        uint64_t frame_pointer = caller ? caller->stack_pointer - WORD - WORD : 0;
-        bool may_skip = index == 0 && frame_pointer == snapshot->registers[ARCH_REGISTER_FP];
-        const struct generated_code *skipped = may_skip ? skipped_caller(node, snapshot, code) : NULL;
-        add_frame(node, snapshot, code, skipped ? 0 : frame_pointer);
-        if (skipped) add_frame(node, snapshot, skipped, frame_pointer);
+    node_frames_find(&node->frames, &node->code, sample, stack);
+    size_t count = 0;
+    VECTOR_RESERVE(&stack->frames, node->frames.found.count);
+    for (size_t index = 0; index < node->frames.found.count; index++) {
+        const struct node_frame *frame = &node->frames.found.items[index];
+        location_handle location = frame->code ? location_of(node, sample->snapshot, index) : 0;
+        if (!frame->code) stack->frames.items[count++] = frame->given;
+        if (location) stack->frames.items[count++] = (struct merged_frame){.location = location};
     }
-    if (!node->merged.frames.count) return;
-    stack->frames.count = 0;
-    VECTOR_EACH (frame, &node->merged.frames) VECTOR_PUSH(&stack->frames, *frame);
+    if (count) stack->frames.count = count;
 }
 
 const struct runtime_reader node_reader = {

@@ -1,5 +1,8 @@
-// V8's generated code. Each CPU defines prologue_opens_frame(code): whether its first instruction saves the
-// frame pointer.
+// V8's generated code. Each CPU defines:
+//
+// prologue_offset(code, size): where, near its start, the code saves the frame pointer; or
+// WIRE_NODE_NO_PROLOGUE. prologue_state(bytes): an enum wire_node_leaf, from the PROLOGUE_REACH bytes on each
+// side of the pc.
 #ifndef TICKPROF_RUNTIMES_NODE_GUEST_ARCH_PROLOGUE_H
 #define TICKPROF_RUNTIMES_NODE_GUEST_ARCH_PROLOGUE_H
 
