@@ -1,17 +1,19 @@
 """CPython's functions, files and lines, among the native frames."""
 
 import json
+import re
 import subprocess
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from accuracy import about, whole_share
-from harness import NO_LEAK_CHECK, REPOSITORY
+from harness import FETCHED_RUNTIMES, NO_LEAK_CHECK, REPOSITORY
 from profiles import INCOMPLETE
 from python_driver import build_driver
-from pythons import OLDER, SCRIPTS, SUPPORTED, SYSTEM, UNSUPPORTED, script
+from pythons import NEWEST, OLDER, SCRIPTS, SUPPORTED, SYSTEM, UNSUPPORTED, script
 from versions import each_version
 
 SECONDS = 0.08
@@ -140,6 +142,66 @@ def test_functions_lines_and_native_frames(record, python, workdir):
         assert "spin" not in stack or "_PyEval_EvalFrameDefault" not in stack
 
 
+def names_by_label(tickprof, profile):
+    """The names under which each function of named.py ran."""
+    found = {}
+    folded = tickprof.run("export", "--format", "folded", "--group-by", "thread,function", profile.path)
+    for line in folded.stdout.splitlines():
+        if match := re.match(r"(.*) \(tid \d+\);.*;(\w+);burn\b", line):
+            found.setdefault(match[2], set()).add(match[1])
+    return found
+
+
+def assert_threads_have_their_names(tickprof, workdir, python, **options):
+    command = [python.path, "-B", script("named.py", workdir), 0.03]
+
+    profile = python.record(tickprof, *command, **options).profile
+
+    program = Path(python.path).name
+    names = {label: label for label in ("crowded", "slotted", "inspected")}
+    names |= {"main": program, "renamed_main": "coordinator", "foreign": program, "pooled": "pool_0"}
+    names |= {"long": "a name that is longer than the kernel's"}
+    names |= {"before": "first job", "after": "größe-面积-🧵"}
+    assert names_by_label(tickprof, profile) == {label: {name} for label, name in names.items()}
+
+
+@pytest.mark.heavy
+@each(SUPPORTED)
+def test_threads_have_their_names(tickprof, workdir, python):
+    assert_threads_have_their_names(tickprof, workdir, python)
+
+
+def test_a_thread_that_only_waits_has_its_name(tickprof):
+    code = "import threading, time; threading.Thread(target=time.sleep, args=[0.2], name='sleeper').start()"
+
+    profile = tickprof.record(SYSTEM.path, "-c", code, flags=["--collect", "threading"]).profile
+
+    assert "sleeper" in profile.column("SELECT name FROM threads")
+
+
+def assert_greenlets_are_whole(tickprof, workdir, python, seconds, **options):
+    command = [python.path, "-B", script("greenlets.py", workdir), seconds]
+
+    profile = python.record(tickprof, *command, **options).profile
+
+    chains = python_chains(profile)
+    key = "deep.<locals>.<lambda>" if python.minor >= 11 else "<lambda>"
+    for entry in ("shallow",), ("nested",), ("deep", key):
+        assert 0 < chains[(*entry, "take_turns", "spin")] == about(seconds, profile, stretches=2), entry
+    assert chains["<module>", "in_main", "spin"] == about(seconds, profile)
+    assert profile.seconds("deflate") > 0 and whole_share(profile) > 0.97
+    for stack in profile.stacks:
+        if {"take_turns", "deflate"} & set(stack):
+            assert re.search("inner_bootstrap|g_initialstub", stack[0]), stack
+        if "in_main" in stack:
+            assert "Py_RunMain" in stack
+
+
+@pytest.mark.heavy
+def test_a_greenlet_is_whole_at_its_own_entry(tickprof, workdir):
+    assert_greenlets_are_whole(tickprof, workdir, SYSTEM, 0.12)
+
+
 @pytest.mark.heavy
 @each(OLDER)
 def test_recursion_5000_deep(record, python):
@@ -219,6 +281,55 @@ def test_other_versions_have_native_frames_and_a_note(record, python):
     assert "spin" not in profile.functions and notes(profile) == {"python_unsupported"}
     assert profile.seconds("_PyEval_EvalFrameDefault") > SECONDS / 2
     assert "only native frames" in profile.report("summary")
+
+
+def altered(python, change, folder):
+    """A copy of the executable whose version or debug offsets say something else."""
+    program = bytearray(Path(python.path).read_bytes())
+    (offsets,) = [found.start() for found in re.finditer(rb"xdebugpy\xf0..\x03\0\0\0\0", program, re.S)]
+    exports = subprocess.check_output(["nm", "--dynamic", python.path], text=True)
+    version = int(re.search(r"(\w+) R Py_Version$", exports, re.M)[1], 16)
+    assert program[version:version + 8] == program[offsets + 8:offsets + 16]
+    for at in version, offsets + 8:
+        program[at] = {"an alpha": 0xA1, "a release candidate": 0xC1}.get(change, 0xF0)
+        program[at + 2] += change == "a later version"
+    if change == "a word more":
+        program[offsets + 8 * 26:offsets + 8 * 96] = program[offsets + 8 * 25:offsets + 8 * 95]
+    (folder / "python").write_bytes(program)
+    (folder / "python").chmod(0o755)
+    return replace(python, path=str(folder / "python"))
+
+
+@pytest.mark.heavy
+@pytest.mark.slow
+@pytest.mark.parametrize("change", ["a later version", "a word more", "an alpha", "a release candidate"])
+def test_debug_offsets_are_trusted_only_in_a_known_shape(record, workdir, change):
+    fetched = [python for python in NEWEST if Path(python.path).is_relative_to(FETCHED_RUNTIMES)]
+    if not fetched:
+        pytest.skip("scripts/runtimes fetches a Python that is one executable")
+    prefix = Path(fetched[-1].path).parents[1]
+    home = {"PYTHONHOME": str(prefix), "LD_LIBRARY_PATH": str(prefix / "lib")}
+
+    profile, _ = record(altered(fetched[-1], change, workdir), "plain", seconds=0.04, env=home)
+
+    if change == "a release candidate":
+        assert "spin" in profile.functions and not notes(profile)
+    else:
+        assert "spin" not in profile.functions and notes(profile) == {"python_unsupported"}
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [[], ["-DEXPORTED"], ["-fno-plt"], ["-fno-omit-frame-pointer", "-fcf-protection"], ["-mtls-dialect=gnu2"]]
+    + [["-mtls-dialect=gnu2", "-DLARGE"], ["-ftls-model=initial-exec"]],
+    ids=" ".join,
+)
+def test_the_state_is_found_in_a_librarys_thread_local_storage(shell, program, flags):
+    """As from 3.15. conda-forge has no shared library of that version."""
+    library = program("python/thread_local.c", "-DLIBRARY", "-shared", "-fPIC", "-O2", *flags)
+    host = program("python/thread_local.c", *GUEST.glob("arch/x86_64/*.c"), f"-I{REPOSITORY}")
+
+    assert shell.run(host, library).stdout == "right\n"
 
 
 @pytest.mark.heavy

@@ -2,6 +2,7 @@
 // to the function that it serves.
 #include "base/memory.h"
 #include "runtimes/python/reader/codes.h"
+#include "runtimes/python/reader/greenlets.h"
 #include "runtimes/python/reader/roles.h"
 #include "runtimes/python/reader/thread_names.h"
 
@@ -65,27 +66,41 @@ static const struct image *image_of(const struct unwound_frame *frame) {
     return frame && frame->mapping ? frame->mapping->image : NULL;
 }
 
-static enum python_role role_in_interpreter(struct interpreter *python, const struct unwound_frame *frame) {
+static enum python_role role_in_image(struct interpreter *python, const struct unwound_frame *frame,
+                                      const struct image *interpreter) {
     const struct runtime_output *output = python->codes.output;
-    struct map_key key = MAP_KEY((uintptr_t)frame->mapping->image, frame->address - frame->mapping->bias);
-    if (!map_get(&python->known_roles, key))
-        map_put(&python->known_roles, key, python_role_of(output->function_name(output, frame)));
-    return map_get(&python->known_roles, key);
+    const struct image *image = frame->mapping->image;
+    struct map_key key = MAP_KEY((uintptr_t)image, frame->address - frame->mapping->bias);
+    enum python_role role = map_get(&python->known_roles, key);
+    if (role) return role;
+    if (image == interpreter)
+        role = python_role_of(output->function_name(output, frame));
+    else if (python_is_greenlet_module(image_path(image)))
+        role = python_role_in_greenlet(output->function_name(output, frame));
+    else
+        role = PYTHON_ROLE_OTHER;
+    map_put(&python->known_roles, key, role);
+    return role;
 }
 
+// From the root, since code that no file backs is known by its caller.
 static void find_roles(struct interpreter *python, const struct image *image) {
-    python->roles.count = 0;
-    for (size_t index = 0; index < python->natives.count; index++) {
+    VECTOR_RESERVE(&python->roles, python->natives.count);
+    python->roles.count = python->natives.count;
+    const struct unwound_frame *caller = NULL;
+    enum python_role role = PYTHON_ROLE_OTHER;
+    for (size_t index = python->natives.count; index-- > 0;) {
         const struct unwound_frame *frame = python->natives.items[index].native;
-        const struct unwound_frame *caller =
-            index + 1 < python->natives.count ? python->natives.items[index + 1].native : NULL;
-        enum python_role role = PYTHON_ROLE_OTHER;
-        if (image_of(frame) == image)
-            role = role_in_interpreter(python, frame);
-        else if (python->hello.minor >= 12 && frame && !image_of(frame) && image_of(caller) == image &&
-                 caller->stack_pointer - frame->stack_pointer <= TRAMPOLINE_FRAME_BYTES)
-            role = PYTHON_ROLE_TRAMPOLINE;
-        VECTOR_PUSH(&python->roles, role);
+        bool may_be_jit =
+            python->hello.minor >= 13 && (role == PYTHON_ROLE_EVALUATOR || role == PYTHON_ROLE_GENERATED);
+        bool may_be_trampoline = python->hello.minor >= 12 && frame && image_of(caller) == image &&
+                                 caller->stack_pointer - frame->stack_pointer <= TRAMPOLINE_FRAME_BYTES;
+        if (image_of(frame))
+            role = role_in_image(python, frame, image);
+        else
+            role = frame && (may_be_jit || may_be_trampoline) ? PYTHON_ROLE_GENERATED : PYTHON_ROLE_OTHER;
+        python->roles.items[index] = role;
+        caller = frame;
     }
 }
 
@@ -122,14 +137,12 @@ static void assign_host(struct interpreter *python, size_t *hosted, size_t host)
 }
 
 // Returns whether outer frames are missing.
-static bool read_frames(struct interpreter *python, const struct runtime_sample *sample,
+static bool read_frames(struct interpreter *python, const struct wire_python_entry *entries, size_t count,
                         bool has_all_natives) {
-    const struct wire_python_entry *entries = sample->bytes;
     size_t hosted = 0, host = 0;
     bool is_cut = false;
     python->frames.count = 0;
-    size_t first = python_thread_names_read(&python->thread_names, python->codes.output, sample);
-    for (size_t index = first; index < sample->size / sizeof *entries; index++) {
+    for (size_t index = 0; index < count; index++) {
         const struct wire_python_entry *entry = &entries[index];
         if (entry->type == WIRE_PYTHON_FRAME) {
             VECTOR_PUSH(&python->frames, {python_codes_location(&python->codes, entry), 0});
@@ -150,7 +163,7 @@ static bool read_frames(struct interpreter *python, const struct runtime_sample 
 static bool is_folded(enum python_role role, bool has_python_frames, bool is_inside_python) {
     if (role == PYTHON_ROLE_NAMELESS) return is_inside_python;
     if (role == PYTHON_ROLE_CALL || role == PYTHON_ROLE_EVALUATOR) return has_python_frames;
-    return role == PYTHON_ROLE_TRAMPOLINE;
+    return role == PYTHON_ROLE_GENERATED;
 }
 
 // Goes from the root to the leaf, starting inside the native frame `end`.
@@ -164,7 +177,10 @@ static void interleave(const struct interpreter *python, size_t end, struct merg
             is_host = is_inside_python = true;
         }
         if (index == end) continue;
-        enum python_role role = python->roles.items[index];
+        // Frame pointers lead from the JIT's code past the evaluator, so that code seems to hold its frames.
+        const struct unwound_frame *frame = python->natives.items[index].native;
+        enum python_role role =
+            is_host && frame && !image_of(frame) ? PYTHON_ROLE_GENERATED : python->roles.items[index];
         if (!is_folded(role, python->frames.count > 0, is_inside_python) ||
             (!is_host && !stack->frames.count))
             VECTOR_PUSH(&stack->frames, python->natives.items[index]);
@@ -180,6 +196,26 @@ static void reverse(struct merged_frame *frames, size_t count) {
     }
 }
 
+static size_t count_evaluations(const struct interpreter *python, const struct wire_python_entry *entries,
+                                size_t count) {
+    size_t evaluations = 0;
+    for (size_t index = 0; index < count; index++) {
+        bool is_outermost =
+            python->hello.minor <= 10 || index + 1 == count || entries[index + 1].type != WIRE_PYTHON_FRAME;
+        evaluations += entries[index].type == WIRE_PYTHON_FRAME && is_outermost;
+    }
+    return evaluations;
+}
+
+static void root_in_switch(const struct interpreter *python, size_t depth, struct merged_stack *stack) {
+    const struct runtime_output *output = python->codes.output;
+    struct frame_description frame = {.function = PYTHON_GREENLET_SWITCH, .kind = FUNCTION_NAMED};
+    stack->frames.count = depth;
+    VECTOR_PUSH(
+        &stack->frames,
+        {catalog_location(output->catalog, &(struct catalog_location){output->module, 0, &frame, 1}), NULL});
+}
+
 static void merge(void *state, const struct runtime_sample *sample, struct merged_stack *stack) {
     struct interpreter *python = state;
     const struct mapping *code =
@@ -189,8 +225,25 @@ static void merge(void *state, const struct runtime_sample *sample, struct merge
     VECTOR_EACH (frame, &stack->frames) VECTOR_PUSH(&python->natives, *frame);
     find_roles(python, code->image);
 
+    size_t named = python_thread_names_read(&python->thread_names, python->codes.output, sample);
+    const struct wire_python_entry *entries =
+        sample->size ? (const struct wire_python_entry *)sample->bytes + named : NULL;
+    size_t count = sample->size / sizeof *entries - named;
+
+    struct python_greenlet greenlet =
+        python_greenlet_find(python->roles.items, python->roles.count, stack->end == UNWIND_COMPLETE,
+                             count_evaluations(python, entries, count));
+    if (greenlet.depth) {
+        python->natives.count = python->roles.count = greenlet.depth;
+        stack->end = UNWIND_COMPLETE;
+    }
+    if (greenlet.is_switching) {
+        root_in_switch(python, greenlet.depth, stack);
+        return;
+    }
+
     size_t end = python->natives.count;
-    if (read_frames(python, sample, stack->end == UNWIND_COMPLETE) && python->frames.count) {
+    if (read_frames(python, entries, count, stack->end == UNWIND_COMPLETE) && python->frames.count) {
         // The native frames further out did not call what is left.
         size_t outermost = python->frames.items[python->frames.count - 1].host;
         if (outermost < end) end = outermost;
