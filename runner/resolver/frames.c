@@ -1,5 +1,6 @@
 #include "resolver/frames.h"
 
+#include "resolver/generated.h"
 #include "resolver/runtimes.h"
 
 #include <string.h>
@@ -100,7 +101,7 @@ static void add_kernel_frames(struct catalog *catalog, const struct sample_event
     }
 }
 
-const struct merged_stack *frames_merge(struct resolver *resolver, const struct program_code *code,
+const struct merged_stack *frames_merge(struct resolver *resolver, struct program_code *code,
                                         const struct event *sample, const struct unwound_stack *native,
                                         bool is_from_hook) {
     struct merged_stack *stack = &resolver->merged;
@@ -113,6 +114,7 @@ const struct merged_stack *frames_merge(struct resolver *resolver, const struct 
     struct snapshot snapshot = snapshot_of(sample);
     if (snapshot.is_timed && !is_from_hook) drop_relays(stack);
     if (snapshot.registers) runtimes_merge(code, sample, &snapshot, stack);
+    generated_find_root(resolver, code, stack, sample->time_ns);
     if (is_from_hook || resolver->hidden_libraries.count) drop_hooks(resolver, stack, is_from_hook);
     if (sample->sample.kernel_frame_count) add_kernel_frames(resolver->catalog, &sample->sample, stack);
     if (!stack->frames.count)

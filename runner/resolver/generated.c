@@ -68,6 +68,16 @@ bool generated_holds(const struct unwound_frame *frame) {
     return !image || (image_problem(image) && !*image_build_id(image));
 }
 
+bool resolver_has_generated_code(const struct merged_stack *stack) {
+    const struct mapping *plain = NULL;
+    VECTOR_EACH (frame, &stack->frames) {
+        if (frame->location || !frame->native || (plain && frame->native->mapping == plain)) continue;
+        if (generated_holds(frame->native)) return true;
+        plain = frame->native->mapping;
+    }
+    return false;
+}
+
 void generated_on_mapping(struct program_code *program, const char *path) {
     if (fnmatch("*/jit-[0-9]*.dump", path, 0) != 0) return;
     struct generated *generated = generated_of(program);
@@ -126,6 +136,17 @@ static const struct generated_code *find_code(struct resolver *resolver, struct 
         program = program_code_of(resolver, parent->program);
     }
     return NULL;
+}
+
+void generated_find_root(struct resolver *resolver, struct program_code *program, struct merged_stack *stack,
+                         uint64_t time_ns) {
+    if (stack->end == UNWIND_COMPLETE || !program->generated || stack->frames.count < 2) return;
+    const struct merged_frame *last = &stack->frames.items[stack->frames.count - 1];
+    if (last->location || !last->native || !generated_holds(last->native)) return;
+    const struct generated_code *code = find_code(resolver, program, last->native->address, time_ns);
+    if (!code || !jit_name_is_root(code->name)) return;
+    stack->frames.count--;
+    stack->end = UNWIND_COMPLETE;
 }
 
 // Adds a location, or describes a provisional one anew.

@@ -12,6 +12,10 @@ bool generated_holds(const struct unwound_frame *frame);
 location_handle generated_location(struct resolver *resolver, struct program_code *program,
                                    const struct unwound_frame *frame, uint64_t time_ns, bool is_leaf);
 
+// Marks a stack as whole if it ends in the code that its runtime puts at the bottom, and drops that frame.
+void generated_find_root(struct resolver *resolver, struct program_code *program, struct merged_stack *stack,
+                         uint64_t time_ns);
+
 // A program announces its jitdump file by mapping it as code. Any other path is ignored.
 void generated_on_mapping(struct program_code *program, const char *path);
 

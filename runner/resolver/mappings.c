@@ -120,3 +120,7 @@ void mappings_end_reading(struct program_code *code, bool still_true) {
     VECTOR_FREE(&reading->mappings);
     reading->time_ns = 0;
 }
+
+const struct address_space *resolver_address_space(struct resolver *resolver, struct program *program) {
+    return program_code_of(resolver, program)->space;
+}

@@ -67,6 +67,12 @@ void resolver_fork(struct resolver *resolver, struct program *parent, struct pro
 void resolver_flush(struct resolver *resolver, struct program *program);
 void resolver_end_program(struct resolver *resolver, struct program *program);
 
+// Lasts as long as the program.
+const struct address_space *resolver_address_space(struct resolver *resolver, struct program *program);
+
+// Whether any frame is in code that neither an ELF file nor a runtime's reader describes.
+bool resolver_has_generated_code(const struct merged_stack *stack);
+
 // The location of the call that returns to that address, or zero.
 location_handle resolver_location_of_call(struct resolver *resolver, struct program *program,
                                           uint64_t return_address);

@@ -160,7 +160,7 @@ static void code_map_drops_only_what_was_replaced(void **state) {
     code_map_free(&map);
 }
 
-static void names_of_v8_are_taken_apart(void **state) {
+static void names_of_runtimes_are_taken_apart(void **state) {
     (void)state;
     static const struct {
         const char *given, *function, *file;
@@ -183,6 +183,11 @@ static void names_of_v8_are_taken_apart(void **state) {
         {"Builtin:ArrayMap", "Builtin:ArrayMap", NULL, 0},
         {"RegExp:a b:1:2", "RegExp:a b:1:2", NULL, 0},
         {"RegExp.> src: 'a+' flags: 'g'", "RegExp:a+", NULL, 0},
+        {"int32 [Shop] Cart::Sum(int32)[OptimizedTier1]", "Cart::Sum(int32)", NULL, 0},
+        {"instance class [Lib]Item[] [Shop] List`1[T]::All(int32[])", "List`1[T]::All(int32[])", NULL, 0},
+        {"stub ReportStubBlock<Unknown>", "stub ReportStubBlock<Unknown>", NULL, 0},
+        {"$lists:map/2", "lists:map/2", NULL, 0},
+        {"lists:map/2-CodeInfoPrologue", "lists:map/2", NULL, 0},
         {"Function::call(int)", "Function::call(int)", NULL, 0},
     };
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
@@ -201,7 +206,7 @@ int main(void) {
         cmocka_unit_test(jitdump_takes_off_the_bias_only_where_it_was_added),
         cmocka_unit_test(code_map_agrees_with_a_plain_list),
         cmocka_unit_test(code_map_drops_only_what_was_replaced),
-        cmocka_unit_test(names_of_v8_are_taken_apart),
+        cmocka_unit_test(names_of_runtimes_are_taken_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -143,12 +144,43 @@ static bool split_v8(const char *text, struct jit_name *name) {
     return true;
 }
 
+// "instance int32 [Assembly] Type::Method(int32)[Tier]", where the tier may be missing. NULL for any other
+// text.
+static char *dotnet_function(const char *text) {
+    const char *assembly = strstr(text, " ["), *end = strrchr(text, ')');
+    const char *method = assembly ? assembly + 2 + strcspn(assembly + 2, "[] ") : "";
+    while (assembly && !after(method, "] ")) { // The return type may name assemblies too.
+        assembly = strstr(method, " [");
+        method = assembly ? assembly + 2 + strcspn(assembly + 2, "[] ") : "";
+    }
+    method = after(method, "] ");
+    if (!method || !end || end < method || !strstr(method, "::")) return NULL;
+    if (end[1] && fnmatch("\\[*]", end + 1, 0) != 0) return NULL;
+    return memory_format("%.*s", (int)(end + 1 - method), method);
+}
+
+// "module:function/arity". The perf map puts a "$" before it, and a function's entry has a suffix.
+static char *erlang_function(const char *text) {
+    const char *slash = strrchr(text, '/');
+    size_t digits = slash ? strspn(slash + 1, "0123456789") : 0;
+    if (!digits || !strchr(text, ':')) return NULL;
+    const char *end = slash + 1 + digits;
+    if (*end && strcmp(end, "-CodeInfoPrologue") != 0) return NULL;
+    text += *text == '$';
+    return memory_format("%.*s", (int)(end - text), text);
+}
+
+// The first function of an Erlang process returns to this.
+bool jit_name_is_root(const char *name) { return after(name + (*name == '$'), "erts_beamasm:normal_exit/"); }
+
 struct jit_name jit_name_split(const char *name) {
     struct jit_name split;
     if (split_v8(name, &split)) return split;
     const char *python = after(name, "py::");
     if (python && *python != ':' && *python) return split_python(python);
-    return (struct jit_name){.function = memory_copy_string(name)};
+    char *function = dotnet_function(name);
+    if (!function) function = erlang_function(name);
+    return (struct jit_name){.function = function ? function : memory_copy_string(name)};
 }
 
 void jit_name_free(struct jit_name *name) {

@@ -16,6 +16,9 @@ struct jit_name {
 struct jit_name jit_name_split(const char *name);
 void jit_name_free(struct jit_name *name);
 
+// Whether the code is what a runtime's own stacks end in, without having been called.
+bool jit_name_is_root(const char *name);
+
 // Whether it is V8's name for code of that tier.
 bool jit_name_is_interpreted(const char *name);
 bool jit_name_is_optimised(const char *name);
