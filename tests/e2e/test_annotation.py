@@ -89,6 +89,57 @@ def test_asm_agrees_with_objdump(tickprof, shell, profile):
     assert re.fullmatch(r"call +0x\w+ <solve>", hottest["instruction"]) and hottest["self_seconds"] == 0
 
 
+@pytest.fixture
+def listing(tickprof, program):
+    """The instructions of a function of odd_code.c."""
+    path = tickprof.record(program("odd_code.c")).profile.path
+
+    def of(function):
+        rows = tickprof.data("report", "asm", function, path)["rows"]
+        return [" ".join(row["instruction"].split()) for row in rows]
+
+    return of
+
+
+def test_asm_knows_avx_512_and_keeps_its_syntax(listing):
+    assert listing("recent")[4:] == [
+        "vpcmpeqb k0, ymm16, ymmword ptr [rdi]",
+        "kmovd eax, k0",
+        "vpcmpltub k1 {k2}, zmm17, zmmword ptr [rdi + rdx*4 - 0x40]",
+        "vpternlogd ymm18 {k1} {z}, ymm17, dword ptr [rsi]{1to8}, 0xde",
+        "vfmadd231pd zmm5, zmm1, zmm6, {rn-sae}",
+        "vaddph zmm3, zmm2, zmm1",
+        "tdpbssd tmm0, tmm1, tmm2",
+        "rep stosq qword ptr [rdi], rax",
+        "lock cmpxchg dword ptr fs:[0x28], esi",
+        "and rsp, 0xfffffffffffffff0",
+        "cmovae eax, ecx",
+        "ret",
+    ]
+
+
+def test_asm_shows_as_bytes_what_is_not_known_to_be_code(listing):
+    found = [re.sub(r"^(j\w+) .*", r"\1", text) for text in listing("with_data")]
+    assert found == [
+        *["mov eax, dword ptr [rip + 0x1f]", "jmp", ".byte 0x48, 0x89, 0xc3, 0x50", "dec rdi", "jne"],
+        *["test rdi, rdi", "je", ".byte 0xd5, 0x48, 0x89, 0xc3, 0x48, 0x89, 0xd8, 0x90", "xor eax, eax"],
+        *["xor edx, edx", "ret", "nop", "nop", ".byte 0x31, 0xc0, 0x90, 0xc3"],
+    ]
+
+
+def test_asm_resumes_where_a_sample_was(listing):
+    found = listing("after_table")
+    assert found[1:3] == ["jmp rax", ".byte 0x00, 0x00, 0x06, 0xb8"]
+    assert found[3] == "dec rdi" and found[4].startswith("jne") and found[5:] == ["ret"]
+
+
+def test_asm_lists_the_cases_of_a_switch(listing, shell, program):
+    dump = shell.run("objdump", "--disassemble=choose", "--no-show-raw-insn", program("odd_code.c")).stdout
+    found = listing("choose")
+    assert "jmp rax" in found and not any(text.startswith(".byte") for text in found)
+    assert len(found) == len(re.findall(r"^ +\w+:\t", dump, re.M))
+
+
 def test_asm_takes_only_the_profiled_build(tickprof, profile, build, workdir):
     command = ["report", "asm", "solve", profile.path]
     original = tickprof.run(*command).stdout

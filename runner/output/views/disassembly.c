@@ -113,8 +113,9 @@ static struct instruction list_bytes(const struct listing *listing, const uint8_
 void disassembler_decode(struct disassembler *disassembler) {
     MAP_EACH (entry, &disassembler->listings) {
         struct listing *listing = entry->pointer;
-        uint8_t *roles = instruction_starts_find(&(struct function_code){
-            listing->code, listing->start, listing->end, listing->executed.items, listing->executed.count});
+        uint8_t *roles = instruction_starts_find(
+            &(struct function_code){listing->code, listing->start, listing->end, listing->is_start_guessed,
+                                    listing->executed.items, listing->executed.count});
         for (uint64_t address = listing->start; address < listing->end;) {
             struct instruction row = roles[address - listing->start] == BYTE_FIRST
                                          ? list_instruction(disassembler, listing, address)
@@ -153,12 +154,14 @@ struct listing *disassembler_find(struct disassembler *disassembler, const struc
         free(code);
         return NULL;
     }
+    bool is_described = frame_ranges_find(&image_contents(image)->ranges, address);
     listing = memory_zeroed(1, sizeof *listing);
     *listing = (struct listing){.owner = memory_copy_string(symbol.function),
                                 .image = image,
                                 .code = code,
                                 .start = symbol.function_address,
-                                .end = symbol.function_end};
+                                .end = symbol.function_end,
+                                .is_start_guessed = !symbol.named && !is_described};
     map_put_pointer(&disassembler->listings, key, listing);
     return listing;
 }

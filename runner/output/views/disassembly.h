@@ -18,6 +18,7 @@ struct listing {
     struct image *image;
     uint8_t *code;
     uint64_t start, end;
+    bool is_start_guessed;
     VECTOR(uint64_t) executed;               // For the caller to fill: where a sample found the CPU.
     VECTOR(struct instruction) instructions; // Empty until disassembler_decode.
 };

@@ -4,6 +4,7 @@
 #include "arch/instructions.h"
 #include "base/memory.h"
 #include "base/vector.h"
+#include "common/arch/cpu.h"
 
 #include <string.h>
 
@@ -155,12 +156,26 @@ static uint64_t find_entry(const struct function_code *code) {
     return code->start + is_early;
 }
 
+// A start that was read from the code may be that of data. A huge stretch is simply cut, at some page's
+// start.
+static bool is_entry(const struct search *search, uint64_t address) {
+    if (!search->code->is_start_guessed) return true;
+    if (address % ARCH_PAGE_BYTES == 0) return false;
+    while (holds(search, address)) {
+        struct assembly_step step = step_at(search, address, search->code->end);
+        if (!step.size || step.is_unlikely) return false;
+        if (!goes_on(&step)) break;
+        address += step.size;
+    }
+    return true;
+}
+
 uint8_t *instruction_starts_find(const struct function_code *code) {
     enum { MAX_ROUNDS = 8 }; // A gap that is taken can make another fit.
     size_t size = code->end - code->start;
     struct search search = {
         .code = code, .roles = memory_zeroed(size, 1), .is_mentioned = memory_zeroed(size, sizeof(bool))};
-    VECTOR_PUSH(&search.targets, find_entry(code));
+    if (is_entry(&search, code->start)) VECTOR_PUSH(&search.targets, find_entry(code));
     follow_all(&search);
     for (size_t index = 0; index < code->executed_count; index++)
         VECTOR_PUSH(&search.targets, code->executed[index]);

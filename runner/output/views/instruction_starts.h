@@ -7,12 +7,14 @@
 #ifndef TICKPROF_OUTPUT_VIEWS_INSTRUCTION_STARTS_H
 #define TICKPROF_OUTPUT_VIEWS_INSTRUCTION_STARTS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 struct function_code {
     const uint8_t *bytes;
     uint64_t start, end;
+    bool is_start_guessed;    // Neither a symbol nor unwind data gives it.
     const uint64_t *executed; // Addresses that are known to begin an instruction.
     size_t executed_count;
 };
