@@ -9,7 +9,7 @@ from pathlib import Path
 from compiler import PROGRAMS
 from harness import FETCHED_RUNTIMES
 
-# The first is the one for tests that need any. CI runs only the quick tests on the old ones, and the soak the rest.
+# CI runs one test on each old version, and the soak the rest. Tests that need any JDK take the first.
 OLD_VERSIONS = (11, 8)
 KNOWN_VERSIONS = (17, 21, 25, *OLD_VERSIONS)
 
@@ -39,6 +39,7 @@ def compile_classes(programs_folder):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
             sources = (PROGRAMS / "java").glob("*.java")
-            javac = [JDKS[0] / "bin/javac", "-J-XX:TieredStopAtLevel=1", "--release", "8", "-encoding", "UTF-8"]
+            javac = [JDKS[0] / "bin/javac", "-J-XX:TieredStopAtLevel=1"]
+            javac += ["--release", "8", "-encoding", "UTF-8"]
             subprocess.run([*javac, "-d", folder, *sources], check=True, timeout=120)
     return folder

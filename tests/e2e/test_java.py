@@ -33,10 +33,31 @@ TREES = {
     "Trees.build": {"Trees.build", "Trees$Node.<init>"},
     "Trees.check": {"Trees.check"},
 }
+WAYS = ["copy", "compute", "allocate", "raise", "trap", "cast", "lock", "reflected"]
+DETOURS = {
+    "Detours.main": {"Detours.work"},
+    "Detours.work": {"Detours.round"},
+    "Detours.round": {"Detours.choose"},
+    "Detours.choose": {f"Detours.{way}" for way in WAYS},
+}
+VIRTUAL = {
+    "Virtual.request": {"Virtual.descend"},
+    "Virtual.descend": {"Virtual.wide"},
+    "Virtual.wide": {"Virtual.descend", "Virtual.spin"},
+}
+NOT_INLINED = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Virtual::*"]
+# What the thread is called during each job.
+JOBS = {
+    "Names.first": "request-handler-number-1",
+    "Names.second": "request-handler-for-café",
+    "Names.third": "обработчик-запросов-🙂",
+    "Names.fourth": "request-handler-number-4",
+}
+NAMES = {"Names.work": set(JOBS), **{job: {"Names.churn"} for job in JOBS}}
 
 
-def each_jdk(oldest=0, is_quick=False):
-    homes = [home for home in JDKS if version_of(home) >= oldest and (is_quick or home not in OLD_JDKS)]
+def each_jdk(oldest=0, is_quick=False, with_old=False):
+    homes = [home for home in JDKS if version_of(home) >= oldest and (with_old or home not in OLD_JDKS)]
     return each_version("jdk", homes, lambda home: str(version_of(home)), is_quick)
 
 
@@ -88,6 +109,29 @@ def assert_leaves_are_named(profile):
     assert sum(seconds for _, seconds in unnamed) < limit, unnamed
 
 
+def assert_whole_virtual_stacks(profile, depth):
+    assert_right_callers(profile, VIRTUAL, "Virtual.request")
+    carrier = ["java.util.concurrent.ForkJoinWorkerThread.run", "jdk.internal.vm.Continuation.enterSpecial"]
+    whole = [stack for stack in profile.stacks if "Virtual.spin" in stack and stack[0] != INCOMPLETE]
+    assert {stack.count("Virtual.wide") for stack in whole} == {depth}
+    assert all([name for name in stack if name in carrier] == carrier for stack in whole)
+
+
+def seconds_by_thread(tickprof, profile, *options):
+    folded = tickprof.run("export", "-f", "folded", "--group-by", "thread", *options, profile.path).stdout
+    seconds = Counter()
+    for name, microseconds in re.findall(r"^(.*?) \(tid \d+\);.* (\d+)$", folded, re.M):
+        seconds[name] += int(microseconds) / 1e6
+    return seconds
+
+
+def assert_jobs_have_their_names(tickprof, profile):
+    for method, name in JOBS.items():
+        seconds = seconds_by_thread(tickprof, profile, "--filter", f"stack={method}")
+        # A new name may not be read during a pause of the collector.
+        assert seconds[name] > 0 and seconds.total() - seconds[name] <= 1.5 * profile.interval, seconds
+
+
 def lines_of(profile, method):
     query = """SELECT path, frames.line FROM frames JOIN functions ON functions.id = function_id
                JOIN files ON files.id = frames.file_id WHERE name = ?"""
@@ -101,7 +145,7 @@ def line_with(file, text):
 
 
 @pytest.mark.heavy
-@each_jdk(is_quick=True)
+@each_jdk(is_quick=True, with_old=True)
 def test_binary_trees(record, jdk):
     # At the usual thresholds the compilers work for about four ticks, and may meet none.
     eager = "-XX:CompileThresholdScaling=0.01" if version_of(jdk) > 8 else "-XX:Tier3InvocationThreshold=2"
@@ -116,7 +160,7 @@ def test_binary_trees(record, jdk):
     assert "Trees$Node.<init>" in profile.column(inlined)
     threads = profile.column("SELECT name FROM threads WHERE id IN (SELECT thread_id FROM samples)")
     assert "tree-worker" in threads and any(name.startswith("GC Thread") for name in threads)
-    assert any("CompilerThre" in name for name in profile.column("SELECT name FROM threads"))
+    assert any(re.fullmatch(r"C[12] CompilerThread\d+", name) for name in threads)
 
 
 @pytest.mark.heavy
@@ -146,7 +190,8 @@ def test_the_methods_behind_method_handles_have_names(record, jdk):
 @pytest.mark.heavy
 @each_jdk()
 def test_java_and_native_frames_interleave(record, jdk, native_library):
-    profile = record(jdk, "--enable-native-access=ALL-UNNAMED", "Mixed", 700, native_library)
+    options = [] if jdk in OLD_JDKS else ["--enable-native-access=ALL-UNNAMED"]
+    profile = record(jdk, *options, "Mixed", 700, native_library)
 
     chain = ["Mixed.main", "Mixed.work", "Mixed.inC", "Java_Mixed_inC"]
     calls = {caller: {callee} for caller, callee in zip(chain, chain[1:])}
@@ -169,17 +214,34 @@ def test_code_that_is_deoptimised_and_unloaded(record, jdk):
 
 @pytest.mark.heavy
 @each_jdk(oldest=21)
-def test_virtual_threads_are_shown_on_their_carriers(record, jdk):
-    profile = record(jdk, "Virtual", 400)
+def test_virtual_threads_have_their_frozen_callers(record, jdk):
+    assert_whole_virtual_stacks(record(jdk, *NOT_INLINED, "Virtual", 2500, 8), 8)
 
-    on_carrier = profile.seconds("java.util.concurrent.ForkJoinWorkerThread.run", "Virtual.spin")
-    assert on_carrier >= 0.95 * profile.seconds("Virtual.spin") > 0
+
+@pytest.mark.heavy
+def test_stubs_and_exceptions_keep_their_callers(record):
+    assert_right_callers(record(JDKS[0], "Detours", 3000), DETOURS, "Detours.main")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("collector", ["G1", "Z"])
+def test_time_is_under_the_full_name_that_a_thread_had(tickprof, record, collector):
+    profile = record(JDKS[0], f"-XX:+Use{collector}GC", "-Xmx64m", "Names", 1200000)
+
+    assert_jobs_have_their_names(tickprof, profile)
+
+
+@pytest.mark.heavy
+def test_a_thread_that_only_waits_has_its_full_name(tickprof, record):
+    profile = record(JDKS[0], "Names", 100000, flags=["--collect", "threading"])
+
+    assert seconds_by_thread(tickprof, profile, "--metric", "wait")["a-thread-that-only-waits"] > 0
 
 
 @pytest.mark.heavy
 @each_jdk()
 def test_embedded_jvm(tickprof, program, classes, jdk):
-    server = jdk / "lib/server"
+    server = jdk / ("jre/lib/amd64/server" if version_of(jdk) == 8 else "lib/server")
     embed = program("java/embed.c", *JNI_FLAGS, f"-L{server}", "-ljvm", f"-Wl,-rpath,{server}")
 
     profile = tickprof.record(embed, f"-Djava.class.path={classes}").profile

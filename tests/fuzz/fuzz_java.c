@@ -7,10 +7,11 @@
 enum { CODE = 0x100000, METHODS = 0x200000, STACK = 0x300000, FEW = 8, STACK_WORDS = 64 };
 
 static uint64_t some_word(struct fuzz_input *input) {
-    switch (fuzz_below(input, 4)) {
+    switch (fuzz_below(input, 5)) {
     case 0: return CODE + fuzz_below(input, FEW);
     case 1: return METHODS + fuzz_below(input, FEW);
     case 2: return STACK + fuzz_below(input, STACK_WORDS) * sizeof(uint64_t);
+    case 3: return fuzz_below(input, STACK_WORDS);
     default: return fuzz_number(input);
     }
 }
@@ -28,7 +29,7 @@ static void send_site(void *state, struct fuzz_input *input) {
     } site = {.about.address = CODE + fuzz_below(input, FEW)};
     site.about.frame_size = (uint32_t)fuzz_number(input);
     site.about.original_pc_offset = (uint32_t)fuzz_number(input);
-    site.about.code = (uint16_t)fuzz_below(input, 6);
+    site.about.code = (uint16_t)fuzz_below(input, WIRE_JAVA_CODE_COUNT + 1);
     site.about.stage = (uint16_t)fuzz_below(input, 4);
     site.about.scope_count = fuzz_below(input, 5);
     fuzz_take(input, site.about.instructions, sizeof site.about.instructions);
@@ -48,6 +49,7 @@ static void send_method(void *state, struct fuzz_input *input) {
     method.about.bytecodes = some_word(input);
     method.about.bytecode_count = (uint32_t)fuzz_number(input);
     method.about.lines_size = fuzz_below(input, sizeof method.rest);
+    method.about.bytecode_slot = (int32_t)fuzz_number(input);
     method.about.lowest_byte = fuzz_below(input, 3);
     fuzz_take(input, method.rest, sizeof method.rest);
     send(state, WIRE_JAVA_METHOD, &method, sizeof method);
@@ -57,7 +59,7 @@ static void send_bytes(void *state, struct fuzz_input *input) {
     uint8_t bytes[256];
     size_t size = fuzz_below(input, sizeof bytes);
     fuzz_take(input, bytes, size);
-    send(state, fuzz_below(input, 6), bytes, size);
+    send(state, fuzz_below(input, WIRE_JAVA_UNREADABLE + 2), bytes, size);
 }
 
 static void merge(void *state, struct fuzz_input *input, const struct address_space *space) {
@@ -71,7 +73,13 @@ static void merge(void *state, struct fuzz_input *input, const struct address_sp
     const struct unwound_stack *native = unwinder_walk(unwinder, space, &snapshot);
     VECTOR_EACH (frame, &native->frames) VECTOR_PUSH(&stack.frames, (struct merged_frame){.native = frame});
 
-    java_reader.merge(state, &(struct runtime_sample){.snapshot = &snapshot, .space = space}, &stack);
+    size_t count = fuzz_below(input, STACK_WORDS);
+    uint64_t *frozen = memory_zeroed(count + !count, sizeof *frozen);
+    for (size_t index = 0; index < count; index++) frozen[index] = some_word(input);
+    const struct runtime_sample sample = {
+        .snapshot = &snapshot, .space = space, .bytes = frozen, .size = count * sizeof *frozen};
+    java_reader.merge(state, &sample, &stack);
+    free(frozen);
     REQUIRE(stack.frames.count);
     VECTOR_EACH (frame, &stack.frames) REQUIRE(frame->location || frame->native);
     VECTOR_FREE(&stack.frames);
@@ -83,9 +91,15 @@ static void check_note(const struct runtime_output *output, const char *name, co
     REQUIRE(*name && *message);
 }
 
+static void check_name(const struct runtime_output *output, int tid, const char *name) {
+    (void)output;
+    REQUIRE(tid > 0 && *name);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct fuzz_input input = {data, size};
-    struct runtime_output output = {.catalog = catalog_create(NULL), .note = check_note};
+    struct runtime_output output = {
+        .catalog = catalog_create(NULL), .note = check_note, .name_thread = check_name};
     struct address_space *space = address_space_create();
     void *state = java_reader.create(&output);
     while (input.size) {

@@ -1,16 +1,38 @@
-"""A JVM survives being sampled while it collects, deoptimises and unloads. JAVA_SOAK_RUNS shortens this."""
+"""A JVM survives being sampled while it collects, deoptimises and unloads, and has its names with every
+release, collector and sampler. JAVA_SOAK_RUNS shortens the first part."""
 
 import os
 import time
 
 import pytest
 
-from jdks import JDKS, compile_classes
+from e2e import test_java as java
+from jdks import JDKS, OLD_JDKS, version_of
+from profiles import INCOMPLETE
+
+classes, native_library, record = java.classes, java.native_library, java.record  # Fixtures.
 
 RUNS = int(os.environ.get("JAVA_SOAK_RUNS", 200))
 CLOCK_MONOTONIC_COARSE = 6
 TICK_MS = time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1000  # The shortest interval.
-COLLECTORS = ["-XX:+UseG1GC", "-XX:+UseParallelGC", "-XX:+UseSerialGC", "-XX:+UseZGC", "-XX:+UseG1GC"]
+PLACED = ["--sampler", "ptrace"]
+# Old releases lack some options, and warn of others.
+LENIENT = ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockExperimentalVMOptions", "-XX:-PrintWarnings"]
+# The first and the last release that has it, and the options.
+HEAPS = {
+    "g1": (8, 25, "-XX:+UseG1GC"),
+    "parallel": (8, 25, "-XX:+UseParallelGC"),
+    "serial": (8, 25, "-XX:+UseSerialGC"),
+    "cms": (8, 11, "-XX:+UseConcMarkSweepGC"),
+    "z": (11, 25, "-XX:+UseZGC"),
+    "generational-z": (21, 21, "-XX:+UseZGC -XX:+ZGenerational"),
+    "shenandoah": (17, 25, "-XX:+UseShenandoahGC"),
+    "generational-shenandoah": (25, 25, "-XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational"),
+    "wide-oops": (8, 25, "-XX:+UseG1GC -XX:-UseCompressedOops"),
+    "wide-classes": (8, 25, "-XX:-UseCompressedOops -XX:-UseCompressedClassPointers -Xshare:off"),
+    "based-oops": (8, 25, "-XX:+UseParallelGC -XX:HeapBaseMinAddress=64g"),
+    "compact-headers": (25, 25, "-XX:+UseG1GC -XX:+UseCompactObjectHeaders"),
+}
 # A small code cache makes the JVM reuse its addresses.
 COMPILERS = [
     [],
@@ -19,16 +41,98 @@ COMPILERS = [
 ]
 
 
+def heaps_of(jdk):
+    return {
+        name: [*LENIENT, *options.split(), "-Xmx96m"]
+        for name, (first, last, options) in HEAPS.items()
+        if first <= version_of(jdk) <= last
+    }
+
+
+def each_heap(oldest=0):
+    cases = [
+        pytest.param(jdk, options, id=f"{version_of(jdk)}-{name}")
+        for jdk in JDKS
+        for name, options in heaps_of(jdk).items()
+        if version_of(jdk) >= oldest
+    ]
+    return pytest.mark.parametrize("jdk, heap", cases)
+
+
+each_old_jdk = pytest.mark.parametrize("jdk", OLD_JDKS, ids=version_of)
+
+
 @pytest.mark.parametrize("run", range(RUNS))
-def test_jvm_survives(pytestconfig, tickprof, run):
-    java = JDKS[run % len(JDKS)] / "bin/java"
-    variant = run // len(JDKS)
-    options = [COLLECTORS[variant % len(COLLECTORS)], *COMPILERS[variant % len(COMPILERS)], "-Xmx128m"]
-    classes = compile_classes(pytestconfig.programs_folder)
+def test_jvm_survives(record, run):
+    jdk, variant = JDKS[run % len(JDKS)], run // len(JDKS)
+    heaps = list(heaps_of(jdk).values())
+    options = [*heaps[variant % len(heaps)], *COMPILERS[(variant + variant // len(heaps)) % len(COMPILERS)]]
 
-    result = tickprof.record(
-        java, *options, "-cp", classes, "Churn", 1500, flags=["-q", "--interval", TICK_MS]
-    )
+    profile = record(jdk, *options, "Churn", 1500, flags=["--interval", TICK_MS])
 
-    assert (result.stdout, result.stderr) == ("done\n", "")
-    assert result.profile.seconds("Churn.round", "Churn.drive")
+    assert profile.seconds("Churn.round", "Churn.drive")
+
+
+@each_heap()
+def test_names_of_threads_and_methods(tickprof, record, jdk, heap):
+    profile = record(jdk, *heap, "Names", 1500000)
+
+    java.assert_jobs_have_their_names(tickprof, profile)
+    java.assert_right_callers(profile, java.NAMES, "Names.work")
+
+
+@each_heap(oldest=21)
+def test_frozen_frames(record, jdk, heap):
+    java.assert_whole_virtual_stacks(record(jdk, *heap, *java.NOT_INLINED, "Virtual", 6000, 8), 8)
+
+
+@java.each_jdk(oldest=21, is_quick=True)
+@pytest.mark.parametrize("options, flags", [(["-Xint"], []), ([], []), (java.NOT_INLINED, PLACED)])
+def test_frozen_frames_in_other_modes(record, jdk, options, flags):
+    java.assert_whole_virtual_stacks(record(jdk, *options, "Virtual", 3000, 40, flags=flags), 40)
+
+
+@java.each_jdk(oldest=21, is_quick=True)
+def test_more_frozen_frames_than_a_sample_holds_are_marked(record, jdk):
+    profile = record(jdk, *java.NOT_INLINED, "Virtual", 1000, 2000)
+
+    assert {stack[0] for stack in profile.stacks if "Virtual.spin" in stack} == {INCOMPLETE}
+
+
+@java.each_jdk(is_quick=True, with_old=True)
+def test_placed_sampler(tickprof, record, jdk):
+    profile = record(jdk, "-Xmx96m", "Names", 2000000, flags=PLACED)
+
+    java.assert_jobs_have_their_names(tickprof, profile)
+    java.assert_right_callers(profile, java.NAMES, "Names.work")
+
+
+@java.each_jdk(is_quick=True, with_old=True)
+def test_stubs_and_exceptions(record, jdk):
+    java.assert_right_callers(record(jdk, "Detours", 10000), java.DETOURS, "Detours.main")
+
+
+@each_old_jdk
+@pytest.mark.parametrize("mode", ["-Xmixed", "-Xint", "-XX:TieredStopAtLevel=1"])
+def test_interface_calls(record, jdk, mode):
+    java.test_interface_calls(record, jdk, mode)
+
+
+@each_old_jdk
+def test_method_handles(record, jdk):
+    java.test_the_methods_behind_method_handles_have_names(record, jdk)
+
+
+@each_old_jdk
+def test_native_frames(record, jdk, native_library):
+    java.test_java_and_native_frames_interleave(record, jdk, native_library)
+
+
+@each_old_jdk
+def test_deoptimised_code(record, jdk):
+    java.test_code_that_is_deoptimised_and_unloaded(record, jdk)
+
+
+@each_old_jdk
+def test_embedded_jvm(tickprof, program, classes, jdk):
+    java.test_embedded_jvm(tickprof, program, classes, jdk)

@@ -117,8 +117,7 @@
     X(class_file_index, "InstanceKlass", "_source_file_name_index")                                          \
     X(class_fields, "InstanceKlass", "_fields")                                                              \
     X(class_field_count, "InstanceKlass", "_java_fields_count")                                              \
-    X(class_field_stream, "InstanceKlass", "_fieldinfo_stream")                                              \
-    X(thread_terminated, "JavaThread", "_terminated")
+    X(class_field_stream, "InstanceKlass", "_fieldinfo_stream")
 
 // The addresses of boolean options, or zero likewise.
 #define LAYOUT_FLAGS(X)                                                                                      \

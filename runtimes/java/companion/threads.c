@@ -10,12 +10,10 @@
 enum {
     WORD = sizeof(uintptr_t),
     DESCRIPTOR_SIZE = 1296, // As far as the values of pthread keys reach, in glibc and in musl.
-    KERNEL_NAME_SIZE = 16,
+    KERNEL_NAME_LENGTH = 15,
     MAX_NATIVE_NAME = 64,
     MAX_FAILURES = 64,
     FIRST_WITH_OBJECT_HANDLE = 16,
-    FIRST_TERMINATED_TYPE = 0xdead - 2,
-    TERMINATED_TYPE_COUNT = 5,
 };
 
 // The JVM's threads that keep their names in code, where the kernel has no room for them.
@@ -75,11 +73,20 @@ uintptr_t threads_object(struct visit *visit, struct jvm_thread thread) {
     return is_its_own ? object : 0;
 }
 
+// For a name that is in doubt. True only where the kernel has had to cut its own.
+static bool continues_kernel_name(const struct wire_java_thread *thread) {
+    uint8_t start[KERNEL_NAME_LENGTH + 1] = {0};
+    size_t width = thread->is_utf16 ? sizeof(uint16_t) : 1;
+    if (thread->size < KERNEL_NAME_LENGTH * width || SYS(prctl, PR_GET_NAME, start) != 0) return false;
+    for (size_t index = 0; index < KERNEL_NAME_LENGTH; index++)
+        if (!start[index] || thread->name[index * width] != start[index]) return false;
+    return true;
+}
+
 static bool read_java_name(struct visit *visit, struct jvm_thread thread) {
     const struct name_fields *fields = &visit->remembered->name_fields;
     uint64_t state = heap_state(visit);
-    uintptr_t object = state ? threads_object(visit, thread) : 0;
-    uintptr_t string = heap_field(visit, object, fields->name);
+    uintptr_t string = heap_field(visit, threads_object(visit, thread), fields->name);
     int32_t length = 0;
     uintptr_t text = heap_array(visit, heap_field(visit, string, fields->text), &length);
     uint8_t is_utf16 = true; // In JDK 8, which has an array of characters.
@@ -88,34 +95,27 @@ static bool read_java_name(struct visit *visit, struct jvm_thread thread) {
     size_t size = (size_t)length * (fields->coder ? 1 : sizeof(uint16_t));
     visit->thread.size = size < WIRE_JAVA_MAX_THREAD_NAME ? (uint16_t)size : WIRE_JAVA_MAX_THREAD_NAME;
     visit->thread.is_utf16 = is_utf16;
-    return size && visit_read(visit, visit->thread.name, text, visit->thread.size) &&
-           heap_state(visit) == state;
+    if (!size || !visit_read(visit, visit->thread.name, text, visit->thread.size)) return false;
+    return (state && heap_state(visit) == state) || continues_kernel_name(&visit->thread);
 }
 
-static bool is_java_thread(struct visit *visit, struct jvm_thread thread) {
-    uint32_t type = 0;
-    if (layout.thread_terminated)
-        visit_read(visit, &type, thread.address + layout.thread_terminated, sizeof type);
-    return type - FIRST_TERMINATED_TYPE < TERMINATED_TYPE_COUNT;
-}
-
-// Nothing says whether a thread is a NamedThread, so the text must continue the kernel's name.
-static bool read_native_name(struct visit *visit, struct jvm_thread thread) {
-    char start[KERNEL_NAME_SIZE + 1] = {0}, stored[MAX_NATIVE_NAME + 1];
-    if (is_java_thread(visit, thread) || SYS(prctl, PR_GET_NAME, start) != 0) return false;
-    const char *name = NULL;
-    uintptr_t address = visit_pointer(visit, thread.address + layout.thread_name);
-    stored[MAX_NATIVE_NAME] = '\0';
-    if (text_length(start) < KERNEL_NAME_SIZE - 1) return false;
-    if (address && visit_read(visit, stored, address, MAX_NATIVE_NAME) && text_after(stored, start))
-        name = stored;
-    for (size_t index = 0; index < COUNT_OF(fixed_names); index++)
-        if (text_after(fixed_names[index], start)) name = fixed_names[index];
-    if (!name) return false;
+static bool try_native_name(struct visit *visit, const char *name) {
     visit->thread.size = (uint16_t)text_length(name);
     visit->thread.is_utf16 = false;
     bytes_copy(visit->thread.name, name, visit->thread.size);
-    return true;
+    return continues_kernel_name(&visit->thread);
+}
+
+// Nothing says whether a thread is a NamedThread.
+static bool read_native_name(struct visit *visit, struct jvm_thread thread) {
+    char stored[MAX_NATIVE_NAME + 1];
+    uintptr_t address = visit_pointer(visit, thread.address + layout.thread_name);
+    stored[MAX_NATIVE_NAME] = '\0';
+    if (address && visit_read(visit, stored, address, MAX_NATIVE_NAME) && try_native_name(visit, stored))
+        return true;
+    for (size_t index = 0; index < COUNT_OF(fixed_names); index++)
+        if (try_native_name(visit, fixed_names[index])) return true;
+    return false;
 }
 
 // Fills `visit->thread`, and returns its size in whole words: zero where there is no name.

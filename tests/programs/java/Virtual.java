@@ -2,7 +2,6 @@ import java.lang.reflect.Method;
 
 /** Virtual threads that yield, so that their frames move to the heap and back. Needs JDK 21. */
 public class Virtual {
-    static final int DEPTH = 8;
     static volatile long total;
     static Object garbage;
 
@@ -26,15 +25,16 @@ public class Virtual {
         wide(depth, 1, 2, 3, 4, 5, 6, total);
     }
 
-    static void request(int rounds) {
-        for (int i = 0; i < rounds; i++) descend(DEPTH - 1);
+    static void request(int rounds, int depth) {
+        for (int i = 0; i < rounds; i++) descend(depth - 1);
     }
 
     public static void main(String[] arguments) throws Exception {
-        int rounds = Integer.parseInt(arguments[0]);
+        int rounds = Integer.parseInt(arguments[0]), depth = Integer.parseInt(arguments[1]);
         Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
         Thread[] threads = new Thread[4];
-        for (int i = 0; i < threads.length; i++) threads[i] = (Thread) start.invoke(null, (Runnable) () -> request(rounds));
+        Runnable task = () -> request(rounds, depth);
+        for (int i = 0; i < threads.length; i++) threads[i] = (Thread) start.invoke(null, task);
         for (Thread thread : threads) thread.join();
         System.out.println("done");
     }
