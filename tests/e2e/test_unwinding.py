@@ -37,13 +37,13 @@ def split(shell, program):
     return re.search(r"Build ID: (\w+)", shell.run("readelf", "-n", "app").stdout)[1]
 
 
-@pytest.mark.parametrize("place", ["debuglink", "search-dir", "build-id"])
+@pytest.mark.parametrize("place", ["debuglink", "search-dir", "build-id", "package"])
 def test_unwind_data_in_a_separate_debug_file(tickprof, shell, split, place):
     if place == "debuglink":
         shell.run("objcopy", "--add-gnu-debuglink=app.debug", "app")
     else:
         path = "app.debug" if place == "search-dir" else f".build-id/{split[:2]}/{split[2:]}.debug"
-        shell.run("install", "-D", "app.debug", f"debug/{path}")
+        shell.run("install", "-D", "app.debug", f"debug/{'usr/lib/debug/' * (place == 'package')}{path}")
 
     profile = tickprof.record("./app", flags=[] if place == "debuglink" else ["--search-dir", "debug"]).profile
 
@@ -56,3 +56,13 @@ def test_a_stack_that_may_lack_a_caller_is_not_whole(tickprof, split):
 
     assert result.profile.seconds("inner", "main", INCOMPLETE) > 0.9 * result.profile.seconds("inner")
     assert "a caller of code without unwind data may be missing" in result.stderr
+
+
+def test_assembly_keeps_its_callers_though_its_library_is_gone(tickprof, shell, program):
+    binary = program("factorial.c", "-lgmp")
+    shell.run("cp", shell.run("cc", "-print-file-name=libgmp.so.10").stdout.strip(), ".")
+
+    profile = tickprof.record("env", "LD_LIBRARY_PATH=.", binary, "libgmp.so.10").profile
+
+    assert profile.seconds("__gmpz_fac_ui", "main") > 0.8 * profile.sampled_seconds()
+    assert profile.seconds(INCOMPLETE) < 0.1 * profile.sampled_seconds()

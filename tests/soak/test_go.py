@@ -9,8 +9,6 @@ from compiler import PROGRAMS
 from conda import conda_prefix
 from go_stacks import assert_go_callers
 
-pytestmark = pytest.mark.soak
-
 EXPORT = 'package main\nimport "C"\n//export Run\nfunc Run() { main() }\n'
 LINKINGS = {  # The build mode, and how a C linker is used.
     "static": ("exe", None),

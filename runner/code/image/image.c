@@ -7,7 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_HELD_CODE_BYTES = 8 << 20 };
+enum {
+    MAX_HELD_CODE_BYTES = 8 << 20,
+    MAX_STUB_BYTES = 256, // A longer stretch without unwind data is worth holding.
+};
 
 static void close_file(struct image *image) {
     if (image->location >= 0) close(image->location);
@@ -53,6 +56,7 @@ const char *image_build_id(const struct image *image) { return image->headers.bu
 const char *image_problem(const struct image *image) { return image->problem; }
 const struct file_identity *image_identity(const struct image *image) { return &image->identity; }
 bool image_has_dwarf(const struct image *image) { return image->has_dwarf; }
+bool image_is_local(const struct image *image) { return image->is_local; }
 bool image_has_musl(const struct image *image) { return image->has_musl; }
 Elf *image_begin_kept(const struct image *image) { return image->kept ? kept_file_begin(image->kept) : NULL; }
 bool image_is_vdso(const struct image *image) { return strcmp(image->path, "[vdso]") == 0; }
@@ -86,6 +90,38 @@ static bool has_interpreter(Elf *elf) {
     return false;
 }
 
+static void hold_code(struct image *image, struct file *file, const GElf_Phdr *segment) {
+    if (image->held_code || segment->p_filesz > MAX_HELD_CODE_BYTES) return;
+    image->held_code = memory_zeroed(segment->p_filesz, 1);
+    if (file_read(file, image->held_code, segment->p_filesz, segment->p_offset) == (ssize_t)segment->p_filesz)
+        image->held_segment = *segment;
+}
+
+static bool has_bare_code(const struct frame_ranges *ranges, const GElf_Phdr *segment) {
+    uint64_t covered = segment->p_vaddr, end = segment->p_vaddr + segment->p_filesz;
+    VECTOR_EACH (range, &ranges->sorted) {
+        if (range->start >= end || range->start > covered + MAX_STUB_BYTES) break;
+        if (range->end > covered) covered = range->end;
+    }
+    return covered + MAX_STUB_BYTES < end;
+}
+
+static bool is_at_its_path(const struct image *image) {
+    struct file file;
+    bool is_there = file_open(&file, image->path) && file_has_identity(&file, &image->identity);
+    file_close(&file);
+    return is_there;
+}
+
+// Of a file that is deleted or in a container, this is the last chance to read the code that has no unwind
+// data.
+static void hold_bare_code(struct image *image, struct file *file) {
+    if (!image->is_local || image->contents->go_table) return;
+    VECTOR_EACH (segment, &image->headers.code_segments)
+        if (has_bare_code(&image->contents->ranges, segment) && !is_at_its_path(image))
+            hold_code(image, file, segment);
+}
+
 // musl's code stands in for its unwind data, so it is read with the tables: later the path may lead nowhere.
 static void look_for_musl(struct image *image, struct file *file, Elf *elf) {
     GElf_Ehdr header;
@@ -96,10 +132,7 @@ static void look_for_musl(struct image *image, struct file *file, Elf *elf) {
     uint64_t offset = segment->p_offset + (header.e_entry - segment->p_vaddr);
     image->has_musl =
         file_read(file, entry, sizeof entry, offset) == sizeof entry && instructions_are_musl_entry(entry);
-    if (!image->has_musl || segment->p_filesz > MAX_HELD_CODE_BYTES) return;
-    image->held_code = memory_zeroed(segment->p_filesz, 1);
-    if (file_read(file, image->held_code, segment->p_filesz, segment->p_offset) == (ssize_t)segment->p_filesz)
-        image->held_segment = *segment;
+    if (image->has_musl) hold_code(image, file, segment);
 }
 
 // A file with a new time or inode is still good if its build id is the same.
@@ -124,6 +157,8 @@ static bool read_contents(struct image *image, struct file *file, struct error *
     image->contents = contents;
     image->identity = *identity;
     image->has_dwarf = has_dwarf;
+    image->is_local = !file_needs_fetching(file);
+    hold_bare_code(image, file);
     return true;
 }
 

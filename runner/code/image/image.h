@@ -71,6 +71,7 @@ bool image_find_code(const struct image *image, uint64_t address, uint64_t *star
 // These describe the file from which the contents were read.
 const struct file_identity *image_identity(const struct image *image);
 bool image_has_dwarf(const struct image *image);
+bool image_is_local(const struct image *image); // Reading it takes no proxy (os/files/file.h).
 bool image_has_musl(const struct image *image); // It is musl's libc, or is linked statically with it.
 
 // The whole of a file with DWARF, though it may be gone. NULL where it could not be kept; see kept_file.h.

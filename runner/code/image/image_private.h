@@ -21,8 +21,8 @@ struct image {
     struct debug_frame separate_frame;
     bool has_dwarf;
     struct kept_file *kept; // Only with DWARF, which is read after the run.
-    bool has_musl;
-    GElf_Phdr held_segment; // With musl: the segment of which `held_code` is a copy. Else zeroed.
+    bool is_local, has_musl;
+    GElf_Phdr held_segment; // The segment of which `held_code` is a copy; or zeroed.
     uint8_t *held_code;
 };
 

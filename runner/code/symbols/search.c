@@ -70,9 +70,17 @@ static bool try_link(const struct attempt *attempt) {
     return found;
 }
 
+static bool try_unpacked_package(const struct attempt *attempt, const char *folder) {
+    char *inner = memory_format("%s" SYSTEM_FOLDER, folder);
+    bool found = try_build_id(attempt, inner);
+    free(inner);
+    return found;
+}
+
 static bool try_folder(const struct attempt *attempt, const char *folder) {
     const char *name = basename(attempt->search->path);
-    return try_build_id(attempt, folder) || try_file(attempt, memory_format("%s/%s", folder, name)) ||
+    return try_build_id(attempt, folder) || try_unpacked_package(attempt, folder) ||
+           try_file(attempt, memory_format("%s/%s", folder, name)) ||
            try_file(attempt, memory_format("%s/%s.debug", folder, name)) ||
            (attempt->link && try_file(attempt, memory_format("%s/%s", folder, attempt->link)));
 }

@@ -11,7 +11,9 @@ struct bare_image {
     struct code_reader code;
     enum rule_kind usual_kind;
     struct deriver *deriver; // NULL where the code is not to be followed.
+    bool has_read_entries;
     entry_list entries;
+    struct map has_frame; // By the start of a function: the answer plus one.
     struct function_finder finder;
 };
 
@@ -26,15 +28,15 @@ struct bare_image *bare_image_create(struct image *image) {
     struct bare_image *bare = memory_zeroed(1, sizeof *bare);
     bare->code.image = image;
     bare->usual_kind = find_usual_kind(image);
-    if (bare->usual_kind == RULE_GO || bare->usual_kind == RULE_GENERATED) return bare;
-    bare->deriver = deriver_create(&bare->code);
-    entries_read(&bare->entries, image_contents(image));
+    if (bare->usual_kind != RULE_GO && bare->usual_kind != RULE_GENERATED)
+        bare->deriver = deriver_create(&bare->code);
     return bare;
 }
 
 void bare_image_free(struct bare_image *bare) {
     deriver_free(bare->deriver);
     VECTOR_FREE(&bare->entries);
+    map_free(&bare->has_frame);
     function_finder_free(&bare->finder);
     code_reader_free(&bare->code);
     free(bare);
@@ -56,6 +58,10 @@ static bool is_musl_root(struct bare_image *bare, uint64_t address) {
 
 static void derive(struct bare_image *bare, struct rule *rule, uint64_t pc, bool exact) {
     uint64_t address = exact ? pc : pc - 1;
+    if (!bare->has_read_entries) entries_read(&bare->entries, image_contents(bare->code.image));
+    bare->has_read_entries = true;
+    // What the code does not show to be a stub may be a short piece of assembly.
+    if (code_reader_get(&bare->code, address)) rule->kind = bare->usual_kind;
     const struct entry *entry = entries_find(&bare->entries, address);
     if (!exact && derive_is_fiber_start(&bare->code, entry, pc)) {
         rule->kind = RULE_ROOT;
@@ -90,4 +96,18 @@ void bare_image_compile(struct bare_image *bare, struct rule *rule, uint64_t pc,
         rule->kind = RULE_ROOT;
     else if (rule->kind != RULE_ROOT)
         derive(bare, rule, pc, exact);
+}
+
+bool bare_image_correct(struct bare_image *bare, struct rule *rule, const struct frame_entry *function,
+                        uint64_t pc, bool exact) {
+    struct entry entry = {function->start, function->end - function->start};
+    struct map_key key = MAP_KEY(entry.address, 0);
+    if (!bare->deriver) return false;
+    if (!map_get(&bare->has_frame, key)) {
+        bool has_frame = !known_code_is_plt(image_contents(bare->code.image), entry.address) &&
+                         derive_has_frame(bare->deriver, &entry);
+        map_put(&bare->has_frame, key, 1 + has_frame);
+    }
+    if (map_get(&bare->has_frame, key) - 1) derive_rule(bare->deriver, rule, &entry, pc, exact);
+    return rule->is_derived;
 }

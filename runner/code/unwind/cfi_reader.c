@@ -6,8 +6,9 @@
 #include <dwarf.h>
 
 enum {
-    OPCODE_MASK = 0xc0, // Three instructions keep an operand in the other bits.
-    MAX_REGISTER = 255, // No CPU numbers its registers higher.
+    OPCODE_MASK = 0xc0,         // Three instructions keep an operand in the other bits.
+    USUAL_CIE_INSTRUCTIONS = 2, // For the CFA and the return address.
+    MAX_REGISTER = 255,         // No CPU numbers its registers higher.
 };
 
 static void skip(struct cfi_reader *reader, uint64_t size) {
@@ -136,4 +137,15 @@ static bool is_well_formed(struct cfi_reader reader) {
 
 bool cfi_is_well_formed(const struct frame_entry *entry) {
     return is_well_formed(cfi_reader_of_cie(entry)) && is_well_formed(cfi_reader_of_fde(entry));
+}
+
+bool cfi_is_empty(const struct frame_entry *entry) {
+    struct cfi_instruction instruction;
+    for (struct cfi_reader reader = cfi_reader_of_fde(entry); cfi_reader_next(&reader, &instruction);)
+        if (instruction.opcode != DW_CFA_nop) return false;
+    // An assembler moves the first instructions of an FDE into its CIE.
+    size_t count = 0;
+    for (struct cfi_reader reader = cfi_reader_of_cie(entry); cfi_reader_next(&reader, &instruction);)
+        count += instruction.opcode != DW_CFA_nop;
+    return count <= USUAL_CIE_INSTRUCTIONS;
 }

@@ -29,4 +29,7 @@ bool cfi_reader_next(struct cfi_reader *reader, struct cfi_instruction *instruct
 // allocate a rule for every register up to the highest that is named, which can take gigabytes.
 bool cfi_is_well_formed(const struct frame_entry *entry);
 
+// Whether its FDE says nothing, as if the function never touched the stack.
+bool cfi_is_empty(const struct frame_entry *entry);
+
 #endif

@@ -94,10 +94,22 @@ static struct bare_image *find_bare_image(struct rule_cache *cache, struct image
     return map_get_pointer(&cache->bare_images, key);
 }
 
-static bool compile_from_tables(struct rule_cache *cache, struct rule *rule, struct image *image,
-                                uint64_t address) {
+// Not on a network mount, where it would take a request for each leaf function.
+static bool correct_empty_entry(struct rule_cache *cache, struct rule *rule, struct image *image, uint64_t pc,
+                                bool exact) {
+    struct frame_entry entry;
+    return image_is_local(image) &&
+           frame_ranges_find_entry(&image_contents(image)->ranges, exact ? pc : pc - 1, &entry) &&
+           cfi_is_empty(&entry) && bare_image_correct(find_bare_image(cache, image), rule, &entry, pc, exact);
+}
+
+static bool compile_from_tables(struct rule_cache *cache, struct rule *rule, struct image *image, uint64_t pc,
+                                bool exact) {
     const struct image_contents *contents = image_contents(image);
-    if (compile_from(cache, rule, contents->eh_frame, &contents->ranges, address)) return true;
+    uint64_t address = exact ? pc : pc - 1;
+    if (correct_empty_entry(cache, rule, image, pc, exact) ||
+        compile_from(cache, rule, contents->eh_frame, &contents->ranges, address))
+        return true;
     const struct debug_frame *debug_frame = image_debug_frame(image);
     return compile_from(cache, rule, debug_frame->table, &debug_frame->ranges, address);
 }
@@ -116,7 +128,7 @@ static void compile(struct rule_cache *cache, struct rule *rule, struct image *i
         rule->kind = RULE_ROOT;
     } else if (!exact && known_code_is_planted(image, pc)) {
         rule->kind = RULE_PLANTED;
-    } else if (go == GO_UNSURE || !compile_from_tables(cache, rule, image, address)) {
+    } else if (go == GO_UNSURE || !compile_from_tables(cache, rule, image, pc, exact)) {
         bare_image_compile(find_bare_image(cache, image), rule, pc, exact);
     }
 }

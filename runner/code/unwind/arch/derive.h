@@ -17,6 +17,9 @@ void deriver_free(struct deriver *deriver);
 void derive_rule(struct deriver *deriver, struct rule *rule, const struct entry *entry, uint64_t pc,
                  bool exact);
 
+// Whether the function, which must have a size, takes room on the stack near its start.
+bool derive_has_frame(struct deriver *deriver, const struct entry *function);
+
 // Whether the function that begins at `start` sets up a frame pointer first, and still has it at `pc`.
 bool derive_has_frame_pointer(struct deriver *deriver, uint64_t start, uint64_t pc, bool exact);
 

@@ -12,6 +12,7 @@ enum {
     BUDGET_INSTRUCTIONS = 40000, // For each of the ways.
     MAX_INNER_ORIGINS = 3, // Those that are no entry. They serve where a `switch` hides the way from it.
     MAX_PROLOGUE_INSTRUCTIONS = 16,
+    MAX_SWEPT_BYTES = 1024,
     DIRECT_CALL_BYTES = 5,
 };
 
@@ -126,8 +127,11 @@ static bool derive_from_origin(struct derivation *derivation, uint64_t origin, e
 
     // A doubt is settled by a return that undoes exactly what was done since the origin. Beyond a call that
     // may well not return, there must be one from the target too.
-    bool is_sure = flow.doubt == DOUBT_NONE;
-    if (!(is_sure && is_entry) && !((is_sure || is_entry) && flow_is_aligned(&flow))) return false;
+    if (flow.doubt != DOUBT_NONE && !is_entry) return false;
+    // Assembly need not align its calls. To stray into the next function looks like such a return only from a
+    // call without a frame.
+    bool is_settled = is_entry && flow.doubt <= DOUBT_POINTER && !flow.has_frameless_doubt;
+    if (!is_settled && !flow_is_aligned(&flow)) return false;
     if (flow.target_doubt > DOUBT_POINTER) return derive_in_frame(derivation, &flow.at_target);
     return frame_rule_make(derivation->rule, &flow.at_target, &flow.exit);
 }
@@ -176,6 +180,19 @@ void derive_rule(struct deriver *deriver, struct rule *rule, const struct entry 
         make_rule_at_origin(&derivation, &exit);
     }
     VECTOR_FREE(&origins);
+}
+
+bool derive_has_frame(struct deriver *deriver, const struct entry *function) {
+    struct frame_state state = frame_state_at_origin();
+    for (uint64_t offset = 0; offset < function->size && offset < MAX_SWEPT_BYTES;) {
+        struct instruction instruction = decoder_get(deriver->context.decoder, function->address + offset);
+        frame_state_execute(&state, instruction);
+        struct value top = state.registers[REGISTER_RSP];
+        if (!values_equal(top, value_of_register(REGISTER_RSP)))
+            return top.base == BASE_ALIGNED_TOP || (top.base == REGISTER_RSP && top.offset < 0);
+        offset += instruction.size;
+    }
+    return false;
 }
 
 bool derive_has_frame_pointer(struct deriver *deriver, uint64_t start, uint64_t pc, bool exact) {

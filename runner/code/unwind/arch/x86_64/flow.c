@@ -160,6 +160,12 @@ static uint16_t remainder_bit(const struct frame_state *state) {
     return (uint16_t)(1U << (uint32_t)top.offset % CALL_ALIGNMENT);
 }
 
+static void note_doubt(struct flow *flow, const struct frame_state *state) {
+    flow->doubtful_remainders |= remainder_bit(state);
+    flow->has_frameless_doubt |=
+        values_equal(state->registers[REGISTER_RSP], value_of_register(REGISTER_RSP));
+}
+
 static bool is_padding(struct flow_context *context, uint64_t address) {
     return decoder_get(context->decoder, address).effect == EFFECT_PADDING;
 }
@@ -172,10 +178,10 @@ static void judge_new_call(struct search *search) {
     if (call.doubt == DOUBT_NONE) {
         // The caller may know better, from the arguments, and end here.
         if (call.next % FUNCTION_ALIGNMENT == 0 || is_padding(search->context, call.next))
-            search->flow->doubtful_remainders |= remainder_bit(&call.state);
+            note_doubt(search->flow, &call.state);
         reach_block(search, call.next, &call.state);
     } else if (call.doubt != DOUBT_TOTAL) {
-        search->flow->doubtful_remainders |= remainder_bit(&call.state);
+        note_doubt(search->flow, &call.state);
         VECTOR_PUSH(&search->doubtful_calls, call);
     }
 }

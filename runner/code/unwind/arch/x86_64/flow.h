@@ -59,6 +59,7 @@ struct flow {
     // A bit for each remainder by CALL_ALIGNMENT of how far the stack pointer was from the origin's, at any
     // call and at those that may not return. A compiler misaligns only calls to code that it has seen.
     uint16_t call_remainders, doubtful_remainders;
+    bool has_frameless_doubt; // One of the second kind was made with the origin's stack pointer.
 };
 
 // Passes no call that is more doubtful than `limit`. The target may be NULL.
