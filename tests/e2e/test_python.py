@@ -319,15 +319,23 @@ def test_debug_offsets_are_trusted_only_in_a_known_shape(record, workdir, change
 
 
 @pytest.mark.parametrize(
-    "flags",
-    [[], ["-DEXPORTED"], ["-fno-plt"], ["-fno-omit-frame-pointer", "-fcf-protection"], ["-mtls-dialect=gnu2"]]
-    + [["-mtls-dialect=gnu2", "-DLARGE"], ["-ftls-model=initial-exec"]],
-    ids=" ".join,
+    "command",
+    [
+        "gcc",
+        "gcc -DEXPORTED -fno-plt",
+        "gcc -fno-omit-frame-pointer -fcf-protection -fstack-protector-all",
+        "gcc -mtls-dialect=gnu2",
+        "gcc -mtls-dialect=gnu2 -DLARGE",
+        "gcc -ftls-model=initial-exec",
+        "musl-gcc",
+    ],
 )
-def test_the_state_is_found_in_a_librarys_thread_local_storage(shell, program, flags):
+def test_the_state_is_found_in_a_librarys_thread_local_storage(shell, program, command):
     """As from 3.15. conda-forge has no shared library of that version."""
-    library = program("python/thread_local.c", "-DLIBRARY", "-shared", "-fPIC", "-O2", *flags)
-    host = program("python/thread_local.c", *GUEST.glob("arch/x86_64/*.c"), f"-I{REPOSITORY}")
+    compiler, *flags = command.split()
+    source = "python/thread_local.c"
+    library = program(source, "-DLIBRARY", "-shared", "-fPIC", "-O2", *flags, compiler=compiler)
+    host = program(source, *GUEST.glob("arch/x86_64/*.c"), f"-I{REPOSITORY}", compiler=compiler)
 
     assert shell.run(host, library).stdout == "right\n"
 

@@ -23,7 +23,7 @@ static bool is_counted(const struct python_layout *layout, uint64_t count) {
 }
 
 static bool is_counted_by_kernel(const struct python_objects *objects, uintptr_t object) {
-    static const uint32_t flags[] = {0, PYTHON_IMMORTAL | PYTHON_STATIC, PYTHON_IMMORTAL, PYTHON_STATIC};
+    static const uint32_t flags[] = {0, PYTHON_IMMORTAL, PYTHON_IMMORTAL | PYTHON_STATIC, PYTHON_STATIC};
     const struct target_memory *memory = objects->memory;
     for (size_t index = 0; index < (objects->python->layout.minor >= 14 ? COUNT_OF(flags) : 1); index++)
         if (memory->compare(memory, object + HALF, flags[index]) == TARGET_OK)

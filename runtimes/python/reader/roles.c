@@ -19,6 +19,7 @@ static const struct {
     {"_PyEval_Frame*", PYTHON_ROLE_CALL},
     {"*[vV]ector[cC]all*", PYTHON_ROLE_CALL},
     {"*PyObject_Call*", PYTHON_ROLE_CALL},
+    {"_Py*Call*_StackRef*", PYTHON_ROLE_CALL},
     {"_PyObject_FastCall*", PYTHON_ROLE_CALL},
     {"_PyObject_MakeTpCall*", PYTHON_ROLE_CALL},
     {"call_function*", PYTHON_ROLE_CALL},

@@ -7,10 +7,11 @@
 #define LEA_TO_RAX "\x48\x8d\x05"
 #define CALL_DESCRIPTOR "\xff\x10"
 #define LOAD_THROUGH_FS "\x64\x48\x8b"
+#define LOAD_STACK_GUARD "\x64\x48\x8b\x04\x25\x28"
 #define LOAD_FROM_RAX "\x48\x8b"
 
 enum {
-    MAX_PROLOGUE = 20,
+    MAX_PROLOGUE = 32,
     MAX_TO_LOAD = 20,
     LEA_BYTES = 7,
     NO_OFFSET = 0x00, // The operand byte of that load.
@@ -40,7 +41,7 @@ struct python_thread_local python_thread_local_find(void *(*function)(void)) {
     struct python_thread_local variable = {.function = function};
     const char *code = (const char *)(uintptr_t)function;
     for (const char *at = code; at < code + MAX_PROLOGUE; at++) {
-        if (text_after(at, LOAD_THROUGH_FS)) {
+        if (text_after(at, LOAD_THROUGH_FS) && !text_after(at, LOAD_STACK_GUARD)) {
             variable.access = PYTHON_TLS_CALL;
             break;
         }
