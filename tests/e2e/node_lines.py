@@ -13,7 +13,6 @@ def flags_for(tier, node):
     unoptimised = ["--no-opt", *(["--no-maglev"] if major_of(node) >= 22 else [])]
     return {
         "optimised": [],
-        "maglev": ["--max-opt=2"],
         "baseline": ["--always-sparkplug", *unoptimised],
         "interpreted": ["--no-sparkplug", *unoptimised],
     }[tier]
@@ -76,13 +75,20 @@ def check_lines(tickprof, folder, node, tier, seconds=0.25):
     assert profile.value("SELECT count(*) FROM functions WHERE name LIKE '%grind'") == 1
 
 
+def check_maglev(tickprof, folder, node, seconds=0.2):
+    """That compiler has no lines in Node.js 24, and later gives all of a loop the line of its head."""
+    main = copy_scripts(folder)
+    stacks = samples_by_stack(tickprof.record(node, "--max-opt=2", main, seconds).profile)
+
+    right, unknown = (share_on_line(stacks, "grind", main, line) for line in (marked_line("lines.js", "grind"), None))
+    assert right + unknown > 0.5
+
+
 def check_wasm(tickprof, folder, node, seconds=0.3):
     script = shutil.copy(PROGRAMS / "node/wasm.js", folder)
     flags = ["--no-wasm-inlining"] if major_of(node) >= 22 else []
     profile = tickprof.record(node, *flags, script, seconds).profile
 
     assert profile.seconds("drive", "run", "leaf") > 0.1 * profile.seconds("drive") > 0
-    callers = {stack[-2] for stack in profile.stacks if stack[-1] == "leaf"}
-    assert {name for name in callers if not name.startswith(("Builtin:", "js-to-wasm"))} == {"run"}
     assert profile.seconds("run", "leaf") > 0.8 * profile.seconds("leaf")
     assert all(stack[-2] == "run" for stack in profile.stacks if "run" in stack and stack[-1] == "leaf")

@@ -174,6 +174,11 @@ def test_time_goes_to_the_hot_line_and_to_the_line_of_the_call(tickprof, workdir
 
 
 @pytest.mark.heavy
+def test_a_line_that_v8_gets_wrong_is_not_shown(tickprof, workdir):
+    node_lines.check_maglev(tickprof, workdir, max(NODES, key=major_of))
+
+
+@pytest.mark.heavy
 def test_webassembly_has_its_own_callers_and_one_row_for_a_function(tickprof, workdir):
     node_lines.check_wasm(tickprof, workdir, NODE)
 

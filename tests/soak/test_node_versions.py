@@ -14,9 +14,11 @@ def node(request):
     return conda_prefix(request.param) / "bin/node" if isinstance(request.param, str) else request.param
 
 
-@pytest.mark.parametrize("tier", [*node_lines.TIERS, "maglev"])
+@pytest.mark.parametrize("tier", node_lines.TIERS)
 def test_lines(tickprof, workdir, node, tier):
-    node_lines.check_lines(tickprof, workdir, node, tier if major_of(node) >= 22 or tier != "maglev" else "optimised")
+    node_lines.check_lines(tickprof, workdir, node, tier)
+    if tier == "optimised" and major_of(node) >= 22:
+        node_lines.check_maglev(tickprof, workdir, node)
 
 
 def test_webassembly(tickprof, workdir, node):

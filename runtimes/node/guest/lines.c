@@ -2,10 +2,10 @@
 
 #include "common/bare/bytes.h"
 #include "runtimes/node/guest/bytecode_sizes.h"
+#include "runtimes/node/guest/positions.h"
 #include "runtimes/node/guest/sampler.h"
 
-// A position is a flag for C++ sources, an offset in a script, and an inlining. Both numbers count from 1.
-enum { POSITION_IS_EXTERNAL = 1, SCRIPT_OFFSET_BITS = 30, INLINING_BITS = 16 };
+enum { DOUBT_BITS = 8192 };
 
 // One table on its way to the batch.
 struct table {
@@ -18,14 +18,8 @@ struct piece {
     struct heap_code code;
     heap_object function;
     struct table lines;
-    struct wire_node_place last; // In `lines`.
-};
-
-// Walks V8's table of positions, which holds differences from the entry before.
-struct cursor {
-    struct heap_bytes bytes;
-    int64_t offset; // In the code; -1 for a function's entry.
-    uint64_t position;
+    struct wire_node_place last;    // In `lines`.
+    uint8_t doubts[DOUBT_BITS / 8]; // Hashes of positions that may be wrong.
 };
 
 static void table_flush(struct table *table) {
@@ -39,24 +33,6 @@ static void table_add(struct table *table, const void *entry, uint16_t size) {
     bytes_copy(table->tail + table->report.tail_size, entry, size);
     table->report.tail_size += size;
     table->count++;
-}
-
-static uint64_t take_number(struct heap_bytes *bytes) {
-    uint64_t number = 0;
-    for (unsigned shift = 0; bytes->next < bytes->end && shift < 64; shift += 7) {
-        uint8_t byte = *bytes->next++;
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) break;
-    }
-    return number;
-}
-
-static bool advance(struct cursor *cursor) {
-    if (cursor->bytes.next == cursor->bytes.end) return false;
-    cursor->offset += (uint32_t)take_number(&cursor->bytes) >> (heap_has_flagged_offsets() ? 2 : 1);
-    uint64_t zigzag = take_number(&cursor->bytes);
-    cursor->position += zigzag >> 1 ^ -(zigzag & 1);
-    return true;
 }
 
 static size_t inlining_count(const struct piece *piece) {
@@ -73,12 +49,34 @@ static heap_object function_of(const struct piece *piece, size_t call) {
     return literal == -1 ? piece->function : heap_function_at(piece->code.literals, literal);
 }
 
+static uint32_t doubt_bit(uint32_t call, uint32_t script_offset) {
+    return (script_offset + call * 2731) % DOUBT_BITS;
+}
+
+// Maglev compiles the first round of a loop apart, and then gives the whole rest the position of the jump
+// back. That is the loop's keyword, and so the one expression that lies before the last statement.
+static void doubt_loops(struct piece *piece, uint32_t call) {
+    heap_object function = function_of(piece, call);
+    uintptr_t bytecode = heap_bytecode_of(function);
+    struct heap_code code;
+    if (!bytecode || !heap_read_bytecode(bytecode, &code)) return;
+    struct heap_script script = heap_script_of(function);
+    uint32_t statement = 0, farthest = 0;
+    for (struct position_cursor cursor = position_cursor_of(code.positions); position_advance(&cursor);) {
+        uint32_t offset = position_script_offset(cursor.position), bit = doubt_bit(call, offset);
+        if (cursor.is_statement) statement = offset;
+        if (offset > farthest) farthest = offset;
+        if (offset < statement && heap_line_at(&script, offset) != heap_line_at(&script, farthest))
+            piece->doubts[bit / 8] |= (uint8_t)(1U << bit % 8);
+    }
+}
+
 static struct wire_node_place place_of(const struct piece *piece, uint64_t position) {
-    if (position & POSITION_IS_EXTERNAL) return (struct wire_node_place){0};
-    uint32_t script_offset = (uint32_t)(position >> 1) & ((1U << SCRIPT_OFFSET_BITS) - 1),
-             call = (uint32_t)(position >> (1 + SCRIPT_OFFSET_BITS)) & ((1U << INLINING_BITS) - 1);
+    uint32_t offset = position_script_offset(position), call = position_call(position),
+             bit = doubt_bit(call, offset);
     struct heap_script script = heap_script_of(function_of(piece, call));
-    return (struct wire_node_place){script_offset ? heap_line_at(&script, script_offset - 1) : 0, call};
+    bool is_known = offset != POSITION_NO_OFFSET && !(piece->doubts[bit / 8] >> bit % 8 & 1);
+    return (struct wire_node_place){is_known ? heap_line_at(&script, offset) : 0, call};
 }
 
 static void add_calls(const struct piece *piece) {
@@ -93,19 +91,20 @@ static void add_calls(const struct piece *piece) {
 
 static void add_line(struct piece *piece, int64_t offset, uint64_t position) {
     struct wire_node_line entry = {offset > 0 ? (uint32_t)offset : 0, place_of(piece, position)};
-    if (entry.place.line == piece->last.line && entry.place.call == piece->last.call) return;
+    if (piece->lines.count && entry.place.line == piece->last.line && entry.place.call == piece->last.call)
+        return;
     piece->last = entry.place;
     table_add(&piece->lines, &entry, sizeof entry);
 }
 
 // Baseline code is a prologue, and then a span for each bytecode. False unless both end together.
-static bool add_baseline_lines(struct piece *piece, struct cursor cursor) {
+static bool add_baseline_lines(struct piece *piece, struct position_cursor cursor) {
     struct heap_bytes bytecode = piece->code.bytecode, spans = piece->code.bytecode_spans;
     int64_t offset = -1, machine_offset = 0;
-    for (bool has_more = advance(&cursor); spans.next < spans.end;) {
-        for (; has_more && cursor.offset <= offset; has_more = advance(&cursor))
+    for (bool has_more = position_advance(&cursor); spans.next < spans.end;) {
+        for (; has_more && cursor.code_offset <= offset; has_more = position_advance(&cursor))
             add_line(piece, machine_offset, cursor.position);
-        machine_offset += (uint32_t)take_number(&spans);
+        machine_offset += (uint32_t)position_take_number(&spans);
         size_t size = offset < 0 ? 0 : bytecode_sizes_of_next(bytecode);
         if (offset >= 0 && !size) return false;
         bytecode.next += size;
@@ -114,15 +113,17 @@ static bool add_baseline_lines(struct piece *piece, struct cursor cursor) {
     return bytecode.next == bytecode.end;
 }
 
-void node_lines_add(const struct wire_node_report *report, heap_object function) {
+void node_lines_add(const struct wire_node_report *report, heap_object function, bool is_from_maglev) {
     struct piece piece = {.function = function,
                           .lines.report = {.start = report->start, .subject = WIRE_NODE_LINES}};
     bool is_bytecode = report->subject == WIRE_NODE_BYTECODE;
     if (!(is_bytecode ? heap_read_bytecode : heap_read_machine_code)(report->start, &piece.code)) return;
+    for (uint32_t call = 0; is_from_maglev && call <= inlining_count(&piece); call++)
+        doubt_loops(&piece, call);
     add_calls(&piece);
-    struct cursor cursor = {piece.code.positions, .offset = -1};
+    struct position_cursor cursor = position_cursor_of(piece.code.positions);
     if (!piece.code.bytecode.next)
-        while (advance(&cursor)) add_line(&piece, cursor.offset, cursor.position);
+        while (position_advance(&cursor)) add_line(&piece, cursor.code_offset, cursor.position);
     else if (!add_baseline_lines(&piece, cursor))
         return;
     table_add(&piece.lines, &(struct wire_node_line){.offset = report->size}, sizeof(struct wire_node_line));

@@ -7,6 +7,6 @@
 #include "runtimes/node/wire.h"
 
 // Adds the tables to the batch, which the caller holds. `function` is the one that the code was made from.
-void node_lines_add(const struct wire_node_report *report, heap_object function);
+void node_lines_add(const struct wire_node_report *report, heap_object function, bool is_from_maglev);
 
 #endif

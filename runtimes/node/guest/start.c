@@ -48,11 +48,19 @@ static _Thread_local struct {
 // Not in the child of a fork, where a thread that is gone may have held the batch.
 static bool is_active(void) { return v8.process_id && v8.process_id == node_host->process_id(); }
 
+// Its name is "JS:+function", or "JS:o+function".
+static bool is_from_maglev(const struct code_event *event) {
+    size_t sign = 0;
+    while (sign < event->name_size && event->name[sign++] != ':') continue;
+    sign += sign < event->name_size && event->name[sign] == 'o';
+    return sign < event->name_size && event->name[sign] == '+';
+}
+
 static void add_new(struct wire_node_report *report, const struct code_event *event) {
     report->tail_size =
         event->name_size < WIRE_NODE_MAX_TAIL ? (uint16_t)event->name_size : WIRE_NODE_MAX_TAIL;
     if (event->code_type != BYTE_CODE) report->prologue = prologue_offset(event->start, event->size);
-    if (event->function) node_lines_add(report, *event->function);
+    if (event->function) node_lines_add(report, *event->function, is_from_maglev(event));
     node_batch_add(report, event->name);
     if (!range_holds(builtins.originals, report->start)) return;
     report->start += builtins.copy - builtins.originals.start;
