@@ -5,6 +5,7 @@
 #include "os/files/file.h"
 #include "os/process_maps.h"
 #include "resolver/generated.h"
+#include "resolver/moved_code.h"
 
 #include <string.h>
 
@@ -60,12 +61,12 @@ void mappings_on_add(struct resolver *resolver, struct program_code *code, struc
         }
         free(path);
     }
-    address_space_add(code->space, &mapping, event->time_ns);
+    moved_code_add_mapping(code, &mapping, event->time_ns);
     if (mapping.image) image_release(mapping.image);
 }
 
 void mappings_on_remove(struct program_code *code, const struct event *event) {
-    address_space_remove(code->space, event->code.start, event->code.end, event->time_ns);
+    moved_code_remove_mapping(code, event->code.start, event->code.end, event->time_ns);
     handed_files_close_before(&code->handed_files, excess(event->time_ns, NS_PER_SECOND));
 }
 
@@ -114,7 +115,7 @@ void mappings_end_reading(struct program_code *code, bool still_true) {
     struct maps_reading *reading = &code->reading;
     VECTOR_EACH (mapping, &reading->mappings) {
         if (still_true && !is_known(code->space, mapping->start, mapping->end, mapping->image))
-            address_space_add(code->space, mapping, reading->time_ns);
+            moved_code_add_mapping(code, mapping, reading->time_ns);
         if (mapping->image) image_release(mapping->image);
     }
     VECTOR_FREE(&reading->mappings);
