@@ -4,8 +4,7 @@ import pytest
 from profiles import INCOMPLETE
 
 MS = 300
-UNNAMED = "[unnamed code] [libc.so]"
-CALLED_BY_VFPRINTF = {UNNAMED, "memcpy", "memset", "frexpl", "__fpclassifyl", "__signbitl"}  # For "%f".
+CALLED_BY_VFPRINTF = {"memcpy", "memset", "frexpl", "__fpclassifyl", "__signbitl"}  # For "%f".
 linkings = pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
 
 
@@ -46,8 +45,10 @@ def test_a_static_function_of_libc_is_not_taken_for_its_exported_neighbour(recor
     assert_whole_through(profile, "format", "snprintf", "vfprintf")
     below = [stack[stack.index("vfprintf") + 1:] for stack in profile.stacks if "vfprintf" in stack]
     names = {name for stack in below for name in stack}
-    assert names <= CALLED_BY_VFPRINTF or "fmt_fp" in names  # The second with musl's debug file.
-    assert profile.seconds("vfprintf", UNNAMED) + profile.seconds("fmt_fp") > 0.9 * profile.sampled_seconds()
+    unnamed = {name for name in names if name.startswith("func@") and name.endswith("[libc.so]")}
+    assert names - unnamed <= CALLED_BY_VFPRINTF or "fmt_fp" in names  # The second with musl's debug file.
+    static = sum(time for stack, time in profile.stacks.items() if {"fmt_fp", *unnamed} & set(stack))
+    assert static > 0.9 * profile.sampled_seconds()
 
 
 @linkings

@@ -56,13 +56,26 @@ static bool is_musl_root(struct bare_image *bare, uint64_t address) {
            is_inside(bare, address, instructions_are_musl_thread_entry, ARCH_MUSL_THREAD_ENTRY_BYTES);
 }
 
+static bool find_entry(struct bare_image *bare, uint64_t address, struct entry *found) {
+    const struct image_contents *contents = image_contents(bare->code.image);
+    struct go_function function;
+    if (contents->go_table && go_table_find(contents->go_table, address, &function)) {
+        *found = (struct entry){function.start, function.end - function.start};
+        return true;
+    }
+    if (!bare->has_read_entries) entries_read(&bare->entries, contents);
+    bare->has_read_entries = true;
+    const struct entry *entry = entries_find(&bare->entries, address);
+    if (entry) *found = *entry;
+    return entry != NULL;
+}
+
 static void derive(struct bare_image *bare, struct rule *rule, uint64_t pc, bool exact) {
     uint64_t address = exact ? pc : pc - 1;
-    if (!bare->has_read_entries) entries_read(&bare->entries, image_contents(bare->code.image));
-    bare->has_read_entries = true;
     // What the code does not show to be a stub may be a short piece of assembly.
     if (code_reader_get(&bare->code, address)) rule->kind = bare->usual_kind;
-    const struct entry *entry = entries_find(&bare->entries, address);
+    struct entry found;
+    const struct entry *entry = find_entry(bare, address, &found) ? &found : NULL;
     if (!exact && derive_is_fiber_start(&bare->code, entry, pc)) {
         rule->kind = RULE_ROOT;
         rule->never_called = !known_code_follows_call(bare->code.image, pc);

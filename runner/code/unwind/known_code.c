@@ -6,6 +6,7 @@
 enum {
     CONTEXT_START_MAX_BYTES = 128,
     ENTRY_MAX_BYTES = 128,
+    START_MAX_BYTES = 42,  // glibc's _start, up to the end of its call.
     STUBS_MAX_BYTES = 256, // The four functions of crtbegin.o together.
 };
 
@@ -61,12 +62,15 @@ bool known_code_is_plt(const struct image_contents *contents, uint64_t address) 
     return false;
 }
 
-// The loader's entry code has no unwind data. Ordinary libraries, told by their .init section, may have an
-// entry address that merely points at the start of their code.
+// The loader's entry code has no unwind data, nor has that of a program from an old toolchain. Ordinary
+// libraries, told by their .init section, may have an entry address that merely points at the start of their
+// code.
 static bool is_entry_code(const struct image_contents *contents, struct frame_range gap, uint64_t address) {
     GElf_Ehdr file;
-    return gelf_getehdr(contents->elf, &file) && file.e_entry && file.e_entry >= gap.start &&
-           address - file.e_entry < ENTRY_MAX_BYTES && !has_section(contents, ".init");
+    if (!gelf_getehdr(contents->elf, &file) || !file.e_entry || file.e_entry < gap.start) return false;
+    if (!has_section(contents, ".init")) return address - file.e_entry < ENTRY_MAX_BYTES;
+    return address - file.e_entry < START_MAX_BYTES &&
+           (file.e_type == ET_EXEC || has_section(contents, ".interp"));
 }
 
 static bool is_stub(const struct image_contents *contents, struct frame_range gap, uint64_t address) {

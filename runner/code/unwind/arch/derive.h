@@ -13,7 +13,8 @@ struct deriver *deriver_create(struct code_reader *code);
 void deriver_free(struct deriver *deriver);
 
 // Makes `rule` a derived one if the code leaves no doubt, and otherwise leaves it alone. It must have no
-// locations yet, and room for all. `entry` is what entries_find gave. The work is bounded, whatever the code.
+// locations yet, and room for all. `entry` is the function's, or NULL. The work is bounded, whatever the
+// code.
 void derive_rule(struct deriver *deriver, struct rule *rule, const struct entry *entry, uint64_t pc,
                  bool exact);
 

@@ -51,10 +51,38 @@ static bool return_at_once(struct guesser *guesser, struct machine *machine, enu
     return kind == RULE_GO && exact && return_through(guesser, machine, top);
 }
 
+// CPython's JIT keeps no frame pointer. Its frames are small, and lie on that of a stub which saves
+// registers.
+static bool leave_python_jit(struct guesser *guesser, struct machine *machine, uint64_t frame) {
+    enum { MAX_BYTES = 256, GENERATED_STUB_BYTES = 6 * WORD, COMPILED_STUB_BYTES = 7 * WORD };
+    uint64_t top = machine->registers[REGISTER_RSP], slot = frame - COMPILED_STUB_BYTES, word;
+
+    // From 3.15 the stub is part of the interpreter, and the frame pointer is its.
+    if (slot - top < MAX_BYTES && is_called_by_python(guesser, machine, frame + WORD) &&
+        is_called_by_python(guesser, machine, slot) && machine_peek(machine, slot, &word) &&
+        !guesser_follows_direct_call(guesser, word))
+        return return_through(guesser, machine, slot);
+
+    // In 3.14 it is generated too. Code that needs rbp pushes that first.
+    if (frame - top < MAX_BYTES) return false; // It keeps a frame pointer, as V8 and HotSpot do.
+    for (slot = top | WORD; slot < top + MAX_BYTES && machine_peek(machine, slot, &word);
+         slot += CALL_ALIGNMENT) {
+        const struct mapping *code = address_space_find(guesser->space, word - 1, guesser->time_ns);
+        if (!code || code->image || !is_called_by_python(guesser, machine, slot + GENERATED_STUB_BYTES))
+            continue;
+        if (!return_through(guesser, machine, slot + GENERATED_STUB_BYTES)) return false;
+        if (slot > top && frame - slot > FRAME_MAX_BYTES)
+            machine_set(machine, REGISTER_RBP, slot - WORD, true);
+        return true;
+    }
+    return false;
+}
+
 enum guess guess_caller(struct guesser *guesser, struct machine *machine, enum rule_kind kind, bool exact) {
     uint64_t top = machine->registers[REGISTER_RSP], frame = 0;
     machine_get(machine, REGISTER_RBP, &frame);
     if (frame != top && return_at_once(guesser, machine, kind, exact, frame)) return GUESS_BY_RETURN_ADDRESS;
+    if (kind == RULE_GENERATED && leave_python_jit(guesser, machine, frame)) return GUESS_BY_RETURN_ADDRESS;
     if (follow_frame_pointer(machine, frame)) return GUESS_BY_FRAME_POINTER;
     return frame != top && exact && return_through(guesser, machine, top) ? GUESS_BY_RETURN_ADDRESS
                                                                           : GUESS_FAILED;
