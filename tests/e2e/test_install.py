@@ -61,7 +61,8 @@ def needed_libraries(shell, *binaries):
 
 
 def assert_needs_only_glibc(shell, root):
-    loaded = dict(re.findall(r"(\S+) => (.*?)(?: \(0x\w+\))?$", shell.run("ldd", root / "bin/tickprof").stdout, re.M))
+    listing = shell.run("ldd", root / "bin/tickprof").stdout
+    loaded = dict(re.findall(r"(\S+) => (.*?)(?: \(0x\w+\))?$", listing, re.MULTILINE))
     from_outside = {name for name, path in loaded.items() if not path.startswith(f"{root}/")}
     assert from_outside - {"ld-linux-x86-64.so.2"} == {"libc.so.6", "libm.so.6"}
 

@@ -2,7 +2,7 @@
 #include "burn.h"
 
 #define FUNCTION(name, code)                                                                                 \
-    void name(long rounds);                                                                                  \
+    long name(long rounds);                                                                                  \
     __asm__(".text; .intel_syntax noprefix; .type " #name ", @function; " #name ": .cfi_startproc;" code     \
             ".cfi_endproc; .size " #name ", . - " #name "; .att_syntax")
 
@@ -43,7 +43,7 @@ NOINLINE long choose(long rounds) {
 }
 
 int main(void) {
-    void (*const functions[])(long) = {recent, with_data, after_table, (void (*)(long))choose};
+    long (*const functions[])(long) = {recent, with_data, after_table, choose};
     for (size_t index = 0; index < sizeof functions / sizeof *functions; index++)
         FOR_CPU_MS(60) functions[index](1000000);
     return 0;
