@@ -34,7 +34,8 @@ def test_any_alias_finds_the_row(tickprof, program):
     assert profile.seconds(name) == about(0.042, profile) and profile.seconds(name)
     for view in "callers", "source", "asm":
         assert (name,) in tickprof.rows("report", view, "many_34", profile.path, fields="function")
-    selected = tickprof.rows("report", "hotspots", "--filter", "stack=many_3*", profile.path, fields="function")
+    by_pattern = "report", "hotspots", "--filter", "stack=many_3*", profile.path
+    selected = tickprof.rows(*by_pattern, fields="function")
     assert (name,) in selected and (EXPORTED,) not in selected
 
 
@@ -86,7 +87,7 @@ def test_lambdas_overloads_and_instances_differ_in_every_view(tickprof, shell, p
         text = on_terminal(shell, 80, f"NO_COLOR=1 {tickprof.path} {command} {profile.path} --limit 40")
         lines = text.splitlines()
         start = next(line.index("Function") for line in lines if line.endswith("Function"))
-        names = [line[start:].strip() for line in lines if re.search("lambda|put|convert|apply", line[start:])]
+        names = [line[start:].strip() for line in lines if re.search("{la|put|convert|apply", line[start:])]
         assert len(set(names)) == len(names) >= 9, text
         assert len([name for name in names if re.search("put.*(float|double)", name)]) == 2, text
     page = tickprof.run("export", "--format", "html", "-o", "-", profile.path).stdout
@@ -128,9 +129,8 @@ def test_a_dwarf_package_is_read_or_named(tickprof, shell, program, workdir):
 
 
 @pytest.mark.parametrize("linker", ["gold", "lld", "mold"])
-def test_other_linkers_stubs_have_names(tickprof, shell, program, linker):
-    binary = program("names/stubs.c", "-fno-builtin", f"-fuse-ld={linker}")
-    profile = tickprof.record(binary).profile
+def test_other_linkers_stubs_have_names(tickprof, program, linker):
+    profile = tickprof.record(program("names/stubs.c", "-fno-builtin", f"-fuse-ld={linker}")).profile
 
     listing = tickprof.run("report", "asm", "call_stubs", profile.path).stdout
     assert "<toascii@plt>" in listing and "<isascii@plt>" in listing
