@@ -94,7 +94,7 @@ def test_frozen_frames_in_other_modes(record, jdk, options, flags):
 
 @java.each_jdk(oldest=21, is_quick=True)
 def test_more_frozen_frames_than_a_sample_holds_are_marked(record, jdk):
-    profile = record(jdk, *java.NOT_INLINED, "Virtual", 1000, 2000)
+    profile = record(jdk, "-XX:+UseSerialGC", "-Xss16m", *java.NOT_INLINED, "Virtual", 1000, 2000)
 
     assert {stack[0] for stack in profile.stacks if "Virtual.spin" in stack} == {INCOMPLETE}
 
