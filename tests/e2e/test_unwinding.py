@@ -25,7 +25,7 @@ def test_fibers_are_whole_at_their_entry_point(tickprof, program):
     for kind in ("fiber", "continuation", "coroutine", "ucontext", "planted_return", "trampoline"):
         assert profile.seconds(f"on_{kind}") > 0
         assert profile.seconds(f"on_{kind}", INCOMPLETE) == profile.seconds(f"on_{kind}", "main") == 0
-    assert profile.seconds("jump_fcontext", INCOMPLETE) < 0.5 * profile.seconds("jump_fcontext")
+    assert profile.seconds("jump_fcontext", INCOMPLETE) < 0.1 * profile.seconds("jump_fcontext")
 
 
 @pytest.fixture

@@ -50,7 +50,9 @@ bool known_code_is_python(const struct image_contents *contents) {
     return exports(contents, "_PyEval_EvalFrameDefault");
 }
 
-bool known_code_is_v8(const struct image_contents *contents) { return exports(contents, "_ZN2v87Isolate"); }
+bool known_code_is_v8(const struct image_contents *contents) {
+    return exports(contents, "_ZN2v87Isolate") || exports(contents, "napi_create_");
+}
 
 bool known_code_is_plt(const struct image_contents *contents, uint64_t address) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(contents->elf, section));) {

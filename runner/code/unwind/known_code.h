@@ -17,7 +17,7 @@ bool known_code_is_go(const struct image_contents *contents);
 // Whether this is CPython's interpreter.
 bool known_code_is_python(const struct image_contents *contents);
 
-// Whether it has V8's builtins, which do not keep to the ABI's way of calling.
+// Whether it has V8's builtins, which do not keep to the ABI's way of calling. Deno exports only Node-API.
 bool known_code_is_v8(const struct image_contents *contents);
 
 bool known_code_is_plt(const struct image_contents *contents, uint64_t address);

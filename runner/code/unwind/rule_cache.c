@@ -139,7 +139,9 @@ const struct rule *rule_cache_find(struct rule_cache *cache, struct image *image
     struct map_key key = MAP_KEY((uintptr_t)image + exact, pc);
     const struct rule *rule = map_get_pointer(&cache->by_address, key);
     if (rule) return rule;
-    if (!image_contents(image)) return &none; // Not cached: the file may yet turn up.
+    // Not cached: the file may yet turn up. Without a build id it is a JIT compiler's memfd, or a .NET
+    // assembly.
+    if (!image_contents(image)) return *image_build_id(image) ? &none : &generated;
 
     struct rule *draft = memory_zeroed(1, sizeof *draft + ARCH_REGISTER_COUNT * sizeof *draft->locations);
     compile(cache, draft, image, pc, exact);
