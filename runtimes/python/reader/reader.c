@@ -226,8 +226,8 @@ static void merge(void *state, const struct runtime_sample *sample, struct merge
     find_roles(python, code->image);
 
     size_t named = python_thread_names_read(&python->thread_names, python->codes.output, sample);
-    const struct wire_python_entry *entries =
-        sample->size ? (const struct wire_python_entry *)sample->bytes + named : NULL;
+    const struct wire_python_entry *entries = sample->bytes;
+    if (named) entries += named;
     size_t count = sample->size / sizeof *entries - named;
 
     struct python_greenlet greenlet =

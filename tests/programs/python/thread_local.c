@@ -48,7 +48,7 @@ int main(int count, char **arguments) {
     variable = python_thread_local_find((void *(*)(void))dlsym(library, "get_state"));
     pthread_t thread;
     if (variable.access == PYTHON_TLS_UNKNOWN || !check(&count) ||
-        pthread_create(&thread, NULL, check, &thread) || pthread_join(thread, &result) || !result)
+        pthread_create(&thread, NULL, check, arguments) || pthread_join(thread, &result) || !result)
         return 1;
     return puts("right") < 0;
 }
