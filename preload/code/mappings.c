@@ -1,5 +1,6 @@
 #include "code/mappings.h"
 
+#include "code/module_ranges.h"
 #include "code/modules.h"
 #include "transport/pool.h"
 
@@ -61,4 +62,14 @@ void mappings_add(struct range range, int descriptor, off_t offset) {
 
 void mappings_remove(struct range range) {
     if (may_hold_code(range)) modules_send_removal(range);
+}
+
+// A module's code goes by itself, or the runner would take the whole for an unload.
+void mappings_replace(struct range range) {
+    while (range.start < range.end) {
+        struct range code = module_ranges_first_in(range);
+        if (range.start < code.start) mappings_remove((struct range){range.start, code.start});
+        if (code.start < code.end) modules_send_removal(code);
+        range.start = code.end;
+    }
 }

@@ -4,6 +4,7 @@
 #include "binding/redirect.h"
 #include "code/handover.h"
 #include "code/link_maps.h"
+#include "code/module_ranges.h"
 #include "transport/pool.h"
 #include "transport/record.h"
 
@@ -46,12 +47,14 @@ static uint64_t on_addition(const struct dl_phdr_info *module, const struct wire
     const char *path = *module->dlpi_name ? module->dlpi_name : executable_path;
     uint64_t tag = handover_after_load(path, !*module->dlpi_name);
     modules_send_code(code, text_equal(path, "linux-vdso.so.1") ? "[vdso]" : absolute(path));
+    module_ranges_add((struct range){code->start, code->end});
     subscribers_on_module(module);
     return tag;
 }
 
 static void on_removal(struct range code, uint64_t tag) {
     handover_after_unload(tag);
+    module_ranges_remove(code);
     modules_send_removal(code);
 }
 

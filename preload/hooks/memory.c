@@ -26,7 +26,7 @@ static int make_hole(struct range range) {
 
 static int unmap(struct range range) {
     subscribers_before_unmap();
-    mappings_remove(range);
+    mappings_replace(range);
     return make_hole(range);
 }
 
@@ -38,7 +38,7 @@ static inline int begin_change(const struct change *change) {
     case SYS_munmap: return unmap(range);
     case SYS_mremap:
         return make_hole(range) +
-               (change->fourth & MREMAP_FIXED ? make_hole(range_of(change->fifth, change->third)) : 0);
+               (change->fourth & MREMAP_FIXED ? unmap(range_of(change->fifth, change->third)) : 0);
     case SYS_madvise: return (int)change->third == ADVICE_GUARD_INSTALL ? make_hole(range) : 0;
     default:
         if (change->third & PROT_EXEC) mappings_note_executable(range);

@@ -47,6 +47,11 @@ static enum site_outcome run(site_handler *handler, struct site_call *call) {
     return errand.outcome;
 }
 
+// For a handler that may be left at any point. Only Go's stacks are too small for it.
+static enum site_outcome run_briefly(site_handler *handler, struct site_call *call) {
+    return placed_program.is_go ? run(handler, call) : handler(call);
+}
+
 // The child of a vfork must never be the last to exit: it would clean up its own timers and actions, and
 // leave those of its parent.
 static enum site_outcome on_action(struct site_call *call) {
@@ -107,9 +112,12 @@ static enum site_outcome on_call(struct site_call *call) {
                    : SITE_GO_ON;
     case SYS_rt_sigpending: return on_pending(call);
     case SYS_sigaltstack: return placed_program.is_relayed ? run(on_signal_stack, call) : SITE_GO_ON;
-    case SYS_mmap: return call->arguments[2] & PROT_EXEC ? run(placed_modules_on_map, call) : SITE_GO_ON;
-    case SYS_munmap:
-        return placed_program.is_go ? run(placed_modules_on_unmap, call) : placed_modules_on_unmap(call);
+    case SYS_mmap:
+        if (call->arguments[2] & PROT_EXEC) return run(placed_modules_on_map, call);
+        return call->arguments[3] & MAP_FIXED ? run_briefly(placed_modules_on_replace, call) : SITE_GO_ON;
+    case SYS_mremap:
+        return call->arguments[3] & MREMAP_FIXED ? run_briefly(placed_modules_on_replace, call) : SITE_GO_ON;
+    case SYS_munmap: return run_briefly(placed_modules_on_unmap, call);
     case SYS_clone:
     case SYS_clone3:
     case ARCH_SYS_FORK: return run(clones_on_call, call);

@@ -1,6 +1,7 @@
 #include "placed/modules.h"
 
 #include "code/mappings.h"
+#include "code/module_ranges.h"
 #include "placed/placement.h"
 #include "placed/runtimes.h"
 #include "sites/patch.h"
@@ -25,9 +26,13 @@ bool placed_modules_describe(uintptr_t header, struct dl_phdr_info *module) {
 }
 
 void placed_modules_start(void) {
+    module_ranges_remove((struct range){0, UINTPTR_MAX});
     for (const struct wire_module *each = placement.modules;
-         each < placement.modules + placement.module_count; each++)
-        mappings_note_executable((struct range){each->code_start, each->code_end});
+         each < placement.modules + placement.module_count; each++) {
+        struct range code = {each->code_start, each->code_end};
+        mappings_note_executable(code);
+        if (each->header) module_ranges_add(code);
+    }
     placed_runtimes_start();
 }
 
@@ -35,8 +40,20 @@ static struct range range_of(long start, long size) {
     return (struct range){(uintptr_t)start, page_end((uintptr_t)start + (uintptr_t)size)};
 }
 
+static void replace(struct range range) {
+    patch_abandon(range);
+    mappings_replace(range);
+}
+
+enum site_outcome placed_modules_on_replace(struct site_call *call) {
+    const long *given = call->arguments;
+    replace(call->number == SYS_mremap ? range_of(given[4], given[2]) : range_of(given[0], given[1]));
+    return SITE_GO_ON;
+}
+
 enum site_outcome placed_modules_on_map(struct site_call *call) {
     const long *given = call->arguments;
+    if (given[3] & MAP_FIXED) replace(range_of(given[0], given[1]));
     call->result = patch_make_call(call);
     if (call->result < 0 || state_is_borrowed()) return SITE_DONE;
     int descriptor = given[3] & MAP_ANONYMOUS ? -1 : (int)given[4];
@@ -49,6 +66,7 @@ enum site_outcome placed_modules_on_map(struct site_call *call) {
 enum site_outcome placed_modules_on_unmap(struct site_call *call) {
     struct range range = range_of(call->arguments[0], call->arguments[1]);
     placed_runtimes_before_unmap(range);
+    patch_abandon(range);
     mappings_remove(range);
     return SITE_GO_ON;
 }

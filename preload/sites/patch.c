@@ -8,7 +8,7 @@ static struct patch {
     uintptr_t address, end;
     struct range text;
     uint8_t *trampoline;
-    bool is_on;
+    _Atomic bool is_on;
 } patches[WIRE_MAX_SITES];
 static _Atomic size_t patch_count;
 
@@ -68,9 +68,10 @@ static bool turn_on(const struct wire_site *site, bool is_alone) {
     if (site->is_two_part && !is_alone) return false;
     uint8_t jump[SITE_JUMP_BYTES];
     site_stub_make_jump(jump, site->address, (uintptr_t)patch->trampoline);
-    return patch->is_on = bytes_equal(site->code, (const uint8_t *)site->address, site->size)
-                              ? site_stub_replace(site->address, jump, is_alone)
-                              : site_stub_replace_rewritten(site, jump);
+    patch->is_on = bytes_equal(site->code, (const uint8_t *)site->address, site->size)
+                       ? site_stub_replace(site->address, jump, is_alone)
+                       : site_stub_replace_rewritten(site, jump);
+    return patch->is_on;
 }
 
 static bool patch_mapping(const struct wire_site *sites, size_t count, bool is_alone) {
@@ -104,6 +105,11 @@ void patch_undo(void) {
         if (writable.start) patch->is_on = !site_stub_replace(patch->address, patch->trampoline, false);
     }
     if (writable.start) protect(writable, READ_AND_RUN);
+}
+
+void patch_abandon(struct range range) {
+    for (struct patch *patch = patches; patch < patches + patch_count; patch++)
+        if (range_overlaps(patch->text, range)) patch->is_on = false;
 }
 
 void patch_add_call(uint16_t number) { site_handlers.calls[number / 64] |= UINT64_C(1) << number % 64; }

@@ -13,6 +13,10 @@ bool patch_sites(const struct wire_site *sites, size_t count, bool is_alone);
 // Gives the program its own code back. The trampolines stay, since a thread may be in one, and serve again.
 void patch_undo(void);
 
+// Before the program replaces memory. Jumps in that code are then never undone: it may have become other
+// code, or need the rights that it has. A copy of them goes on working. Any thread may call it.
+void patch_abandon(struct range range);
+
 // The calls that `site_handlers.on_call` hears of. A count of zero turns all hooks off.
 void patch_choose_calls(const uint16_t *numbers, size_t count);
 void patch_add_call(uint16_t number);

@@ -1,0 +1,2 @@
+// For a program whose `main` is in a library.
+typedef int nothing;
