@@ -14,7 +14,9 @@
 #include "transport/record_clock.h"
 #include "transport/wait_table.h"
 
-static void name_thread(const char *name) { thread_life_send_name(thread.tid, name, WIRE_MAX_THREAD_NAME); }
+static void name_thread(const char *name) {
+    if (thread.tid > 0) record_send_name(WIRE_THREAD_NAME, thread.tid, name, WIRE_MAX_THREAD_NAME);
+}
 
 static uint64_t thread_cpu_ns(void) { return state_cpu_ns(CLOCK_THREAD_CPUTIME_ID); }
 

@@ -205,7 +205,3 @@ int thread_life_tid_of(pthread_t handle) {
     clockid_t clock;
     return pthread_getcpuclockid(handle, &clock) == 0 ? ~clock >> 3 : 0;
 }
-
-void thread_life_send_name(int tid, const char *name, size_t max_length) {
-    if (tid > 0) record_send_name(WIRE_THREAD_NAME, tid, name, max_length);
-}

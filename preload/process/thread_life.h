@@ -44,6 +44,4 @@ void thread_life_free_exec_leftover(void);
 // Zero for a thread that has ended.
 int thread_life_tid_of(pthread_t handle);
 
-void thread_life_send_name(int tid, const char *name, size_t max_length);
-
 #endif
