@@ -53,11 +53,13 @@
     X(fgetc, IO) X(getc, IO) X(getchar, IO) X(fgets, IO) X(__fgets_chk, IO) X(getline, IO) X(getdelim, IO)   \
     X(__getdelim, IO) X(fread, IO) X(__fread_chk, IO) X(fwrite, IO)
 
-// No functions of libc. `futex_lock` is a wait on a futex that behaves like a mutex.
+// No functions of libc. `futex_lock` is a wait on a futex that behaves like a mutex. `gil_tick` is a hold
+// that has the stack of its thread's last sample of CPU time.
 #define WIRE_OTHER_CALLS(X)                                                                                  \
     X(futex_wait, FUTEX) X(futex_lock, FUTEX_LOCK) X(futex_wake, HOLD)                                       \
     X(__itt_sync_prepare, ITT_LOCK) X(__itt_sync_releasing, HOLD) X(condition_wait, HOLD)                    \
-    X(other_waits, MIXED)
+    X(other_waits, MIXED) X(lock_wait, RUNTIME_LOCK) X(lock_release, HOLD)                                   \
+    X(gil_wait, RUNTIME_LOCK) X(gil_hold, HOLD) X(gil_tick, HOLD)
 // clang-format on
 
 #define WIRE_LIBC_CALLS(X) WIRE_LOCKING_CALLS(X) WIRE_OBJECT_CALLS(X) WIRE_PLAIN_CALLS(X) WIRE_STREAM_CALLS(X)
@@ -70,6 +72,11 @@ enum wire_call { WIRE_CALLS(WIRE_CALL_ENUMERATOR) WIRE_CALL_COUNT };
 // sum without a stack gets the last one that its thread sent from that call site. Never zero.
 static inline enum wire_call wire_call_of(uint32_t call_site) { return (enum wire_call)(call_site & 0xff); }
 
+// The same place, for another call.
+static inline uint32_t wire_call_site_as(enum wire_call call, uint32_t call_site) {
+    return (call_site & ~0xffU) | call;
+}
+
 // As a section of a sample. With a count of zero it only announces the stack of its call site.
 struct wire_wait_sum {
     uint32_t call_site, count;
@@ -79,8 +86,19 @@ struct wire_wait_sum {
         uint64_t taken_at; // Of a hold: that of the call that took it, if that frame has left the stack.
     };
     uint64_t first_ns, last_ns;
-    uint64_t elapsed_ns, off_cpu_ns, longest_ns; // Of a hold, the first is how long others waited.
+
+    // Of a hold, the first is how long others waited. The last is zero, or for a GIL how long it was held
+    // meanwhile.
+    uint64_t elapsed_ns, off_cpu_ns, longest_ns;
 };
+
+// For the sum of two from one call site.
+static inline uint64_t wire_longest_of_both(const struct wire_wait_sum *one,
+                                            const struct wire_wait_sum *other) {
+    enum wire_call call = wire_call_of(one->call_site);
+    if (call == WIRE_CALL_gil_hold) return one->longest_ns + other->longest_ns;
+    return one->longest_ns > other->longest_ns ? one->longest_ns : other->longest_ns;
+}
 
 struct wire_wait {
     struct wire_record record;

@@ -50,11 +50,16 @@ struct thread_state {
     int64_t start_ns, end_ns, ns;
 };
 
+struct lock_total {
+    int64_t contention_ns;
+    int64_t held_ns; // Known only of a GIL: how long it was held while others waited.
+};
+
 // Of the whole profile, whatever is selected.
 struct wait_totals {
     int64_t contention_ns;
-    int64_t of_kinds[WAIT_KIND_COUNT]; // The others.
-    VECTOR(int64_t) of_locks;          // Contention, by lock id.
+    int64_t of_kinds[WAIT_KIND_COUNT];  // The others.
+    VECTOR(struct lock_total) of_locks; // By lock id.
 };
 
 // One sample, or a piece of one that lasted long.

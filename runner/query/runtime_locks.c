@@ -7,6 +7,17 @@ enum { MAX_LOCATIONS = 12 };
 
 static bool matches(const char *glob, const char *text) { return fnmatch(glob, text, 0) == 0; }
 
+// A JVM's waits mostly come with their kind. They do not in a profile of format 1, or where its heap cannot
+// be read.
+static bool is_java_lock(const char *name) {
+    return matches("ObjectMonitor::[eE]nter*", name) ||
+           matches("java.util.concurrent.locks.Reentrant*Lock.lock*", name);
+}
+
+static bool is_python_lock(const char *name) {
+    return matches("*PyThread_acquire_lock*", name) || matches("*Py*Mutex_Lock*", name);
+}
+
 // Python's events, queues and joins are made of its lock too, in threading.py.
 bool runtime_locks_is_wanted_at(const struct report *report, uint32_t stack_id) {
     bool is_in_python_lock = false;
@@ -17,12 +28,10 @@ bool runtime_locks_is_wanted_at(const struct report *report, uint32_t stack_id) 
         while (count--) {
             const char *name = PROFILE_ROW(&report->profile, functions, frames[count].function_id)->name;
             const char *file = basename(report_file_path(report, frames[count].file_id));
-            if (matches("ObjectMonitor::[eE]nter*", name) ||
-                matches("java.util.concurrent.locks.Reentrant*Lock.lock*", name))
-                return true;
+            if (is_java_lock(name)) return true;
             if (matches("*.py", file) || matches("<*>", file))
                 return is_in_python_lock && strcmp(file, "threading.py") != 0;
-            is_in_python_lock |= matches("*PyThread_acquire_lock*", name);
+            is_in_python_lock |= is_python_lock(name);
         }
     }
     return false;

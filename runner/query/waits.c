@@ -11,16 +11,21 @@ enum wait_kind waits_kind_of(const struct report *report, struct map *known,
     return map_get(known, key) > 1 ? WAIT_RUNTIME_LOCK : kind;
 }
 
+static struct lock_total *total_of(struct wait_totals *totals, uint32_t lock_id) {
+    while (totals->of_locks.count <= lock_id) VECTOR_PUSH(&totals->of_locks, {0});
+    return &totals->of_locks.items[lock_id];
+}
+
 void waits_add_to_totals(struct wait_totals *totals, const struct sample_row *sample) {
     const struct wait_row *wait = sample->wait;
+    if (wait->kind == WAIT_HOLD && wait->lock_id)
+        total_of(totals, wait->lock_id)->held_ns += wait->longest_ns;
     if (!wait_is_contention(wait->kind)) {
         totals->of_kinds[wait->kind] += sample->value;
         return;
     }
     totals->contention_ns += wait->elapsed_ns;
-    if (!wait->lock_id) return;
-    while (totals->of_locks.count <= wait->lock_id) VECTOR_PUSH(&totals->of_locks, 0);
-    totals->of_locks.items[wait->lock_id] += wait->elapsed_ns;
+    if (wait->lock_id) total_of(totals, wait->lock_id)->contention_ns += wait->elapsed_ns;
 }
 
 void waits_add_state(struct report *report, const struct sample_row *sample) {

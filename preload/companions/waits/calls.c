@@ -1,5 +1,6 @@
 // The hooks that only time a call: sleeps, joins, semaphores, barriers, I/O, polling and children.
 #include "companions/waits/forward.h"
+#include "companions/waits/runtime_locks.h"
 #include "companions/waits/wait.h"
 
 #include <stdio.h>
@@ -17,12 +18,18 @@ enum {
 
 enum { USUAL_LINE_SIZE = 256 };
 
+static void identify_semaphore(struct wait *wait, const void *caller) {
+    runtime_locks_identify(wait, &(struct host_wait){.semaphore = wait->object, .caller = (uintptr_t)caller});
+}
+
 #define TIMED_HOOK(name, kind, waited_on, cannot_wait)                                                       \
     HOOK_AS(name, ANY_PARAMETERS) {                                                                          \
         if (cannot_wait) return NEXT(name)(ANY_ARGUMENTS);                                                   \
         struct wait wait = {.call_site = WAIT_CALL_SITE(WIRE_CALL_##name),                                   \
                             .traits = TRAITS_OF_##kind,                                                      \
                             .object = (uintptr_t)(waited_on)};                                               \
+        if (wait.object && WIRE_CALL_##name != WIRE_CALL_pthread_barrier_wait)                               \
+            identify_semaphore(&wait, __builtin_return_address(0));                                          \
         wait_begin(&wait);                                                                                   \
         long result = NEXT(name)(ANY_ARGUMENTS);                                                             \
         wait_end(&wait);                                                                                     \

@@ -17,18 +17,18 @@ bool contention_enter(uintptr_t object, uint64_t now_ns) {
     if (entry->object != object) {
         if ((uint16_t)entry->balance) return false;
         entry->object = object;
+        entry->blamed = entry->balance;
         are_used = true;
     }
     entry->balance += 1 - (now_ns << CONTENTION_COUNT_BITS);
     return true;
 }
 
-// The time from a release until the last waiter runs is nobody's fault.
-void contention_leave(uintptr_t object, uint64_t now_ns) {
+void contention_leave(uintptr_t object, uint64_t now_ns, bool was_released) {
     struct contention *entry = contention_of(object);
     uint64_t change = (now_ns << CONTENTION_COUNT_BITS) - 1;
     uint64_t balance = atomic_fetch_add(&entry->balance, change) + change;
-    if (!(uint16_t)balance) entry->blamed = balance;
+    if (was_released && !(uint16_t)balance) entry->blamed = balance;
 }
 
 // A thread that was slow to come here with its time may find that others are ahead.

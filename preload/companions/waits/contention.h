@@ -28,9 +28,21 @@ static inline bool contention_has_waiters(uintptr_t object) {
            entry->object == object;
 }
 
-// Leave only after true.
+static inline unsigned contention_count_waiters(uintptr_t object) {
+    struct contention *entry = contention_of(object);
+    return entry->object == object ? (uint16_t)entry->balance : 0;
+}
+
+// Whether there are waiters, or were since the blame was last taken.
+static inline bool contention_is_unsettled(uintptr_t object) {
+    struct contention *entry = contention_of(object);
+    return entry->object == object && entry->balance != entry->blamed;
+}
+
+// Leave only after true. Where the wait ends because the lock `was_released`, the time since then is nobody's
+// fault.
 bool contention_enter(uintptr_t object, uint64_t now_ns);
-void contention_leave(uintptr_t object, uint64_t now_ns);
+void contention_leave(uintptr_t object, uint64_t now_ns, bool was_released);
 
 // How long all have waited since the last call. Before the release, while they are still there.
 uint64_t contention_take_blame(uintptr_t object, uint64_t now_ns);

@@ -9,16 +9,17 @@
 
 // The first are hooked but never wait, and the second are only called.
 // clang-format off
-#define FORWARD_LIFE_CALLS(X)                                                                                \
+#define FORWARD_QUICK_CALLS(X)                                                                               \
     X(pthread_mutex_init, _) X(mtx_init, _) X(pthread_rwlock_init, _) X(pthread_spin_init, _)                \
-    X(pthread_mutex_destroy, _) X(mtx_destroy, _) X(pthread_rwlock_destroy, _) X(pthread_spin_destroy, _)
+    X(pthread_mutex_destroy, _) X(mtx_destroy, _) X(pthread_rwlock_destroy, _) X(pthread_spin_destroy, _) \
+    X(pthread_cond_signal, _)
 #define FORWARD_TRIES(X)                                                                                     \
     X(pthread_mutex_trylock, _) X(mtx_trylock, _) X(pthread_spin_trylock, _)                                 \
     X(pthread_rwlock_tryrdlock, _) X(pthread_rwlock_trywrlock, _)
 
 #define FORWARD_ENUMERATOR(name, kind) FORWARD_##name,
 enum forward {
-    WIRE_LIBC_CALLS(FORWARD_ENUMERATOR) FORWARD_LIFE_CALLS(FORWARD_ENUMERATOR) FORWARD_TRIES(FORWARD_ENUMERATOR)
+    WIRE_LIBC_CALLS(FORWARD_ENUMERATOR) FORWARD_QUICK_CALLS(FORWARD_ENUMERATOR) FORWARD_TRIES(FORWARD_ENUMERATOR)
     FORWARD_syscall, FORWARD_old_cond_wait, FORWARD_old_cond_timedwait, FORWARD_COUNT
 };
 // clang-format on

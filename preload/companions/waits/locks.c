@@ -1,7 +1,8 @@
-// The hooks of locks and condition variables. A lock is first tried, so that a free one costs no clock. Any
+// The hooks of locks. A lock is first tried, so that a free one costs no clock. Any
 // answer but success leads to the real call, which so decides every error.
 #include "companions/waits/contention.h"
 #include "companions/waits/forward.h"
+#include "companions/waits/runtime_locks.h"
 #include "companions/waits/wait.h"
 
 #include <pthread.h>
@@ -27,9 +28,12 @@ static struct taking *taking_of(long lock) { return &takings[(uintptr_t)lock * 0
                                         (uintptr_t)__builtin_dwarf_cfa()})
 
 static int take_timed(struct wait *wait, long b, long c) {
-    wait_begin(wait);
     any_function *next = (any_function *)forward_functions[wire_call_of(wait->call_site)];
-    int result = (int)next((long)wait->object, b, c, 0, 0, 0);
+    long lock = (long)wait->object;
+    runtime_locks_identify(wait,
+                           &(struct host_wait){.mutex = wait->object, .caller = taking_of(lock)->caller});
+    wait_begin(wait);
+    int result = (int)next(lock, b, c, 0, 0, 0);
     wait_end(wait);
     return result;
 }
@@ -142,33 +146,3 @@ UNLOCK_HOOK(pthread_mutex_unlock)
 UNLOCK_HOOK(mtx_unlock)
 UNLOCK_HOOK(pthread_rwlock_unlock)
 UNLOCK_HOOK(pthread_spin_unlock)
-
-// It releases its mutex too.
-static long wait_for_condition(enum forward next, uint32_t call_site, long condition, long mutex, long c,
-                               long d) {
-    if (contention_has_waiters((uintptr_t)mutex)) {
-        struct wire_wait_sum blame =
-            wait_take_blame((call_site & ~0xffU) | WIRE_CALL_condition_wait, (uintptr_t)mutex, 0);
-        wait_record_blame(&blame);
-    }
-    struct wait wait = {.call_site = call_site, .object = (uintptr_t)condition};
-    wait_begin(&wait);
-    long result = ((any_function *)forward_functions[next])(condition, mutex, c, d, 0, 0);
-    wait_end(&wait);
-    return result;
-}
-
-#define CONDITION_HOOK(name, call)                                                                           \
-    HOOK_AS(name, long a, long b, long c, long d) {                                                          \
-        return wait_for_condition(FORWARD_##name, WAIT_CALL_SITE(WIRE_CALL_##call), a, b, c, d);             \
-    }
-
-CONDITION_HOOK(pthread_cond_wait, pthread_cond_wait)
-CONDITION_HOOK(pthread_cond_timedwait, pthread_cond_timedwait)
-CONDITION_HOOK(pthread_cond_clockwait, pthread_cond_clockwait)
-CONDITION_HOOK(cnd_wait, cnd_wait)
-CONDITION_HOOK(cnd_timedwait, cnd_timedwait)
-
-// libc has two layouts of a condition variable, and a program's symbol version says which it uses.
-CONDITION_HOOK(old_cond_wait, pthread_cond_wait)
-CONDITION_HOOK(old_cond_timedwait, pthread_cond_timedwait)

@@ -129,7 +129,7 @@ static void add_to(struct wire_wait_sum *sum, const struct wire_wait_sum *wait) 
     sum->last_ns = wait->last_ns;
     sum->elapsed_ns += wait->elapsed_ns;
     sum->off_cpu_ns += wait->off_cpu_ns;
-    if (wait->longest_ns > sum->longest_ns) sum->longest_ns = wait->longest_ns;
+    sum->longest_ns = wire_longest_of_both(sum, wait);
     sum->count++;
 }
 
@@ -137,6 +137,7 @@ static void add_to(struct wire_wait_sum *sum, const struct wire_wait_sum *wait) 
 enum kind {
     KIND_MUTEX, KIND_SPIN_LOCK, KIND_RWLOCK, KIND_CONDITION, KIND_BARRIER, KIND_SEMAPHORE, KIND_JOIN, KIND_SLEEP,
     KIND_IO, KIND_POLL, KIND_CHILD, KIND_SIGNAL, KIND_FUTEX, KIND_FUTEX_LOCK, KIND_ITT_LOCK, KIND_HOLD, KIND_MIXED,
+    KIND_RUNTIME_LOCK,
 };
 // clang-format on
 

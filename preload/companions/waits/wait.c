@@ -1,6 +1,7 @@
 #include "companions/waits/wait.h"
 
 #include "companions/waits/contention.h"
+#include "companions/waits/gil_holders.h"
 #include "companions/waits/origins.h"
 #include "companions/waits/sums.h"
 
@@ -63,7 +64,8 @@ static uint64_t off_cpu_ns(const struct wait *wait, uint64_t elapsed_ns) {
 }
 
 static void leave_contention(const struct wait *wait, uint64_t now_ns) {
-    if (wait->is_contending && wait->forks == own.forks) contention_leave(wait->object, now_ns);
+    if (wait->is_contending && wait->forks == own.forks)
+        contention_leave(wait->object, now_ns, !(wait->traits & WAIT_IS_PART));
 }
 
 static void drop_itt_wait(void) {
@@ -150,6 +152,9 @@ void wait_end(const struct wait *wait) {
                                                off_ns,
                                                elapsed_ns});
     sums_commit(slot, now_ns);
+    if (!off_ns || wire_call_of(wait->call_site) == WIRE_CALL_gil_wait) return;
+    struct wire_wait_sum blame = gil_holders_blame_wait(wait->call_site, off_ns, now_ns);
+    wait_record_blame(&blame);
 }
 
 struct wire_wait_sum wait_take_blame(uint32_t call_site, uintptr_t object, uintptr_t taken_at) {

@@ -11,6 +11,7 @@ enum wait_trait {
     WAIT_IS_BUSY = 1 << 1,    // Its lock was taken, so it counts even if it does not block.
     WAIT_SPINS = 1 << 2,      // It never blocks.
     WAIT_HAS_HOLDER = 1 << 3, // See contention.h.
+    WAIT_IS_PART = 1 << 4,    // It may end while its lock is still held, and another follow.
 };
 
 struct open_wait {

@@ -10,7 +10,8 @@ static const struct {
 } calls[] = {WIRE_CALLS(CALL_ENTRY)};
 
 const char *wait_kinds_name_of(enum wire_call call) {
-    return call == WIRE_CALL_futex_lock ? calls[WIRE_CALL_futex_wait].name : calls[call].name;
+    if (call == WIRE_CALL_futex_lock) return calls[WIRE_CALL_futex_wait].name;
+    return calls[call == WIRE_CALL_gil_tick ? WIRE_CALL_gil_hold : call].name;
 }
 
 enum wait_kind wait_kinds_of(enum wire_call call) { return calls[call].kind; }

@@ -1,6 +1,7 @@
 #include "metrics/wait/locks.h"
 
 #include "base/memory.h"
+#include "domain/gil.h"
 #include "metrics/wait/kinds.h"
 
 #include <string.h>
@@ -87,6 +88,10 @@ void locks_on_name(const struct metric_context *context, struct program *program
     known->lock.name = memory_copy_string(name);
     if (*named->type) known->is_signal = wait_kinds_is_signal(named->type);
     if (known->is_published) context->sink->put_lock(context->sink, &known->lock);
+}
+
+void locks_note_gil(const struct metric_context *context, struct program *program, uint64_t address) {
+    locks_on_name(context, program, &(struct lock_name_event){.object = address, .name = LOCK_NAME_GIL});
 }
 
 void locks_free(const struct metric_context *context, struct program *program) {

@@ -18,6 +18,9 @@ struct known_lock {
 struct known_lock *locks_get(const struct metric_context *context, struct program *program, uint64_t address,
                              uint64_t origin);
 
+// Comes before locks_get for a GIL, which so has its name even where events were lost.
+void locks_note_gil(const struct metric_context *context, struct program *program, uint64_t address);
+
 // The first stack names a lock that has no better name.
 void locks_note_use(const struct metric_context *context, struct known_lock *known, stack_handle stack);
 

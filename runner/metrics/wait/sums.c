@@ -73,8 +73,14 @@ static bool is_hold(const struct wire_wait_sum *sum) {
     return wait_kinds_of(wire_call_of(sum->call_site)) == WAIT_HOLD;
 }
 
+static bool is_of_gil(const struct wire_wait_sum *sum) {
+    enum wire_call call = wire_call_of(sum->call_site);
+    return call == WIRE_CALL_gil_wait || call == WIRE_CALL_gil_hold || call == WIRE_CALL_gil_tick;
+}
+
 static struct known_lock *lock_of(const struct waits *waits, struct thread *thread,
                                   const struct wire_wait_sum *sum) {
+    if (is_of_gil(sum)) locks_note_gil(waits->context, thread->program, sum->object);
     return locks_get(waits->context, thread->program, sum->object, is_hold(sum) ? 0 : sum->origin);
 }
 
@@ -166,18 +172,43 @@ static void note_end_of_wait(const struct waits *waits, struct waiter *waiter,
     waiter->last_wait_ns = MAX(waiter->last_wait_ns, MIN(sum->last_ns, waits->context->model->now_ns));
 }
 
+// Without the native frames that the innermost frame of a runtime has called.
+static stack_handle runtimes_part(const struct waits *waits, const struct arriving_sample *arriving) {
+    const struct stacks *stacks = catalog_stacks(waits->context->catalog);
+    stack_handle stack = arriving->sample.stack;
+    VECTOR_EACH (frame, &arriving->merged->frames) {
+        if (!stack) break;
+        if (!frame->native) return stack;
+        stack = stacks_node(stacks, stack)->caller;
+    }
+    return arriving->sample.stack;
+}
+
+static struct call_site *call_site_of(struct waiter *waiter, uint32_t call_site) {
+    struct call_site *site = map_get_pointer(&waiter->call_sites, MAP_KEY(call_site, 0));
+    if (!site)
+        map_put_pointer(&waiter->call_sites, MAP_KEY(call_site, 0), site = memory_zeroed(1, sizeof *site));
+    return site;
+}
+
+void sums_note_stack(struct waits *waits, const struct arriving_sample *arriving) {
+    struct waiter *waiter = sums_waiter_of(waits, arriving->thread);
+    waiter->last_stack = arriving->sample.stack;
+    if (arriving->event->metric != WIRE_METRIC_cpu) return;
+    waiter->tick_stack = runtimes_part(waits, arriving);
+    waiter->tick_scope = arriving->sample.scope;
+}
+
 void sums_on_sample(struct waits *waits, const struct arriving_sample *arriving) {
     const struct wire_wait_sum *sum = arriving->event->detail;
     struct thread *thread = arriving->thread;
     struct waiter *waiter = sums_waiter_of(waits, thread);
-    struct call_site *site = map_get_pointer(&waiter->call_sites, MAP_KEY(sum->call_site, 0));
-    if (!site)
-        map_put_pointer(&waiter->call_sites, MAP_KEY(sum->call_site, 0),
-                        site = memory_zeroed(1, sizeof *site));
-
+    struct call_site *site = call_site_of(waiter, sum->call_site);
     struct catalog *catalog = waits->context->catalog;
     enum wire_call call = wire_call_of(sum->call_site);
-    stack_handle caller = with_taker(waits->context, thread->program, sum, arriving->sample.stack);
+    stack_handle caller = is_of_gil(sum)
+                              ? runtimes_part(waits, arriving)
+                              : with_taker(waits->context, thread->program, sum, arriving->sample.stack);
     *site = (struct call_site){stack_of_call(catalog, caller, call), arriving->sample.scope,
                                kind_of(catalog, call, arriving->merged)};
     if (!sum->count) return;
@@ -191,7 +222,20 @@ void sums_flush(struct waits *waits, struct thread *thread) {
     free_values(&waiter->pending);
 }
 
+static void put_tick(struct waits *waits, struct thread *thread, const struct wire_wait_sum *sum) {
+    struct waiter *waiter = sums_waiter_of(waits, thread);
+    if (waiter->tick_stack)
+        *call_site_of(waiter, sum->call_site) =
+            (struct call_site){stack_of_call(waits->context->catalog, waiter->tick_stack, WIRE_CALL_gil_tick),
+                               waiter->tick_scope, WAIT_HOLD};
+    put_sum(waits, thread, sum);
+}
+
 void sums_add(struct waits *waits, struct thread *thread, const struct wire_wait_sum *sum) {
+    if (wire_call_of(sum->call_site) == WIRE_CALL_gil_tick) {
+        put_tick(waits, thread, sum);
+        return;
+    }
     struct waiter *waiter = sums_waiter_of(waits, thread);
     note_end_of_wait(waits, waiter, sum);
     if (waiter->pending.count == MAX_PENDING) sums_flush(waits, thread);
@@ -204,7 +248,7 @@ void sums_add(struct waits *waits, struct thread *thread, const struct wire_wait
         pending->last_ns = sum->last_ns;
         pending->elapsed_ns += sum->elapsed_ns;
         pending->off_cpu_ns += sum->off_cpu_ns;
-        pending->longest_ns = MAX(pending->longest_ns, sum->longest_ns);
+        pending->longest_ns = wire_longest_of_both(pending, sum);
     }
     if (pending->elapsed_ns < (uint64_t)waits->context->model->run->interval_ns) return;
     put_sum(waits, thread, pending);

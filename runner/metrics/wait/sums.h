@@ -19,6 +19,10 @@ struct waiter {
     uint64_t last_wait_ns;   // When the last of its known waits ended.
     stack_handle last_stack; // Of any metric.
 
+    // Of its last sample of CPU time. The stack ends with the innermost frame of a runtime.
+    stack_handle tick_stack;
+    const struct scope *tick_scope;
+
     // See thread_states.h.
     struct wait_state_event *state; // Or NULL.
     bool has_unfinished_sample, is_closed;
@@ -38,6 +42,9 @@ static inline struct waiter *sums_find_waiter(const struct waits *waits, const s
 }
 
 void sums_free_waiter(struct waits *waits, struct thread *thread);
+
+// Sees the samples of every metric.
+void sums_note_stack(struct waits *waits, const struct arriving_sample *arriving);
 
 // A sum with its stack, and one without.
 void sums_on_sample(struct waits *waits, const struct arriving_sample *arriving);

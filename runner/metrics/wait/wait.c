@@ -15,9 +15,7 @@ static void destroy(void *state) {
     free(waits);
 }
 
-static void note_stack(void *state, struct arriving_sample *arriving) {
-    sums_waiter_of(state, arriving->thread)->last_stack = arriving->sample.stack;
-}
+static void note_stack(void *state, struct arriving_sample *arriving) { sums_note_stack(state, arriving); }
 
 static void on_sample(void *state, struct arriving_sample *arriving) { sums_on_sample(state, arriving); }
 

@@ -3,10 +3,12 @@
 #include "base/clock.h"
 #include "base/command_line.h"
 #include "base/text.h"
+#include "domain/gil.h"
 #include "output/request.h"
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 // In a shorter run, ticks and the runner's polls are too coarse for any ratio.
 #define MIN_SECONDS 0.3
@@ -17,6 +19,9 @@
 #define SERIAL_MAX_CORES 1.25
 #define SERIAL_MAX_SHARE_OF_BUSIEST 0.8
 #define WAITING_MAX_CORES 0.5
+#define GIL_WAITERS 0.5
+#define GIL_HELD_SHARE 0.25
+#define RIVAL_PYTHON_SHARE 0.2
 #define KERNEL_SHARE 0.5
 #define ALLOCATOR_SHARE 0.3
 #define START_UP_SHARE 0.4
@@ -30,7 +35,8 @@ struct evidence {
     const struct time_use *use;
     const struct measure *figures;
     double cpu_seconds;
-    double cores_wanted; // The mean number of threads that ran, or were seen ready to.
+    double cores_wanted;    // The mean number of threads that ran, or were seen ready to.
+    struct lock_total gils; // The sum of those that held their processes back.
     bool is_long_enough, has_enough_samples;
 };
 
@@ -125,6 +131,10 @@ static bool find_throttled(const struct evidence *evidence, struct finding *find
 static bool find_oversubscribed(const struct evidence *evidence, struct finding *finding) {
     struct measure available = evidence->figures[FIGURE_CORES_AVAILABLE];
     double delay_seconds = evidence->figures[FIGURE_RUN_QUEUE].value, wanted = evidence->cores_wanted;
+    // Waiters for a GIL wake every 5 ms, and on a busy machine they then queue, though they have no work.
+    if (evidence->is_long_enough)
+        wanted -=
+            fmin(seconds_of(evidence->gils.contention_ns), delay_seconds) / evidence->runs->collected_seconds;
     if (report_has_ranks(evidence->report))
         wanted *= (double)evidence->report->profile.runs.count / (double)evidence->runs->host_count;
     if (!evidence->is_long_enough || !available.is_known || delay_seconds < evidence->cpu_seconds / 2 ||
@@ -138,8 +148,48 @@ static bool find_oversubscribed(const struct evidence *evidence, struct finding 
     return true;
 }
 
+// Threads that wake together may wait long in sum for a GIL that mostly lies free, so it must be busy too.
+static struct lock_total sum_busy_gils(const struct report *report, const struct run_totals *runs) {
+    struct lock_total sum = {0};
+    for (uint32_t id = 1; id < report->waits.of_locks.count; id++) {
+        const struct lock_row *lock = PROFILE_ROW(&report->profile, locks, id);
+        if (!lock->name || strcmp(lock->name, LOCK_NAME_GIL) != 0) continue;
+        uint32_t process_id = PROFILE_ROW(&report->profile, programs, lock->program_id)->process_id;
+        const struct process_row *process = PROFILE_ROW(&report->profile, processes, process_id);
+        double life_seconds = runs->collected_seconds / (double)report->profile.runs.count;
+        if (process->end_ns != ROW_UNKNOWN)
+            life_seconds = fmin(life_seconds, seconds_of(process->end_ns - process->start_ns));
+        struct lock_total total = report->waits.of_locks.items[id];
+        if (seconds_of(total.contention_ns) < GIL_WAITERS * life_seconds ||
+            seconds_of(total.held_ns) < GIL_HELD_SHARE * life_seconds)
+            continue;
+        sum.contention_ns += total.contention_ns;
+        sum.held_ns += total.held_ns;
+    }
+    return sum;
+}
+
+static bool is_bound_by_gil(const struct evidence *evidence) {
+    return evidence->is_long_enough &&
+           seconds_of(evidence->gils.held_ns) >= GIL_HELD_SHARE * evidence->runs->collected_seconds;
+}
+
+static bool find_gil(const struct evidence *evidence, struct finding *finding) {
+    if (!is_bound_by_gil(evidence)) return false;
+    struct measure available = evidence->figures[FIGURE_CORES_AVAILABLE];
+    bool has_one_core = available.is_known && available.value <= 1;
+    finding->evidence =
+        memory_format("threads waited %s for it in a run of %s, since only one at a time runs Python code. "
+                      "%s processes, a free-threaded Python, or native code that releases it.",
+                      text_duration(evidence->gils.contention_ns).text,
+                      text_seconds(evidence->runs->collected_seconds).text,
+                      has_one_core ? "Give it more than one core, and use" : "Use");
+    finding->next_command = report_again(evidence, "locks", NULL);
+    return true;
+}
+
 static bool find_mostly_waiting(const struct evidence *evidence, struct finding *finding) {
-    if (!is_mostly_waiting(evidence)) return false;
+    if (!is_mostly_waiting(evidence) || is_bound_by_gil(evidence)) return false;
     finding->evidence = memory_format(
         "it used %s of CPU time in %s, and a CPU profile does not show the rest.",
         text_duration(evidence->runs->cpu_ns).text, text_seconds(evidence->runs->collected_seconds).text);
@@ -152,12 +202,15 @@ static bool find_serial(const struct evidence *evidence, struct finding *finding
     double available = evidence->figures[FIGURE_CORES_AVAILABLE].value;
     if (!evidence->has_enough_samples || available < 2 || evidence->cores_wanted < WAITING_MAX_CORES ||
         evidence->cores_wanted > SERIAL_MAX_CORES || !knows_its_cpu_time(evidence) ||
-        !is_unhindered(evidence) ||
+        !is_unhindered(evidence) || is_bound_by_gil(evidence) ||
         (double)use->busiest_ns > SERIAL_MAX_SHARE_OF_BUSIEST * (double)use->sampled_ns)
         return false;
+    bool may_be_gil =
+        !has_waits(evidence) && (double)use->rival_python_ns >= RIVAL_PYTHON_SHARE * (double)use->sampled_ns;
     finding->evidence =
-        memory_format("%s threads or processes did the work, but used only %.2f of %.3g cores.",
-                      text_count(use->working_threads).text, evidence->runs->cores_used.value, available);
+        memory_format("%s threads or processes did the work, but used only %.2f of %.3g cores.%s",
+                      text_count(use->working_threads).text, evidence->runs->cores_used.value, available,
+                      may_be_gil ? " Python's threads may have taken turns at the GIL." : "");
     finding->next_command = threading_command(evidence, "concurrency");
     return true;
 }
@@ -254,6 +307,7 @@ static const struct {
     rule *applies;
 } rules[] = {
     {"throttled", "Throttled", find_throttled},
+    {"gil", "Held back by the GIL", find_gil},
     {"oversubscribed", "Oversubscribed", find_oversubscribed},
     {"mostly_waiting", "Mostly waiting", find_mostly_waiting},
     {"unoptimised", "Built without optimisation", find_unoptimised},
@@ -267,6 +321,7 @@ static const struct {
 finding_list findings_of(const struct report *report, const struct run_totals *runs,
                          const struct time_use *use) {
     struct evidence evidence = {report, runs, use, runs->figures, .cpu_seconds = seconds_of(runs->cpu_ns)};
+    evidence.gils = sum_busy_gils(report, runs);
     evidence.is_long_enough = runs->collected_seconds >= MIN_SECONDS * (double)report->profile.runs.count;
     evidence.has_enough_samples = use->is_of_whole_runs && use->sample_count >= ENOUGH_SAMPLES;
     if (evidence.is_long_enough)

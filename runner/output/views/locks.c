@@ -3,11 +3,13 @@
 #include "output/views/views.h"
 
 #include "base/text.h"
+#include "domain/gil.h"
 #include "output/stack_text.h"
 #include "query/call_tree.h"
 #include "query/waits.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 // In text, so many stacks of each role are shown, for so many locks of each sort.
@@ -44,7 +46,7 @@ static int compare_worst_first(const void *left_item, const void *right_item) {
                : COMPARE(left->id, right->id);
 }
 
-// An object that is both contended and idled on, as a Java thread's is, has two rows.
+// An object that is both contended and idled on, as one of Python's may be, has two rows.
 static size_t count_rows(const struct report *report) { return 2 * report->profile.locks.count; }
 
 static struct lock *sum_locks(const struct report *report) {
@@ -142,6 +144,19 @@ static void add_stacks(struct output *output, const struct lock *lock, const cha
                          memory_format("(and %s more)", text_count((int64_t)(list->count - count)).text), 1);
 }
 
+// Many of Java's locks have one class, and so one name.
+static char *name_of(const struct report *report, const struct lock *lock) {
+    const struct lock_row *row = PROFILE_ROW(&report->profile, locks, lock->id);
+    if (lock->sum.wait_kind != WAIT_RUNTIME_LOCK || !row->name || !row->stack_id ||
+        strcmp(row->name, LOCK_NAME_GIL) == 0)
+        return stack_text_lock(report, lock->id);
+    char *callers = stack_text_callers(report, row->stack_id), *further = strstr(callers, " < ");
+    if (further) *further = '\0';
+    char *name = memory_format("%s, first used in %s", row->name, callers);
+    free(callers);
+    return name;
+}
+
 // Returns how many there are.
 static size_t add_sort(struct output *output, const struct lock *locks, bool idle) {
     const struct request *request = output->request;
@@ -158,7 +173,7 @@ static size_t add_sort(struct output *output, const struct lock *locks, bool idl
             table_add_heading(
                 &output->table,
                 memory_copy_string("Idle waiting, for something to happen rather than for a lock:"));
-        const char *name = table_keep(&output->table, stack_text_lock(request->report, lock->id));
+        const char *name = table_keep(&output->table, name_of(request->report, lock));
         add_line(output, lock, name, (struct line){"lock", lock->sum.amount.value, whole_ns, &lock->sum});
         if (request->page.format == PAGE_TEXT && count > LOCKS_WITH_STACKS) continue;
         add_stacks(output, lock, name, &lock->waiters, "waiter");

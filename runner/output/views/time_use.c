@@ -33,11 +33,11 @@ static const char *const launching_functions[] = {
     "fork",         "_Fork",  "vfork", "__vfork", "__libc_fork", "posix_spawn",
     "posix_spawnp", "execve", "execv", "execvp",  NULL};
 
-enum role { ROLE_UNDECIDED, ROLE_OTHER, ROLE_ALLOCATOR, ROLE_LAUNCHER };
+enum role { ROLE_UNDECIDED, ROLE_OTHER, ROLE_ALLOCATOR, ROLE_LAUNCHER, ROLE_PYTHON_THREAD };
 
 // What a stack has in common with all that it calls.
 struct stack_traits {
-    bool is_incomplete, launches;
+    bool is_incomplete, launches, is_in_python_thread;
     uint32_t allocator_function_id; // The outermost.
 };
 
@@ -50,6 +50,8 @@ static bool matches_any(const char *name, const char *const *globs) {
 static enum role role_of(const struct report *report, uint32_t function_id) {
     const char *name = PROFILE_ROW(&report->profile, functions, function_id)->name;
     const char *module = report_module_name(report, function_id);
+
+    if (strcmp(module, "threading.py") == 0) return ROLE_PYTHON_THREAD;
 
     // A script has such names too.
     if (matches_any(module, (const char *[]){"*.py", "*.js", "[[]*", NULL})) return ROLE_OTHER;
@@ -82,6 +84,7 @@ static struct stack_traits *find_traits(const struct report *report) {
         traits[id] = traits[PROFILE_ROW(profile, stacks, id)->parent_id];
         traits[id].is_incomplete |= has_label(report, id, LABEL_INCOMPLETE);
         traits[id].launches |= roles[owner] == ROLE_LAUNCHER;
+        traits[id].is_in_python_thread |= roles[owner] == ROLE_PYTHON_THREAD;
         if (roles[owner] == ROLE_ALLOCATOR && !traits[id].allocator_function_id)
             traits[id].allocator_function_id = owner;
     }
@@ -96,8 +99,7 @@ static int64_t add_to(struct map *sums, struct map_key key, int64_t ns) {
     return (int64_t)sum;
 }
 
-static void add_code(struct time_use *use, const struct report *report) {
-    struct stack_traits *traits = find_traits(report);
+static void add_code(struct time_use *use, const struct report *report, const struct stack_traits *traits) {
     struct map by_allocator = {0}, by_module = {0};
     int64_t top_allocator_ns = 0;
     VECTOR_EACH (bucket, &report->buckets) {
@@ -129,7 +131,6 @@ static void add_code(struct time_use *use, const struct report *report) {
     }
     map_free(&by_allocator);
     map_free(&by_module);
-    free(traits);
 }
 
 // A thread has a row for each program that it runs, but counts once.
@@ -153,11 +154,44 @@ static void add_threads(struct time_use *use, const struct report *report) {
     map_free(&by_thread);
 }
 
+static bool has_free_threaded_python(const struct profile *profile) {
+    PROFILE_EACH (module, profile, modules)
+        if (fnmatch("*python3.[0-9][0-9]t*", basename(module->path), 0) == 0) return true;
+    return false;
+}
+
+// Such a thread's rival may be the main thread, which has no frame of that module.
+static void add_python_threads(struct time_use *use, const struct report *report,
+                               const struct stack_traits *traits) {
+    struct process_sums {
+        int64_t all_ns, busiest_ns;
+    } *processes = memory_zeroed(report->profile.processes.count + 1, sizeof *processes);
+    struct map by_thread = {0};
+    VECTOR_EACH (bucket, &report->buckets) {
+        if (bucket->is_wait) continue;
+        const struct process_row *process = report_process_of(report, bucket->thread_id);
+        int64_t tid = PROFILE_ROW(&report->profile, threads, bucket->thread_id)->tid;
+        if (!traits[bucket->stack_id].is_in_python_thread && tid != process->pid) continue;
+        struct process_sums *sums = &processes[process->id];
+        int64_t ns = bucket->amount.value - bucket->clock_value;
+        int64_t thread_ns = add_to(&by_thread, MAP_KEY(process->id, tid), ns);
+        sums->all_ns += ns;
+        sums->busiest_ns = MAX(sums->busiest_ns, thread_ns);
+    }
+    for (size_t id = 1; id <= report->profile.processes.count; id++)
+        use->rival_python_ns += processes[id].all_ns - processes[id].busiest_ns;
+    map_free(&by_thread);
+    free(processes);
+}
+
 struct time_use time_use_of(const struct report *report) {
     struct time_use use = {0};
     if (!metric_includes(&report->metric, METRIC_NAME_CPU)) return use;
     use.is_of_whole_runs = !report->is_narrowed;
-    add_code(&use, report);
+    struct stack_traits *traits = find_traits(report);
+    add_code(&use, report, traits);
+    if (!has_free_threaded_python(&report->profile)) add_python_threads(&use, report, traits);
+    free(traits);
     add_threads(&use, report);
     return use;
 }

@@ -19,6 +19,9 @@ struct time_use {
     int64_t working_threads;  // With samples.
     int64_t busiest_ns;       // Sampled, in the busiest thread of each run.
     int64_t brief_threads_ns; // In threads too short-lived for their run-queue delay to be seen.
+
+    // In Python threads that may share a GIL, without the busiest of each process.
+    int64_t rival_python_ns;
 };
 
 // All zero where the report's metric does not include CPU time.

@@ -17,7 +17,7 @@ static void print_locks(const struct report *report, const struct page *page) {
     const struct wait_totals *waits = &report->waits;
     size_t worst = 0;
     for (size_t id = 1; id < waits->of_locks.count; id++)
-        if (waits->of_locks.items[id] > waits->of_locks.items[worst]) worst = id;
+        if (waits->of_locks.items[id].contention_ns > waits->of_locks.items[worst].contention_ns) worst = id;
     if (!worst) {
         page_print_line(page, "Locks:      %s",
                         were_hooks_missing(&report->profile) ? "not observed"
@@ -25,9 +25,9 @@ static void print_locks(const struct report *report, const struct page *page) {
         return;
     }
     char *name = stack_text_lock(report, (uint32_t)worst);
-    page_print_short_line(page, "Locks:      %s of contention, %s of it for %s",
-                          text_duration(waits->contention_ns).text,
-                          text_percent(waits->of_locks.items[worst], waits->contention_ns).text, name);
+    page_print_short_line(
+        page, "Locks:      %s of contention, %s of it for %s", text_duration(waits->contention_ns).text,
+        text_percent(waits->of_locks.items[worst].contention_ns, waits->contention_ns).text, name);
     free(name);
 }
 

@@ -1,4 +1,5 @@
 // Finds CPython among the modules, by what it exports, and notices when it is unloaded.
+#include "runtimes/python/guest/locks.h"
 #include "runtimes/python/guest/sampler.h"
 
 #include <dlfcn.h>
@@ -16,6 +17,7 @@ static void on_module(const struct dl_phdr_info *module) {
                                       .dlpi_phnum = (Elf64_Half)getauxval(AT_PHNUM)};
     struct python python = python_describe(host, &(struct host_module){module, &executable, ""});
     python_attach(&python);
+    python_locks_attach(host, module);
     known_function = function;
 }
 
@@ -31,6 +33,7 @@ static void after_unload(void) {
     void *function = known_function;
     if (function && !(dladdr(function, &found) && found.dli_saddr == function)) {
         python_detach();
+        python_locks_detach();
         known_function = NULL;
     }
     python_resume();
