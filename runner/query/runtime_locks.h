@@ -1,5 +1,5 @@
-// Java and Python build their locks from conditions and semaphores. Only the stack tells that a wait is for
-// one.
+// Python builds its locks, and much else, from one kind of semaphore. Only the stack tells that a wait is for
+// a lock.
 #ifndef TICKPROF_QUERY_RUNTIME_LOCKS_H
 #define TICKPROF_QUERY_RUNTIME_LOCKS_H
 

@@ -187,7 +187,7 @@ def test_guests_reach_the_preload_through_the_host_table_alone(links):
     assert guests
 
     def folder(source):
-        return source.rsplit("/", 1)[0]
+        return source.rsplit("/", 1)[0].split("/arch/")[0]
 
     outward = {need for guest in guests for need in links.needs[guest] if folder(need) != folder(guest)}
     inward = {source for source in links.needs.keys() - guests if links.needs[source] & guests}

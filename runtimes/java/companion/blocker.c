@@ -69,7 +69,7 @@ struct blocker blocker_of(struct visit *visit, uintptr_t thread) {
             ? park_blocker(visit, thread)
             : heap_root(visit, layout.release >= FIRST_WITH_HANDLES ? visit_pointer(visit, root) : root);
     blocker.class = class_of(visit, blocker.object);
-    return blocker.class ? blocker : (struct blocker){0};
+    return blocker;
 }
 
 // With dots, and cut to fit.

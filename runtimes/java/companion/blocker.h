@@ -6,7 +6,7 @@
 #include "runtimes/java/companion/vm_structs.h"
 
 struct blocker {
-    uintptr_t object, class; // Zero for none.
+    uintptr_t object, class; // The class is zero for none, and where it cannot be read.
     uintptr_t monitor; // HotSpot's ObjectMonitor; zero for an object that was given to LockSupport.park.
 };
 

@@ -45,6 +45,11 @@ static uint64_t monitor_key(struct blocker blocker) {
                : 0;
 }
 
+// For whatever object that monitor had last.
+static uint64_t bare_monitor_key(struct blocker blocker) {
+    return blocker.monitor ? wire_hash(host->process_id(), &blocker.monitor, sizeof blocker.monitor) : 0;
+}
+
 static uint64_t recall(uint64_t key) {
     const struct known_lock *known = &known_locks[index_of(key, KNOWN_BITS)];
     uint64_t id = known->key == key ? known->id : 0;
@@ -110,6 +115,7 @@ static uint64_t identify(struct visit *visit, struct blocker blocker) {
     if (!id) id = announce(visit, blocker);
     remember(object_key(blocker), id);
     remember(monitor_key(blocker), id);
+    remember(bare_monitor_key(blocker), id);
     return id;
 }
 
@@ -129,13 +135,18 @@ static void note_parked(uintptr_t thread, struct blocker blocker, uint64_t id, u
 }
 
 static uint64_t find_for_own_thread(struct visit *visit) {
+    if (!VISIT_LOAD(uintptr_t, layout.thread_class)) return 0; // There may be no heap yet.
     uint64_t state = heap_state(visit);
     struct jvm_thread thread = threads_current(visit);
     struct blocker blocker = thread.address ? blocker_of(visit, thread.address) : (struct blocker){0};
 
+    // A thread whose park has timed out parks again, even in the middle of a collection.
+    uint64_t id = state && blocker.class ? 0 : recall(bare_monitor_key(blocker));
+    if (id) return id;
+
     // Read as a JavaThread, another kind of thread may seem to have anything.
-    if (!blocker.object || (!recall(object_key(blocker)) && !threads_object(visit, thread))) return 0;
-    uint64_t id = identify(visit, blocker);
+    if (!blocker.class || (!recall(object_key(blocker)) && !threads_object(visit, thread))) return 0;
+    id = identify(visit, blocker);
     if (id) note_parked(thread.address, blocker, id, state);
     return id;
 }
