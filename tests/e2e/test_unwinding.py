@@ -1,4 +1,4 @@
-"""Stacks are whole where .eh_frame does not lead to the entry point: in Go, on fibers, and by a debug file."""
+"""Stacks are whole where .eh_frame does not do: in Go and assembly, on fibers, and by a debug file."""
 
 import re
 
@@ -44,8 +44,9 @@ def test_unwind_data_in_a_separate_debug_file(tickprof, shell, split, place):
     else:
         path = "app.debug" if place == "search-dir" else f".build-id/{split[:2]}/{split[2:]}.debug"
         shell.run("install", "-D", "app.debug", f"debug/{'usr/lib/debug/' * (place == 'package')}{path}")
+    flags = [] if place == "debuglink" else ["--search-dir", "debug"]
 
-    profile = tickprof.record("./app", flags=[] if place == "debuglink" else ["--search-dir", "debug"]).profile
+    profile = tickprof.record("./app", flags=flags).profile
 
     assert profile.seconds("inner", "outer", "main") == profile.seconds("inner") > 0
     assert profile.seconds("inner", INCOMPLETE) == 0

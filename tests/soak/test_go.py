@@ -10,6 +10,7 @@ from conda import conda_prefix
 from go_stacks import assert_go_callers
 
 EXPORT = 'package main\nimport "C"\n//export Run\nfunc Run() { main() }\n'
+USE_CGO = 'package main\nimport _ "runtime/cgo"\n'
 LINKINGS = {  # The build mode, and how a C linker is used.
     "static": ("exe", None),
     "pie": ("pie", None),
@@ -26,7 +27,7 @@ LINKINGS = {  # The build mode, and how a C linker is used.
 def test_stripped_go(tickprof, workdir, version, linking):
     mode, linker_flags = LINKINGS[linking]
     (workdir / "stacks.go").write_text((PROGRAMS / "stacks.go").read_text())
-    (workdir / "cgo.go").write_text(EXPORT if mode == "c-shared" else 'package main\nimport _ "runtime/cgo"\n')
+    (workdir / "cgo.go").write_text(EXPORT if mode == "c-shared" else USE_CGO)
     # go-nocgo has cgo too, given a C compiler.
     go = "go" if version == "system" else conda_prefix(f"go-nocgo={version}") / "bin/go"
     env = os.environ | {"CGO_ENABLED": "1" if linker_flags else "0", "CC": "gcc", "GOTOOLCHAIN": "local"}
