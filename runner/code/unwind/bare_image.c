@@ -98,9 +98,12 @@ void bare_image_compile(struct bare_image *bare, struct rule *rule, uint64_t pc,
     rule->kind = known_code_kind_without_unwind_data(contents, address);
     // A lazy PLT leaves words on the stack when it jumps on, which no function does.
     if (known_code_is_plt(contents, address)) return;
-    bool is_special =
-        bare->usual_kind == RULE_MUSL || (bare->usual_kind == RULE_GO && rule->kind == RULE_ROOT);
-    if (rule->kind == RULE_NONE || is_special) rule->kind = bare->usual_kind;
+    // V8 has short pieces of assembly with frame pointers. The entry points of musl and Go are found
+    // otherwise.
+    bool keeps_kind = rule->kind == RULE_STUB ? bare->usual_kind == RULE_NONE || bare->usual_kind == RULE_GO
+                                              : rule->kind == RULE_ROOT && bare->usual_kind != RULE_MUSL &&
+                                                    bare->usual_kind != RULE_GO;
+    if (!keeps_kind) rule->kind = bare->usual_kind;
     if (!bare->deriver) return;
 
     if (is_inside(bare, pc, instructions_are_signal_return, exact ? ARCH_SIGNAL_RETURN_BYTES : 1))

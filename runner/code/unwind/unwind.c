@@ -77,9 +77,13 @@ static const struct rule *add_frame(struct unwinder *unwinder, const struct addr
     if (!mapping || !mapping->image) machine_get(machine, ARCH_REGISTER_FP, &frame_pointer);
     // Built in place: a copy of what was just written field by field stalls the CPU.
     VECTOR_RESERVE(&unwinder->stack.frames, unwinder->stack.frames.count + 1);
-    unwinder->stack.frames.items[unwinder->stack.frames.count++] = (struct unwound_frame){
-        mapping, rule->never_called ? pc : site.address, machine->registers[ARCH_REGISTER_SP],
-        rule->kind == RULE_SIGNAL, frame_pointer};
+    unwinder->stack.frames.items[unwinder->stack.frames.count++] =
+        (struct unwound_frame){mapping,
+                               rule->never_called ? pc : site.address,
+                               machine->registers[ARCH_REGISTER_SP],
+                               rule->kind == RULE_SIGNAL,
+                               unwinder->may_have_skipped,
+                               frame_pointer};
     return rule;
 }
 

@@ -25,6 +25,7 @@ struct unwound_frame {
     uint64_t address;
     uint64_t stack_pointer;
     bool is_signal_frame;
+    bool is_guessed;        // A guess between the leaf and this frame may have skipped a caller.
     uint64_t frame_pointer; // Only in code that no file backs; zero where unknown.
 };
 
