@@ -54,10 +54,11 @@ struct wire_java_site {
     uint64_t address;            // An exact pc, or a return address less one.
     uint32_t frame_size;         // In bytes, with the return address. Zero where it is not fixed.
     uint32_t original_pc_offset; // Where in a deoptimized frame its true return address is.
+    uint32_t spill_size; // Of registers that are saved below the frame here, as far as the code shows.
     uint16_t code, stage;
     uint32_t scope_count;
     uint8_t instructions[8]; // From `address` on.
-    char name[48];           // Of a stub.
+    char name[52];           // Of a stub.
 };
 
 // Followed by the class's name, the method's name and the source file's, each with a NUL, and then by
@@ -85,7 +86,7 @@ struct wire_java_frozen {
     uint64_t is_freezing; // The frames that are on the stack may be in the chunks as well.
 };
 
-_Static_assert(sizeof(struct wire_java_site) == 80 && sizeof(struct wire_java_method) == 32 &&
+_Static_assert(sizeof(struct wire_java_site) == 88 && sizeof(struct wire_java_method) == 32 &&
                    offsetof(struct wire_java_thread, name) == 8 && sizeof(struct wire_java_frozen) == 16,
                "wire layout");
 

@@ -29,6 +29,7 @@ static void send_site(void *state, struct fuzz_input *input) {
     } site = {.about.address = CODE + fuzz_below(input, FEW)};
     site.about.frame_size = (uint32_t)fuzz_number(input);
     site.about.original_pc_offset = (uint32_t)fuzz_number(input);
+    site.about.spill_size = (uint32_t)fuzz_number(input);
     site.about.code = (uint16_t)fuzz_below(input, WIRE_JAVA_CODE_COUNT + 1);
     site.about.stage = (uint16_t)fuzz_below(input, 4);
     site.about.scope_count = fuzz_below(input, 5);

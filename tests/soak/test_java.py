@@ -81,6 +81,13 @@ def test_names_of_threads_and_methods(tickprof, record, jdk, heap):
     java.assert_right_callers(profile, java.NAMES, "Names.work")
 
 
+@pytest.mark.parametrize("jdk", [jdk for jdk in JDKS if version_of(jdk) > 8], ids=version_of)
+def test_barriers_keep_their_callers(record, jdk):
+    profile = record(jdk, *heaps_of(jdk)["z"], "Trees", 4000)
+
+    java.assert_right_callers(profile, java.TREES, "Trees.work")
+
+
 @each_heap(oldest=21)
 def test_frozen_frames(record, jdk, heap):
     java.assert_whole_virtual_stacks(record(jdk, *heap, *java.NOT_INLINED, "Virtual", 6000, 8), 8)

@@ -1,10 +1,10 @@
 #include "runtimes/java/companion/sites.h"
 
-#include "runtimes/java/companion/arch/registers.h"
+#include "runtimes/java/companion/arch/instructions.h"
 #include "runtimes/java/companion/layout.h"
 #include "runtimes/java/companion/methods.h"
 
-enum { MAX_SCOPE_SIZE = 15, MAX_THREAD_SIZE = 64 * 1024 };
+enum { MAX_SCOPE_SIZE = 15, MAX_RESTORING_SIZE = 512 };
 
 // The addresses of a compiled method's parts.
 struct compiled {
@@ -90,6 +90,24 @@ static uint32_t read_scopes(struct visit *visit, const struct compiled *compiled
     return offset ? 0 : count;
 }
 
+static const uint8_t *instruction_at(const struct visit *visit, uintptr_t address) {
+    static const uint8_t none[JAVA_PATTERN_SIZE];
+    return code_cache_holds(visit->memory, address, sizeof none)
+               ? target_view(visit->memory, address, sizeof none)
+               : none;
+}
+
+// The slow path of a collector's barrier saves registers below the frame, and drops them before it goes back.
+static uint32_t find_spill_size(const struct visit *visit, uintptr_t address) {
+    size_t size = MAX_RESTORING_SIZE + JAVA_PATTERN_SIZE;
+    if (!code_cache_holds(visit->memory, address, size)) return 0;
+    const uint8_t *code = target_view(visit->memory, address, size);
+    uint32_t dropped = 0;
+    for (size_t offset = 0; offset < MAX_RESTORING_SIZE; offset++)
+        if (java_moves_stack(code + offset, &dropped)) break;
+    return dropped;
+}
+
 static void describe_compiled(struct visit *visit, uintptr_t blob, uintptr_t code) {
     struct wire_java_site *site = &visit->site.header;
     struct compiled compiled = layout.family == LIKE_8    ? read_like_8(visit, blob)
@@ -99,6 +117,7 @@ static void describe_compiled(struct visit *visit, uintptr_t blob, uintptr_t cod
         site->address + 1 == compiled.deoptimizers[0] || site->address + 1 == compiled.deoptimizers[1];
     site->code = is_deoptimized ? WIRE_JAVA_DEOPTIMIZED : WIRE_JAVA_COMPILED;
     site->original_pc_offset = VISIT_LOAD(uint32_t, blob + layout.nmethod_original_pc);
+    site->spill_size = find_spill_size(visit, site->address);
     if (site->address < compiled.entry) site->stage = WIRE_JAVA_BEFORE_FRAME;
 
     if (site->stage == WIRE_JAVA_IN_BODY && !is_deoptimized) {
@@ -111,23 +130,14 @@ static void describe_compiled(struct visit *visit, uintptr_t blob, uintptr_t cod
         methods_describe(visit, visit->site.scopes[index].method);
 }
 
-// JDK 21's tables have neither the return barrier nor the field that it loads. Zero for other code.
-static uint32_t field_of_barrier(struct visit *visit, uintptr_t address) {
-    struct {
-        char opcode[sizeof JAVA_BARRIER_OPCODE - 1];
-        uint32_t field;
-    } __attribute__((packed)) code = {{0}, 0};
-    if (!visit_read(visit, &code, address, sizeof code) || code.field >= MAX_THREAD_SIZE) return 0;
-    return text_after(code.opcode, JAVA_BARRIER_OPCODE) ? code.field : 0;
-}
-
+// JDK 21's tables have neither the return barrier nor the field that it loads.
 static enum wire_java_code kind_of_continuation_stub(struct visit *visit, uintptr_t address,
                                                      struct range stubs) {
     for (uintptr_t at = stubs.start; at < stubs.end && !visit->remembered->thread_entry_offset; at++) {
-        uint32_t field = field_of_barrier(visit, at);
+        uint32_t field = java_barrier_field(instruction_at(visit, at));
         if (field) visit->remembered->thread_entry_offset = field;
     }
-    return field_of_barrier(visit, address + 1) ? WIRE_JAVA_BARRIER : WIRE_JAVA_THAWING;
+    return java_barrier_field(instruction_at(visit, address + 1)) ? WIRE_JAVA_BARRIER : WIRE_JAVA_THAWING;
 }
 
 static enum wire_java_code kind_of_stub(struct visit *visit, const struct wire_java_site *site,

@@ -10,7 +10,7 @@ struct java_frame {
     uint64_t address;       // As in unwound_frame.
     uint64_t stack_pointer, frame_pointer;
     bool is_interrupted; // At any instruction, rather than in a call.
-    bool calls_native;
+    bool calls_runtime;  // Native code or a stub, for which it may have pushed words.
 };
 
 struct java_walk {

@@ -13,8 +13,4 @@ enum {
     JAVA_SIGNAL_MARK = 0x33, // The code segment of user space.
 };
 
-// How the return barrier starts: mov n(%r15), %rsp, where n is the thread's field for its continuation's
-// entry.
-#define JAVA_BARRIER_OPCODE "\x49\x8b\xa7"
-
 #endif

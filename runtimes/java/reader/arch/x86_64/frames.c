@@ -159,6 +159,13 @@ static bool leave_with_pushes(struct java_walk *walk, const struct java_frame *f
     return false;
 }
 
+// Comes first, since in a recursion the words that earlier calls have left may fit as well.
+static bool leave_with_spill(struct java_walk *walk, const struct java_frame *frame,
+                             struct java_frame *caller) {
+    uint32_t size = frame->site->about.spill_size;
+    return size && size % CALL_ALIGNMENT == 0 && fits(walk, frame, through_size(walk, frame, size), caller);
+}
+
 static bool leave_compiled(struct java_walk *walk, const struct java_frame *frame,
                            struct java_frame *caller) {
     const struct wire_java_site *about = &frame->site->about;
@@ -170,7 +177,7 @@ static bool leave_compiled(struct java_walk *walk, const struct java_frame *fram
     if (frame->stack_pointer % CALL_ALIGNMENT || !about->frame_size)
         return fits(walk, frame, through_slot(walk, frame, 0), caller) ||
                leave_with_pushes(walk, frame, WORD, MAX_PUSHED, caller);
-    return leave_with_pushes(walk, frame, 0, MAX_PUSHED, caller);
+    return leave_with_spill(walk, frame, caller) || leave_with_pushes(walk, frame, 0, MAX_PUSHED, caller);
 }
 
 // From an adapter to the start of the interpreter's frame, r13 holds the caller's stack pointer, and rax
@@ -219,8 +226,14 @@ static bool leave_stub(struct java_walk *walk, const struct java_frame *frame, s
         return true;
     if (about->frame_size && fits(walk, frame, through_size(walk, frame, 0), caller)) return true;
     // A stub that sets no frame pointer may have that of an interpreter frame farther up.
-    if (base >= top && !method_in_frame(walk, frame) && fits(walk, frame, through_base(walk, base), caller))
-        return true;
+    if (base >= top && !method_in_frame(walk, frame)) {
+        struct java_frame above = through_base(walk, base), unused;
+        if (fits(walk, frame, above, caller)) return true;
+        *caller = above;
+        if (above.site && above.site->about.code == WIRE_JAVA_COMPILED &&
+            leave_with_spill(walk, &above, &unused))
+            return true;
+    }
     for (uint64_t depth = 0; depth < MAX_STUB_FRAME; depth += WORD)
         if (fits(walk, frame, through_slot(walk, frame, depth), caller) ||
             (depth && fits(walk, frame, through_base(walk, top + depth - WORD), caller)))
@@ -257,8 +270,10 @@ bool java_frame_caller(struct java_walk *walk, const struct java_frame *frame, s
     if (code == WIRE_JAVA_ENTRY) return leave_to_native(walk, frame, true, caller);
     if (code == WIRE_JAVA_STUB) {
         bool has_base = has_native_base(walk, frame);
-        return (!has_base && leave_stub(walk, frame, caller)) ||
-               leave_to_native(walk, frame, has_base, caller);
+        bool is_found =
+            (!has_base && leave_stub(walk, frame, caller)) || leave_to_native(walk, frame, has_base, caller);
+        caller->calls_runtime = true;
+        return is_found;
     }
     if (frame->is_interrupted && code != WIRE_JAVA_INTERPRETER) return leave_compiled(walk, frame, caller);
     if (frame->is_interrupted &&
@@ -267,8 +282,9 @@ bool java_frame_caller(struct java_walk *walk, const struct java_frame *frame, s
     *caller = usual_caller(walk, frame);
     bool is_java = caller->site && caller->site->about.code != WIRE_JAVA_STUB &&
                    caller->stack_pointer > frame->stack_pointer;
-    if (code == WIRE_JAVA_INTERPRETER || (is_java && !frame->calls_native)) return is_java;
-    return leave_with_pushes(walk, frame, 0, CALL_ALIGNMENT, caller) ||
+    if (code == WIRE_JAVA_INTERPRETER || (is_java && !frame->calls_runtime)) return is_java;
+    return leave_with_spill(walk, frame, caller) ||
+           leave_with_pushes(walk, frame, 0, CALL_ALIGNMENT, caller) ||
            leave_with_pushes(walk, frame, WORD, WORD, caller);
 }
 
@@ -281,7 +297,7 @@ bool java_frame_of_native(struct java_walk *walk, const struct unwound_frame *na
     if (native->mapping && native->mapping->image) return false;
     *frame = java_frame_returned_to(walk, native->address + 1, native->stack_pointer, native->frame_pointer);
     frame->is_interrupted = is_interrupted;
-    frame->calls_native = !is_interrupted;
+    frame->calls_runtime = !is_interrupted;
     return frame->site;
 }
 
