@@ -114,9 +114,10 @@ static int compare_entries(const void *left_item, const void *right_item) {
 static void arrange(struct namesakes *namesakes) {
     VECTOR_EACH (given, &namesakes->given) add_entry(namesakes, *given);
     VECTOR_FREE(&namesakes->given);
-    VECTOR_SORT(&namesakes->entries, compare_entries);
     struct entry *entries = namesakes->entries.items;
     size_t count = namesakes->entries.count;
+    if (!entries) return;
+    qsort(entries, count, sizeof *entries, compare_entries);
     struct range family = {0}, siblings = {0};
     for (size_t index = 0; index < count; index++) {
         struct entry *entry = &entries[index];

@@ -13,7 +13,7 @@
 #define OPERATOR "operator"
 #define ANONYMOUS "(anonymous namespace)"
 #define ELLIPSIS "..."
-#define CALL_OF_LAMBDA "}::operator()"
+#define CALL "::operator()"
 
 enum { MAX_KEPT_DEPTH = SHORT_NAME_BARE - 2, MIN_CUT_COLUMNS = 4 };
 
@@ -146,7 +146,9 @@ const char *short_name_unqualified(const char *bare) {
 
 static char *fit_end(const char *name, size_t max_columns) {
     const char *tail = text_tail(name, max_columns - strlen(ELLIPSIS));
-    const char *own = *last_component(name) == '{' ? last_component(name) : short_name_unqualified(name);
+    const char *last = last_component(name);
+    bool is_closure = *last == '{' || *last == '$'; // As gcc and clang name them.
+    const char *own = is_closure ? last : short_name_unqualified(name);
     if (own == name || tail == name) return text_fit(name, max_columns);
     if (tail > own) return text_fit(own, max_columns);
     const char *scope = strchr(tail[-1] == ':' ? tail - 1 : tail, ':');
@@ -156,11 +158,16 @@ static char *fit_end(const char *name, size_t max_columns) {
     return fitted;
 }
 
-// A lambda is known by its class: all of them are called operator().
+// A function object is known by its class, since all are called operator(): "{lambda#2}", "Less()".
 static char *cut_one(const char *bare, size_t length, size_t max_columns) {
-    size_t call = strlen(CALL_OF_LAMBDA);
-    if (length > call && strncmp(bare + length - call, CALL_OF_LAMBDA, call) == 0) length -= call - 1;
     char *name = memory_format("%.*s", (int)length, bare);
+    char *call = length > strlen(CALL) ? name + length - strlen(CALL) : NULL;
+    if (call && strcmp(call, CALL) == 0) {
+        if (call[-1] == '}')
+            *call = '\0';
+        else if (text_width(name) > max_columns)
+            memcpy(call, "()", sizeof "()");
+    }
     char *fitted = text_width(name) > max_columns ? fit_end(name, max_columns) : text_escape(name);
     free(name);
     return fitted;

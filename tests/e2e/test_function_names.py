@@ -31,7 +31,7 @@ def test_any_alias_finds_the_row(tickprof, program):
     profile = tickprof.record(program("names/folded.c", *FOLDING, "-fuse-ld=lld", "-DMANY")).profile
 
     name = "many_00 | many_01 | many_02 | +17"
-    assert profile.seconds(name) == about(0.042, profile) and profile.seconds(name)
+    assert profile.seconds(name) == about(0.062, profile) and profile.seconds(name)
     for view in "callers", "source", "asm":
         assert (name,) in tickprof.rows("report", view, "many_34", profile.path, fields="function")
     by_pattern = "report", "hotspots", "--filter", "stack=many_3*", profile.path
@@ -97,8 +97,8 @@ def test_lambdas_overloads_and_instances_differ_in_every_view(tickprof, shell, p
 def test_static_functions_of_one_name_get_their_files(tickprof, program):
     profile = tickprof.record(program("names/twins.c", PROGRAMS / "names/twin.c")).profile
 
-    assert profile.seconds("parse [twins.c]") == about(0.12, profile)
-    assert profile.seconds("parse [twin.c]") == about(0.04, profile)
+    assert profile.seconds("parse [twins.c]") == about(0.18, profile)
+    assert profile.seconds("parse [twin.c]") == about(0.06, profile)
     both = {("parse [twins.c]",), ("parse [twin.c]",)}
     assert both <= set(tickprof.rows("diff", profile.path, profile.path, fields="function"))
     assert both == set(tickprof.rows("report", "source", "parse", profile.path, fields="function"))

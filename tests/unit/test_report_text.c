@@ -69,6 +69,7 @@ static void names_lose_their_least_useful_parts_first(void **state) {
     expect(short_name_fit(name, 14), "ns::Table::put");
     expect(short_name_fit(name, 13), "...Table::put");
     expect(short_name_fit(name, 8), "...put");
+    expect(short_name_fit("sorting::ByKey::operator()(Item const&) const", 12), "...ByKey()");
     expect(short_name_fit("a_long_name_in_plain_c", 10), "a_long_...");
 }
 

@@ -19,7 +19,7 @@ bool dwarf_tree_find_scope(struct dwarf_tree *tree, Dwarf_Die *die, Dwarf_Die *s
 
 // Loops with `child`, a Dwarf_Die, being each child of an entry in turn.
 #define DWARF_EACH_CHILD(child, parent)                                                                      \
-    for (Dwarf_Die child, *more_ = dwarf_child((parent), &child) == 0 ? &child : NULL; more_;                \
-         more_ = dwarf_siblingof(&child, &child) == 0 ? &child : NULL)
+    for (Dwarf_Die(child), *more_ = dwarf_child((parent), &(child)) == 0 ? &(child) : NULL; more_;           \
+         more_ = dwarf_siblingof(&(child), &(child)) == 0 ? &(child) : NULL)
 
 #endif

@@ -5,7 +5,7 @@
 
 template <int> struct tag {};
 
-template <int... numbers> NOINLINE void relax(tag<numbers>...) { BURN(40); }
+template <int... numbers> NOINLINE void relax(tag<numbers>...) { BURN(60); }
 
 template <int... numbers> static void call(std::integer_sequence<int, numbers...>) {
     relax(tag<numbers>()...);

@@ -1,10 +1,10 @@
-// Lambdas, overloads and instances of templates, all local to this file and inlined. Each burns 40 ms.
+// Lambdas, overloads and instances of templates, all local to this file and inlined. Each burns 60 ms.
 #include "burn.h"
 
 #define INLINED __attribute__((always_inline))
 
 // gcc would merge identical ones.
-#define WORK FOR_CPU_MS(40) SPIN(200000 + __COUNTER__)
+#define WORK FOR_CPU_MS(60) SPIN(200000 + __COUNTER__)
 
 static inline INLINED void convert(int) { WORK; }
 static inline INLINED void convert(const char *, unsigned long &) { WORK; }

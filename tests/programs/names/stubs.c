@@ -6,7 +6,7 @@
 static int (*volatile taken)(int);
 
 static NOINLINE void call_stubs(void) {
-    FOR_CPU_MS(40)
+    FOR_CPU_MS(60)
     for (int round = 0; round < 20000; round++) (void)((toascii)(round) + (isascii)(round));
 }
 

@@ -3,7 +3,7 @@
 
 extern void (*const other_parse)(void);
 
-static NOINLINE void parse(void) { BURN(120); }
+static NOINLINE void parse(void) { BURN(180); }
 
 int main(void) {
     parse();
