@@ -6,7 +6,7 @@
 // All of this is for builds without pointer compression, as Node.js makes them.
 enum { WORD = 8, POINTER_TAG = 1, WEAK_TAG = 2, SMALL_INTEGER_SHIFT = 32 };
 enum { MAP_TYPE = 12, ARRAY_LENGTH = 8, ARRAY_ITEMS = 16, FUNCTION_DATA = 8, INTERPRETER_DATA_BYTECODE = 8 };
-enum { SCRIPT_FIRST_LINE = 24, SCRIPT_LINE_ENDS = 56 };
+enum { SCRIPT_FIRST_LINE = 24, SCRIPT_LINE_ENDS = 56, DEBUG_INFO_SCRIPT = 24 };
 
 // Offsets in objects, and two indexes. V8 exports too few of them, so each version has been looked at.
 static const struct layout {
@@ -28,7 +28,9 @@ static const struct layout {
 
 // Set while the process has one thread.
 static const struct layout *layout;
-static struct { int array, bytes, trusted_bytes, bytecode, code, interpreter_data, function, script; } types;
+static struct {
+    int array, bytes, trusted_bytes, bytecode, code, interpreter_data, function, script, debug_info;
+} types;
 
 static int constant(const struct dl_phdr_info *module, const char *name) {
     const int *value = node_host->find_export(module, name);
@@ -55,6 +57,7 @@ void heap_learn_layout(const struct dl_phdr_info *module, int major, int minor) 
     types.code = constant(module, "v8dbg_type_Code__CODE_TYPE");
     types.interpreter_data = constant(module, "v8dbg_type_InterpreterData__INTERPRETER_DATA_TYPE");
     types.function = constant(module, "v8dbg_type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE");
+    types.debug_info = constant(module, "v8dbg_type_DebugInfo__DEBUG_INFO_TYPE");
     types.script = constant(module, "v8dbg_type_Script__SCRIPT_TYPE");
 }
 
@@ -155,7 +158,9 @@ uintptr_t heap_bytecode_of(heap_object function) {
 
 // V8 finds the ends of a script's lines to name its functions, and keeps them.
 struct heap_script heap_script_of(heap_object function) {
-    heap_object script = as(types.script, object_in(function, layout->function_script));
+    heap_object script = object_in(function, layout->function_script);
+    // Before V8 12, a debugger or coverage puts its data in between.
+    script = as(types.script, as(types.debug_info, script) ? object_in(script, DEBUG_INFO_SCRIPT) : script);
     heap_object ends = as(types.array, object_in(script, SCRIPT_LINE_ENDS));
     if (!ends) return (struct heap_script){0};
     return (struct heap_script){address_in(ends, ARRAY_ITEMS), length_of(ends),
