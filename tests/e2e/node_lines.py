@@ -10,11 +10,11 @@ TIERS = "optimised", "baseline", "interpreted"
 
 
 def flags_for(tier, node):
-    unoptimised = ["--no-opt", *(["--no-maglev"] if major_of(node) >= 22 else [])]
-    return {
+    """Maglev has a check of its own."""
+    return (["--no-maglev"] if major_of(node) >= 22 else []) + {
         "optimised": [],
-        "baseline": ["--always-sparkplug", *unoptimised],
-        "interpreted": ["--no-sparkplug", *unoptimised],
+        "baseline": ["--always-sparkplug", "--no-opt"],
+        "interpreted": ["--no-sparkplug", "--no-opt"],
     }[tier]
 
 
@@ -80,8 +80,8 @@ def check_maglev(tickprof, folder, node, seconds=0.2):
     main = copy_scripts(folder)
     stacks = samples_by_stack(tickprof.record(node, "--max-opt=2", main, seconds).profile)
 
-    right, unknown = (share_on_line(stacks, "grind", main, line) for line in (marked_line("lines.js", "grind"), None))
-    assert right + unknown > 0.5
+    right_or_unknown = marked_line("lines.js", "grind"), None
+    assert sum(share_on_line(stacks, "grind", main, line) for line in right_or_unknown) > 0.5
 
 
 def check_wasm(tickprof, folder, node, seconds=0.3):

@@ -198,5 +198,5 @@ def test_lines_of_a_module_and_of_text_that_is_no_file(tickprof, workdir):
 
     stacks = node_lines.samples_by_stack(tickprof.record(NODE, module).profile)
 
-    for function, file, line in ("inModule", module, 3), ("inEval", "[eval]", 3), ("inPage", "page.html", 103):
-        assert node_lines.share_on_line(stacks, function, file, line) > 0.6
+    for place in ("inModule", module, 3), ("inEval", "[eval]", 3), ("inPage", "page.html", 103):
+        assert node_lines.share_on_line(stacks, *place) > 0.6

@@ -9,7 +9,7 @@ from nodes import NODES, major_of
 pytestmark = pytest.mark.soak
 
 
-@pytest.fixture(params=[*NODES, "nodejs=25"], ids=lambda node: str(node if isinstance(node, str) else major_of(node)))
+@pytest.fixture(params=[*NODES, "nodejs=25"], ids=[*(str(major_of(node)) for node in NODES), "25"])
 def node(request):
     return conda_prefix(request.param) / "bin/node" if isinstance(request.param, str) else request.param
 
