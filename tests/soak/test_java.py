@@ -74,6 +74,11 @@ def test_jvm_survives(record, run):
 
 
 @each_heap()
+def test_threads_are_sampled_while_the_heap_is_made(record, jdk, heap):
+    record(jdk, *heap, "Shapes", 0, flags=["--collect", "threading"])
+
+
+@each_heap()
 def test_names_of_threads_and_methods(tickprof, record, jdk, heap):
     profile = record(jdk, *heap, "Names", 1500000)
 

@@ -30,7 +30,8 @@ static bool find_fields(struct visit *visit) {
         return false;
     }
     fields->offsets = found;
-    return fields->are_known = true;
+    fields->are_known = true;
+    return true;
 }
 
 // Where the frames are, in words. The first updates of JDK 21 give the size of the arguments below them.

@@ -59,7 +59,8 @@ static bool find_fields(struct visit *visit) {
         return false;
     }
     fields->name = name, fields->native_thread = native, fields->text = text, fields->coder = coder;
-    return fields->are_known = true;
+    fields->are_known = true;
+    return true;
 }
 
 // Any thread may be taken for a JavaThread, since only a true one's object points back at it.

@@ -21,8 +21,12 @@ struct forwarding {
 };
 
 // The tables have pointers to ZGC's variables.
+static uintptr_t variable(const struct visit *visit, const struct zgc_layout *zgc, uintptr_t field) {
+    return VISIT_LOAD(uintptr_t, VISIT_LOAD(uintptr_t, zgc->globals) + field);
+}
+
 static uintptr_t global(const struct visit *visit, const struct zgc_layout *zgc, uintptr_t field) {
-    return VISIT_LOAD(uintptr_t, VISIT_LOAD(uintptr_t, VISIT_LOAD(uintptr_t, zgc->globals) + field));
+    return VISIT_LOAD(uintptr_t, variable(visit, zgc, field));
 }
 
 static uintptr_t heap_address(const struct visit *visit, const struct zgc_layout *zgc) {
@@ -64,7 +68,7 @@ static uintptr_t forward_11(struct visit *visit, const struct zgc_layout *zgc, u
     uintptr_t table = page - PAGE_IS_RELOCATING_11 + zgc->page_forwarding;
     struct forwarding forwarding = {visit_pointer(visit, table), visit_pointer(visit, table + WORD),
                                     offset >> GRANULE_BITS << GRANULE_BITS,
-                                    (uint32_t)global(visit, zgc, zgc->small_alignment)};
+                                    VISIT_LOAD(uint32_t, variable(visit, zgc, zgc->small_alignment))};
     return forward(visit, forwarding, offset);
 }
 
@@ -142,7 +146,10 @@ uintptr_t zgc_address(struct visit *visit, uintptr_t reference) {
     bool has_generations = layout.zgc_has_generations ? VISIT_LOAD(bool, layout.zgc_has_generations)
                                                       : layout.generational_zgc.is_known;
     const struct zgc_layout *zgc = has_generations ? &layout.generational_zgc : &layout.plain_zgc;
-    if (!reference || !zgc->is_known || !VISIT_LOAD(uintptr_t, zgc->globals)) return 0;
+    // The heap's constructor starts threads, which may be sampled before it has been published.
+    bool is_set_up =
+        zgc->is_known && VISIT_LOAD(uintptr_t, layout.collected_heap) && VISIT_LOAD(uintptr_t, zgc->globals);
+    if (!reference || !is_set_up) return 0;
     return has_generations ? address_with_generations(visit, reference)
                            : address_without_generations(visit, reference);
 }
