@@ -58,6 +58,15 @@ def test_threads_that_sleep_are_not_held_back_by_the_gil(tickprof, scene):
     assert "gil" not in findings_of(tickprof, scene("sleepers"))
 
 
+@pytest.mark.heavy
+@pytest.mark.parametrize("name, is_hinted", [("busy", True), ("relay", False)])
+def test_a_plain_run_hints_at_the_gil_only_for_threads_of_one_process(tickprof, workdir, name, is_hinted):
+    profile = record_scene(tickprof, SYSTEM, workdir, name, flags=[])
+
+    summary = " ".join(tickprof.run("report", "summary", profile.path).stdout.split())
+    assert ("at the GIL" in summary) == (is_hinted and "serial" in findings_of(tickprof, profile))
+
+
 @system_and_newest
 def test_pythons_own_locks_are_not_the_gil(tickprof, scene, python):
     check_python_locks(tickprof, scene("locks", python))

@@ -68,6 +68,13 @@ def children():
         child.join()
 
 
+def relay():
+    for _ in range(3):
+        child = multiprocessing.get_context("fork").Process(target=together, args=[work])
+        child.start()
+        child.join()
+
+
 def sleepers():
     def nap():
         for _ in range(50):
