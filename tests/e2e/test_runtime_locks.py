@@ -1,5 +1,8 @@
 """--collect threading: the GIL, and the locks of Python and Java. The soak has the other versions."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from jdks import JDKS, compile_classes
@@ -62,9 +65,14 @@ def test_threads_that_sleep_are_not_held_back_by_the_gil(tickprof, scene):
 @pytest.mark.parametrize("name, is_hinted", [("busy", True), ("relay", False)])
 def test_a_plain_run_hints_at_the_gil_only_for_threads_of_one_process(tickprof, workdir, name, is_hinted):
     profile = record_scene(tickprof, SYSTEM, workdir, name, flags=[])
+    # As on a quiet machine.
+    with closing(sqlite3.connect(profile.path)) as database, database:
+        database.execute("UPDATE runs SET elapsed_ns = cpu_ns")
+        database.execute("UPDATE figures SET value = 0 WHERE name IN ('run_queue_seconds', 'throttled_seconds')")
+        database.execute("UPDATE figures SET value = 2 WHERE name IN ('cores_available', 'idle_cores')")
 
     summary = " ".join(tickprof.run("report", "summary", profile.path).stdout.split())
-    assert ("at the GIL" in summary) == (is_hinted and "serial" in findings_of(tickprof, profile))
+    assert "Serial" in summary and ("at the GIL" in summary) == is_hinted
 
 
 @system_and_newest

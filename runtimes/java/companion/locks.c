@@ -134,10 +134,17 @@ static void note_parked(uintptr_t thread, struct blocker blocker, uint64_t id, u
     parked->class = blocker.class;
 }
 
+// Once it is known where that is kept, this saves four system calls.
+static struct jvm_thread own_thread(struct visit *visit) {
+    uintptr_t offset = visit->remembered->thread_key_offset, handle = host->thread_handle();
+    if (!offset || !handle) return threads_current(visit);
+    return (struct jvm_thread){VISIT_LOAD(uintptr_t, handle + offset), host->tid()};
+}
+
 static uint64_t find_for_own_thread(struct visit *visit) {
     if (!VISIT_LOAD(uintptr_t, layout.thread_class)) return 0; // There may be no heap yet.
     uint64_t state = heap_state(visit);
-    struct jvm_thread thread = threads_current(visit);
+    struct jvm_thread thread = own_thread(visit);
     struct blocker blocker = thread.address ? blocker_of(visit, thread.address) : (struct blocker){0};
 
     // A thread whose park has timed out parks again, even in the middle of a collection.
