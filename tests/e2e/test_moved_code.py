@@ -124,9 +124,12 @@ PHP_SCRIPT = 'for ($i = 0; $i < 3000000; $i++) md5("a$i"); readfile("/proc/self/
     ids=["node", "php"],
 )
 def test_real_programs(tickprof, command):
-    result = tickprof.record(*command)
     path = re.escape(os.path.realpath(shutil.which(command[0])))
-    if not re.search(rf"{path}\n\S+ r-xp 0+ 00:00 0 *\n.*{path}\n", result.stdout):
+    for _ in range(20):  # At about half of its random addresses, PHP's text holds no whole huge page.
+        result = tickprof.record(*command)
+        if re.search(rf"{path}\n\S+ r-xp 0+ 00:00 0 *\n.*{path}\n", result.stdout):
+            break
+    else:
         pytest.skip("it did not move its text, for lack of huge pages")
     assert generated_seconds(result.profile) < 0.05 * result.profile.seconds()
     assert whole_share(result.profile) > 0.95
