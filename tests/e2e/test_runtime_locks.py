@@ -68,7 +68,7 @@ def test_a_plain_run_hints_at_the_gil_only_for_threads_of_one_process(tickprof, 
     # As on a quiet machine.
     with closing(sqlite3.connect(profile.path)) as database, database:
         database.execute("UPDATE runs SET elapsed_ns = cpu_ns")
-        database.execute("UPDATE figures SET value = 0 WHERE name IN ('run_queue_seconds', 'throttled_seconds')")
+        database.execute("UPDATE figures SET value = 0 WHERE name GLOB 'run_queue*' OR name GLOB 'thrott*'")
         database.execute("UPDATE figures SET value = 2 WHERE name IN ('cores_available', 'idle_cores')")
 
     summary = " ".join(tickprof.run("report", "summary", profile.path).stdout.split())

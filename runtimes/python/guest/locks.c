@@ -47,7 +47,8 @@ static uintptr_t find_gil(const struct host_wait *wait) {
     if (is_known(gil)) return gil;
     if (is_known(GIL_OF(taken_mutex, wait->mutex))) return GIL_OF(taken_mutex, wait->mutex);
     if (!wait->has_deadline || GIL_OF(dropped, wait->condition) != gil || !is_taken_gil(gil)) return 0;
-    return *entry_of(gil) = gil;
+    *entry_of(gil) = gil;
+    return gil;
 }
 
 // From 3.13 a thread parks on a semaphore on its own stack, right behind the address that it waits for. Only
