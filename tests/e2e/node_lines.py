@@ -86,7 +86,7 @@ def check_maglev(tickprof, folder, node, seconds=0.2):
 
 def check_wasm(tickprof, folder, node, seconds=0.3):
     script = shutil.copy(PROGRAMS / "node/wasm.js", folder)
-    flags = ["--no-wasm-inlining"] if major_of(node) >= 22 else []
+    flags = ["--no-wasm-inlining"] if major_of(node) >= 24 else []
     profile = tickprof.record(node, *flags, script, seconds).profile
 
     assert profile.seconds("drive", "run", "leaf") > 0.1 * profile.seconds("drive") > 0
