@@ -161,8 +161,8 @@ static char *fit_end(const char *name, size_t max_columns) {
 // A function object is known by its class, since all are called operator(): "{lambda#2}", "Less()".
 static char *cut_one(const char *bare, size_t length, size_t max_columns) {
     char *name = memory_format("%.*s", (int)length, bare);
-    char *call = length > strlen(CALL) ? name + length - strlen(CALL) : NULL;
-    if (call && strcmp(call, CALL) == 0) {
+    if (length > strlen(CALL) && strcmp(name + length - strlen(CALL), CALL) == 0) {
+        char *call = name + length - strlen(CALL);
         if (call[-1] == '}')
             *call = '\0';
         else if (text_width(name) > max_columns)
