@@ -147,7 +147,7 @@ static void a_sink_attached_in_mid_run_writes_a_whole_profile(void **state) {
     const struct program_row *program = PROFILE_ROW(&profile, programs, thread->program_id);
     const struct process_row *parent =
         PROFILE_ROW(&profile, processes, PROFILE_ROW(&profile, processes, program->process_id)->parent_id);
-    assert_string_equal(thread->name.text, "busy");
+    assert_string_equal(thread->name, "busy");
     assert_string_equal(program->name, "worker");
     assert_int_equal(parent->pid, PID(3));
     assert_int_equal(PROFILE_ROW(&profile, processes, parent->parent_id)->pid, PID(MAIN));

@@ -30,10 +30,8 @@ void elf_headers_set_build_id(struct elf_headers *headers, const uint8_t *bytes,
 
 void elf_headers_free(struct elf_headers *headers) { VECTOR_FREE(&headers->code_segments); }
 
-// Goes by segments, not sections, because that is what a process sees of itself.
-static void read_build_id(Elf *elf, const GElf_Phdr *segment, struct elf_headers *headers) {
-    Elf_Data *notes = elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, segment->p_filesz,
-                                           segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+static void read_notes(Elf *elf, const GElf_Phdr *segment, Elf_Type type, struct elf_headers *headers) {
+    Elf_Data *notes = elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, segment->p_filesz, type);
     GElf_Nhdr note;
     size_t offset = 0, name, contents;
     while (notes && !headers->build_id[0] &&
@@ -43,6 +41,13 @@ static void read_build_id(Elf *elf, const GElf_Phdr *segment, struct elf_headers
             memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
             elf_headers_set_build_id(headers, bytes + contents, note.n_descsz);
     }
+}
+
+// Goes by segments, not sections, because that is what a process sees of itself. mold 2 puts notes that are
+// padded to four bytes into a segment that is aligned to eight.
+static void read_build_id(Elf *elf, const GElf_Phdr *segment, struct elf_headers *headers) {
+    if (segment->p_align == 8) read_notes(elf, segment, ELF_T_NHDR8, headers);
+    if (!headers->build_id[0]) read_notes(elf, segment, ELF_T_NHDR, headers);
 }
 
 static bool fits(uint64_t offset, uint64_t size, uint64_t file_size) {
