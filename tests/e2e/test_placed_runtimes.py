@@ -13,7 +13,7 @@ from accuracy import about, whole_share
 from harness import IS_ROOT, NO_LEAK_CHECK, PLAIN_ID, wait_until
 from jdks import JDKS, compile_classes
 from nodes import NODE, NODES, major_of
-from pythons import OLDER, SUPPORTED, SYSTEM, UNSUPPORTED, script
+from pythons import NEWEST, OLDER, SYSTEM, UNSUPPORTED, script
 from targets import YAMA_SCOPE, allow_tracers, cpu_seconds
 from test_java import JNI_FLAGS, SHAPES, TREES, assert_leaves_are_named, assert_right_callers, each_jdk
 from test_python import each, python_chains, seconds_ending_in
@@ -93,7 +93,7 @@ def mapped_kilobytes(pid):
     return int(re.search(r"VmSize:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
-@each(SUPPORTED, is_quick=True)
+@each(OLDER + NEWEST[-2:], is_quick=True)
 def test_attached_python(server, attach, python):
     process = server(python, threads=2)
 

@@ -114,3 +114,30 @@ def test_the_jits_code_counts_for_its_function(record, python):  # noqa: F811
 @each_sampler
 def test_greenlets(tickprof, workdir, python, flags):
     in_ci.assert_greenlets_are_whole(tickprof, workdir, python, 0.4, flags=flags)
+
+
+@pytest.mark.parametrize("change", ["a word more", "an alpha"])
+def test_debug_offsets_of_unknown_shape_or_meaning_get_a_note(record, workdir, change):  # noqa: F811
+    profile = in_ci.record_altered(record, workdir, change)
+
+    assert "spin" not in profile.functions and in_ci.notes(profile) == {"python_unsupported"}
+
+
+def test_a_release_candidate_is_read(record, workdir):  # noqa: F811
+    profile = in_ci.record_altered(record, workdir, "a release candidate")
+
+    assert "spin" in profile.functions and not in_ci.notes(profile)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-DEXPORTED -fno-plt",
+        "-fno-omit-frame-pointer -fcf-protection -fstack-protector-all",
+        "-mtls-dialect=gnu2",
+        "-mtls-dialect=gnu2 -DLARGE",
+        "-ftls-model=initial-exec",
+    ],
+)
+def test_other_ways_to_reach_thread_local_storage(shell, program, flags):
+    in_ci.test_the_state_is_found_in_a_librarys_thread_local_storage(shell, program, f"gcc {flags}")
