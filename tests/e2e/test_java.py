@@ -323,4 +323,4 @@ def test_library_needs_exports_and_calls_next_to_nothing(build_folder):
 
     assert listed(r"\(NEEDED\).*\[(.*)\]", "readelf", "--dynamic") == {"libc.so.6"}
     assert listed(r" [A-Z] (\w+)", "nm", "--dynamic", "--defined-only") == {"tickprof_java_start"}
-    assert listed(r" U (\w+)", "nm", "--dynamic") == {"dlsym"}
+    assert listed(r" U (\w+)", "nm", "--dynamic") == {"dlsym", "dl_iterate_phdr"}

@@ -19,6 +19,7 @@ struct java_walk {
     struct machine machine; // For its stack; the registers are the snapshot's.
     uint64_t entry;         // As in wire_java_frozen. Zero outside a virtual thread.
     bool is_yielding;
+    bool is_guessed; // Native frames that it has passed may lack a caller.
 };
 
 // False where the native unwinder's frame is not in the JVM's code.

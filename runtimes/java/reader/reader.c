@@ -167,6 +167,7 @@ static void merge(void *state, const struct runtime_sample *sample, struct merge
             !add_natives(java, &walk, unwind_from(java, sample, &frame), false, stack, &frame))
             break;
     }
+    if (stack->end == UNWIND_COMPLETE && walk.is_guessed) stack->end = UNWIND_GUESSED;
     const struct unwound_frame *native = java->natives.items; // They no longer move.
     for (size_t index = kept; index < stack->frames.count; index++)
         if (!stack->frames.items[index].location) stack->frames.items[index].native = native++;

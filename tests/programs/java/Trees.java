@@ -1,11 +1,14 @@
 /** Binary trees: deep recursion, allocation and collection. Runs for as many milliseconds as it is told. */
 public class Trees {
     static final class Node {
+        static int modulus = 1009;
         final Node left, right;
+        final int hash;
 
         Node(Node left, Node right) {
             this.left = left;
             this.right = right;
+            hash = (left == null ? 1 << 30 : left.hash << 20) % modulus; // Slow enough to be sampled often.
         }
     }
 

@@ -294,10 +294,12 @@ bool java_frame_carrier(struct java_walk *walk, const struct java_frame *frame, 
 
 bool java_frame_of_native(struct java_walk *walk, const struct unwound_frame *native, bool is_interrupted,
                           struct java_frame *frame) {
+    walk->is_guessed |= native->is_guessed;
     if (native->mapping && native->mapping->image) return false;
     *frame = java_frame_returned_to(walk, native->address + 1, native->stack_pointer, native->frame_pointer);
     frame->is_interrupted = is_interrupted;
     frame->calls_runtime = !is_interrupted;
+    walk->is_guessed |= !frame->site; // Only a frame pointer leads on, and compiled Java keeps none.
     return frame->site;
 }
 
