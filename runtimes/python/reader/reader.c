@@ -235,7 +235,8 @@ static void merge(void *state, const struct runtime_sample *sample, struct merge
                              count_evaluations(python, entries, count));
     if (greenlet.depth) {
         python->natives.count = python->roles.count = greenlet.depth;
-        stack->end = UNWIND_COMPLETE;
+        const struct unwound_frame *root = python->natives.items[greenlet.depth - 1].native;
+        stack->end = root->is_guessed ? UNWIND_GUESSED : UNWIND_COMPLETE;
     }
     if (greenlet.is_switching) {
         root_in_switch(python, greenlet.depth, stack);
