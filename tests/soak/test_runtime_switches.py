@@ -100,3 +100,17 @@ def test_the_switch_in_the_note_gives_names_and_ends_the_note(tickprof, workdir,
         and stack[0] != "[incomplete stack]"
     )
     assert right > 0.3 * profile.sampled_seconds()
+
+
+def test_deno_gets_the_note_for_code_that_is_only_interpreted(tickprof, workdir):
+    (workdir / "f.js").write_text(
+        """const text = JSON.stringify(Array(1e5).fill({ a: 1 }));
+        for (let round = 0; round < 30; round++) JSON.parse(text);"""
+    )
+    start, env = [conda_prefix("deno") / "bin/deno", "run"], {"HOME": str(workdir)}
+
+    plain = tickprof.record(*start, "f.js", env=env)
+    switched = tickprof.record(*start, DENO_SWITCH, "f.js", env=env)
+    remove_files_of(switched.profile)
+
+    assert DENO_SWITCH in plain.stderr and "functions are missing" not in switched.stderr

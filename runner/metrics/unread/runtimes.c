@@ -38,10 +38,10 @@ const struct unread_runtime unread_runtimes[] = {
      "ERL_FLAGS=\"+JPperf true\", to get them.",
      .export = "erl_start"},
     // Deno exports nothing but a part of Node.js's interface for add-ons.
-    {"deno_names_missing",
-     "The names of Deno's JavaScript functions are missing. Give deno the option "
-     "--v8-flags=--perf-basic-prof,--interpreted-frames-native-stack to get them.",
-     .export = "napi_module_register", .other_export = "node_module_register"},
+    [UNREAD_DENO] = {"deno_names_missing",
+                     "The names of Deno's JavaScript functions are missing. Give deno the option "
+                     "--v8-flags=--perf-basic-prof,--interpreted-frames-native-stack to get them.",
+                     .export = "napi_module_register", .other_export = "node_module_register"},
 };
 
 static bool is_library_of(const struct unread_runtime *runtime, const char *path) {

@@ -4,7 +4,7 @@
 
 #include "code/catalog/catalog.h"
 
-enum { UNREAD_RUNTIME_COUNT = 8 };
+enum { UNREAD_DENO = 7, UNREAD_RUNTIME_COUNT };
 
 typedef uint8_t unread_runtime_set; // A bit for each.
 

@@ -1,6 +1,7 @@
 // Gives a note for each runtime that took a fair part of the CPU time without its own functions being named.
 #include "base/clock.h"
 #include "base/memory.h"
+#include "code/image/contents.h"
 #include "metrics/ops.h"
 #include "metrics/unread/runtimes.h"
 
@@ -65,18 +66,35 @@ static void destroy(void *state) {
     free(unread);
 }
 
+static unread_runtime_set runtimes_in(struct unread *unread, struct image *image) {
+    uint64_t known = map_get(&unread->runtimes_by_image, MAP_KEY(image, 0));
+    if (!known)
+        map_put(&unread->runtimes_by_image, MAP_KEY(image, 0), known = unread_runtimes_in(image) + 1U);
+    return (unread_runtime_set)(known - 1);
+}
+
+// Interpreted JavaScript runs no generated code, but V8's builtins: the part of Deno without unwind data.
+static bool is_interpreted_by_deno(struct unread *unread, const struct merged_stack *stack) {
+    const struct unwound_frame *leaf = stack->frames.items[0].native;
+    struct image *image = leaf && leaf->mapping ? leaf->mapping->image : NULL;
+    const struct image_contents *contents =
+        image && runtimes_in(unread, image) >> UNREAD_DENO & 1 ? image_contents(image) : NULL;
+    for (size_t index = 1; contents && index + 1 < stack->frames.count; index++) {
+        const struct unwound_frame *frame = stack->frames.items[index].native;
+        if (frame && frame->mapping && frame->mapping->image == image &&
+            !frame_ranges_find(&contents->ranges, frame->address - frame->mapping->bias))
+            return true;
+    }
+    return false;
+}
+
 // Generated code often has no callers, so the program's modules have to tell whose it is.
 static unread_runtime_set runtimes_of(struct unread *unread, struct program *program) {
     const struct address_space *space = resolver_address_space(unread->context->resolver, program);
     unread_runtime_set set = 0;
     for (const struct mapping *mapping = address_space_find_below(space, UINT64_MAX); mapping;
          mapping = address_space_find_below(space, mapping->start)) {
-        if (!mapping->image) continue;
-        uint64_t known = map_get(&unread->runtimes_by_image, MAP_KEY(mapping->image, 0));
-        if (!known)
-            map_put(&unread->runtimes_by_image, MAP_KEY(mapping->image, 0),
-                    known = unread_runtimes_in(mapping->image) + 1U);
-        set |= known - 1;
+        if (mapping->image) set |= runtimes_in(unread, mapping->image);
     }
     return set;
 }
@@ -100,7 +118,7 @@ static void on_any_sample(void *state, struct arriving_sample *arriving) {
     if (arriving->event->metric != WIRE_METRIC_cpu || sample->value <= 0) return;
     while (unread->ns_by_stack.count <= sample->stack) VECTOR_PUSH(&unread->ns_by_stack, 0);
     unread->ns_by_stack.items[sample->stack] += (uint64_t)sample->value;
-    if (resolver_has_generated_code(arriving->merged))
+    if (resolver_has_generated_code(arriving->merged) || is_interpreted_by_deno(unread, arriving->merged))
         add_generated_time(unread, arriving->thread->program, sample);
 }
 
