@@ -22,10 +22,23 @@ static frame_list list_frames(const struct report *report, uint32_t stack_id) {
 }
 
 static bool is_wrapper(const struct report *report, const struct profile_frame *frame) {
-    static const char *const prefixes[] = {"std::",          "__gthread",     "core::",
-                                           "<std::",         "<core::",       "PyThread_",
-                                           "lock_PyThread_", "acquire_timed", "java.util.concurrent.locks.",
-                                           "jdk.internal."};
+    static const char *const prefixes[] = {"std::",
+                                           "__gthread",
+                                           "core::",
+                                           "<std::",
+                                           "<core::",
+                                           "PyThread_",
+                                           "lock_PyThread_",
+                                           "acquire_timed",
+                                           "java.util.concurrent.locks.",
+                                           "jdk.internal.",
+                                           "_PySemaphore_",
+                                           "_PyParkingLot_",
+                                           "_PyMutex_",
+                                           "_PyRecursiveMutex_",
+                                           "_thread_lock_",
+                                           "_thread_RLock_",
+                                           "rlock_acquire"};
     const struct profile_function *function = PROFILE_ROW(&report->profile, functions, frame->function_id);
     char *name = short_name_bare(function->name);
     bool found =
@@ -76,11 +89,22 @@ char *stack_text_callers(const struct report *report, uint32_t stack_id) {
     return describe(report, stack_id, 1, CALLERS_SHOWN);
 }
 
+// The call has no module. --frames language folds it into a caller in that language.
+static bool ends_with_call(const struct report *report, uint32_t stack_id) {
+    return report->options.frames != FRAMES_LANGUAGE ||
+           !PROFILE_ROW(&report->profile, functions, report_leaf(report, stack_id)->function_id)->module_id;
+}
+
+char *stack_text_place(const struct report *report, uint32_t stack_id) {
+    return describe(report, stack_id, ends_with_call(report, stack_id), CALLERS_SHOWN);
+}
+
 char *stack_text_lock(const struct report *report, uint32_t lock_id) {
     const struct lock_row *lock = PROFILE_ROW(&report->profile, locks, lock_id);
     if (lock->name) return memory_copy_string(lock->name);
     if (!lock->stack_id) return memory_format("0x%" PRIx64, lock->address);
-    char *location = describe(report, lock->stack_id, !lock->is_initialiser, 1);
+    char *location =
+        describe(report, lock->stack_id, !lock->is_initialiser && ends_with_call(report, lock->stack_id), 1);
     char *label = memory_format("%s in %s", lock->is_initialiser ? "initialised" : "first used", location);
     free(location);
     return label;

@@ -8,6 +8,9 @@
 // libraries.
 char *stack_text_callers(const struct report *report, uint32_t stack_id);
 
+// The same, for a view that does not show the innermost frame itself.
+char *stack_text_place(const struct report *report, uint32_t stack_id);
+
 // Every frame, the outermost first, with ';' between them.
 char *stack_text_folded(const struct report *report, uint32_t stack_id);
 

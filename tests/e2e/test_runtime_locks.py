@@ -77,7 +77,12 @@ def test_a_plain_run_hints_at_the_gil_only_for_threads_of_one_process(tickprof, 
 
 @system_and_newest
 def test_pythons_own_locks_are_not_the_gil(tickprof, scene, python):
-    check_python_locks(tickprof, scene("locks", python))
+    profile = scene("locks", python)
+
+    check_python_locks(tickprof, profile)
+    for frames in "all", "language":
+        text = tickprof.run("report", "locks", profile.path, "--frames", frames).stdout
+        assert "first used in locks.<locals>.want (" in text and "waited in locks.<locals>.want (" in text
 
 
 @pytest.mark.heavy

@@ -118,7 +118,7 @@ static void add_line(struct output *output, const struct lock *lock, const char 
         TEXT_CELL(name), TEXT_CELL(table_keep(table, memory_format("0x%" PRIx64, row->address))),
         is_lock || is_text ? BLANK_CELL
                            : TEXT_CELL(table_keep(table, stack_text_folded(report, line.bucket->stack_id))));
-    char *callers = is_lock || !is_text ? NULL : stack_text_callers(report, line.bucket->stack_id);
+    char *callers = is_lock || !is_text ? NULL : stack_text_place(report, line.bucket->stack_id);
     TABLE_ADD_CELLS(
         table,
         callers ? MARKED_CELL(
@@ -150,7 +150,7 @@ static char *name_of(const struct report *report, const struct lock *lock) {
     if (lock->sum.wait_kind != WAIT_RUNTIME_LOCK || !row->name || !row->stack_id ||
         strcmp(row->name, LOCK_NAME_GIL) == 0)
         return stack_text_lock(report, lock->id);
-    char *callers = stack_text_callers(report, row->stack_id), *further = strstr(callers, " < ");
+    char *callers = stack_text_place(report, row->stack_id), *further = strstr(callers, " < ");
     if (further) *further = '\0';
     char *name = memory_format("%s, first used in %s", row->name, callers);
     free(callers);
