@@ -92,18 +92,25 @@ static void derive(struct bare_image *bare, struct rule *rule, uint64_t pc, bool
         fixed_rule_of_frame_pointer(rule);
 }
 
+static bool begins_like_musl(struct bare_image *bare) {
+    GElf_Ehdr file;
+    return gelf_getehdr(image_contents(bare->code.image)->elf, &file) && is_musl_root(bare, file.e_entry);
+}
+
+// V8 has short pieces of assembly with frame pointers. The entry points of musl and Go are found otherwise.
+static bool keeps_kind(struct bare_image *bare, enum rule_kind kind) {
+    if (kind == RULE_STUB) return bare->usual_kind == RULE_NONE || bare->usual_kind == RULE_GO;
+    return kind == RULE_ROOT && bare->usual_kind != RULE_MUSL && bare->usual_kind != RULE_GO &&
+           !begins_like_musl(bare);
+}
+
 void bare_image_compile(struct bare_image *bare, struct rule *rule, uint64_t pc, bool exact) {
     const struct image_contents *contents = image_contents(bare->code.image);
     uint64_t address = exact ? pc : pc - 1;
     rule->kind = known_code_kind_without_unwind_data(contents, address);
     // A lazy PLT leaves words on the stack when it jumps on, which no function does.
     if (known_code_is_plt(contents, address)) return;
-    // V8 has short pieces of assembly with frame pointers. The entry points of musl and Go are found
-    // otherwise.
-    bool keeps_kind = rule->kind == RULE_STUB ? bare->usual_kind == RULE_NONE || bare->usual_kind == RULE_GO
-                                              : rule->kind == RULE_ROOT && bare->usual_kind != RULE_MUSL &&
-                                                    bare->usual_kind != RULE_GO;
-    if (!keeps_kind) rule->kind = bare->usual_kind;
+    if (!keeps_kind(bare, rule->kind)) rule->kind = bare->usual_kind;
     if (!bare->deriver) return;
 
     if (is_inside(bare, pc, instructions_are_signal_return, exact ? ARCH_SIGNAL_RETURN_BYTES : 1))
