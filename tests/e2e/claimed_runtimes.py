@@ -24,7 +24,7 @@ REQUIRED = [
     # The one before the range must get native frames and a note.
     *(f"python=3.{minor}" for minor in (MINORS[0] - 1, *MINORS)),
     "python-freethreading=3.14",
-    # An odd version is supported for half a year, and few of them are packaged.
+    # An odd version is supported for half a year, so the soak runs it.
     *(f"nodejs={major}" for major in claimed("Node.js") if major % 2 == 0),
 ]
 FOUND = {
