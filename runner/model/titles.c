@@ -86,10 +86,13 @@ static bool has_word(const char *words, size_t size, const char *word) {
     return false;
 }
 
+// Its pid may be another's by now.
+static bool has_ended(const struct process *process) { return process->exit.has_come || process->gone_ns; }
+
 static void read_title(struct model *model, struct program *program) {
     const struct process *process = program->process;
     if (!model->probe.read_command_line || !program->title.first_argument || !process->is_confirmed ||
-        !process_outer_pid(process))
+        !process_outer_pid(process) || has_ended(process))
         return;
     char words[MAX_COMMAND_LINE];
     size_t size = model->probe.read_command_line(process_outer_pid(process), words, sizeof words);
@@ -125,7 +128,8 @@ void titles_catch_up(struct model *model, uint64_t time_ns) {
     VECTOR_EACH (reading, &model->title_readings) {
         if (reading->read_ns > time_ns) break;
         struct process *process = model_find(model, reading->process_id);
-        if (process && !process->exec.name && process->exec_count == reading->exec_count)
+        if (process && !has_ended(process) && !process->exec.name &&
+            process->exec_count == reading->exec_count)
             vote(model, process->program, reading->text, reading->weight_ns);
         free(reading->text);
         done++;

@@ -33,6 +33,7 @@ struct seen_program {
     uint64_t process_id;
     char name[32], command[32];
     const char *not_sampled;
+    bool has_title;
 };
 
 struct seen_sample {
@@ -83,7 +84,8 @@ static inline void see_process(struct sink *sink, const struct process *process)
 
 static inline void see_program(struct sink *sink, const struct program *program) {
     (void)sink;
-    struct seen_program seen = {program, program->process->id, .not_sampled = program->not_sampled};
+    struct seen_program seen = {program, program->process->id, .not_sampled = program->not_sampled,
+                                .has_title = program->title.text};
     snprintf(seen.name, sizeof seen.name, "%s", program->name);
     snprintf(seen.command, sizeof seen.command, "%s", program->command);
     if (!map_get(&replay.held, MAP_KEY(program, 0))) VECTOR_PUSH(&replay.programs, seen);

@@ -160,6 +160,30 @@ static void a_run_needs_no_main_process(void **state) {
     assert_int_equal(seen_ns(2, NULL), MS(22));
 }
 
+static size_t read_other_command(pid_t pid, char *words, size_t room) {
+    return pid == PID(MAIN) ? 0 : (size_t)snprintf(words, room, "other");
+}
+
+static void an_ended_process_takes_no_title_from_the_heir_of_its_pid(void **state) {
+    (void)state;
+    struct recorder_options options = replay_options();
+    struct process_probe probe = *options.probe;
+    probe.read_command_line = read_other_command;
+    options.probe = &probe;
+    replay_open(NULL, options);
+    send_event(MAIN, (struct event){EVENT_BEGIN, .program = {.path = "/bin/main",
+                                                             .pid = PID(MAIN),
+                                                             .arguments = "main",
+                                                             .arguments_size = sizeof "main"}});
+    send_fork(MAIN, 2);
+    send_fork(MAIN, 3);
+    send_exit(2, 1, 0);
+    pass_ms(1000);
+    replay_finish();
+    assert_int_equal(replay.programs.count, 3);
+    VECTOR_EACH (program, &replay.programs) assert_int_equal(program->has_title, program->process_id == 3);
+}
+
 static void what_has_ended_is_forgotten(void **state) {
     (void)state;
     replay_start();
@@ -190,6 +214,7 @@ int main(void) {
         REPLAY_TEST(an_orphan_goes_to_whoever_reaps_it_but_a_child_to_its_parent),
         REPLAY_TEST(a_vanished_process_ends_after_a_grace_period),
         REPLAY_TEST(a_run_needs_no_main_process),
+        REPLAY_TEST(an_ended_process_takes_no_title_from_the_heir_of_its_pid),
         REPLAY_TEST(what_has_ended_is_forgotten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
