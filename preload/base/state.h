@@ -75,7 +75,8 @@ struct thread_state {
     bool modules_stale;      // It has called dlopen since the module list was last sent.
     bool has_called_dlmopen; // Since its last dlsym on a handle.
     uint8_t exit_rounds;
-    uint8_t rename_count;  // See handler/thread_name.h.
+    uint8_t rename_count; // See handler/thread_name.h, also for the next.
+    uint32_t sent_name_hash;
     uint64_t marker_hides; // See signals/mask.h.
     uint64_t wait_mask;
     struct masked_call masked_call;

@@ -1,5 +1,5 @@
 // Tells the runner the names that the kernel has for threads. A thread that renames itself for each job could
-// flood the pool, so after a few times its name is read at each sample instead.
+// flood the pool, so after a few times its name is read at each sample instead, and sent if it has changed.
 #ifndef TICKPROF_HANDLER_THREAD_NAME_H
 #define TICKPROF_HANDLER_THREAD_NAME_H
 

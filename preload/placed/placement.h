@@ -15,7 +15,6 @@ extern __attribute__((visibility("hidden"))) struct placed_program {
     bool lends_stack;        // Threads without a signal stack get ours.
     _Atomic bool is_relayed; // Its actions pass a hook, so threads with a signal stack get ours too.
     struct range main_stack;
-
 } placed_program;
 
 // Every signal, as the kernel shows that mask.

@@ -124,9 +124,9 @@ void record_send_gap(enum wire_gap_cause cause) {
     record_publish(&gap->record);
 }
 
-void record_send_name(enum wire_type type, int tid, const char *name, size_t max_length) {
+bool record_send_name(enum wire_type type, int tid, const char *name, size_t max_length) {
     struct wire_name *named = record_claim(type, sizeof *named);
-    if (!named) return;
+    if (!named) return false;
     named->record.tid = tid;
     bool ended = false;
     for (size_t index = 0; index < sizeof named->name; index++) {
@@ -134,4 +134,5 @@ void record_send_name(enum wire_type type, int tid, const char *name, size_t max
         named->name[index] = (char)(ended ? '\0' : name[index]);
     }
     record_publish(&named->record);
+    return true;
 }

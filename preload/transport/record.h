@@ -20,7 +20,7 @@ void record_publish(struct wire_record *record);
 void record_send(enum wire_type type);
 void record_send_gap(enum wire_gap_cause cause);
 
-// A wire_name, with at most `max_length` bytes of the text.
-void record_send_name(enum wire_type type, int tid, const char *name, size_t max_length);
+// A wire_name, with at most `max_length` bytes of the text. False where there was no room.
+bool record_send_name(enum wire_type type, int tid, const char *name, size_t max_length);
 
 #endif

@@ -1,13 +1,16 @@
 """Time lies under the name that its thread had then, and a process goes by its title."""
 
 import json
+import os
 import re
+import signal
 from collections import Counter
 
 import pytest
 
 from accuracy import about
 from builder import MS, Builder
+from harness import wait_until
 
 
 @pytest.mark.heavy
@@ -31,6 +34,24 @@ def test_work_is_under_the_name_of_its_time(tickprof, program, flags):
     assert profile.value("SELECT count(*) FROM former_names") <= profile.value("SELECT count(*) FROM samples")
     assert "events_dropped" not in profile.column("SELECT name FROM notes")
     assert flags or "retired" in profile.column("SELECT name FROM threads")
+
+
+@pytest.mark.heavy
+def test_names_crowd_out_no_events_while_the_runner_is_stopped(tickprof, program, workdir):
+    flags = ["--collect", "threading", "-o", "run.db"]
+    record = tickprof.start("record", *flags, "--", program("renamed_sleepers.c"))
+    wait_until(lambda: b"ready" in record.output()[0], "the program to start")
+
+    os.kill(record.pid, signal.SIGSTOP)
+    (workdir / "go").touch()
+    wait_until(lambda: b"done" in record.output()[0], "the program to end")
+    os.kill(record.pid, signal.SIGCONT)
+
+    record.wait()
+    profile = tickprof.profile("run.db")
+    assert "events_dropped" not in profile.column("SELECT name FROM notes")
+    assert profile.column("SELECT name FROM threads").count("sleeper") == 30
+    assert [process["name"] for process in profile.processes()].count("true") == 1
 
 
 @pytest.fixture
