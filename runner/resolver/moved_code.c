@@ -15,6 +15,7 @@ enum { MAX_CHECKS = 1 << 16 };
 struct moved_code {
     struct address_space *originals; // The parts of modules that are in doubt.
     struct map checks;               // By a frame's address.
+    uint64_t identity;               // See moved_compare_identify.
 };
 
 struct check {
@@ -35,6 +36,7 @@ void moved_code_add_original(struct program_code *code, const struct mapping *or
     if (!code->moved) {
         code->moved = memory_zeroed(1, sizeof *code->moved);
         code->moved->originals = address_space_create();
+        code->moved->identity = moved_compare_identify(process_outer_pid(code->program->process));
     }
     address_space_add(code->moved->originals, original, time_ns);
     address_space_add(code->space, original, time_ns);
@@ -103,6 +105,12 @@ void moved_code_remove_mapping(struct program_code *code, uint64_t start, uint64
     address_space_remove(code->space, rest, end, time_ns);
 }
 
+// Samples lag behind, so the process may be in its next program by now.
+static bool is_superseded(const struct moved_code *moved, int pid) {
+    uint64_t identity = moved->identity ? moved_compare_identify(pid) : 0;
+    return identity && identity != moved->identity;
+}
+
 // True where the address space has changed.
 static bool check_frame(struct resolver *resolver, struct program_code *code,
                         const struct unwound_frame *frame, bool is_exact, uint64_t time_ns) {
@@ -116,9 +124,10 @@ static bool check_frame(struct resolver *resolver, struct program_code *code,
         map_put_pointer(&moved->checks, MAP_KEY(frame->address, 0), check);
     }
     check->next_ns = time_ns + CHECK_EVERY_NS;
-    enum likeness likeness =
-        moved_compare(&check->comparison, original, process_outer_pid(code->program->process));
-    if (likeness == LIKENESS_UNKNOWN || (likeness == LIKENESS_SAME) == moved_code_is_module(frame->mapping))
+    int pid = process_outer_pid(code->program->process);
+    enum likeness likeness = moved_compare(&check->comparison, original, pid);
+    if (likeness == LIKENESS_UNKNOWN || (likeness == LIKENESS_SAME) == moved_code_is_module(frame->mapping) ||
+        is_superseded(moved, pid))
         return false;
     struct mapping function = {check->comparison.start, check->comparison.end, 0, NULL};
     if (likeness == LIKENESS_SAME) function.image = original->image, function.bias = original->bias;
@@ -141,6 +150,7 @@ void moved_code_fork(const struct program_code *parent, struct program_code *chi
     if (!parent->moved) return;
     child->moved = memory_zeroed(1, sizeof *child->moved);
     child->moved->originals = address_space_fork(parent->moved->originals);
+    child->moved->identity = parent->moved->identity;
 }
 
 void moved_code_free(struct program_code *code) {

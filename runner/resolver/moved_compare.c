@@ -3,7 +3,9 @@
 #include "arch/assembly.h"
 #include "arch/instructions.h"
 #include "base/memory.h"
+#include "os/proc.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -29,6 +31,14 @@ struct comparison moved_compare_begin(struct symbolizer *symbolizer, const struc
     comparison.start = MAX(start, original->start);
     comparison.end = MIN(MIN(end, start + MAX_COMPARED_BYTES), original->end);
     return comparison;
+}
+
+// The auxiliary vector has the addresses of the entry point, the stack and the vDSO. A zombie's has no more
+// than its end mark.
+uint64_t moved_compare_identify(int pid) {
+    char vector[1024];
+    ssize_t size = pid ? proc_read(pid, 0, "auxv", vector, sizeof vector) : 0;
+    return size > (ssize_t)sizeof(Elf64_auxv_t) ? map_key_of_bytes(0, vector, (size_t)size).first : 0;
 }
 
 static bool read_memory(int pid, uint64_t address, uint8_t *bytes, size_t size) {

@@ -26,6 +26,9 @@ struct comparison {
 struct comparison moved_compare_begin(struct symbolizer *symbolizer, const struct mapping *original,
                                       uint64_t address, bool is_exact);
 
+// Differs between the programs that have a pid in turn, but not after a fork. Zero where unknown.
+uint64_t moved_compare_identify(int pid);
+
 // Where the memory cannot be read, a boundary that the file does not have still shows other code.
 enum likeness moved_compare(struct comparison *comparison, const struct mapping *original, int pid);
 

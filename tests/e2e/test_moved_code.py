@@ -82,6 +82,21 @@ def test_a_copy_that_is_overwritten_loses_its_names(tickprof, moved):
     assert generated_seconds(profile) == about(0.2, profile)
 
 
+@pytest.mark.heavy
+def test_a_copy_is_not_compared_with_the_next_program(tickprof, program, workdir):
+    steps = ["mremap", "until-stop", 100, "exec", "other", "mremap", "until-stop", "linger"]
+    record = tickprof.start("record", "-o", "run.db", "--", program("moved.c", "-no-pie"), *steps)
+    wait_until(lambda: "inner" in tickprof.run("report", "hotspots", "run.db", status=None).stdout, "samples")
+
+    os.kill(record.pid, signal.SIGSTOP)
+    (workdir / "stop").touch()
+    wait_until(lambda: record.output()[0].count(b"ready") == 2, "the exec")
+    os.kill(record.pid, signal.SIGCONT)
+
+    record.wait()
+    assert generated_seconds(tickprof.profile("run.db")) == 0
+
+
 def attach(tickprof, process):
     runner = tickprof.start("record", "-o", "attached.db", "--target-pid", process.pid)
     wait_until(lambda: tickprof.run("control", "status", status=None).status == 0, "the recording")

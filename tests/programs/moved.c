@@ -96,6 +96,7 @@ int main(int count, char **arguments) {
         if (IS("undumpable")) CHECK(prctl(PR_SET_DUMPABLE, 0) == 0);
         if (IS("linger")) sleep(1); // A busy runner may be that far behind.
         if (IS("until-stop")) work_on();
+        if (IS("exec")) execv("/proc/self/exe", word);
         if (number(*word)) outer(number(*word));
         pid_t child = IS("fork") ? fork() : 0;
         if (child) return wait_for(child);
