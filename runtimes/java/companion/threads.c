@@ -13,6 +13,7 @@ enum {
     KERNEL_NAME_LENGTH = 15,
     MAX_NATIVE_NAME = 64,
     MAX_FAILURES = 64,
+    CALLS_PER_LATE_SEARCH = 61,
     FIRST_WITH_OBJECT_HANDLE = 16,
 };
 
@@ -28,13 +29,20 @@ static struct jvm_thread thread_in_slot(struct visit *visit, uintptr_t handle, u
     return is_ours ? thread : (struct jvm_thread){0};
 }
 
+// A search takes some hundred system calls, and always fails in a host that has taken glibc's first 32 keys.
+static bool is_search_due(struct remembered *remembered) {
+    uint32_t count = remembered->key_search_count++;
+    return count < MAX_FAILURES || count % CALLS_PER_LATE_SEARCH == 0;
+}
+
 // HotSpot keeps it under a pthread key that it does not export. The key's value is at the same distance from
 // each thread's handle.
 struct jvm_thread threads_current(struct visit *visit) {
     uintptr_t handle = layout.has_objects ? visit->host->thread_handle() : 0;
     uintptr_t known = visit->remembered->thread_key_offset;
     if (handle && known) return thread_in_slot(visit, handle, known);
-    for (uintptr_t offset = WORD; handle && offset < DESCRIPTOR_SIZE; offset += WORD) {
+    if (!handle || !is_search_due(visit->remembered)) return (struct jvm_thread){0};
+    for (uintptr_t offset = WORD; offset < DESCRIPTOR_SIZE; offset += WORD) {
         struct jvm_thread thread = thread_in_slot(visit, handle, offset);
         if (!thread.address) continue;
         visit->remembered->thread_key_offset = offset;

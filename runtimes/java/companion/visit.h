@@ -44,6 +44,8 @@ struct remembered {
     _Atomic uintptr_t young_forwarding, old_forwarding;
     struct name_fields name_fields;
     struct chunk_fields chunk_fields;
+
+    _Atomic uint32_t key_search_count; // Those that were skipped too.
 };
 
 struct visit {
