@@ -20,6 +20,7 @@ __attribute__((visibility("default"))) void set_state(void *value) {
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -41,9 +42,19 @@ static void *check(void *state) {
     return python_thread_local_read(&variable, &memory, pthread_self()) == (uintptr_t)state ? state : NULL;
 }
 
+// Compilers emit these only by chance.
+static bool tells_the_stack_guard_from_a_variable(void) {
+    static const char variable_at_minus_216[64] = "\x64\x48\x8b\x04\x25\x28\xff\xff\xff\xc3";
+    static const char guard_in_rdx[64] = "\x64\x48\x8b\x14\x25\x28\0\0\0" // mov %fs:40,%rdx
+                                         "\x48\x8d\x3d\0\0\0\0\xe8\0\0\0\0\x48\x8b\x00";
+    return python_thread_local_find((void *(*)(void))(uintptr_t)variable_at_minus_216).access ==
+               PYTHON_TLS_CALL &&
+           python_thread_local_find((void *(*)(void))(uintptr_t)guard_in_rdx).access == PYTHON_TLS_INDEX;
+}
+
 int main(int count, char **arguments) {
     void *library = dlopen(arguments[count - 1], RTLD_NOW), *result = NULL;
-    if (!library) return 1;
+    if (!library || !tells_the_stack_guard_from_a_variable()) return 1;
     set_state = (void (*)(void *))dlsym(library, "set_state");
     variable = python_thread_local_find((void *(*)(void))dlsym(library, "get_state"));
     pthread_t thread;

@@ -7,7 +7,6 @@
 #define LEA_TO_RAX "\x48\x8d\x05"
 #define CALL_DESCRIPTOR "\xff\x10"
 #define LOAD_THROUGH_FS "\x64\x48\x8b"
-#define LOAD_STACK_GUARD "\x64\x48\x8b\x04\x25\x28"
 #define LOAD_FROM_RAX "\x48\x8b"
 
 enum {
@@ -16,15 +15,22 @@ enum {
     LEA_BYTES = 7,
     NO_OFFSET = 0x00, // The operand byte of that load.
     LONG_OFFSET = 0x80,
+    ABSOLUTE_ADDRESS = 0x25, // After the operand byte.
 };
 
 // In the descriptor of a thread. glibc has a flag where musl has a pointer.
-enum { TABLE_OF_BLOCKS = 8, GLIBCS_FLAG = 24 };
+enum { TABLE_OF_BLOCKS = 8, GLIBCS_FLAG = 24, STACK_GUARD = 40 };
 
 static int32_t int_at(const char *code) {
     int32_t value = 0;
     bytes_copy(&value, code, sizeof value);
     return value;
+}
+
+// A stack protector loads its word the same way, into any register.
+static bool loads_thread_local(const char *code) {
+    const char *operand = text_after(code, LOAD_THROUGH_FS);
+    return operand && (operand[1] != ABSOLUTE_ADDRESS || int_at(operand + 2) != STACK_GUARD);
 }
 
 static bool find_offset(const char *code, int32_t *offset) {
@@ -41,7 +47,7 @@ struct python_thread_local python_thread_local_find(void *(*function)(void)) {
     struct python_thread_local variable = {.function = function};
     const char *code = (const char *)(uintptr_t)function;
     for (const char *at = code; at < code + MAX_PROLOGUE; at++) {
-        if (text_after(at, LOAD_THROUGH_FS) && !text_after(at, LOAD_STACK_GUARD)) {
+        if (loads_thread_local(at)) {
             variable.access = PYTHON_TLS_CALL;
             break;
         }
