@@ -29,8 +29,8 @@ struct key {
 struct table {
     uintptr_t index, entries;
     uint64_t mask;
-    size_t index_width,
-        entry_words; // An entry ends with its key and its value. Three words start with the hash.
+    size_t index_width;
+    size_t entry_words; // Two for a key and its value; three where the key's hash comes before them.
 };
 
 static void start(struct window *window, const struct python *python, const struct target_memory *memory) {

@@ -22,6 +22,7 @@ struct walk {
     struct range stack; // The live part of the native one.
     uintptr_t chunk, base_frame;
     struct wire_python_entry *next, *end;
+    size_t hidden_left;            // Hidden frames take no room, so this is what ends a cycle of them.
     struct recent_code recent[16]; // For recursion.
 };
 
@@ -52,7 +53,7 @@ static bool add_frame(struct walk *walk, uintptr_t code, int32_t offset) {
     struct recent_code *recent = recent_of(walk, code);
     if (recent->code != code) {
         enum python_code_verdict verdict = python_code_refer(&walk->objects, code, &recent->entry);
-        if (verdict != PYTHON_CODE_SHOWN) return verdict == PYTHON_CODE_HIDDEN;
+        if (verdict != PYTHON_CODE_SHOWN) return verdict == PYTHON_CODE_HIDDEN && walk->hidden_left--;
         recent->code = code;
         recent->bytecode_copy = 0;
     }
@@ -201,6 +202,7 @@ size_t python_frames_walk(const struct python *python, const struct target_threa
         walk.layout->state.base_frame ? words[walk.layout->state.base_frame / sizeof *words] : 0;
     walk.next = entries;
     walk.end = entries + room - 1;
+    walk.hidden_left = room;
     for (size_t index = 0; index < COUNT_OF(walk.recent); index++) walk.recent[index].code = 0;
 
     if (!walk_from(&walk, words[walk.layout->state.frame / sizeof *words]))
