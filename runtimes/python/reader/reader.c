@@ -83,18 +83,26 @@ static enum python_role role_in_image(struct interpreter *python, const struct u
     return role;
 }
 
+// Whether a native frame with this role, and this caller, may have entered the JIT's code.
+static bool may_enter_jit(uint64_t minor, enum python_role role, enum python_role callers_role) {
+    bool may_be_stripped_instruction =
+        minor >= 14 && role == PYTHON_ROLE_NAMELESS && callers_role == PYTHON_ROLE_EVALUATOR;
+    return minor >= 13 && (role == PYTHON_ROLE_EVALUATOR || role == PYTHON_ROLE_INSTRUCTION ||
+                           role == PYTHON_ROLE_GENERATED || may_be_stripped_instruction);
+}
+
 // From the root, since code that no file backs is known by its caller.
 static void find_roles(struct interpreter *python, const struct image *image) {
     VECTOR_RESERVE(&python->roles, python->natives.count);
     python->roles.count = python->natives.count;
     const struct unwound_frame *caller = NULL;
-    enum python_role role = PYTHON_ROLE_OTHER;
+    enum python_role role = PYTHON_ROLE_OTHER, outer_role = PYTHON_ROLE_OTHER;
     for (size_t index = python->natives.count; index-- > 0;) {
         const struct unwound_frame *frame = python->natives.items[index].native;
-        bool may_be_jit =
-            python->hello.minor >= 13 && (role == PYTHON_ROLE_EVALUATOR || role == PYTHON_ROLE_GENERATED);
+        bool may_be_jit = may_enter_jit(python->hello.minor, role, outer_role);
         bool may_be_trampoline = python->hello.minor >= 12 && frame && image_of(caller) == image &&
                                  caller->stack_pointer - frame->stack_pointer <= TRAMPOLINE_FRAME_BYTES;
+        outer_role = role;
         if (image_of(frame))
             role = role_in_image(python, frame, image);
         else
@@ -162,7 +170,8 @@ static bool read_frames(struct interpreter *python, const struct wire_python_ent
 
 static bool is_folded(enum python_role role, bool has_python_frames, bool is_inside_python) {
     if (role == PYTHON_ROLE_NAMELESS) return is_inside_python;
-    if (role == PYTHON_ROLE_CALL || role == PYTHON_ROLE_EVALUATOR) return has_python_frames;
+    if (role == PYTHON_ROLE_CALL || role == PYTHON_ROLE_EVALUATOR || role == PYTHON_ROLE_INSTRUCTION)
+        return has_python_frames;
     return role == PYTHON_ROLE_GENERATED;
 }
 

@@ -11,7 +11,7 @@ static const struct {
     enum python_role role;
 } roles[] = {
     {"_PyEval_EvalFrameDefault*", PYTHON_ROLE_EVALUATOR},
-    {"_TAIL_CALL_*", PYTHON_ROLE_CALL}, // The evaluator's instructions, where each is a function.
+    {"_TAIL_CALL_*", PYTHON_ROLE_INSTRUCTION},
     {"_PyJIT_Entry", PYTHON_ROLE_GENERATED},
     {"*PyEval_Eval*", PYTHON_ROLE_CALL},
     {"_PyEval_Vector*", PYTHON_ROLE_CALL},

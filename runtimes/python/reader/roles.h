@@ -7,10 +7,11 @@
 enum python_role {
     PYTHON_ROLE_OTHER = 1, // Also most code outside the interpreter.
     PYTHON_ROLE_NAMELESS,
-    PYTHON_ROLE_API,       // Its name shows that it is Python's, and not of a program that embeds it.
-    PYTHON_ROLE_CALL,      // Only passes a call on.
-    PYTHON_ROLE_EVALUATOR, // Runs Python frames.
-    PYTHON_ROLE_GENERATED, // By -X perf, or by the JIT.
+    PYTHON_ROLE_API,         // Its name shows that it is Python's, and not of a program that embeds it.
+    PYTHON_ROLE_CALL,        // Only passes a call on.
+    PYTHON_ROLE_EVALUATOR,   // Runs Python frames.
+    PYTHON_ROLE_INSTRUCTION, // Of the evaluator, in a build that has a function for each.
+    PYTHON_ROLE_GENERATED,   // By -X perf, or by the JIT.
 
     // In the extension module of greenlets.
     PYTHON_ROLE_GREENLET,
