@@ -66,7 +66,8 @@ struct wire_node_line {
     struct wire_node_place place;
 };
 
-// What the interrupted instruction shows. A sample has it as a uint64_t, unless it is the first.
+// What the interrupted instruction shows. A sample has it as a uint64_t, or is empty for
+// WIRE_NODE_LEAF_OTHER.
 enum wire_node_leaf {
     WIRE_NODE_LEAF_OTHER,
     WIRE_NODE_LEAF_FRAMELESS,  // The return address is on top of the stack.

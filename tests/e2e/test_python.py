@@ -11,6 +11,7 @@ import pytest
 
 from accuracy import about, whole_share
 from harness import FETCHED_RUNTIMES, NO_LEAK_CHECK, REPOSITORY
+from nodes import NODE
 from profiles import INCOMPLETE
 from python_driver import build_driver
 from pythons import NEWEST, OLDER, SCRIPTS, SUPPORTED, SYSTEM, UNSUPPORTED, script
@@ -254,6 +255,18 @@ def test_embedded_and_finalised_twice(tickprof, program, python, how):
 
     assert profile.seconds("main", "<module>", "embedded") == about(0.2, profile, stretches=2)
     assert profile.seconds("afterwards") == about(0.1, profile, stretches=2)
+
+
+@pytest.mark.heavy
+def test_embedded_in_node_it_has_its_javascript_caller(tickprof, program):
+    addon = program("node/python_addon.c", "-shared", "-fPIC", f"-lpython3.{SYSTEM.minor}")
+    code = f"""const load = () => process.dlopen({{ exports: {{}} }}, '{addon}');
+               load();
+               (function compiledLast() {{ load(); }})();"""
+
+    profile = tickprof.record(NODE, "-e", code).profile
+
+    assert profile.seconds("compiledLast", "embedded") == about(0.2, profile, stretches=2)
 
 
 def test_faulthandler_leaves_the_names(record):

@@ -57,6 +57,12 @@ void node_batch_add(const struct wire_node_report *report, const void *tail) {
     atomic_store_explicit(&filled, filled + size, memory_order_release);
 }
 
+void node_batch_send(void) {
+    if (atomic_flag_test_and_set(&sending)) return;
+    send_rest();
+    atomic_flag_clear(&sending);
+}
+
 // The runner cannot read generated code.
 static enum wire_node_leaf state_of_leaf(const struct target_thread *thread) {
     const struct target_memory *memory = thread->memory;
@@ -69,10 +75,7 @@ static enum wire_node_leaf state_of_leaf(const struct target_thread *thread) {
 }
 
 size_t node_sample(const struct target_thread *thread, void *buffer, size_t room) {
-    if (!atomic_flag_test_and_set(&sending)) {
-        send_rest();
-        atomic_flag_clear(&sending);
-    }
+    node_batch_send();
     uint64_t leaf = state_of_leaf(thread);
     if (leaf == WIRE_NODE_LEAF_OTHER || room < sizeof leaf) return 0;
     *(uint64_t *)buffer = leaf;

@@ -15,7 +15,10 @@ void node_batch_hold(void);
 void node_batch_add(const struct wire_node_report *report, const void *tail);
 void node_batch_release(void);
 
-// Sends what has gathered, ahead of the sample that may need it, and adds an enum wire_node_leaf.
+// Sends what has gathered, unless another thread is doing that. Safe in a signal handler.
+void node_batch_send(void);
+
+// Sends the batch ahead of the sample that may need it, and adds an enum wire_node_leaf.
 host_sampler node_sample;
 
 // One event, at once. False if it found no room.

@@ -145,6 +145,9 @@ static bool start(const struct dl_phdr_info *module, struct version version) {
     bytecode_sizes_note_module(module);
     v8.process_id = node_host->process_id();
     node_host->set_sampler(RUNTIME_node, node_sample);
+    // That sampler is not asked while another runtime describes the thread, as in an addon that runs Python.
+    static const struct host_subscriber subscriber = {.after_tick = node_batch_send};
+    node_host->subscribe(&subscriber);
     return true;
 }
 

@@ -1,8 +1,7 @@
 // V8's generated code. Each CPU defines:
 //
-// prologue_offset(code, size): where, near its start, the code saves the frame pointer; or
-// WIRE_NODE_NO_PROLOGUE. prologue_state(bytes): an enum wire_node_leaf, from the PROLOGUE_REACH bytes on each
-// side of the pc.
+// prologue_offset(code, size)  Where the code first saves the frame pointer, or WIRE_NODE_NO_PROLOGUE.
+// prologue_state(bytes)        An enum wire_node_leaf, from the PROLOGUE_REACH bytes on each side of the pc.
 #ifndef TICKPROF_RUNTIMES_NODE_GUEST_ARCH_PROLOGUE_H
 #define TICKPROF_RUNTIMES_NODE_GUEST_ARCH_PROLOGUE_H
 
