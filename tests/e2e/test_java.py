@@ -149,7 +149,7 @@ def line_with(file, text):
 def test_binary_trees(record, jdk):
     # At the usual thresholds the compilers work for about four ticks, and may meet none.
     eager = "-XX:CompileThresholdScaling=0.01" if version_of(jdk) > 8 else "-XX:Tier3InvocationThreshold=2"
-    profile = record(jdk, "-XX:+UseG1GC", "-Xmx48m", eager, "Trees", 1200)
+    profile = record(jdk, "-XX:+UseG1GC", "-Xmx48m", eager, "Trees", 400)
 
     assert_right_callers(profile, TREES, "Trees.work")
     assert_leaves_are_named(profile)
@@ -226,14 +226,14 @@ def test_stubs_and_exceptions_keep_their_callers(record):
 @pytest.mark.heavy
 @pytest.mark.parametrize("collector", ["G1", "Z"])
 def test_time_is_under_the_full_name_that_a_thread_had(tickprof, record, collector):
-    profile = record(JDKS[0], f"-XX:+Use{collector}GC", "-Xmx64m", "Names", 1200000)
+    profile = record(JDKS[0], f"-XX:+Use{collector}GC", "-Xmx64m", "Names", 70)
 
     assert_jobs_have_their_names(tickprof, profile)
 
 
 @pytest.mark.heavy
 def test_a_thread_that_only_waits_has_its_full_name(tickprof, record):
-    profile = record(JDKS[0], "Names", 100000, flags=["--collect", "threading"])
+    profile = record(JDKS[0], "Names", 10, flags=["--collect", "threading"])
 
     assert seconds_by_thread(tickprof, profile, "--metric", "wait")["a-thread-that-only-waits"] > 0
 

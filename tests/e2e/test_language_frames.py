@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from builder import Builder
-from jdks import JDKS, compile_classes
+from jdks import JDKS, compile_classes, version_of
 from nodes import NODE
 from profiles import INCOMPLETE
 
@@ -132,7 +132,8 @@ def test_real_runtimes_leave_only_their_language(tickprof, pytestconfig, workdir
     if language == "Python":
         command = [shutil.copy("/usr/bin/python3", workdir / "renamed"), "-c", PYTHON]
     elif language == "Java":
-        command = [JDKS[-1] / "bin/java", "-cp", compile_classes(pytestconfig.programs_folder), "Trees", 500]
+        java = max(JDKS, key=version_of) / "bin/java"
+        command = [java, "-cp", compile_classes(pytestconfig.programs_folder), "Trees", 200]
     else:
         command = [NODE, "-e", JAVASCRIPT]
     profile = tickprof.record(*command).profile

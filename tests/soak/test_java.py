@@ -80,7 +80,7 @@ def test_threads_are_sampled_while_the_heap_is_made(record, jdk, heap):
 
 @each_heap()
 def test_names_of_threads_and_methods(tickprof, record, jdk, heap):
-    profile = record(jdk, *heap, "Names", 1500000)
+    profile = record(jdk, *heap, "Names", 100)
 
     java.assert_jobs_have_their_names(tickprof, profile)
     java.assert_right_callers(profile, java.NAMES, "Names.work")
@@ -88,7 +88,7 @@ def test_names_of_threads_and_methods(tickprof, record, jdk, heap):
 
 @pytest.mark.parametrize("jdk", [jdk for jdk in JDKS if version_of(jdk) > 8], ids=version_of)
 def test_barriers_keep_their_callers(record, jdk):
-    profile = record(jdk, *heaps_of(jdk)["z"], "Trees", 4000)
+    profile = record(jdk, *heaps_of(jdk)["z"], "Trees", 3000)
 
     java.assert_right_callers(profile, java.TREES, "Trees.work")
 
@@ -113,7 +113,7 @@ def test_more_frozen_frames_than_a_sample_holds_are_marked(record, jdk):
 
 @java.each_jdk(is_quick=True, with_old=True)
 def test_placed_sampler(tickprof, record, jdk):
-    profile = record(jdk, "-Xmx96m", "Names", 2000000, flags=PLACED)
+    profile = record(jdk, "-Xmx96m", "Names", 100, flags=PLACED)
 
     java.assert_jobs_have_their_names(tickprof, profile)
     java.assert_right_callers(profile, java.NAMES, "Names.work")

@@ -4,10 +4,11 @@ import java.util.concurrent.Semaphore;
 public class Names {
     static final Semaphore FINISHED = new Semaphore(0), RENAMED = new Semaphore(0);
     static final String[] KEPT = new String[4096];
-    static int rounds;
+    static long jobMillis; // Of CPU time.
 
     static void churn() {
-        for (int i = 0; i < rounds; i++) KEPT[i % KEPT.length] = "not a name ".concat(Integer.toString(i));
+        for (long end = Cpu.millis() + jobMillis; Cpu.millis() < end;)
+            for (int i = 0; i < 100_000; i++) KEPT[i % KEPT.length] = "not a name ".concat(Integer.toString(i));
     }
 
     static void first() { churn(); }
@@ -39,7 +40,7 @@ public class Names {
     }
 
     public static void main(String[] arguments) throws InterruptedException {
-        rounds = Integer.parseInt(arguments[0]);
+        jobMillis = Long.parseLong(arguments[0]);
         Semaphore end = new Semaphore(0);
         Thread waiter = new Thread(end::acquireUninterruptibly, "a-thread-that-only-waits");
         Thread worker = new Thread(Names::work, "request-handler-number-1");

@@ -1,4 +1,4 @@
-/** Binary trees: deep recursion, allocation and collection. Runs for as many milliseconds as it is told. */
+/** Binary trees: deep recursion, allocation and collection. Works for so many milliseconds of CPU time. */
 public class Trees {
     static final class Node {
         static int modulus = 1009;
@@ -25,14 +25,14 @@ public class Trees {
         return check(tree); // checks
     }
 
-    static void work(long end) {
-        while (System.nanoTime() < end)
+    static void work(long millis) {
+        while (Cpu.millis() < millis)
             if (round(17) != (1 << 18) - 1) throw new AssertionError();
     }
 
     public static void main(String[] arguments) throws InterruptedException {
-        long end = System.nanoTime() + Long.parseLong(arguments[0]) * 1_000_000;
-        Thread worker = new Thread(() -> work(end), "tree-worker");
+        long millis = Long.parseLong(arguments[0]);
+        Thread worker = new Thread(() -> work(millis), "tree-worker");
         worker.start();
         worker.join();
         System.out.println("done");
