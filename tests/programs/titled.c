@@ -40,7 +40,11 @@ int main(int count, char **arguments) {
         CHECK(wait_for(child) == 0);
     }
     if (!start("db: checkpointer", &child)) {
+        // The runner reads a title when it gets to a sample. It may be half a second late for this one to
+        // win.
+        usleep(600000);
         BURN(300);
+        usleep(200000);
         set_title("db: shutting down");
         return 0;
     }
