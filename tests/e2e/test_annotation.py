@@ -92,9 +92,9 @@ def test_asm_agrees_with_objdump(tickprof, shell, profile):
 @pytest.fixture
 def listing(tickprof, program):
     """The instructions of a function of odd_code.c."""
-    path = tickprof.record(program("odd_code.c")).profile.path
 
     def of(function):
+        path = tickprof.record(program("odd_code.c"), function).profile.path
         rows = tickprof.data("report", "asm", function, path)["rows"]
         return [" ".join(row["instruction"].split()) for row in rows]
 

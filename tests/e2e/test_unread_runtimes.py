@@ -7,12 +7,13 @@ import pytest
 from targets import YAMA_SCOPE
 
 LUA_LOOP = "local sum = 1 for round = 1, %s do sum = 3 / (2 / sum + 1) end"
+# Each takes about 0.1 s, of which a note needs a tenth.
 SCRIPTS = {
     "ruby": ("Ruby", "--disable-gems", "-e", "def f(n) = n < 2 ? n : f(n - 1) + f(n - 2); f(31)"),
-    "php": ("PHP", "-n", "-r", "function f($n) { return $n < 2 ? $n : f($n - 1) + f($n - 2); } f(33);"),
-    "perl": ("Perl", "-e", "$sum = 3 / (2 + $sum) for 1 .. 3e6"),
-    "lua5.4": ("Lua", "-e", LUA_LOOP % "8e6"),
-    "luajit": ("Lua", "-e", LUA_LOOP % "2e7"),
+    "php": ("PHP", "-n", "-r", "function f($n) { return $n < 2 ? $n : f($n - 1) + f($n - 2); } f(31);"),
+    "perl": ("Perl", "-e", "$sum = 3 / (2 + $sum) for 1 .. 1.5e6"),
+    "lua5.4": ("Lua", "-e", LUA_LOOP % "5e6"),
+    "luajit": ("Lua", "-e", LUA_LOOP % "1e7"),
 }
 
 

@@ -1,5 +1,8 @@
-// Functions that are hard to list. What a CPU may lack is jumped over.
+// Functions that are hard to list, of which it runs the one that is named. What a CPU may lack is jumped
+// over.
 #include "burn.h"
+
+#include <string.h>
 
 #define FUNCTION(name, code)                                                                                 \
     long name(long rounds);                                                                                  \
@@ -42,9 +45,14 @@ NOINLINE long choose(long rounds) {
     return sum;
 }
 
-int main(void) {
-    long (*const functions[])(long) = {recent, with_data, after_table, choose};
-    for (size_t index = 0; index < sizeof functions / sizeof *functions; index++)
-        FOR_CPU_MS(60) functions[index](1000000);
+#define RUN_IF_NAMED(function)                                                                               \
+    if (strcmp(arguments[1], #function) == 0) FOR_CPU_MS(80) function(1000000)
+
+int main(int count, char **arguments) {
+    CHECK(count == 2);
+    RUN_IF_NAMED(recent);
+    RUN_IF_NAMED(with_data);
+    RUN_IF_NAMED(after_table);
+    RUN_IF_NAMED(choose);
     return 0;
 }
