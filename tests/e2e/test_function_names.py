@@ -156,3 +156,4 @@ def test_the_summary_names_a_debug_package(tickprof):
     result = tickprof.record("dash", "-c", "i=0; while [ $i -lt 400000 ]; do i=$((i + 1)); done")
 
     assert "% in dash: install dash-dbgsym" in result.stderr
+    assert "dbgsym" not in tickprof.run("export", "--format", "html", result.profile.path).stdout

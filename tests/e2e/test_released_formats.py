@@ -58,7 +58,7 @@ def as_typed_today(command):
 
 def without_new_members(found, expected):
     """A page's data may gain members, a program that was not sampled has gained its time, and a stripped one
-    advice, in each format."""
+    advice in its summary."""
     text = re.sub(r"     1.0 ms(?=  ldconfig: it is statically linked)", "", json.dumps(found))
     advice = r'(\\n| +\\"|tickprof: )Code without names:.*?in demo-stripped: .*?\\n'
     found = json.loads(re.sub(advice, "", text))

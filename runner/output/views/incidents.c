@@ -4,7 +4,6 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "output/views/unnamed_code.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -177,7 +176,6 @@ void incidents_print(const struct report *report, const struct page *page) {
     print_unsampled_programs(report, page);
     print_unread_modules(&report->profile, page);
     print_unused_debug_information(&report->profile, page);
-    unnamed_code_print(report, page);
     print_notes(report, page);
     print_running_processes(report, page);
     print_killed_processes(report, page);

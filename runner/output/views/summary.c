@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "output/views/snapshot.h"
+#include "output/views/unnamed_code.h"
 #include "query/waits.h"
 
 #include <inttypes.h>
@@ -137,6 +138,7 @@ static void add_facts(struct table *table, const struct snapshot_view *snapshot)
 static void add_incidents(struct table *table, const struct report *report) {
     struct memory_stream stream;
     memory_stream_open(&stream);
+    unnamed_code_print(report, &(struct page){.out = stream.file});
     incidents_print(report, &(struct page){.out = stream.file});
     crashes_print(report, &(struct page){.out = stream.file});
     char *text = memory_stream_close(&stream), *rest = text;
@@ -194,6 +196,7 @@ static void print_text(const struct request *request) {
         table_print(&table, &fitted);
     }
     table_free(&table);
+    unnamed_code_print(report, page);
     incidents_print(report, page);
     crashes_print(report, page);
     page_print_blank_line(page);

@@ -5,7 +5,8 @@
 #include "output/page.h"
 #include "query/report.h"
 
-// Says which package or file would name their code. Prints nothing where there are none.
+// Says which package or file would name their code. Prints nothing where there are none. It looks at the
+// files that the profile names, so it is not for the page, which is shared.
 void unnamed_code_print(const struct report *report, const struct page *page);
 
 #endif
