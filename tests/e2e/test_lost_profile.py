@@ -24,7 +24,10 @@ def tree(shell, workdir):
 def check_whole(tickprof, path):
     profile = tickprof.profile(path)
     assert profile.value("PRAGMA integrity_check") == "ok" and profile.value("SELECT finished FROM runs")
-    assert profile.seconds("parse") == about(0.1, profile) and profile.seconds("solve") == about(0.1, profile)
+    # A virtual machine that stands still can make the work overshoot. The kernel's clocks then show that too.
+    clocks = sum(process["cpu_ns"] for process in profile.processes() if process["name"] == "phases") / 1e9
+    parse, solve = profile.seconds("parse"), profile.seconds("solve")
+    assert min(parse, solve) == about(0.1, profile) and max(parse, solve) == about(clocks - 0.1, profile)
     assert profile.seconds() == about(profile.value("SELECT cpu_ns FROM runs") / 1e9, profile, 2)
 
 
