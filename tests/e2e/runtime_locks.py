@@ -65,7 +65,8 @@ def check_java_locks(tickprof, *command):
 
     rows = contended_rows(tickprof, profile)
     found = []
-    for lock in (row for row in rows if row["role"] == "lock"):
+    # Two threads may also meet at the lock under which the JVM initialises a class, which is an array.
+    for lock in (row for row in rows if row["role"] == "lock" and "monitor of [I" not in row["lock"]):
         waiters, holders = (seconds_by_function(rows, lock, role) for role in ("waiter", "holder"))
         assert waiters["awaitBell"] < 0.2 and "awaitLatch" not in waiters
         for user in {"useFirst", "useSecond", "useClass", "useOne", "useOther"} & waiters.keys():

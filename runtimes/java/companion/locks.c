@@ -12,6 +12,7 @@ enum {
     KNOWN_BITS = 12,
     PARKED_BITS = 8,
     IDLE_CLASS_BITS = 6,
+    PROBES = 8,        // An entry of the first two tables may lie in so many places.
     ADDRESS_BITS = 42, // Above them ZGC may keep a colour.
     ID_SALT_SHIFT = 48,
     FIRST_WITH_LASTING_MONITORS = 15, // Before, each safepoint hands idle ones to other objects.
@@ -20,7 +21,7 @@ enum {
 static const struct host *host;
 static struct range jvm_code;
 
-// In all three tables an entry may be lost to another, which at worst splits a row.
+// In a crowded table an entry may be lost to another, which at worst splits a row.
 static struct known_lock { _Atomic uint64_t key, id; } known_locks[1 << KNOWN_BITS];
 static struct parked {
     _Atomic uintptr_t handle; // Zero in a free entry. The rest is for that thread to write.
@@ -50,16 +51,29 @@ static uint64_t bare_monitor_key(struct blocker blocker) {
     return blocker.monitor ? wire_hash(host->process_id(), &blocker.monitor, sizeof blocker.monitor) : 0;
 }
 
+static struct known_lock *known_at(uint64_t key, size_t probe) {
+    return &known_locks[(index_of(key, KNOWN_BITS) + probe) % COUNT_OF(known_locks)];
+}
+
 static uint64_t recall(uint64_t key) {
-    const struct known_lock *known = &known_locks[index_of(key, KNOWN_BITS)];
-    uint64_t id = known->key == key ? known->id : 0;
-    return known->key == key ? id : 0;
+    for (size_t probe = 0; key && probe < PROBES; probe++) {
+        const struct known_lock *known = known_at(key, probe);
+        uint64_t id = known->key == key ? known->id : 0;
+        if (id && known->key == key) return id;
+    }
+    return 0;
 }
 
 // An id of zero forgets it.
 static void remember(uint64_t key, uint64_t id) {
-    struct known_lock *known = &known_locks[index_of(key, KNOWN_BITS)];
     if (!key || recall(key) == id) return;
+    struct known_lock *known = known_at(key, key % PROBES);
+    for (size_t probe = PROBES; probe-- > 0;) {
+        struct known_lock *each = known_at(key, probe);
+        if (each->key == key) each->key = 0;
+        if (!each->key) known = each;
+    }
+    if (!id) return;
     known->key = 0;
     known->id = id;
     known->key = key;
@@ -119,14 +133,22 @@ static uint64_t identify(struct visit *visit, struct blocker blocker) {
     return id;
 }
 
-static struct parked *own_entry(void) {
-    return &parked_threads[index_of(host->thread_handle(), PARKED_BITS)];
+// Finds an entry with this handle, which is zero for a free one, and makes it the calling thread's; or NULL.
+static struct parked *take_entry(uintptr_t handle) {
+    uintptr_t own = host->thread_handle();
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        struct parked *each =
+            &parked_threads[(index_of(own, PARKED_BITS) + probe) % COUNT_OF(parked_threads)];
+        uintptr_t expected = handle;
+        if (each->handle == handle && atomic_compare_exchange_strong(&each->handle, &expected, own))
+            return each;
+    }
+    return NULL;
 }
 
 static void note_parked(uintptr_t thread, struct blocker blocker, uint64_t id, uint64_t state) {
-    struct parked *parked = own_entry();
-    uintptr_t nobody = 0;
-    if (!atomic_compare_exchange_strong(&parked->handle, &nobody, host->thread_handle())) return;
+    struct parked *parked = take_entry(0);
+    if (!parked) return;
     parked->key = object_key(blocker);
     parked->id = id;
     parked->heap_state = state;
@@ -169,8 +191,8 @@ static struct host_lock find(const struct host_wait *wait) {
 
 static bool after_wait(const struct host_wait *wait, uintptr_t id) {
     (void)wait, (void)id;
-    struct parked *parked = own_entry();
-    if (parked->handle != host->thread_handle()) return false;
+    struct parked *parked = take_entry(host->thread_handle());
+    if (!parked) return false;
     struct visit *visit = spare_visits_take(host->memory);
     if (visit) {
         follow(visit, parked);
