@@ -232,8 +232,8 @@ for thread in threads: thread.join()"""
 
     rows = rows_of(tickprof, "locks", tickprof.record(sys.executable, "-c", script, flags=THREADING).profile)
     assert (rows[0]["kind"], rows[0]["lock"].split(" (")[0]) == ("runtime lock", "first used in want")
-    # On its way a join can also meet real contention, for a mutex of the interpreter's.
-    joins = [row for row in rows if row["kind"] != "mutex"]
+    # On its way a join can also meet real contention, for the GIL or a mutex of the interpreter's.
+    joins = [row for row in rows if row["kind"] != "mutex" and row["lock"] != "GIL"]
     assert 0 < seconds_in(joins, "Thread.join") == seconds_in(joins, "Thread.join", is_idle=True)
 
 
