@@ -55,10 +55,13 @@ struct wire_record {
     uint64_t process_id; // Unique in the run, unlike a pid, and kept across exec.
 };
 
+enum wire_mode { WIRE_MODE_UNKNOWN, WIRE_MODE_USER, WIRE_MODE_SYSTEM_CALL, WIRE_MODE_FAULT, WIRE_MODE_COUNT };
+
 // A record is followed by `section_count` sections, each padded to 8 bytes.
 struct wire_sample {
     struct wire_record record;
-    uint32_t metric; // A wire_metric.
+    uint16_t metric; // A wire_metric.
+    uint16_t mode;   // A wire_mode.
     uint32_t section_count;
     int64_t value; // In the metric's unit. Zero in a crash.
 };

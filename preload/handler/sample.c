@@ -12,6 +12,7 @@
 struct draft {
     enum wire_type type;
     enum wire_metric metric;
+    enum wire_mode mode;
     int64_t value;
     bool counts_loss;
     struct extra_section {
@@ -78,7 +79,8 @@ static struct wire_section *add_registers(struct wire_section *section, const st
 static void fill(struct wire_sample *sample, const struct draft *draft, const struct sample_origin *origin) {
     const struct extra_section *extra = &draft->extra;
     const struct runtime_frames *runtime = &draft->runtime;
-    sample->metric = draft->metric;
+    sample->metric = (uint16_t)draft->metric;
+    sample->mode = (uint16_t)draft->mode;
     sample->value = draft->value;
     sample->section_count =
         1 + (uint32_t)draft->stack.count + (draft->tasks_size > 0) + (extra->size > 0) + (runtime->size > 0);
@@ -121,6 +123,7 @@ static void begin(struct draft *draft, enum wire_type type, enum wire_metric met
                   struct extra_section extra) {
     draft->type = type;
     draft->metric = metric;
+    draft->mode = WIRE_MODE_UNKNOWN;
     draft->value = value;
     draft->extra = extra;
 }

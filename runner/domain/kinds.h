@@ -6,10 +6,21 @@
 
 // Where a sample's value comes from. The numbers are part of the format.
 enum sample_kind {
-    SAMPLE_PERIODIC, // It stands for the interval since the sample before.
-    SAMPLE_FIRST,    // A thread's first: it stands for the odd ends of all threads, so it is an estimate.
-    SAMPLE_CLOCK,    // What a clock shows beyond the other samples. Its stack is a label.
-    SAMPLE_MEASURED, // Measured where it happened, as a wait is.
+    SAMPLE_PERIODIC,  // It stands for the interval since the sample before.
+    SAMPLE_FIRST,     // A thread's first: it stands for the odd ends of all threads, so it is an estimate.
+    SAMPLE_CLOCK,     // What a clock shows beyond the other samples. Its stack is a label.
+    SAMPLE_MEASURED,  // Measured where it happened, as a wait is.
+    SAMPLE_ESTIMATED, // Time that was in step with the tick, shared out as the fine clock later found it.
+};
+
+// Where the CPU was for a sample of its time. The numbers are part of the format, and those of the wire.
+enum cpu_mode {
+    MODE_UNKNOWN,
+    MODE_USER,
+    MODE_SYSTEM_CALL,
+    MODE_FAULT,  // In the kernel, but in no system call: a page fault or an interrupt.
+    MODE_KERNEL, // Either of those two.
+    MODE_COUNT
 };
 
 // The numbers are part of the format.

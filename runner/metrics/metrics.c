@@ -98,6 +98,7 @@ void metrics_on_resolved(struct metrics *metrics, const struct resolved_sample *
                    .thread = thread,
                    .stack = resolved->stack,
                    .kind = member->ops->hook_library ? SAMPLE_MEASURED : SAMPLE_PERIODIC,
+                   .mode = event->sample.mode,
                    .time_ns = event->time_ns},
         .thread = thread,
         .event = &event->sample,

@@ -31,6 +31,8 @@ struct thread {
     bool is_published;         // See threads_publish.
     uint64_t deferred_end_ns;  // See threads_defer_ends.
 
+    uint64_t in_step_ns; // Since when it is in step with the tick, if no other clock can sample it.
+
     bool has_samples;
     uint64_t sampled_ns, skipped_ns; // The CPU time of its samples, and of those that pauses skipped.
     uint64_t last_sample_ns;         // When the last of either was taken.

@@ -54,6 +54,7 @@ struct sample {
     stack_handle stack;
     const struct scope *scope; // Or NULL.
     enum sample_kind kind;
+    enum cpu_mode mode;
     uint64_t time_ns;
     uint64_t start_ns;              // The value lies evenly between this and `time_ns`; or zero.
     const struct wait_detail *wait; // Or NULL.

@@ -49,10 +49,13 @@ bool decode_sample(const void *record, struct batch *batch, struct event *event)
     const struct wire_sample *sent = record;
     int64_t limit = (int64_t)DECODE_MAX_AMOUNT;
     if (sent->metric >= WIRE_METRIC_COUNT || sent->value >= limit || sent->value <= -limit) return false;
+    if (sent->mode >= WIRE_MODE_COUNT) return false;
     struct sample_event *sample = &event->sample;
     bool is_crash = event->type == EVENT_CRASH;
     *sample = is_crash ? (struct sample_event){.metric = WIRE_METRIC_cpu}
-                       : (struct sample_event){.metric = (uint8_t)sent->metric, .value = sent->value};
+                       : (struct sample_event){.metric = (uint8_t)sent->metric,
+                                               .mode = (uint8_t)sent->mode,
+                                               .value = sent->value};
 
     struct stack_window windows[WIRE_MAX_WINDOWS];
     size_t offset = sizeof *sent, size = sent->record.size;

@@ -77,6 +77,8 @@ struct sample_event {
     uint16_t call_chain_count, kernel_frame_count; // The kernel's frames are the first of the chain.
     uint8_t window_count, task_count;
     uint8_t metric;  // A wire_metric.
+    uint8_t mode;    // A cpu_mode.
+    bool is_fine;    // The fine clock has taken it, and no tick.
     uint8_t runtime; // The runtime_id of `runtime_frames`.
 };
 

@@ -56,6 +56,7 @@ struct thread_row {
     int64_t tid, start_ns, end_ns, cpu_ns;
     bool has_states; // Then these four hold. Not stored.
     int64_t running_ns, waiting_ns, ready_ns, unobserved_ns;
+    int64_t in_step_ns; // Since then ticks have given it a right total, but wrong shares. Or zero.
     uint32_t stored_id; // Zero, unless a report has added this row for a former name of that one's.
 };
 
@@ -116,6 +117,7 @@ struct wait_row {
 struct sample_row {
     uint32_t id, metric_id, thread_id, stack_id, scope_id;
     enum sample_kind kind;
+    enum cpu_mode mode;
     int64_t time_ns, value;
     int64_t duration_ns;         // The value lies evenly over this period before `time_ns`; or zero.
     const struct wait_row *wait; // For a sample of METRIC_NAME_WAIT; else NULL.

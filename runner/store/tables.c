@@ -117,6 +117,8 @@ static const struct sql_column threads[] = {
     {COLUMN_OF(waiting_ns), CPU_TIME},
     {COLUMN_OF(ready_ns), CPU_TIME},
     {COLUMN_OF(unobserved_ns), CPU_TIME},
+    {COLUMN_OF(in_step_ns), COLUMN_AMOUNT, OPTIONAL,
+     .comment = "since when it was in step with the tick that sampled it, so that its shares are unreliable"},
 };
 #undef ROW
 #define ROW struct former_name_row
@@ -245,8 +247,10 @@ static const struct sql_column all_samples[] = {
     {COLUMN_OF(stack_id), COLUMN_REFERS(STACKS)},
     {COLUMN_OF(scope_id), COLUMN_REFERS(SCOPES), OPTIONAL},
     {COLUMN_OF(value), COLUMN_RANGE(-PROFILE_MAX_NS, PROFILE_MAX_NS), .comment = "in the metric's unit"},
-    {COLUMN_OF(kind), COLUMN_RANGE(SAMPLE_PERIODIC, SAMPLE_MEASURED),
-     .comment = "0: periodic; 1: a thread's first; 2: read from a clock, on a label; 3: measured"},
+    {COLUMN_OF(kind), COLUMN_RANGE(SAMPLE_PERIODIC, SAMPLE_ESTIMATED),
+     .comment = "0: periodic; 1: a thread's first; 2: read from a clock, on a label; 3: measured; 4: estimated"},
+    {COLUMN_OF(mode), COLUMN_RANGE(MODE_USER, MODE_KERNEL), OPTIONAL,
+     .comment = "of CPU time. 1: user; 2: a system call; 3: a page fault or an interrupt; 4: either of those"},
 };
 #undef ROW
 #define ROW struct wait_row

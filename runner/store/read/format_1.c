@@ -104,10 +104,8 @@ static void read_samples(struct loader *loader) {
 static void read_nothing(struct loader *loader) { (void)loader; }
 
 static const struct added_column added_columns[] = {
-    {"runs", "architecture", "'x86_64'"},
-    {"runs", "source", "NULL"},
-    {"programs", "title", "NULL"},
-    {"functions", "aliases", "NULL"},
+    {"runs", "architecture", "'x86_64'"}, {"runs", "source", "NULL"},       {"programs", "title", "NULL"},
+    {"threads", "in_step_ns", "NULL"},    {"functions", "aliases", "NULL"},
 };
 
 const struct format_step format_1_step = {

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <sys/param.h>
+
 void object_rows_free(struct object_rows *rows) {
     MAP_EACH (entry, &rows->thread_states) free(entry->pointer);
     map_free(&rows->thread_states);
@@ -67,6 +69,8 @@ static uint32_t program_id(struct object_rows *rows, const struct program *progr
 
 uint32_t object_rows_put_thread(struct object_rows *rows, const struct thread *thread) {
     struct thread_row row = {.id = object_rows_find(rows, thread),
+                             .in_step_ns =
+                                 thread->in_step_ns ? MAX(object_rows_time(rows, thread->in_step_ns), 1) : 0,
                              .program_id = program_id(rows, thread->program),
                              .name = thread_name(thread),
                              .tid = thread->tid,

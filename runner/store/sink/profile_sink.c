@@ -107,6 +107,7 @@ static void put_sample(struct sink *sink, const struct sample *sample) {
                              .stack_id = code_rows_stack_id(&profile->code, sample->stack),
                              .scope_id = object_rows_scope_id(objects, sample->scope),
                              .kind = sample->kind,
+                             .mode = sample->mode,
                              .time_ns = object_rows_time(objects, sample->time_ns),
                              .value = sample->value};
     if (sample->start_ns) row.duration_ns = row.time_ns - object_rows_time(objects, sample->start_ns);

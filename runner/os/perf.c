@@ -1,0 +1,66 @@
+#include "os/perf.h"
+
+#include "os/proc.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static pthread_once_t filter_test = PTHREAD_ONCE_INIT;
+static bool is_filtered;
+
+// Without attributes the kernel answers EFAULT, or EACCES under Debian's paranoia, and a filter anything
+// else. The child sends no signal at its end, so the supervisor's waits pass over it.
+static void test_filter(void) {
+    if (proc_read_status_number(getpid(), "Seccomp") <= 0) return;
+    pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
+    if (child == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        _exit(syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0) < 0 && errno != EFAULT && errno != EACCES);
+    }
+    int status = -1;
+    if (child > 0) waitpid(child, &status, __WCLONE);
+    is_filtered = status != 0;
+}
+
+int perf_open(struct perf_event_attr *attributes, pid_t pid, int cpu, int group, unsigned long flags) {
+    pthread_once(&filter_test, test_filter);
+    if (is_filtered) {
+        errno = EPERM;
+        return -1;
+    }
+    attributes->size = sizeof *attributes;
+    return (int)syscall(SYS_perf_event_open, attributes, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool read_paranoia(long *level) {
+    char text[32];
+    FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
+    bool is_known = file && fgets(text, sizeof text, file);
+    if (file) fclose(file);
+    if (is_known) *level = strtol(text, NULL, 10);
+    return is_known;
+}
+
+bool perf_explain(int number, const struct perf_event_attr *attributes, bool is_for_others,
+                  struct error *cause) {
+    long level, needed = is_for_others ? 0 : attributes->exclude_kernel ? 2 : 1;
+    if (is_filtered) return error_set(cause, "a seccomp filter forbids perf_event_open, as Docker's does");
+    if (number == ENOSYS || number == ENODEV || !read_paranoia(&level))
+        return error_set(cause, "this kernel has no perf_event_open");
+    if (number == EACCES && level > needed)
+        return error_set(cause,
+                         "kernel.perf_event_paranoid is %ld, and this takes %ld or less, or CAP_PERFMON",
+                         level, needed);
+    if (number == EACCES || number == EPERM)
+        return error_set(cause, "a security module or the process's privileges forbid perf_event_open");
+    if ((number == ENOENT || number == EOPNOTSUPP) && attributes->type != PERF_TYPE_SOFTWARE)
+        return error_set(cause, "this machine has no PMU that can do that");
+    return error_set(cause, "perf_event_open failed: %s", strerror(number));
+}
