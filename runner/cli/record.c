@@ -18,6 +18,7 @@
 struct outcome_context {
     struct rank rank;
     bool quiet;
+    int wanted_runs;
 };
 
 static void print_message(const char *message) { cli_message("%s", message); }
@@ -62,6 +63,8 @@ static void print_outcome(void *context, const struct session_profile *profile,
     if (profile->is_elsewhere)
         cli_message("the profile's file or folder was moved or replaced, so the profile is %s",
                     profile->path);
+    if (result->run_count < outcome->wanted_runs)
+        cli_message("--repeat ended after run %d of %d", result->run_count, outcome->wanted_runs);
     if (outcome->quiet) return;
     if (outcome->rank.has_peers && outcome->rank.number > 0 && !WIFSIGNALED(result->wait_status))
         cli_message("rank %" PRId64 " wrote %s", outcome->rank.number, profile->path);
@@ -93,7 +96,7 @@ static int run(void *context, char **command) {
     session.search_folders = settings->search_folders.items;
     session.interval_ns = choose_interval_ns(settings->interval_ms);
 
-    struct outcome_context outcome = {rank_from_environment(), settings->quiet};
+    struct outcome_context outcome = {rank_from_environment(), settings->quiet, session.run_count};
     session.context = &outcome;
     session.on_profile = print_outcome;
     session.on_trouble = print_message;
@@ -126,6 +129,7 @@ const struct subcommand record_subcommand = {
         "tickprof's own failures exit with 125; 126 and 127 mean that COMMAND cannot run or was not found.",
     .examples = "tickprof record -- xz -T2 -k data.tar\n"
                 "tickprof record -o build.db --exclude 'sandbox-*' -- make -j8\n"
+                "tickprof record --repeat 50 -- git status\n"
                 "tickprof record --collect threading -- ./server\n"
                 "tickprof record --wait-all -- ./start-server.sh\n"
                 "tickprof record --target-pid 4242 --duration 10\n"

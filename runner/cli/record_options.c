@@ -9,6 +9,7 @@
 
 #define MAX_INTERVAL_MS 10000
 #define MAX_SECONDS 1e9
+#define MAX_REPEAT 100000
 #define MAX_DATA_LIMIT_MB 1e9
 
 static const struct choice samplers[] = {{"auto", .code = SAMPLER_AUTOMATIC},
@@ -85,13 +86,22 @@ static bool take_duration(void *settings, const char *text) {
     return parse_seconds("--duration", text, &session_of(settings)->duration_ns);
 }
 
-static bool take_pid(void *settings, const char *text) {
+static bool parse_positive(const char *text, int most, int *value) {
     char *end;
     long number = strtol(text, &end, 10);
-    if (end[strspn(end, " \n")] || number <= 0 || number > INT32_MAX)
-        return cli_refuse("--target-pid takes one process id, not '%s'", text);
-    session_of(settings)->target_pid = (int)number;
+    if (end[strspn(end, " \n")] || number <= 0 || number > most) return false;
+    *value = (int)number;
     return true;
+}
+
+static bool take_pid(void *settings, const char *text) {
+    return parse_positive(text, INT32_MAX, &session_of(settings)->target_pid) ||
+           cli_refuse("--target-pid takes one process id, not '%s'", text);
+}
+
+static bool take_repeat(void *settings, const char *text) {
+    return parse_positive(text, MAX_REPEAT, &session_of(settings)->run_count) ||
+           cli_refuse("--repeat takes a number of runs from 1 to %d, not '%s'", MAX_REPEAT, text);
 }
 
 static bool take_sampler(void *settings, const char *name) {
@@ -114,6 +124,8 @@ const struct cli_option record_options[] = {
     {"quiet", 'q', SETS_TRUE(struct record_settings, quiet), .help = "print no summary and no progress"},
     {"interval", .value_name = "MS", .take = take_interval,
      .help = "CPU time between samples, rounded to whole kernel ticks (default 4)"},
+    {"repeat", .value_name = "N", .take = take_repeat,
+     .help = "run a short command N times, one after the other, into one profile"},
     {"no-follow-child", SETS_FALSE(struct record_settings, session.follow_children),
      .help = "sample the main process alone"},
     {"exclude", .value_name = "GLOB", .take = take_excluded,
@@ -153,6 +165,9 @@ bool record_options_check(const struct session_options *session) {
         (session->target_pid || session->sampler == SAMPLER_PTRACE))
         return cli_refuse("--collect threading needs its hooks in the program, so it cannot go with %s",
                           session->target_pid ? "--target-pid" : "--sampler ptrace");
+    if (session->run_count > 1 && (!session->command || session->duration_ns))
+        return cli_refuse("--repeat runs a command to its end each time, so it %s",
+                          session->command ? "cannot go with --duration" : "needs one");
     if (session->duration_ns && session->duration_ns <= session->resume_after_ns)
         return cli_refuse("--duration counts from the start, so it must be longer than --resume-after");
     return true;

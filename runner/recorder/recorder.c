@@ -66,13 +66,13 @@ void recorder_announce(struct sink *sink, const struct recorder_options *options
     free_run(&run);
 }
 
-struct recorder *recorder_create(struct sink *sink, const struct recorder_options *options) {
-    struct recorder *recorder = memory_zeroed(1, sizeof *recorder);
-    recorder->run = describe_run(options);
-    recorder->figures.usage = options->usage;
-    recorder->next_sweep_ns = options->start_ns + SWEEP_EVERY_NS;
-
+// All but the resolver starts afresh.
+static void begin_run(struct recorder *recorder, struct sink *sink, const struct recorder_options *options) {
     struct stages *stages = &recorder->stages;
+    *recorder = (struct recorder){.run = describe_run(options),
+                                  .stages.resolver = stages->resolver,
+                                  .figures.usage = options->usage,
+                                  .next_sweep_ns = options->start_ns + SWEEP_EVERY_NS};
     const struct metric_ops *const *metrics = metrics_of(options);
     size_t resolver_slot = metrics_count(metrics);
     stages->model = (struct model){.run = &recorder->run,
@@ -81,8 +81,9 @@ struct recorder *recorder_create(struct sink *sink, const struct recorder_option
                                    .probe = options->probe ? *options->probe : kernel_probe,
                                    .slot_count = resolver_slot + 1,
                                    .now_ns = options->start_ns};
-    stages->resolver = resolver_create(&(struct resolver_options){
-        &stages->model, resolver_slot, options->search_folders, stages_listener(stages)});
+    if (!stages->resolver)
+        stages->resolver = resolver_create(&(struct resolver_options){
+            &stages->model, resolver_slot, options->search_folders, stages_listener(stages)});
     stages->metrics = metrics_create(metrics, &stages->model, stages->resolver);
     stages->cpu = &metrics[WIRE_METRIC_cpu]->metric;
     recorder_set_sink(recorder, sink);
@@ -91,15 +92,29 @@ struct recorder *recorder_create(struct sink *sink, const struct recorder_option
     if (options->main_id)
         tree_add_main(&stages->model, options->main_id, options->main_pid, options->command,
                       options->main_verdict);
+}
+
+static void forget_run(struct recorder *recorder) {
+    tree_free(&recorder->stages.model);
+    metrics_free(recorder->stages.metrics);
+    free_run(&recorder->run);
+}
+
+struct recorder *recorder_create(struct sink *sink, const struct recorder_options *options) {
+    struct recorder *recorder = memory_zeroed(1, sizeof *recorder);
+    begin_run(recorder, sink, options);
     return recorder;
+}
+
+void recorder_repeat(struct recorder *recorder, const struct recorder_options *options) {
+    forget_run(recorder);
+    begin_run(recorder, recorder->stages.sink, options);
 }
 
 void recorder_free(struct recorder *recorder) {
     if (!recorder) return;
-    tree_free(&recorder->stages.model);
-    metrics_free(recorder->stages.metrics);
+    forget_run(recorder);
     resolver_free(recorder->stages.resolver);
-    free_run(&recorder->run);
     free(recorder);
 }
 

@@ -32,6 +32,9 @@ void recorder_announce(struct sink *sink, const struct recorder_options *options
 struct recorder *recorder_create(struct sink *sink, const struct recorder_options *options);
 void recorder_free(struct recorder *recorder);
 
+// After the run's end: begins another with the same metrics, into the same sink. Files are not read again.
+void recorder_repeat(struct recorder *recorder, const struct recorder_options *options);
+
 // Goes on into a fresh sink, which first gets the run and its live processes. End a period before, so that
 // each sink's accounts are whole.
 void recorder_set_sink(struct recorder *recorder, struct sink *sink);

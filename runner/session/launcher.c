@@ -15,13 +15,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-void launcher_take_signals(struct inherited_signals *inherited) {
+void launcher_take_over(struct inheritance *inherited) {
     sigset_t blocked;
     supervisor_signals(&blocked);
     sigaddset(&blocked, SIGPIPE);
     sigaddset(&blocked, SIGXFSZ);
     sigprocmask(SIG_BLOCK, &blocked, &inherited->mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->on_child);
+    getrlimit(RLIMIT_NOFILE, &inherited->files);
+    struct stat input;
+    bool is_file = fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode);
+    inherited->input_offset = is_file ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
 }
 
 static bool is_executable(const char *path) {
@@ -57,7 +61,7 @@ static void hold_until_exec(struct event_source *holder, pid_t child, int gate[2
 }
 
 // Returns the child, or -1 with the cause in errno, and in `exec_errno` too if the exec failed.
-static pid_t run(char *const *command, char *const *environment, const struct inherited_signals *inherited,
+static pid_t run(char *const *command, char *const *environment, const struct inheritance *inherited,
                  struct event_source *holder, int *exec_errno) {
     int report[2], gate[2];
     *exec_errno = 0;
@@ -68,6 +72,7 @@ static pid_t run(char *const *command, char *const *environment, const struct in
         if (holder) wait_for_end(gate);
         sigaction(SIGCHLD, &inherited->on_child, NULL);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+        setrlimit(RLIMIT_NOFILE, &inherited->files);
         execvpe(command[0], command, environment);
         _exit(write(report[1], &errno, sizeof errno) < 0);
     }
@@ -91,7 +96,7 @@ void launcher_raise_file_limit(void) {
 }
 
 // Whoever is at the other end of a pipe must notice when the program closes it. Ours are all close-on-exec.
-static void let_go_of_descriptors(void) {
+void launcher_let_go_of_descriptors(void) {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int standard = STDIN_FILENO; null >= 0 && standard <= STDOUT_FILENO; standard++)
         dup2(null, standard);
@@ -102,10 +107,13 @@ static void let_go_of_descriptors(void) {
         if (descriptor > STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0) close(descriptor);
     }
     if (open_files) closedir(open_files);
-    launcher_raise_file_limit();
 }
 
-bool launcher_start(char *const *command, char *const *environment, const struct inherited_signals *inherited,
+void launcher_rewind_input(const struct inheritance *inherited) {
+    if (inherited->input_offset >= 0) lseek(STDIN_FILENO, inherited->input_offset, SEEK_SET);
+}
+
+bool launcher_start(char *const *command, char *const *environment, const struct inheritance *inherited,
                     struct event_source *holder, struct launched *launched, struct error *error) {
     launched->pid = run(command, environment, inherited, holder, &launched->exec_errno);
     launched->environment_was_too_long = launched->exec_errno == E2BIG && environment != environ;
@@ -113,7 +121,7 @@ bool launcher_start(char *const *command, char *const *environment, const struct
         launched->pid = run(command, environ, inherited, holder, &launched->exec_errno);
 
     if (launched->pid > 0)
-        let_go_of_descriptors();
+        launcher_raise_file_limit();
     else if (launched->exec_errno != ENOENT)
         error_set(error, "cannot run %s: %m", command[0]);
     else if (access(command[0], F_OK) == 0 && strchr(command[0], '/'))

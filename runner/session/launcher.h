@@ -5,15 +5,19 @@
 #include "sources/source.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
-struct inherited_signals {
+// What the runner changes for itself, or an earlier run of the command has used up.
+struct inheritance {
     sigset_t mask;
     struct sigaction on_child;
+    struct rlimit files;
+    off_t input_offset; // Negative unless the standard input is a file.
 };
 
 // Call first. Blocks the signals that the supervisor handles, and those that a failed write would raise.
-void launcher_take_signals(struct inherited_signals *inherited);
+void launcher_take_over(struct inheritance *inherited);
 
 // Whether execvp would find a file to execute.
 bool launcher_can_find(const char *command);
@@ -24,12 +28,17 @@ struct launched {
     bool environment_was_too_long; // So it got the runner's own instead.
 };
 
-// Call before any thread has started. Afterwards the runner holds none of the program's descriptors but
-// stderr. `holder` is a source with `holds_main`, or NULL.
-bool launcher_start(char *const *command, char *const *environment, const struct inherited_signals *inherited,
+// Call while the runner has no other thread. `holder` is a source with `holds_main`, or NULL.
+bool launcher_start(char *const *command, char *const *environment, const struct inheritance *inherited,
                     struct event_source *holder, struct launched *launched, struct error *error);
 
-// The runner's own, once no program can inherit it. launcher_start does that itself.
+// Before each start but the first.
+void launcher_rewind_input(const struct inheritance *inherited);
+
+// After the last start. Afterwards the runner holds none of the program's descriptors but stderr.
+void launcher_let_go_of_descriptors(void);
+
+// The runner's own. launcher_start does that itself.
 void launcher_raise_file_limit(void);
 
 #endif

@@ -11,7 +11,9 @@ enum sampler_choice { SAMPLER_AUTOMATIC, SAMPLER_PRELOAD, SAMPLER_PTRACE };
 
 struct session_result {
     int exec_errno;   // Where the run failed because the program could not be executed.
-    int wait_status;  // Of the main process; zero after attaching.
+    int wait_status;  // Of the main process; zero after attaching. Of several runs, a signal's or else the
+                      // first failure.
+    int run_count;    // Of those that were made.
     bool interrupted; // By Ctrl-C on the terminal.
 };
 
@@ -23,6 +25,7 @@ struct session_profile {
 struct session_options {
     char *const *command; // To start; or NULL.
     int target_pid;       // To attach to; or zero. With neither, the run has no main process.
+    int run_count;        // How often to start the command, one run after the other. Zero counts as 1.
     enum sampler_choice sampler;
     analysis_set analyses;
     bool starts_paused;

@@ -57,9 +57,14 @@ void recording_begin(struct recording *recording, const struct recorder_options 
     struct recorder_options options = *run;
     options.usage = usage;
     recording->start_ns = run->start_ns;
-    recording->first_path = memory_copy_string(writer_path(recording->writer));
+    program_has_ended = false;
     writer_set_command(recording->writer, run->main_pid);
-    recording->recorder = recorder_create(profile_sink_interface(recording->profile), &options);
+    if (recording->recorder) {
+        recorder_repeat(recording->recorder, &options);
+    } else {
+        recording->first_path = memory_copy_string(writer_path(recording->writer));
+        recording->recorder = recorder_create(profile_sink_interface(recording->profile), &options);
+    }
 }
 
 const char *recording_path(const struct recording *recording) { return writer_path(recording->writer); }
@@ -143,14 +148,13 @@ static bool is_asked_to_end(void) {
 }
 
 // A failure leaves the profile as it was. While the program runs, signals and the terminal are its own.
-static void add_figures_and_lines(struct recording *recording) {
+static void add_lines(struct recording *recording) {
     const struct session_options *options = recording->options;
     struct pass_options wanted = {.search_folders = options->search_folders,
                                   .step_limit_ns = DEBUG_FILE_LIMIT_NS,
                                   .download_limit_ns = DOWNLOAD_LIMIT_NS,
                                   .is_interrupted = is_asked_to_end,
                                   .on_progress = program_has_ended ? options->on_progress : NULL};
-    recorder_review_period(recording->recorder);
     pass_run(recording->writer, profile_sink_images(recording->profile),
              recorder_symbolizer(recording->recorder), &wanted);
     struct error reason;
@@ -161,19 +165,23 @@ static void add_figures_and_lines(struct recording *recording) {
     free(message);
 }
 
-static void finish_profile(struct recording *recording, uint64_t end_ns, int wait_status) {
-    const struct session_options *options = recording->options;
+static void end_run(struct recording *recording, uint64_t end_ns, int wait_status) {
     struct error reason;
     profile_sink_expect_end(recording->profile);
     if (!profile_sink_has_failed(recording->profile)) {
         recorder_finish(recording->recorder, end_ns, wait_status);
-        if (!commit(recording, end_ns, &reason)) options->on_trouble(reason.text);
+        if (!commit(recording, end_ns, &reason)) recording->options->on_trouble(reason.text);
     }
     if (profile_sink_has_failed(recording->profile))
         recorder_abandon(recording->recorder, end_ns, wait_status);
     else
-        add_figures_and_lines(recording);
+        recorder_review_period(recording->recorder);
+}
 
+static void close_profile(struct recording *recording) {
+    const struct session_options *options = recording->options;
+    struct error reason;
+    if (!profile_sink_has_failed(recording->profile)) add_lines(recording);
     if (program_has_ended)
         left_to_exit = recording->recorder;
     else
@@ -184,17 +192,24 @@ static void finish_profile(struct recording *recording, uint64_t end_ns, int wai
 
 void recording_stop_early(struct recording *recording, uint64_t end_ns, const char *cause) {
     if (recording->options->command) note_early_end(recording, end_ns, "stopped", cause);
-    finish_profile(recording, end_ns, RECORDER_STILL_RUNNING);
+    end_run(recording, end_ns, RECORDER_STILL_RUNNING);
+    close_profile(recording);
     writer_release(recording->writer);
 }
 
 void recording_note_program_end(void) { program_has_ended = true; }
 
-void recording_finish(struct recording *recording, uint64_t end_ns, const struct session_result *result) {
+bool recording_end_run(struct recording *recording, uint64_t end_ns, int wait_status) {
+    if (!recording->recorder) return false;
+    end_run(recording, end_ns, recording->options->command ? wait_status : RECORDER_STILL_RUNNING);
+    return !profile_sink_has_failed(recording->profile) && !recording->has_reached_limit;
+}
+
+void recording_finish(struct recording *recording, const struct session_result *result) {
     const struct session_options *options = recording->options;
     struct error reason;
     if (recording->recorder)
-        finish_profile(recording, end_ns, options->command ? result->wait_status : RECORDER_STILL_RUNNING);
+        close_profile(recording);
     else if (!writer_settle(recording->writer, &reason))
         options->on_trouble(reason.text);
     struct session_profile profile = {.path = memory_copy_string(writer_path(recording->writer))};

@@ -18,7 +18,7 @@ void recording_discard(struct recording *recording);
 // Puts a readable profile on disk before the program starts.
 bool recording_announce(struct recording *recording, const struct recorder_options *run, struct error *error);
 
-// Borrows `usage`.
+// Begins the first run, or the next. Borrows `usage` until its end.
 void recording_begin(struct recording *recording, const struct recorder_options *run, struct usage *usage);
 
 // These two change when the command deletes or moves the profile. The descriptor is only for fstat.
@@ -37,8 +37,11 @@ void recording_stop_early(struct recording *recording, uint64_t end_ns, const ch
 // Any thread. The program has ended, so from now on signals and the terminal are the runner's.
 void recording_note_program_end(void);
 
+// Ends the run, unless that has been stopped early. Returns whether the profile can take another.
+bool recording_end_run(struct recording *recording, uint64_t end_ns, int wait_status);
+
 // Closes the profile, or makes sure that one closed early is still there. Then calls `on_profile`, and frees
 // the recording.
-void recording_finish(struct recording *recording, uint64_t end_ns, const struct session_result *result);
+void recording_finish(struct recording *recording, const struct session_result *result);
 
 #endif

@@ -14,13 +14,16 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define DEFAULT_INTERVAL_MS 4
 
+// One run. Only its recording outlasts it.
 struct session {
     const struct session_options *options;
-    struct inherited_signals inherited;
+    const struct inheritance *inherited;
+    int run_number; // From 1.
     struct source_request request;
     source_set sources;
     struct capabilities capabilities; // Of them all.
@@ -161,7 +164,7 @@ static bool prepare(struct session *session, struct error *error) {
     session->capabilities = combine_capabilities(&session->sources);
     if (options->wait_for_all && prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
         return error_set(error, "--wait-all cannot adopt the program's orphans: %m");
-    if (!(session->recording = recording_create(options, error))) return false;
+    if (!session->recording && !(session->recording = recording_create(options, error))) return false;
     if (options->command) start_sentinel(session);
     session->collector = collector_create(&session->sources);
     SOURCES_WITH (open, source, &session->sources)
@@ -194,6 +197,7 @@ static struct recorder_options describe_recording(const struct session *session,
 // The profile's files are in place before the program starts, since one that appeared under its hands could
 // fail an `rm -r`. A mistyped command does not get that far, so an older profile stays untouched.
 static bool announce(struct session *session, struct error *error) {
+    if (session->run_number > 1) return true;
     if (session->options->command && !launcher_can_find(session->options->command[0])) return true;
     struct recorder_options recording = describe_recording(session, clock_now_ns());
     return recording_announce(session->recording, &recording, error);
@@ -204,8 +208,10 @@ static bool launch(struct session *session, struct error *error) {
     SOURCES_WITH (environment, source, &session->sources)
         environment = source->type->environment(source, environment);
     struct event_source *first = session->sources.items[0];
-    bool has_started = launcher_start(session->options->command, environment, &session->inherited,
+    if (session->run_number > 1) launcher_rewind_input(session->inherited);
+    bool has_started = launcher_start(session->options->command, environment, session->inherited,
                                       first->holds_main ? first : NULL, &session->main, error);
+    if (has_started && session->run_number >= session->options->run_count) launcher_let_go_of_descriptors();
     session->request.main_pid = session->main.pid;
     return has_started;
 }
@@ -219,7 +225,8 @@ static bool attach(struct session *session, struct error *error) {
     return true;
 }
 
-static void record(struct session *session, uint64_t start_ns, struct session_result *result) {
+// Returns whether a further run may follow.
+static bool record(struct session *session, uint64_t start_ns, struct session_result *result) {
     const struct session_options *options = session->options;
     session->usage = usage_create(session->main.pid, session->capabilities.has_older_processes);
     struct recorder_options recording = describe_recording(session, start_ns);
@@ -246,28 +253,42 @@ static void record(struct session *session, uint64_t start_ns, struct session_re
         pthread_join(worker, NULL);
     else
         record_batches(session);
-    result->wait_status = ending.wait_status;
+    if (!result->wait_status || WIFSIGNALED(ending.wait_status)) result->wait_status = ending.wait_status;
     result->interrupted = ending.interrupted;
-    recording_finish(session->recording, end_ns, result);
+    result->run_count++;
+    return recording_end_run(session->recording, end_ns, ending.wait_status) && !ending.was_asked_to_end &&
+           !WIFSIGNALED(ending.wait_status);
+}
+
+static void free_session(struct session *session) {
+    sentinel_stop(&session->sentinel);
+    usage_free(session->usage);
+    control_free(session->control);
+    collector_free(session->collector);
+    VECTOR_EACH (source, &session->sources) (*source)->type->free(*source);
+    VECTOR_FREE(&session->sources);
+    string_list_free(&session->description);
 }
 
 bool session_run(const struct session_options *options, struct session_result *result, struct error *error) {
-    struct session session = {.options = options, .sentinel = {.channel = -1}};
-    launcher_take_signals(&session.inherited);
-    bool prepared = prepare(&session, error) && announce(&session, error);
-    uint64_t start_ns = clock_now_ns();
-    bool started = prepared && (options->command ? launch(&session, error) : attach(&session, error));
-    *result = (struct session_result){.exec_errno = session.main.exec_errno};
-    if (started)
-        record(&session, start_ns, result);
-    else
-        recording_discard(session.recording);
-    sentinel_stop(&session.sentinel);
-    usage_free(session.usage);
-    control_free(session.control);
-    collector_free(session.collector);
-    VECTOR_EACH (source, &session.sources) (*source)->type->free(*source);
-    VECTOR_FREE(&session.sources);
-    string_list_free(&session.description);
-    return started;
+    struct inheritance inherited;
+    launcher_take_over(&inherited);
+    *result = (struct session_result){0};
+    for (struct recording *recording = NULL;;) {
+        struct session session = {options, &inherited, result->run_count + 1, .recording = recording,
+                                  .sentinel = {.channel = -1}};
+        bool prepared = prepare(&session, error) && announce(&session, error);
+        uint64_t start_ns = clock_now_ns();
+        bool started = prepared && (options->command ? launch(&session, error) : attach(&session, error));
+        result->exec_errno = session.main.exec_errno;
+        bool goes_on =
+            started && record(&session, start_ns, result) && result->run_count < options->run_count;
+        recording = session.recording;
+        if (!result->run_count)
+            recording_discard(recording);
+        else if (!goes_on)
+            recording_finish(recording, result);
+        free_session(&session);
+        if (!goes_on) return started;
+    }
 }

@@ -136,6 +136,7 @@ bool supervisor_signal_asks_to_end(int signal) {
 static void on_signal(const struct supervisor *supervisor, const siginfo_t *info, struct outcome *outcome) {
     int signal = info->si_signo;
     if (signal == SIGINT && info->si_code == SI_KERNEL) outcome->result.interrupted = true;
+    outcome->result.was_asked_to_end |= supervisor_signal_asks_to_end(signal);
     if (signal == SIGCHLD) {
         reap(supervisor, outcome);
     } else if (!outcome->main_ended && has_child(supervisor)) {

@@ -27,8 +27,9 @@ struct supervisor {
 };
 
 struct supervisor_result {
-    int wait_status;  // Of the main process.
-    bool interrupted; // By Ctrl-C on the terminal, whatever the program made of it.
+    int wait_status;       // Of the main process.
+    bool interrupted;      // By Ctrl-C on the terminal, whatever the program made of it.
+    bool was_asked_to_end; // Likewise, by any signal that does so.
 };
 
 // Returns when the run is over. For MAIN_CHILD that is when the program ends, which may be long after the

@@ -13,8 +13,9 @@
 #include "sink/items.h"
 
 struct sink {
-    // The first call. It may come again, before any other. The run lasts only for the call; the catalog,
-    // which explains all handles, lasts for all later calls, and is NULL if none will follow.
+    // The first call. It may come again, before any other; and after a run's end, to begin the next. The run
+    // lasts only for the call; the catalog, which explains all handles, lasts for all later calls, and is
+    // NULL if none will follow.
     void (*put_run)(struct sink *sink, const struct run *run, struct catalog *catalog);
 
     void (*put_process)(struct sink *sink, const struct process *process);

@@ -29,11 +29,22 @@ static struct measure combine(const struct profile *profile, enum figure figure)
     return whole;
 }
 
+static bool is_repeat_of(const struct run_row *run, const struct run_row *before) {
+    return strcmp(run->command, before->command) == 0 && strcmp(run->host, before->host) == 0 &&
+           (double)run->start_unix_ns >= (double)before->start_unix_ns + (double)before->elapsed_ns;
+}
+
 struct run_totals run_totals_of(const struct profile *profile) {
-    struct run_totals totals = {.finished = true, .cpu_is_known = true};
+    struct run_totals totals = {.finished = true,
+                                .cpu_is_known = true,
+                                .are_repeats = profile->runs.count > 1,
+                                .shortest_ns = INT64_MAX};
     struct map hosts = {0};
     PROFILE_EACH (run, profile, runs) {
         totals.elapsed_ns = MAX(totals.elapsed_ns, run->elapsed_ns);
+        totals.shortest_ns = MIN(totals.shortest_ns, run->elapsed_ns);
+        totals.mean_ns += run->elapsed_ns / (int64_t)profile->runs.count;
+        totals.are_repeats &= run == profile->runs.items || is_repeat_of(run, run - 1);
         totals.collected_seconds += (double)run->elapsed_ns / NS_PER_SECOND;
         totals.cpu_ns = MIN(totals.cpu_ns + MAX(run->cpu_ns, 0), PROFILE_MAX_NS);
         totals.finished &= run->finished;

@@ -16,6 +16,10 @@ struct run_totals {
     struct measure cores_used;
     double collected_seconds; // The sum of the elapsed times, less pauses.
     size_t host_count;
+
+    // They are several runs of one command on one host, one after the other, as from --repeat.
+    bool are_repeats;
+    int64_t shortest_ns, mean_ns;
 };
 
 struct run_totals run_totals_of(const struct profile *profile);

@@ -18,8 +18,13 @@
 static void print_times(const struct report *report, const struct run_totals *runs,
                         const struct time_use *use, const struct page *page) {
     const struct profile *profile = &report->profile;
-    page_print_line(page, "Elapsed:    %s%s", runs->finished ? "" : "at least ",
-                    text_duration(runs->elapsed_ns).text);
+    if (runs->are_repeats && runs->finished)
+        page_print_line(page, "Elapsed:    %s a run on average, from %s to %s",
+                        text_duration(runs->mean_ns).text, text_duration(runs->shortest_ns).text,
+                        text_duration(runs->elapsed_ns).text);
+    else
+        page_print_line(page, "Elapsed:    %s%s", runs->finished ? "" : "at least ",
+                        text_duration(runs->elapsed_ns).text);
     if (runs->paused_ns)
         page_print_line(page, "Paused:     %s%s, left out of all that follows",
                         text_duration(runs->paused_ns).text, profile->runs.count > 1 ? " over all runs" : "");
@@ -57,8 +62,10 @@ static void print_samples(const struct snapshot_view *snapshot, const struct pag
                     text_count(use->sample_count).text, interval.text,
                     text_percent(use->whole_stack_count, use->sample_count).text);
     if (use->sample_count < ENOUGH_SAMPLES && !is_found_too_short(snapshot))
-        page_print_line(page, "            Too few samples to judge by: profile a longer run%s.",
-                        run->interval_ns > run->tick_ns ? ", or lower --interval" : "");
+        page_print_line(
+            page,
+            "            Too few samples to judge by: profile a longer run, or several with --repeat%s.",
+            run->interval_ns > run->tick_ns ? ", or lower --interval" : "");
 }
 
 static void print_metric(const struct report *report, const struct page *page) {

@@ -29,8 +29,17 @@ static void free_run_texts(struct profile_sink *profile) {
     free((char *)profile->run.host);
 }
 
+// The rows of code serve the next run too.
+static void forget_run(struct profile_sink *profile) {
+    object_rows_free(&profile->objects);
+    profile->objects = (struct object_rows){.writer = profile->writer, .code = &profile->code};
+    profile->run.id = 0;
+    profile->periods_cpu_ns = 0;
+}
+
 static void put_run(struct sink *sink, const struct run *run, struct catalog *catalog) {
     struct profile_sink *profile = profile_of(sink);
+    if (profile->run.finished) forget_run(profile);
     free_run_texts(profile);
     profile->run = (struct run_row){.id = profile->run.id,
                                     .tool_version = TICKPROF_VERSION,

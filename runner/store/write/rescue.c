@@ -279,14 +279,17 @@ bool rescue_end(struct writer *writer, struct error *error) {
 void writer_release(struct writer *writer) { claim_release(&writer->destination.claim); }
 
 // `symbolize` puts a new file in the old one's place.
-static bool holds_our_run(const struct writer *writer, const char *path) {
+static bool holds_our_runs(const struct writer *writer, const char *path) {
     struct source source;
     struct error ignored;
     if (!source_open(&source, path, &ignored)) return false;
     sqlite3_stmt *runs = source_scan(&source, "runs", "start_unix_ns", &ignored);
-    bool is_ours = runs && sqlite3_step(runs) == SQLITE_ROW &&
-                   (uint64_t)sqlite3_column_int64(runs, 0) == writer->run_unix_ns &&
-                   sqlite3_step(runs) == SQLITE_DONE;
+    uint32_t count = 0;
+    uint64_t last_unix_ns = 0;
+    for (; runs && count <= writer->progress.last_ids[TABLE_RUNS] && sqlite3_step(runs) == SQLITE_ROW;
+         count++)
+        last_unix_ns = (uint64_t)sqlite3_column_int64(runs, 0);
+    bool is_ours = count == writer->progress.last_ids[TABLE_RUNS] && last_unix_ns == writer->run_unix_ns;
     sqlite3_finalize(runs);
     source_close(&source);
     return is_ours;
@@ -297,7 +300,7 @@ bool writer_settle(struct writer *writer, struct error *error) {
     const char *path = writer->destination.path;
     if (writer->is_lost || writer->destination.staged_path) return true; // As writer_close has said.
     bool is_being_replaced = !destination_claim(held, path, true, error) && errno == EBUSY;
-    if (!is_being_replaced && holds_our_run(writer, path)) {
+    if (!is_being_replaced && holds_our_runs(writer, path)) {
         update_name(writer);
         return true;
     }

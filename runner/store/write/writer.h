@@ -89,7 +89,7 @@ void writer_discard(struct writer *writer);
 // Before the first row: makes the profile outlive whatever the profiled command does to its files. It is then
 // written anew, at the latest by writer_close. The functions below are for such a writer.
 void writer_protect(struct writer *writer);
-void writer_set_command(struct writer *writer, int pid); // Once, when it has started.
+void writer_set_command(struct writer *writer, int pid); // Whenever it has started.
 
 // Cheap enough to call often. True, once, when the files have been lost: the next commit makes new ones.
 bool writer_watch_files(struct writer *writer);
