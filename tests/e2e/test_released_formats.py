@@ -40,8 +40,15 @@ def kept(release, workdir):
     return SETS[release]
 
 
+def with_advice_to_repeat(text):
+    text = text.replace("profile a longer run.", "profile a longer run, or use --repeat.")
+    advice = r"Repeat it, give it more work, or lower --interval.\1--repeat 5 -- "
+    return re.sub(r"(?s)Give it more work\.(.{1,80}?)-- ", advice, text)
+
+
 def as_of_today(answer, old_version, version):
     """Applies to a kept answer the changes that were made on purpose since."""
+    answer = json.loads(with_advice_to_repeat(json.dumps(answer)))
     if "page" not in answer:
         return answer | {"stdout": answer["stdout"].replace(f'"{old_version}"', f'"{version}"')}
     # A page no longer tells which files exist.
@@ -108,7 +115,7 @@ def test_opens_in_a_read_only_folder(name, kept, tickprof, workdir):
         path.chmod(0o555)
     for command in (f"report summary --format text {name}.db", f"export --format folded {name}.db"):
         assert answers.as_text(tickprof.run(*command.split()).stdout_bytes) == (
-            kept["commands"][name][command]["stdout"]
+            with_advice_to_repeat(kept["commands"][name][command]["stdout"])
         )
     assert contents(workdir) == before
 

@@ -62,10 +62,8 @@ static void print_samples(const struct snapshot_view *snapshot, const struct pag
                     text_count(use->sample_count).text, interval.text,
                     text_percent(use->whole_stack_count, use->sample_count).text);
     if (use->sample_count < ENOUGH_SAMPLES && !is_found_too_short(snapshot))
-        page_print_line(
-            page,
-            "            Too few samples to judge by: profile a longer run, or several with --repeat%s.",
-            run->interval_ns > run->tick_ns ? ", or lower --interval" : "");
+        page_print_line(page,
+                        "            Too few samples to judge by: profile a longer run, or use --repeat.");
 }
 
 static void print_metric(const struct report *report, const struct page *page) {
