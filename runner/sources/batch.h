@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "sources/event.h"
+#include "sources/fine_events.h"
 #include "wire/pool.h"
 
 struct losses {
@@ -36,6 +37,7 @@ struct batch {
 
     VECTOR(struct batch_hint) hints; // The recorder's answer, which goes back to the processes.
     VECTOR(uint64_t) ended_waiters;  // Likewise: the owners of slots in the table of waits that can be freed.
+    VECTOR(struct fine_order) fine_orders; // Likewise.
 
     VECTOR(struct batch_chunk) chunks;
     struct batch_position position;

@@ -59,6 +59,7 @@ enum event_type {
     EVENT_LOCK_NAME,
     EVENT_SPAN, // task_events.h
     EVENT_TASK_TOTALS,
+    EVENT_FINE_CLOCK, // fine_events.h
     EVENT_TYPE_COUNT
 };
 
