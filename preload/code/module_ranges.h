@@ -5,7 +5,7 @@
 
 #include "base/state.h"
 
-// Beyond some hundreds, a module is left out. It then keeps its names whatever is put in its place.
+// Beyond some hundreds, modules share one range, which holds what lies between them too and never shrinks.
 void module_ranges_add(struct range code);
 void module_ranges_remove(struct range code);
 

@@ -75,6 +75,18 @@ def test_other_code_gets_no_old_name(tickprof, moved, way):
 
 
 @pytest.mark.idle
+@pytest.mark.parametrize("kind", ["library"])
+def test_other_code_gets_no_old_name_behind_hundreds_of_libraries(tickprof, program, moved, workdir):
+    empty = program("no_main.c", "-shared", "-fPIC", name="libempty.so")
+    libraries = [shutil.copy(empty, workdir / f"lib{number}.so") for number in range(300)]
+    preload = {"LD_PRELOAD": " ".join(map(str, libraries))}
+
+    profile = tickprof.record(moved, "other", "mremap", 150, "linger", env=preload).profile
+
+    assert profile.seconds("inner") == 0 and generated_seconds(profile) == about(0.15, profile)
+
+
+@pytest.mark.idle
 @pytest.mark.parametrize("kind", ["executable"])
 def test_a_copy_that_is_overwritten_loses_its_names(tickprof, moved):
     profile = tickprof.record(moved, "writable", 100, "linger", "overwrite", 200, "linger").profile
