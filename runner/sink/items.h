@@ -64,6 +64,14 @@ struct sample {
     const void *provisional_key;
 };
 
+// One thread's periodic samples after `start_ns` and up to `end_ns`, and what it has there on one label.
+struct sample_span {
+    const struct metric *metric;
+    const struct thread *thread;
+    uint64_t start_ns, end_ns;
+    stack_handle label;
+};
+
 // The parts of a thread's life, less pauses.
 struct thread_states {
     int64_t running_ns, waiting_ns, ready_ns, unobserved_ns;

@@ -32,6 +32,8 @@ struct sink {
 
     void (*put_sample)(struct sink *sink, const struct sample *sample);
     void (*drop_sample)(struct sink *sink, const void *provisional_key);
+    // Removes those that it holds, unless they are very old, and returns the sum of their values.
+    int64_t (*take_back_samples)(struct sink *sink, const struct sample_span *span);
     void (*put_span)(struct sink *sink, const struct span *span);
     void (*put_crash)(struct sink *sink, const struct crash *crash);
 

@@ -123,6 +123,12 @@ static inline void see_sample(struct sink *sink, const struct sample *sample) {
     VECTOR_PUSH(&replay.samples, seen);
 }
 
+// This sink keeps all.
+static inline int64_t keep_samples(struct sink *sink, const struct sample_span *span) {
+    (void)sink, (void)span;
+    return 0;
+}
+
 static inline void see_note(struct sink *sink, const struct note *note) {
     (void)sink;
     map_put(&replay.notes, map_key_of_string(0, note->name), note->count);
@@ -172,6 +178,7 @@ static inline void replay_open(struct sink *sink, struct recorder_options option
                                 .put_task = skip_task,
                                 .forget = see_end,
                                 .put_sample = see_sample,
+                                .take_back_samples = keep_samples,
                                 .put_span = skip_span,
                                 .put_note = see_note,
                                 .put_time = skip_time,

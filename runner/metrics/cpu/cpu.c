@@ -1,8 +1,10 @@
 // CPU time: the samples that the accounts reconcile with the kernel's clocks.
 #include "base/memory.h"
+#include "metrics/cpu/estimates.h"
 #include "metrics/cpu/unoptimised_time.h"
 #include "metrics/ops.h"
 #include "model/accounts.h"
+#include "model/threads.h"
 
 static const struct note_wording incomplete_notes[] = {
     [UNWIND_STACK_CUT] =
@@ -38,17 +40,46 @@ static bool admits(void *state, const struct sample_event *event) {
     return accounts_admit(cpu->context->model, (uint64_t)event->value);
 }
 
+static struct estimate **estimate_of(const struct cpu *cpu, struct thread *thread) {
+    return (struct estimate **)&thread->slots[cpu->context->slot];
+}
+
+// Below that, threads are on the fine clock from their start.
+static bool begins_on_ticks(const struct model *model) {
+    return model->run->interval_ns >= model->run->tick_ns;
+}
+
 static void on_sample(void *state, struct arriving_sample *arriving) {
     struct cpu *cpu = state;
     struct model *model = cpu->context->model;
     struct sample *sample = &arriving->sample;
     sample->kind = accounts_add_sample(model, arriving->thread, (uint64_t)sample->value, sample->time_ns);
     cpu->context->sink->put_sample(cpu->context->sink, sample);
+    if (begins_on_ticks(model)) estimate_add_sample(estimate_of(cpu, arriving->thread), cpu->context, sample);
 
     const struct merged_stack *merged = arriving->merged;
     if (merged->end != UNWIND_COMPLETE) notes_count(&model->notes, &incomplete_notes[merged->end], 1);
     if (!merged->frames.items[0].location)
         unoptimised_time_add(&cpu->unoptimised, merged->frames.items[0].native, sample);
+}
+
+// Others want to hear of a move too.
+static bool on_event(void *state, struct program *sender, const struct event *event) {
+    struct cpu *cpu = state;
+    struct model *model = cpu->context->model;
+    if (event->type != EVENT_FINE_CLOCK || !sender || !begins_on_ticks(model)) return false;
+    const struct fine_answer *answer = event->detail.bytes;
+    struct thread *thread = threads_find(sender, event->tid);
+    if (!thread || !answer->is_moved) return false;
+    estimate_begin(estimate_of(cpu, thread), model->pauses.last_switch.time_ns, model->now_ns);
+    return false;
+}
+
+static void on_thread_end(void *state, struct thread *thread, uint64_t end_ns) {
+    (void)end_ns;
+    struct cpu *cpu = state;
+    estimate_end(*estimate_of(cpu, thread), cpu->context);
+    *estimate_of(cpu, thread) = NULL;
 }
 
 static void review_period(void *state, const struct period *period) {
@@ -64,5 +95,7 @@ const struct metric_ops cpu_ops = {
     .free = destroy,
     .admits = admits,
     .on_sample = on_sample,
+    .on_event = on_event,
+    .on_thread_end = on_thread_end,
     .review_period = review_period,
 };

@@ -137,6 +137,17 @@ static void drop_sample(struct sink *sink, const void *provisional_key) {
     forget(sink, provisional_key);
 }
 
+static int64_t take_back_samples(struct sink *sink, const struct sample_span *span) {
+    struct object_rows *objects = objects_of(sink);
+    if (!objects) return 0;
+    return writer_take_back_samples(objects->writer,
+                                    &(struct sample_range){object_rows_find(objects, span->metric),
+                                                           object_rows_thread_id(objects, span->thread),
+                                                           code_rows_stack_id(objects->code, span->label),
+                                                           object_rows_time(objects, span->start_ns),
+                                                           object_rows_time(objects, span->end_ns)});
+}
+
 static void put_span(struct sink *sink, const struct span *span) {
     struct object_rows *objects = objects_of(sink);
     if (!objects) return;
@@ -200,6 +211,7 @@ struct profile_sink *profile_sink_create(struct writer *writer) {
                                        .forget = forget,
                                        .put_sample = put_sample,
                                        .drop_sample = drop_sample,
+                                       .take_back_samples = take_back_samples,
                                        .put_span = put_span,
                                        .put_crash = put_crash,
                                        .put_figure = put_figure,

@@ -1,7 +1,9 @@
 // The rows of a run: its processes, tasks and samples.
+#include "base/memory.h"
 #include "store/write/copies.h"
 #include "store/write/insert.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -23,6 +25,8 @@ void writer_put_run(struct writer *writer, struct run_row *row) {
     revive(writer, TABLE_RUNS, row->id);
     put(writer, TABLE_RUNS, &row->id, row);
     writer->run_unix_ns = (uint64_t)row->start_unix_ns;
+    writer->milestones[writer->milestone_count++ % WRITER_MILESTONES] =
+        (struct milestone){row->elapsed_ns, writer->progress.last_ids[TABLE_SAMPLES]};
 }
 
 void writer_put_metric(struct writer *writer, struct metric_row *row) {
@@ -114,6 +118,33 @@ void writer_drop_sample(struct writer *writer, uint32_t id) {
     copies_execute(writer,
                    "DELETE FROM all_samples WHERE id = %u; DELETE FROM wait_details WHERE sample_id = %u", id,
                    id);
+}
+
+// No sample is put before its time, so the later ones have higher ids than this.
+static uint32_t last_sample_id_at(const struct writer *writer, int64_t time_ns) {
+    struct milestone found = {INT64_MAX, 0};
+    for (size_t age = 1; age <= MIN(writer->milestone_count, WRITER_MILESTONES) && found.elapsed_ns > time_ns;
+         age++)
+        found = writer->milestones[(writer->milestone_count - age) % WRITER_MILESTONES];
+    return found.last_sample_id;
+}
+
+static void read_sum(void *sum, sqlite3_stmt *row) { *(int64_t *)sum = (int64_t)row_number(row, 0); }
+
+int64_t writer_take_back_samples(struct writer *writer, const struct sample_range *range) {
+    insert_flush(writer);
+    char *rows = memory_format("all_samples WHERE id > %u AND thread_id = %u AND metric_id = %u"
+                               " AND time_ns > %" PRId64 " AND time_ns <= %" PRId64
+                               " AND (kind = %d OR stack_id = %u)",
+                               last_sample_id_at(writer, range->start_ns), range->thread_id, range->metric_id,
+                               range->start_ns, range->end_ns, SAMPLE_PERIODIC, range->label_stack_id);
+    char *query = memory_format("SELECT sum(value) FROM %s", rows);
+    int64_t sum = 0;
+    copies_query(writer, query, read_sum, &sum);
+    copies_execute(writer, "DELETE FROM %s", rows);
+    free(query);
+    free(rows);
+    return sum;
 }
 
 void writer_scale_first_samples(struct writer *writer, double factor) {

@@ -36,6 +36,14 @@ struct written_metric {
     bool is_level, is_wait;
 };
 
+// How many samples there were when the run was last put with that length.
+struct milestone {
+    int64_t elapsed_ns;
+    uint32_t last_sample_id;
+};
+
+enum { WRITER_MILESTONES = 256 };
+
 struct rescue {
     char *home; // The absolute path that was asked for.
     pid_t command;
@@ -57,9 +65,11 @@ struct writer {
     VECTOR(struct sql_value) queued[TABLE_COUNT]; // New rows that wait for a full batch.
     uint32_t last_queued_ids[TABLE_COUNT];
     VECTOR(struct written_metric) metrics;
-    struct map files, functions; // To their ids.
-    uint64_t size_bytes;         // As last measured.
-    uint64_t logged_pages;       // Since the last checkpoint.
+    struct map files, functions;                    // To their ids.
+    uint64_t size_bytes;                            // As last measured.
+    uint64_t logged_pages;                          // Since the last checkpoint.
+    struct milestone milestones[WRITER_MILESTONES]; // A ring of the latest.
+    size_t milestone_count;
     uint64_t commit_count;
     uint64_t run_unix_ns;
     bool is_capped; // By `ulimit -f`.

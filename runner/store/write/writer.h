@@ -64,6 +64,15 @@ void writer_put_figure(struct writer *writer, const struct figure_row *row); // 
 void writer_drop_sample(struct writer *writer, uint32_t id);
 void writer_drop_note(struct writer *writer, const char *name);
 
+struct sample_range {
+    uint32_t metric_id, thread_id;
+    uint32_t label_stack_id;  // Of the one label that counts besides the periodic samples.
+    int64_t start_ns, end_ns; // The start is not part of it.
+};
+
+// Deletes those that were put since about two minutes ago, and returns the sum of their values.
+int64_t writer_take_back_samples(struct writer *writer, const struct sample_range *range);
+
 // Multiplies the value of each SAMPLE_FIRST of CPU time that was added since the last call.
 void writer_scale_first_samples(struct writer *writer, double factor);
 
