@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -233,7 +234,7 @@ def test_finds_a_run_too_short(snapshot, symptoms):
 
 def test_the_next_recording_keeps_the_analysis(tickprof):
     summary = tickprof.record("true", flags=["--collect", "threading"]).stderr
-    assert "tickprof record --collect threading -- true\n" in summary
+    assert re.search(r"tickprof record --collect threading --repeat \d+ -- true\n", summary)
 
 
 def test_a_command_that_cannot_be_shown_is_not_offered(snapshot):

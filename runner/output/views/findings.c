@@ -282,6 +282,18 @@ static bool find_kernel_heavy(const struct evidence *evidence, struct finding *f
     return true;
 }
 
+// A round number of runs that give twice enough samples at the usual interval, if that is within reason.
+static int advised_runs(const struct evidence *evidence) {
+    static const int counts[] = {2, 5, 10, 20, 50, 100, 200, 500, 1000};
+    const struct profile *profile = &evidence->report->profile;
+    double needed_seconds = 2 * ENOUGH_SAMPLES * seconds_of(profile->runs.items[0].tick_ns);
+    size_t index = 0;
+    while (index + 1 < COUNT_OF(counts) &&
+           counts[index] * evidence->cpu_seconds < needed_seconds * (double)profile->runs.count)
+        index++;
+    return counts[index];
+}
+
 // A program that waits, or only starts others, would have few samples however long it ran.
 static bool find_too_short(const struct evidence *evidence, struct finding *finding) {
     const struct run_row *run = &evidence->report->profile.runs.items[0];
@@ -289,15 +301,13 @@ static bool find_too_short(const struct evidence *evidence, struct finding *find
     if (evidence->cpu_seconds >= needed_seconds || evidence->has_enough_samples ||
         is_mostly_waiting(evidence) || is_mostly_start_up(evidence) || !knows_its_cpu_time(evidence))
         return false;
-    bool can_be_finer = run->interval_ns > run->tick_ns;
-    finding->evidence = memory_format("it used %s of CPU time, and %d samples take %s. Give it more work%s.",
-                                      text_duration(evidence->runs->cpu_ns).text, ENOUGH_SAMPLES,
-                                      text_seconds(fmin(needed_seconds, INT32_MAX)).text,
-                                      can_be_finer ? ", or lower --interval" : "");
-    struct short_text option = {""};
-    if (can_be_finer)
-        snprintf(option.text, sizeof option.text, "--interval %.3g ", (double)run->tick_ns / NS_PER_MS);
-    finding->next_command = record_again(evidence, option.text);
+    finding->evidence = memory_format(
+        "it used %s of CPU time, and %d samples take %s. Repeat it, give it more work, or lower --interval.",
+        text_duration(evidence->runs->cpu_ns).text, ENOUGH_SAMPLES,
+        text_seconds(fmin(needed_seconds, INT32_MAX)).text);
+    char *options = memory_format("--repeat %d ", advised_runs(evidence));
+    finding->next_command = record_again(evidence, options);
+    free(options);
     return true;
 }
 
