@@ -29,8 +29,15 @@ static void set_carrier(struct model *model, struct thread *thread) {
     model->account.carrier = thread;
 }
 
-enum sample_kind accounts_add_sample(struct model *model, struct thread *thread, uint64_t cpu_ns,
-                                     uint64_t time_ns) {
+static void tell_label(struct model *model, const struct thread *thread, const char *label, uint64_t cpu_ns,
+                       uint64_t time_ns) {
+    model->observer.on_label(model->observer.context,
+                             &(struct labelled_time){thread, label, MODE_UNKNOWN, cpu_ns, time_ns, time_ns});
+}
+
+enum sample_kind accounts_add_sample(struct model *model, struct thread *thread,
+                                     const struct sample_event *event, uint64_t time_ns, int64_t *value) {
+    uint64_t cpu_ns = (uint64_t)(*value = event->value);
     if (!model->account.carrier) set_carrier(model, thread);
     thread->program->account.sampled_ns += cpu_ns;
     thread->sampled_ns += cpu_ns;
@@ -56,8 +63,7 @@ void accounts_add_kernel_work(struct model *model, struct thread *thread, uint64
     }
     thread->program->account.sampled_ns += cpu_ns;
     thread->sampled_ns += cpu_ns;
-    model->observer.on_label(model->observer.context, threads_publish(model, thread), LABEL_IO_WORKER, cpu_ns,
-                             model->now_ns);
+    tell_label(model, threads_publish(model, thread), LABEL_IO_WORKER, cpu_ns, model->now_ns);
 }
 
 void accounts_leave_out_older(struct process *process, uint64_t cpu_ns, uint64_t children_cpu_ns) {
@@ -86,8 +92,7 @@ void accounts_add_label(struct model *model, struct program *program, const char
     if (!thread->is_published) thread->start_ns = program->start_ns;
     threads_publish(model, thread);
     if (process->is_main || !model->account.carrier) set_carrier(model, thread);
-    model->observer.on_label(model->observer.context, thread, label, cpu_ns,
-                             MAX(time_ns, model->account.closed_until_ns));
+    tell_label(model, thread, label, cpu_ns, MAX(time_ns, model->account.closed_until_ns));
 }
 
 void accounts_label_start_up(struct model *model, struct program *program) {
@@ -146,8 +151,7 @@ void accounts_book(struct model *model, struct process *process, uint64_t cpu_ns
 static double absorb_drift(struct model *model) {
     struct run_account *account = &model->account;
     if (account->drift_ns > 0 && account->carrier) {
-        model->observer.on_label(model->observer.context, account->carrier, LABEL_UNSAMPLED,
-                                 (uint64_t)account->drift_ns, model->now_ns);
+        tell_label(model, account->carrier, LABEL_UNSAMPLED, (uint64_t)account->drift_ns, model->now_ns);
         account->drift_ns = 0;
     }
     if (account->drift_ns >= 0 || !account->first_samples_ns) return 1;

@@ -12,13 +12,15 @@
 #define TICKPROF_MODEL_ACCOUNTS_H
 
 #include "model/model.h"
+#include "sources/event.h"
 
 // Whether a thread can have run for that long by now. If not, it is noted as damage.
 bool accounts_admit(struct model *model, uint64_t cpu_ns);
 
-// A sample of CPU time, on a published thread. Returns its kind.
-enum sample_kind accounts_add_sample(struct model *model, struct thread *thread, uint64_t cpu_ns,
-                                     uint64_t time_ns);
+// A sample of CPU time, on a published thread. Returns its kind, and sets its value: the event's, less what
+// is unsampled time already.
+enum sample_kind accounts_add_sample(struct model *model, struct thread *thread,
+                                     const struct sample_event *event, uint64_t time_ns, int64_t *value);
 
 // One that a pause has skipped.
 void accounts_add_skipped(struct model *model, struct thread *thread, uint64_t cpu_ns);

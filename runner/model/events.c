@@ -50,6 +50,12 @@ void model_note_losses(struct model *model, const struct losses *losses) {
     notes_count(&model->notes, &note_damaged, losses->damaged);
 }
 
+void model_catch_up(struct model *model, uint64_t time_ns) { titles_catch_up(model, time_ns); }
+
+void model_end_batch(struct model *model, const struct batch *batch) {
+    model_set_paused(model, batch->is_paused);
+}
+
 struct program *model_sender_of(struct model *model, const struct event *event) {
     struct process *process = model_find(model, event->process_id);
     if (!process) return NULL;

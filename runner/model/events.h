@@ -17,6 +17,12 @@ void model_on_sample(struct model *model, struct program *program, int tid);
 // Notes an event that was left out for lack of a sender.
 void model_note_stray_event(struct model *model);
 
+// For what was read from the kernel ahead of the events: those until `time_ns` have all been taken.
+void model_catch_up(struct model *model, uint64_t time_ns);
+
+// After a batch's last event, with `now_ns` at its end.
+void model_end_batch(struct model *model, const struct batch *batch);
+
 void model_note_losses(struct model *model, const struct losses *losses);
 
 #endif

@@ -5,11 +5,19 @@
 
 #include "model/notes.h"
 #include "model/objects.h"
+#include "model/probe.h"
 #include "model/run.h"
 #include "model/suspects.h"
 #include "sources/capabilities.h"
 
-#include <sys/types.h>
+// CPU time that a clock shows and no sample does.
+struct labelled_time {
+    const struct thread *thread;
+    const char *label; // One of the LABEL_ constants.
+    enum cpu_mode mode;
+    uint64_t cpu_ns;
+    uint64_t start_ns, end_ns; // It lies evenly between these.
+};
 
 // None of these may be NULL.
 struct model_observer {
@@ -23,9 +31,7 @@ struct model_observer {
     // The thread is about to lose the name that it has had until then.
     void (*on_former_name)(void *context, const struct thread *thread, uint64_t until_ns);
 
-    // CPU time that a clock shows and no sample does. `label` is one of the LABEL_ constants.
-    void (*on_label)(void *context, const struct thread *thread, const char *label, uint64_t cpu_ns,
-                     uint64_t time_ns);
+    void (*on_label)(void *context, const struct labelled_time *time);
 
     // A pause has ended just now.
     void (*on_pause)(void *context, uint64_t start_ns);
@@ -43,15 +49,6 @@ struct model_observer {
     void (*on_program_end)(void *context, struct program *program);
     // 5. The address of this process, program or thread may be used again.
     void (*on_free)(void *context, const void *object);
-};
-
-// What the model asks the kernel, as in os/process_status.h.
-struct process_probe {
-    bool (*exists)(pid_t pid);
-    bool (*is_running)(pid_t pid);
-    uint64_t (*cpu_ns)(pid_t pid);
-    uint64_t (*now_ns)(void);
-    size_t (*read_command_line)(pid_t pid, char *words, size_t room); // May be NULL.
 };
 
 // See accounts.h.

@@ -9,7 +9,6 @@
 #include "model/periods.h"
 #include "model/titles.h"
 #include "model/tree.h"
-#include "os/process_status.h"
 #include "recorder/built_in_metrics.h"
 #include "recorder/figures.h"
 #include "recorder/stages.h"
@@ -27,10 +26,6 @@ struct recorder {
     uint64_t next_sweep_ns;
     bool is_asked_to_stop;
 };
-
-static const struct process_probe kernel_probe = {process_status_exists, process_status_is_running,
-                                                  process_status_cpu_ns, clock_now_ns,
-                                                  process_status_command_line};
 
 static const struct metric_ops *const *metrics_of(const struct recorder_options *options) {
     return options->metrics ? options->metrics : built_in_metrics;
@@ -78,7 +73,7 @@ static void begin_run(struct recorder *recorder, struct sink *sink, const struct
     stages->model = (struct model){.run = &recorder->run,
                                    .source = options->capabilities,
                                    .observer = stages_observer(stages),
-                                   .probe = options->probe ? *options->probe : kernel_probe,
+                                   .probe = options->probe ? *options->probe : probe_of_kernel,
                                    .slot_count = resolver_slot + 1,
                                    .now_ns = options->start_ns};
     if (!stages->resolver)
@@ -133,7 +128,7 @@ static void set_time(struct recorder *recorder, uint64_t time_ns) {
 // For what was read from /proc ahead of the events.
 static void catch_up(struct stages *stages, uint64_t time_ns) {
     resolver_catch_up(stages->resolver, time_ns);
-    titles_catch_up(&stages->model, time_ns);
+    model_catch_up(&stages->model, time_ns);
 }
 
 void recorder_take(struct recorder *recorder, struct batch *batch) {
@@ -152,7 +147,7 @@ void recorder_take(struct recorder *recorder, struct batch *batch) {
             stages_take_event(stages, event);
     }
     set_time(recorder, batch->complete_until_ns);
-    model_set_paused(model, batch->is_paused);
+    model_end_batch(model, batch);
     catch_up(stages, model->now_ns);
     resolver_answer(stages->resolver, batch);
     metrics_answer(stages->metrics, batch);

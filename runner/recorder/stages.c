@@ -25,15 +25,16 @@ static void on_former_name(void *context, const struct thread *thread, uint64_t 
     stages->sink->put_former_name(stages->sink, thread, until_ns);
 }
 
-static void on_label(void *context, const struct thread *thread, const char *label, uint64_t cpu_ns,
-                     uint64_t time_ns) {
+static void on_label(void *context, const struct labelled_time *time) {
     struct stages *stages = context;
     struct sample sample = {.metric = stages->cpu,
-                            .value = (int64_t)cpu_ns,
-                            .thread = thread,
-                            .stack = catalog_label_stack(resolver_catalog(stages->resolver), label),
+                            .value = (int64_t)time->cpu_ns,
+                            .thread = time->thread,
+                            .stack = catalog_label_stack(resolver_catalog(stages->resolver), time->label),
                             .kind = SAMPLE_CLOCK,
-                            .time_ns = time_ns};
+                            .mode = time->mode,
+                            .time_ns = time->end_ns,
+                            .start_ns = time->start_ns};
     stages->sink->put_sample(stages->sink, &sample);
 }
 

@@ -27,6 +27,9 @@ struct capabilities {
     // It samples with a signal, which may be why a program dies.
     bool signals_program;
 
+    // That signal is blocked during system calls, and then counts for the call.
+    bool shields_calls;
+
     // Processes ran before the run began: what the kernel has counted of them, and the files that they have
     // written, reach back further.
     bool has_older_processes;

@@ -42,6 +42,8 @@ struct seen_sample {
     enum sample_kind kind;
     int64_t value;
     char stack[96]; // Leaf first, with '<' between frames.
+    uint64_t start_ns;
+    int tid;
 };
 
 static struct replay {
@@ -110,9 +112,10 @@ static inline void see_end(struct sink *sink, const void *object) {
 
 static inline void see_sample(struct sink *sink, const struct sample *sample) {
     (void)sink;
-    struct seen_sample seen = {sample->metric,  sample->thread->program->process->id,
-                               sample->time_ns, sample->kind,
-                               sample->value,   ""};
+    struct seen_sample seen = {sample->metric,   sample->thread->program->process->id,
+                               sample->time_ns,  sample->kind,
+                               sample->value,    "",
+                               sample->start_ns, sample->thread->tid};
     for (stack_handle stack = sample->stack; stack;) {
         const struct stack_node *node = stacks_node(catalog_stacks(replay.catalog), stack);
         size_t used = strlen(seen.stack);
@@ -152,7 +155,8 @@ static inline void skip_span(struct sink *sink, const struct span *span) { (void
 static inline void skip_time(struct sink *sink, uint64_t now_ns) { (void)sink, (void)now_ns; }
 
 static inline struct recorder_options replay_options(void) {
-    static const struct process_probe probe = {kernel_has, kernel_has, kernel_cpu_ns, kernel_now_ns, NULL};
+    static const struct process_probe probe = {
+        .exists = kernel_has, .is_running = kernel_has, .cpu_ns = kernel_cpu_ns, .now_ns = kernel_now_ns};
     static char *const command[] = {"/bin/main", NULL};
     return (struct recorder_options){.command = command,
                                      .tick_ns = MS(INTERVAL_MS),

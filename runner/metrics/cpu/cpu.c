@@ -53,7 +53,8 @@ static void on_sample(void *state, struct arriving_sample *arriving) {
     struct cpu *cpu = state;
     struct model *model = cpu->context->model;
     struct sample *sample = &arriving->sample;
-    sample->kind = accounts_add_sample(model, arriving->thread, (uint64_t)sample->value, sample->time_ns);
+    sample->kind =
+        accounts_add_sample(model, arriving->thread, arriving->event, sample->time_ns, &sample->value);
     cpu->context->sink->put_sample(cpu->context->sink, sample);
     if (begins_on_ticks(model)) estimate_add_sample(estimate_of(cpu, arriving->thread), cpu->context, sample);
 
