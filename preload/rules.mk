@@ -5,7 +5,7 @@
 PRELOAD_FLAGS := $(COMMON_FLAGS) -O2 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-builtin \
 	-fno-delete-null-pointer-checks -fno-stack-protector -fasynchronous-unwind-tables -fno-lto \
 	-ffunction-sections -fdata-sections -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
-COMPANION_LINK := -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack,--build-id
+COMPANION_LINK := -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack,--build-id,-T,preload/sections.ld
 # Each segment costs every process a mapping and a page fault, so code and constants share one. So does each page
 # of variables that is touched, and sorting by alignment takes the small ones out from between the large tables.
 PRELOAD_LINK := $(COMPANION_LINK) -Wl,-z,initfirst,-z,noseparate-code,--version-script=preload/exports.map \
@@ -20,7 +20,7 @@ PRELOAD := $(BUILD)/lib/tickprof/libtickprof.so
 
 all: $(PRELOAD)
 
-$(PRELOAD): $(PRELOAD_OBJECTS) preload/exports.map
+$(PRELOAD): $(PRELOAD_OBJECTS) preload/exports.map preload/sections.ld
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $(PRELOAD_LINK) -o $@ $(PRELOAD_OBJECTS)
 
@@ -28,9 +28,9 @@ $(PRELOAD): $(PRELOAD_OBJECTS) preload/exports.map
 define companion_rules
 all: $(BUILD)/lib/tickprof/libtickprof-$(1).so
 
-$(BUILD)/lib/tickprof/libtickprof-$(1).so: $(filter-out $(GUEST_OBJECTS),$(call objects_in,$(2)))
+$(BUILD)/lib/tickprof/libtickprof-$(1).so: $(filter-out $(GUEST_OBJECTS),$(call objects_in,$(2))) preload/sections.ld
 	@mkdir -p $$(@D)
-	$$(CC) $$(LDFLAGS) $$(COMPANION_LINK) -o $$@ $$^
+	$$(CC) $$(LDFLAGS) $$(COMPANION_LINK) -o $$@ $$(filter %.o,$$^)
 endef
 $(foreach folder,$(wildcard preload/companions/*),$(eval $(call companion_rules,$(notdir $(folder)),$(folder))))
 $(foreach folder,$(wildcard runtimes/*/companion),$(eval $(call companion_rules,$(word 2,$(subst /, ,$(folder))),$(folder))))
@@ -46,11 +46,11 @@ PLACED := $(BUILD)/lib/tickprof/libtickprof-placed.so
 
 all: $(PLACED)
 
-$(PLACED): $(PLACED_OBJECTS) preload/exports.map
+$(PLACED): $(PLACED_OBJECTS) preload/exports.map preload/sections.ld
 	@mkdir -p $(@D)
 	$(CC) -shared -nostdlib -o $@ $(PLACED_OBJECTS) -Wl,-e,placed_header,--version-script=preload/exports.map \
 	    -Wl,-z,defs,-z,noexecstack,-z,noseparate-code,-z,norelro,-z,max-page-size=4096,--build-id \
-	    -Wl,--gc-sections,--sort-section=alignment
+	    -Wl,--gc-sections,--sort-section=alignment,-T,preload/sections.ld
 
 $(BUILD)/placed/%.o: %
 	@mkdir -p $(@D)
@@ -58,6 +58,10 @@ $(BUILD)/placed/%.o: %
 
 # This runs once for each program that is started, and its time goes into system calls.
 $(BUILD)/preload/common/launch/% $(BUILD)/placed/common/launch/%: PRELOAD_FLAGS += -Os
+
+# These hooks do libc's work in another way, and only their own frame tells the runner what the program called.
+STAND_INS := exec signal_action signal_mask signal_wait spawn syscall wait
+$(STAND_INS:%=$(BUILD)/preload/preload/hooks/%.c.o): PRELOAD_FLAGS += -fno-optimize-sibling-calls
 
 $(BUILD)/preload/%.o: %
 	@mkdir -p $(@D)

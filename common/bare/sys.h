@@ -5,6 +5,7 @@
 
 #include "common/arch/syscall.h"
 #include "common/bare/range.h"
+#include "wire/own_code.h"
 #include "wire/pool.h"
 
 #include <errno.h>
@@ -19,9 +20,15 @@ static inline bool sys_is_refused(long number) {
     return (__atomic_load_n(&sys_refused[number / 64], __ATOMIC_RELAXED) >> (number % 64)) & 1;
 }
 
-// For a call that the program itself asked for.
+// For a call that has to be made whatever a filter will do.
 static inline long sys_unchecked(long number, long a, long b, long c, long d, long e, long f) {
     return arch_syscall(number, a, b, c, d, e, f);
+}
+
+// The same for a call that the program itself asked for. A tick that arrives here is not tickprof's cost.
+__attribute__((noinline, unused, section(WIRE_SECTION_OF_CALLS))) static long
+sys_for_program(long number, long a, long b, long c, long d, long e) {
+    return arch_syscall(number, a, b, c, d, e, 0);
 }
 
 static inline long sys_checked(long number, long a, long b, long c, long d, long e, long f) {

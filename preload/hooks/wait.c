@@ -35,7 +35,7 @@ HOOK int waitid(idtype_t type, id_t id, siginfo_t *info, int options) {
     struct rusage usage = {0};
     int cancel_type;
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &cancel_type); // NOLINT(cert-pos47-c)
-    long result = sys_unchecked(SYS_waitid, type, id, (long)info, options, (long)&usage, 0);
+    long result = sys_for_program(SYS_waitid, type, id, (long)info, options, (long)&usage);
     pthread_setcanceltype(cancel_type, NULL);
     if (result < 0) {
         errno = (int)-result;

@@ -6,8 +6,8 @@
 \name:
 .endm
 
-.macro FUNCTION name
-    .text
+.macro FUNCTION name, section=.text
+    .section \section, "ax", @progbits
     .type \name, @function
     LABEL \name
     .cfi_startproc

@@ -19,6 +19,16 @@ FUNCTION relay_stub
     jmp *THUNK_TARGET(%r11)
 END_FUNCTION relay_stub
 
+FUNCTION relay_stub_change_mask
+    mov %rdx, %r8
+    mov $SYS_rt_sigprocmask, %eax
+    xor %edx, %edx
+    mov $8, %r10d
+    syscall
+    LABEL relay_stub_mask_is_set
+    ret
+END_FUNCTION relay_stub_change_mask
+
 // See arch/context.h. No signal may come before the stack pointer has moved.
 FUNCTION context_enter
     lea -8(%rdx), %rsp
@@ -33,6 +43,7 @@ FUNCTION context_enter
     xor %edx, %edx
     mov $8, %r10d
     syscall
+    LABEL context_mask_is_set
     mov %r12d, %edi
     mov %r13, %rsi
     lea 8(%rsp), %rdx

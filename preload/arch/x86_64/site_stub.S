@@ -62,7 +62,7 @@ call_handler:
     RETURN_TO_SITE
 END_FUNCTION site_stub_after
 
-FUNCTION site_stub_call
+FUNCTION site_stub_call, .tickprof.calls // See wire/own_code.h.
     lea 1f(%rip), %rax
     lea (%rax, %rdi, 8), %rax
     mov (%rsi), %rdi

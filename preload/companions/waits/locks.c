@@ -75,6 +75,7 @@ __attribute__((noinline)) static int take_other(long lock, long b, long c, uint3
 
 // Success is zero for C11's functions too. Each hook only jumps, so that the fastest path needs no frame.
 #define MUTEX_HOOK(name, try)                                                                                \
+    static long try_##name(long mutex) __asm__(#name ".try"); /* See wire/own_code.h. */                     \
     __attribute__((noinline)) static long try_##name(long mutex) {                                           \
         NOTE_TAKING(mutex);                                                                                  \
         if (!is_special(mutex) && NEXT_OF_LOCK(try)(mutex) == 0) return 0;                                   \
