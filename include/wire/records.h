@@ -55,7 +55,14 @@ struct wire_record {
     uint64_t process_id; // Unique in the run, unlike a pid, and kept across exec.
 };
 
-enum wire_mode { WIRE_MODE_UNKNOWN, WIRE_MODE_USER, WIRE_MODE_SYSTEM_CALL, WIRE_MODE_FAULT, WIRE_MODE_COUNT };
+enum wire_mode {
+    WIRE_MODE_UNKNOWN,
+    WIRE_MODE_USER,
+    WIRE_MODE_SYSTEM_CALL,
+    WIRE_MODE_FAULT,
+    WIRE_MODE_KERNEL,
+    WIRE_MODE_COUNT
+};
 
 // A record is followed by `section_count` sections, each padded to 8 bytes.
 struct wire_sample {

@@ -14,6 +14,11 @@ static inline uintptr_t context_frame_pointer(const ucontext_t *context);
 // Where the thread was returning from a system call.
 static inline long context_call_result(const ucontext_t *context);
 
+// The way into the kernel that the registers show. That is only a hint: an interrupt that has waited for the
+// end of a call or a fault leaves the same trace, and on some CPUs so does one in a string instruction.
+enum context_entry { CONTEXT_BY_OTHER, CONTEXT_BY_CALL, CONTEXT_BY_FAULT };
+static inline enum context_entry context_entry(const ucontext_t *context);
+
 // These fill in ARCH_REGISTER_COUNT registers: those of a context, or those of the caller's own that
 // unwinding needs. The second leaves the others as they are.
 static inline void context_copy_registers(const ucontext_t *context, uint64_t *registers);

@@ -41,6 +41,16 @@ struct pace {
     bool is_timed;
 };
 
+// See handler/cpu_mode.c.
+struct mode_history {
+    int tid;                     // Whose it is: the child of a fork has clocks of its own.
+    uint32_t unread_periods;     // Of the ticks since the last reading of the clocks.
+    uint64_t user_ns, kernel_ns; // At that reading.
+    int16_t owed;
+    uint16_t watched_ticks;
+    bool has_reading;
+};
+
 // See thread_table.h and handler/stack_copy.h.
 enum stack_reading { STACK_NOT_READ, STACK_READ_DIRECTLY, STACK_READ_BY_PROBING };
 struct thread_entry {
@@ -83,6 +93,7 @@ struct thread_state {
     uint64_t handed_over; // A hash of the path of its last dlopen, if the runner was given that file.
     uint64_t forking_id;  // The id of the child of a fork that is under way.
     struct pace pace;
+    struct mode_history modes;
     struct restart
         restart; // A signal takes the thread out of the stub before its handler runs, so one is enough.
     struct thread_entry *entry, unlisted_entry; // NULL unless it is sampled.

@@ -1,6 +1,7 @@
 #include "handler/handlers.h"
 
 #include "arch/context.h"
+#include "handler/cpu_mode.h"
 #include "handler/sample.h"
 #include "signals/mask.h"
 #include "signals/owner.h"
@@ -22,7 +23,7 @@ static void on_tick(const siginfo_t *info, ucontext_t *context) {
     if (pool_is_paused())
         sample_skip(info);
     else if (pool_is_collecting() && !is_misplaced)
-        sample_send_tick(info, context);
+        sample_send_tick(info, context, cpu_mode_of_tick(info, context));
     else if (pool_has_ended())
         timer_stop();
     restart_after_sample(context);

@@ -141,11 +141,12 @@ static int64_t cpu_ns_of(uint32_t periods) {
     return (int64_t)periods * self.settings.tick_ns * self.settings.interval_ticks;
 }
 
-void sample_send_tick(const siginfo_t *info, const ucontext_t *context) {
+void sample_send_tick(const siginfo_t *info, const ucontext_t *context, enum wire_mode mode) {
     struct pace_turn turn = pace_begin(info);
     if (!turn.periods) return;
     struct draft draft;
     begin(&draft, WIRE_SAMPLE, WIRE_METRIC_cpu, cpu_ns_of(turn.periods), (struct extra_section){0});
+    draft.mode = mode;
     if (send_from_signal(&draft, context)) subscribers_after_tick();
     pace_end(turn, draft.whole_size, draft.runtime.size);
 }

@@ -8,7 +8,7 @@
 #include <ucontext.h>
 
 // Makes no system call on the thread's own stack with room to spare, except as pace.h says.
-void sample_send_tick(const siginfo_t *info, const ucontext_t *context);
+void sample_send_tick(const siginfo_t *info, const ucontext_t *context, enum wire_mode mode);
 
 void sample_send_crash(const siginfo_t *info, const ucontext_t *context);
 

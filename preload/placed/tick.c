@@ -1,6 +1,7 @@
 #include "placed/tick.h"
 
 #include "arch/context.h"
+#include "handler/cpu_mode.h"
 #include "handler/sample.h"
 #include "placed/actions.h"
 #include "placed/confine.h"
@@ -34,10 +35,11 @@ static void do_chores(struct placed_thread *own) {
 
 static void send_sample(const struct tick *tick) {
     uintptr_t pc = syscall_site_read(tick->context).pc;
+    enum wire_mode mode = cpu_mode_of_tick(tick->info, tick->context);
     stacks_find_bounds(tick->own, tick->context);
     placed_runtimes_before_sample();
     context_set_register(tick->context, ARCH_REGISTER_PC, patch_address_in_program(pc));
-    sample_send_tick(tick->info, tick->context);
+    sample_send_tick(tick->info, tick->context, mode);
     context_set_register(tick->context, ARCH_REGISTER_PC, pc);
 }
 

@@ -27,6 +27,16 @@ static inline long context_call_result(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RAX];
 }
 
+// A system call leaves its return address in rcx, and one that is to be made again is set back by its size.
+// A fault sets the resume flag.
+static inline enum context_entry context_entry(const ucontext_t *context) {
+    enum { SYSCALL_BYTES = 2, RESUME_FLAG = 1 << 16 };
+    const greg_t *registers = context->uc_mcontext.gregs;
+    uint64_t distance = (uint64_t)registers[REG_RCX] - (uint64_t)registers[REG_RIP];
+    if (registers[REG_EFL] & RESUME_FLAG) return CONTEXT_BY_FAULT;
+    return distance == 0 || distance == SYSCALL_BYTES ? CONTEXT_BY_CALL : CONTEXT_BY_OTHER;
+}
+
 static inline size_t context_index_of(size_t dwarf_number) {
     static const uint8_t dwarf_order[ARCH_REGISTER_COUNT] = {
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
