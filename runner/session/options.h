@@ -25,6 +25,8 @@ struct session_profile {
 struct session_options {
     char *const *command; // To start; or NULL.
     int target_pid;       // To attach to; or zero. With neither, the run has no main process.
+    bool is_system;       // The run is about all processes, whichever is the main one.
+    const char *cgroup;   // Narrows that to a cgroup, as the user has named it; or NULL.
     int run_count;        // How often to start the command, one run after the other. Zero counts as 1.
     enum sampler_choice sampler;
     analysis_set analyses;

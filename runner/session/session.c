@@ -129,6 +129,8 @@ static bool make_request(struct session *session, struct error *error) {
                                                .command = options->command,
                                                .main_pid = session->main.pid,
                                                .main_id = main_process == MAIN_NONE ? 0 : random | 1,
+                                               .is_system = options->is_system,
+                                               .cgroup = options->cgroup,
                                                .tick_ns = session_tick_ns(),
                                                .interval_ns = options->interval_ns,
                                                .analyses = options->analyses,
@@ -279,6 +281,8 @@ bool session_run(const struct session_options *options, struct session_result *r
                                   .sentinel = {.channel = -1}};
         bool prepared = prepare(&session, error) && announce(&session, error);
         uint64_t start_ns = clock_now_ns();
+        if (prepared)
+            SOURCES_WITH (start, source, &session.sources) source->type->start(source, start_ns);
         bool started = prepared && (options->command ? launch(&session, error) : attach(&session, error));
         result->exec_errno = session.main.exec_errno;
         bool goes_on =

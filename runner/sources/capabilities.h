@@ -35,6 +35,11 @@ struct capabilities {
     bool has_older_processes;
 
     enum main_process main_process;
+
+    // It samples the CPUs, whatever runs there. A process's time is then the sum of its samples, and only the
+    // source tells who has come and gone. Its clock is off the tick.
+    bool is_system;
+    const struct cgroup_place *cgroup; // To which that is narrowed; or NULL.
 };
 
 #endif

@@ -59,6 +59,7 @@ enum event_type {
     EVENT_LOCK_NAME,
     EVENT_SPAN, // task_events.h
     EVENT_TASK_TOTALS,
+    EVENT_SYSTEM_GAP, // system_events.h
     EVENT_FINE_CLOCK, // fine_events.h
     EVENT_TYPE_COUNT
 };
@@ -130,6 +131,7 @@ struct code_event {
     const char *path;        // As the process spells it. Empty where there is no file.
     const char *runner_path; // As the runner must, for whom "/proc/self" is another process.
     const uint8_t *build_id;
+    uint64_t inode; // Of the file, where the kernel has reported the mapping; else zero.
     uint32_t build_id_size;
     enum wire_code_kind kind;
 };

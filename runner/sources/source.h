@@ -16,6 +16,8 @@ struct source_request {
     char *const *command; // For MAIN_CHILD.
     pid_t main_pid;       // A MAIN_CHILD has it before any thread starts.
     uint64_t main_id;     // The main process's id in events: odd, or zero for MAIN_NONE.
+    bool is_system;       // All processes are sampled, and not the main one's tree.
+    const char *cgroup;   // Narrows that to a cgroup, as the user has named it; or NULL.
     int64_t tick_ns, interval_ns;
     analysis_set analyses;
     enum wire_placing placing;
@@ -68,6 +70,8 @@ struct source_type {
     void (*during_exec)(struct event_source *source);
     // For MAIN_FOREIGN. The cause follows a colon.
     bool (*attach)(struct event_source *source, struct error *cause);
+    // The run has begun at that time, and its command, if any, starts next.
+    void (*start)(struct event_source *source, uint64_t start_ns);
 
     // The supervisor's calls, on the main thread.
 

@@ -46,7 +46,7 @@ static struct estimate **estimate_of(const struct cpu *cpu, struct thread *threa
 
 // Below that, threads are on the fine clock from their start.
 static bool begins_on_ticks(const struct model *model) {
-    return model->run->interval_ns >= model->run->tick_ns;
+    return !model->source.is_system && model->run->interval_ns >= model->run->tick_ns;
 }
 
 static void on_sample(void *state, struct arriving_sample *arriving) {
