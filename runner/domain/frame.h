@@ -16,6 +16,9 @@
 #define LABEL_READY "[ready to run]"
 #define LABEL_UNOBSERVED "[unobserved wait]"
 
+// The cost of profiling: a leaf under the program's frames or, for the taking of samples, a stack of its own.
+#define LABEL_OWN "[tickprof]"
+
 enum function_kind { FUNCTION_NAMED, FUNCTION_UNNAMED, FUNCTION_LABEL };
 
 // One frame of a location. A profile has one function for each module, name and definition or, where that is

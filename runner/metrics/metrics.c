@@ -58,7 +58,6 @@ struct metrics *metrics_create(const struct metric_ops *const *list, struct mode
         member->ops = ops;
         member->context =
             (struct metric_context){&ops->metric, index, model, resolver, resolver_catalog(resolver), NULL};
-        if (ops->hook_library) resolver_hide_library(resolver, ops->hook_library);
         if (ops->create) member->state = ops->create(&member->context);
     }
     return metrics;
@@ -84,7 +83,7 @@ void metrics_take_sample(struct metrics *metrics, struct program *program, const
     if (!member || !is_possible(member->ops, &event->sample))
         notes_count(&metrics->model->notes, &note_damaged, 1);
     else if (!member->ops->admits || member->ops->admits(member->state, &event->sample))
-        resolver_take_sample(member->context.resolver, program, event, member->ops->hook_library);
+        resolver_take_sample(member->context.resolver, program, event, member->ops->is_sent_by_hooks);
 }
 
 void metrics_on_resolved(struct metrics *metrics, const struct resolved_sample *resolved) {
@@ -97,7 +96,7 @@ void metrics_on_resolved(struct metrics *metrics, const struct resolved_sample *
                    .value = event->sample.value,
                    .thread = thread,
                    .stack = resolved->stack,
-                   .kind = member->ops->hook_library ? SAMPLE_MEASURED : SAMPLE_PERIODIC,
+                   .kind = member->ops->is_sent_by_hooks ? SAMPLE_MEASURED : SAMPLE_PERIODIC,
                    .mode = event->sample.mode,
                    .time_ns = event->time_ns},
         .thread = thread,
@@ -119,7 +118,7 @@ bool metrics_on_event(struct metrics *metrics, struct program *sender, const str
 void metrics_on_placed_program(struct metrics *metrics) {
     bool needs_hooks = false;
     for (const struct member *each = metrics->members; each < metrics->members + metrics->count; each++)
-        needs_hooks |= each->ops && each->ops->hook_library;
+        needs_hooks |= each->ops && each->ops->is_sent_by_hooks;
     notes_count(&metrics->model->notes, &note_without_hooks, needs_hooks);
 }
 

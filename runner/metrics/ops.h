@@ -36,8 +36,7 @@ struct metric_ops {
     struct metric metric;  // Without a name for what only adds to other metrics' samples, as tasks do.
     analysis_set analyses; // Any of these turns it on. Zero for always.
 
-    // Where the samples come from hooks rather than from a signal: the start of their library's file name.
-    const char *hook_library;
+    bool is_sent_by_hooks; // Rather than by a signal.
 
     void *(*create)(const struct metric_context *context);
     void (*free)(void *state);

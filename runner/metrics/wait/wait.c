@@ -66,7 +66,7 @@ static void sweep(void *state) { thread_states_put_unfinished(state); }
 const struct metric_ops wait_ops = {
     .metric = {METRIC_NAME_WAIT, "Wait", METRIC_NANOSECONDS, METRIC_SUM},
     .analyses = ANALYSIS_THREADING,
-    .hook_library = "libtickprof-waits",
+    .is_sent_by_hooks = true,
     .create = create,
     .free = destroy,
     .on_any_sample = note_stack,
