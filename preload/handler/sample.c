@@ -1,6 +1,7 @@
 #include "handler/sample.h"
 
 #include "arch/context.h"
+#include "arch/relay_stub.h"
 #include "base/subscribers.h"
 #include "handler/pace.h"
 #include "handler/runtime_frames.h"
@@ -131,7 +132,8 @@ static void begin(struct draft *draft, enum wire_type type, enum wire_metric met
 // The signal will not come again, so a sample that finds no room is lost.
 static bool send_from_signal(struct draft *draft, const ucontext_t *context) {
     struct sample_origin origin;
-    context_copy_registers(context, origin.registers);
+    context_copy_registers(draft->type == WIRE_CRASH ? context : relay_stub_find_interrupted(context),
+                           origin.registers);
     origin.signal_stack = context->uc_stack;
     draft->counts_loss = true;
     return send(draft, &origin);

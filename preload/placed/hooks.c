@@ -33,7 +33,12 @@ static void run_blocked(struct loan *loan, void *pointer) {
     uint64_t all = ~UINT64_C(0), mask = 0;
     bool is_blocked = SYS(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask) == 0;
     errand->outcome = errand->handler(errand->call);
-    if (is_blocked) sys_unchecked(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0, 0);
+    if (!is_blocked) return;
+    // A tick that was held meanwhile belongs to the program's call, if the handler has made that.
+    if (errand->outcome == SITE_DONE && errand->handler != clones_on_return)
+        sys_for_program(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0);
+    else
+        sys_unchecked(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0, 0);
 }
 
 // With every signal blocked unless a filter forbids that, so that no handler of the program's jumps out of a

@@ -34,7 +34,7 @@ static int start_with_true_signals(struct launch *launch, char *const *environme
     bool ignoring = actions_begin_true_ignore();
     int error = launch->start(launch, environment);
     if (ignoring) actions_end_true_ignore();
-    if (seen != real) mask_change_real(SIG_SETMASK, real);
+    if (seen != real) mask_change_for_program(SIG_SETMASK, real);
     if (holds_ticks) timer_resume();
     return error;
 }

@@ -105,7 +105,7 @@ static void yield_sigprof(void) {
 
 // The program asked for this call, so it is made whatever a filter will do.
 static long swap_for_program(int signal, const struct kernel_action *action, struct kernel_action *old) {
-    return sys_unchecked(SYS_rt_sigaction, signal, (long)action, (long)old, sizeof old->mask, 0, 0);
+    return sys_for_program(SYS_rt_sigaction, signal, (long)action, (long)old, sizeof old->mask, 0);
 }
 
 static long change_sigprof(const struct kernel_action *action, struct kernel_action *old) {

@@ -1,5 +1,6 @@
 #include "signals/mask.h"
 
+#include "arch/relay_stub.h"
 #include "signals/timer.h"
 
 uint64_t mask_as_seen(uint64_t real) {
@@ -30,6 +31,15 @@ uint64_t mask_change_real(int how, uint64_t mask) {
     uint64_t old = 0;
     SYS_OFTEN(rt_sigprocmask, how, &mask, &old, sizeof mask);
     return old;
+}
+
+void mask_change_for_program(int how, uint64_t mask) {
+    if (!sys_is_refused(SYS_rt_sigprocmask))
+        sys_for_program(SYS_rt_sigprocmask, how, (long)&mask, 0, sizeof mask, 0);
+}
+
+void mask_change_for_handler(int how, uint64_t mask, const void *interrupted) {
+    if (!sys_is_refused(SYS_rt_sigprocmask)) relay_stub_change_mask(how, &mask, interrupted);
 }
 
 void mask_normalise(void) {

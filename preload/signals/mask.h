@@ -32,6 +32,13 @@ uint64_t mask_prepare(uint64_t seen);
 uint64_t mask_change_real(int how, uint64_t mask);
 static inline uint64_t mask_read_real(void) { return mask_change_real(SIG_BLOCK, 0); }
 
+// The same for a change that the program asked for, or that lets in a tick that was held during a call of the
+// program's. The time goes to that call.
+void mask_change_for_program(int how, uint64_t mask);
+
+// The same on the way to a handler of the program's. The time goes to the code in `interrupted`.
+void mask_change_for_handler(int how, uint64_t mask, const void *interrupted);
+
 // Turns a real block of SIGPROF, inherited or from parking, into the marker.
 void mask_normalise(void);
 

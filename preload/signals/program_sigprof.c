@@ -52,7 +52,7 @@ static void run_program_handler(int signal, siginfo_t *info, ucontext_t *context
 
     // Where the handler has SIGPROF blocked, so has the kernel: the handler is brief, and the next one must
     // wait.
-    mask_change_real(SIG_SETMASK, mask_prepare(during) | (during & MASK_PROF));
+    mask_change_for_handler(SIG_SETMASK, mask_prepare(during) | (during & MASK_PROF), context);
     context_resume_alignment_checks(context);
     action.handler_with_info(signal, info, context);
     thread.marker_hides = hidden;

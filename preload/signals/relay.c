@@ -91,7 +91,8 @@ static void deliver(int signal, siginfo_t *info, ucontext_t *context, const stru
     uint64_t mask = interrupted_mask(context);
     if (was_shielded) mask &= ~MASK_PROF;
     bool sets_mask = record->flags & SETS_MASK;
-    if (!sets_mask && (was_restarting || was_shielded)) mask_change_real(SIG_UNBLOCK, MASK_PROF);
+    if (!sets_mask && (was_restarting || was_shielded))
+        mask_change_for_handler(SIG_UNBLOCK, MASK_PROF, context);
     if (!(record->flags & SA_ONSTACK)) {
         keep_out_of_sigreturn(context);
         context_resume_alignment_checks(context);

@@ -34,7 +34,7 @@ static bool leave_stub(ucontext_t *context) {
 static _Unwind_Reason_Code on_unwind(int version, _Unwind_Action phase) {
     (void)version;
     if (phase & _UA_CLEANUP_PHASE && !thread.restart.reblocked)
-        mask_change_real(SIG_UNBLOCK, thread.restart.unblocked);
+        mask_change_for_program(SIG_UNBLOCK, thread.restart.unblocked);
     return _URC_CONTINUE_UNWIND;
 }
 

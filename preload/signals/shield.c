@@ -96,7 +96,7 @@ struct shield shield_raise(void) {
 }
 
 void shield_lower(struct shield raised) {
-    if (raised.kind == SHIELD_BLOCKS) mask_change_real(SIG_UNBLOCK, MASK_PROF);
+    if (raised.kind == SHIELD_BLOCKS) mask_change_for_program(SIG_UNBLOCK, MASK_PROF);
     after_call(raised);
 }
 

@@ -98,7 +98,7 @@ static int error_for(const stack_t *wanted, const stack_t *seen) {
 
 // The program asked for this call, so it is made whatever a filter will do.
 static long ask_kernel(const stack_t *wanted, stack_t *old) {
-    return sys_unchecked(SYS_sigaltstack, (long)wanted, (long)old, 0, 0, 0, 0);
+    return sys_for_program(SYS_sigaltstack, (long)wanted, (long)old, 0, 0, 0);
 }
 
 long signal_stack_change(const stack_t *wanted, stack_t *old) {
