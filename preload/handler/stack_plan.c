@@ -10,6 +10,10 @@ enum {
     SCARCE_SIZE = 8 * 1024, // Of each window, when the pool is nearly full.
 };
 
+static stack_plan_finder *_Atomic find_hook_stack;
+
+void stack_plan_set_finder(stack_plan_finder *finder) { find_hook_stack = finder; }
+
 static void plan_window(struct stack_plan *plan, uintptr_t start, size_t size, enum stack_kind kind) {
     if (plan->is_scarce && size > SCARCE_SIZE) size = SCARCE_SIZE;
     plan->windows[plan->count++] = (struct stack_window){start, (uint32_t)size, kind};
@@ -89,6 +93,14 @@ void stack_plan_make(struct stack_plan *plan, const struct sample_origin *origin
         // A signal stack that was a local variable may hold ordinary frames by now.
         uintptr_t before = thread.pointer_before_handler;
         if (!range_holds(thread.stack, pointer) || (before && before < pointer)) pointer = before;
+    }
+    stack_plan_finder *find = find_hook_stack;
+    uintptr_t before_hook = 0;
+    struct range hooks = find ? find(pointer, &before_hook) : (struct range){0};
+    if (hooks.end) {
+        plan_signal_stack(plan, pointer, hooks, STACK_OF_KERNEL);
+        pointer = before_hook;
+        frame = 0;
     }
     if (!pointer) return;
     may_have_faulted |= plan->count > 0;

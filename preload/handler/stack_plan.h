@@ -22,4 +22,9 @@ struct stack_plan {
 void stack_plan_make(struct stack_plan *plan, const struct sample_origin *origin, bool is_scarce,
                      bool may_have_faulted);
 
+// For hooks that run on stacks of their own. The function gives the one that holds `pointer`, or an empty
+// range, and the stack pointer that the thread had before it went there.
+typedef struct range stack_plan_finder(uintptr_t pointer, uintptr_t *left);
+void stack_plan_set_finder(stack_plan_finder *finder);
+
 #endif

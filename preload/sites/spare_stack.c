@@ -1,6 +1,7 @@
 #include "sites/spare_stack.h"
 
 #include "arch/context.h"
+#include "handler/stack_plan.h"
 
 #include <sys/mman.h>
 
@@ -11,6 +12,7 @@ enum { LENT = -1 };
 struct loan {
     _Atomic int borrower; // Zero for none; the pid of a vfork's child, or else LENT.
     struct range stack, room;
+    uintptr_t left; // The frame, on the borrower's stack, that changed stacks.
     void (*function)(struct loan *loan, void *argument);
     void *argument;
 };
@@ -45,6 +47,22 @@ static bool borrow(struct loan *loan) {
     return is_free && atomic_compare_exchange_strong(&loan->borrower, &borrower, LENT);
 }
 
+// Loans are taken in order, so the first without a stack ends the search.
+static struct range find_loan(uintptr_t pointer, uintptr_t *left) {
+    for (const struct loan *loan = loans; loan < loans + COUNT_OF(loans) && loan->stack.end; loan++) {
+        if (!range_holds(loan->stack, pointer)) continue;
+        *left = loan->left;
+        return loan->stack;
+    }
+    return (struct range){0};
+}
+
+// Asking for its address gives this frame a frame pointer, by which unwinders pass the change of stacks.
+__attribute__((noinline)) static void enter(struct loan *loan) {
+    loan->left = (uintptr_t)__builtin_frame_address(0);
+    context_call_on_stack((void *)loan->stack.end, run, loan);
+}
+
 bool spare_stack_run(void (*function)(struct loan *loan, void *argument), void *argument) {
     struct loan *loan = loans;
     while (!borrow(loan))
@@ -53,7 +71,8 @@ bool spare_stack_run(void (*function)(struct loan *loan, void *argument), void *
     bool has_stack = loan->stack.end;
     loan->function = function;
     loan->argument = argument;
-    if (has_stack) context_call_on_stack((void *)loan->stack.end, run, loan);
+    stack_plan_set_finder(find_loan);
+    if (has_stack) enter(loan);
     loan->borrower = 0;
     return has_stack;
 }
