@@ -89,7 +89,7 @@ static int end_masked_wait(const struct masked_wait *wait, int result) {
     thread.masked_call.address = 0;
     if (!wait->parked) return result;
     mask_unpark();
-    mask_change_real(SIG_UNBLOCK, MASK_PROF);
+    mask_change_for_program(SIG_UNBLOCK, MASK_PROF);
     return result;
 }
 

@@ -35,9 +35,9 @@ static long on_fork(long number, long a, long b, long c, long d, long e, long f)
 static long change_mask(int how, const uint64_t *set, uint64_t *old) {
     uint64_t seen = mask_as_seen(mask_read_real());
     if (set)
-        mask_change_real(SIG_SETMASK, mask_prepare(how == SIG_BLOCK     ? seen | *set
-                                                   : how == SIG_UNBLOCK ? seen & ~*set
-                                                                        : *set));
+        mask_change_for_program(SIG_SETMASK, mask_prepare(how == SIG_BLOCK     ? seen | *set
+                                                          : how == SIG_UNBLOCK ? seen & ~*set
+                                                                               : *set));
     if (old) *old = seen;
     return 0;
 }
@@ -72,6 +72,8 @@ static long on_masked_wait(long number, long a, long b, long c, long d, long e, 
     return result;
 }
 
+// Its symbol names the function that it stands in for: see wire/own_code.h.
+static syscall_hook on_known_call __asm__("syscall.known");
 static long on_known_call(long number, long a, long b, long c, long d, long e, long f) {
     switch (number) {
     case SYS_execve: return hooks_execve((const char *)a, (char *const *)b, (char *const *)c);

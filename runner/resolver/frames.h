@@ -9,7 +9,7 @@
 const struct unwound_stack *frames_find_native(struct resolver *resolver, const struct program_code *code,
                                                const struct event *sample);
 
-// The frames as users see them: with the runtimes' among them, the kernel's on top, and hooks left out.
+// The frames as users see them: with the runtimes' among them, the kernel's on top, and none of tickprof's.
 const struct merged_stack *frames_merge(struct resolver *resolver, struct program_code *code,
                                         const struct event *sample, const struct unwound_stack *native,
                                         bool is_from_hook);

@@ -10,6 +10,7 @@
 #include "resolver/mappings.h"
 #include "resolver/moved_code.h"
 #include "resolver/moved_search.h"
+#include "resolver/own_code.h"
 #include "resolver/recent_stacks.h"
 #include "resolver/runtimes.h"
 
@@ -40,11 +41,12 @@ void resolver_free(struct resolver *resolver) {
     catalog_free(resolver->catalog);
     symbolizer_free(resolver->symbolizer);
     image_cache_free(resolver->images);
-    VECTOR_FREE(&resolver->hidden_libraries);
+    own_code_free(&resolver->own_code);
     VECTOR_FREE(&resolver->readers);
     VECTOR_FREE(&resolver->hints);
     VECTOR_FREE(&resolver->chain.frames);
     VECTOR_FREE(&resolver->merged.frames);
+    VECTOR_FREE(&resolver->spare.frames);
     free(resolver);
 }
 
@@ -54,10 +56,6 @@ struct catalog *resolver_catalog(const struct resolver *resolver) {
 
 struct symbolizer *resolver_symbolizer(const struct resolver *resolver) {
     return resolver->symbolizer;
-}
-
-void resolver_hide_library(struct resolver *resolver, const char *name) {
-    VECTOR_PUSH(&resolver->hidden_libraries, name);
 }
 
 static void deliver(struct resolver *resolver, struct program_code *code, const struct event *event,
@@ -190,7 +188,7 @@ location_handle resolver_location_of_call(struct resolver *resolver, struct prog
     uint64_t address = return_address - 1;
     const struct mapping *mapping =
         address_space_find(program_code_of(resolver, program)->space, address, UINT64_MAX);
-    if (!mapping || !mapping->image) return 0;
+    if (!mapping || !mapping->image || own_code_role(resolver, mapping, address)) return 0;
     return catalog_location_in_image(resolver->catalog, mapping->image, address - mapping->bias);
 }
 

@@ -42,10 +42,6 @@ void resolver_free(struct resolver *resolver);
 struct catalog *resolver_catalog(const struct resolver *resolver);
 struct symbolizer *resolver_symbolizer(const struct resolver *resolver);
 
-// Leaves out the frames of hooks that only stand between the program and libc, for the library whose file
-// name begins so. Borrows the name.
-void resolver_hide_library(struct resolver *resolver, const char *name);
-
 // An EVENT_SAMPLE or EVENT_CRASH. If a hook has sent it, the sender's own frames are left out.
 void resolver_take_sample(struct resolver *resolver, struct program *program, const struct event *event,
                           bool is_from_hook);
@@ -73,7 +69,7 @@ const struct address_space *resolver_address_space(struct resolver *resolver, st
 // Whether any frame is in code that neither an ELF file nor a runtime's reader describes.
 bool resolver_has_generated_code(const struct merged_stack *stack);
 
-// The location of the call that returns to that address, or zero.
+// The location of the call that returns to that address. Zero for an unknown one, or one of tickprof's.
 location_handle resolver_location_of_call(struct resolver *resolver, struct program *program,
                                           uint64_t return_address);
 

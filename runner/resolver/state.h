@@ -2,6 +2,7 @@
 #ifndef TICKPROF_RESOLVER_STATE_H
 #define TICKPROF_RESOLVER_STATE_H
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "resolver/handed_files.h"
 #include "resolver/resolver.h"
@@ -28,7 +29,16 @@ struct program_code {
     struct generated *generated;                     // NULL until it runs code without a file.
     struct moved_code *moved;           // NULL until memory that held a module's code is replaced.
     struct wire_stack_hint *stack_hint; // NULL until it has had a large stack.
+    struct image *libc;                 // NULL until a hook has needed it.
     bool has_sought_moved;
+};
+
+// What own_code.h has found.
+struct own_code {
+    struct map seen_images, libraries; // By image.
+    struct map originals;              // By libc's image and a name.
+    const struct image *last_image;
+    const struct library *last_library;
 };
 
 struct resolver {
@@ -40,13 +50,14 @@ struct resolver {
     struct catalog *catalog;
     struct unwinder *unwinder;
     struct recent_stacks *recent_stacks;
-    VECTOR(const char *) hidden_libraries;
+    struct own_code own_code;
     VECTOR(uint64_t) readers;        // Ids of the processes that have a maps reading, oldest first.
     VECTOR(struct batch_hint) hints; // For the next answer.
 
     // Of the sample at hand.
     struct unwound_stack chain;
     struct merged_stack merged;
+    struct merged_stack spare; // Only its room is used again.
 };
 
 // Makes it if it is new.
