@@ -1,0 +1,29 @@
+// What ticks have seen of one thread. Older samples are thinned out, so its size is bounded.
+#ifndef TICKPROF_METRICS_STEP_HISTORY_H
+#define TICKPROF_METRICS_STEP_HISTORY_H
+
+#include "metrics/ops.h"
+#include "metrics/step/looker.h"
+#include "metrics/step/rhythm.h"
+
+// A zeroed one is empty.
+struct history {
+    VECTOR(struct past_sample {
+        uint64_t time_ns;
+        stack_handle callers;
+        symbol leaf; // Near addresses share one.
+    })
+    samples;
+    struct stack_parts stack; // Where the last sample had its frames.
+};
+
+void history_free(struct history *history);
+void history_add(struct history *history, const struct arriving_sample *arriving, struct catalog *catalog);
+
+// Of the samples since that time.
+struct rhythm history_find_rhythm(const struct history *history, uint64_t since_ns, const struct run *run);
+
+// The time of the last sample that belongs to other work than that since `recent_ns`. Zero if there is none.
+uint64_t history_last_change_ns(const struct history *history, uint64_t recent_ns);
+
+#endif

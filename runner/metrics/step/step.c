@@ -1,0 +1,338 @@
+// Notices threads whose work is in step with the tick, and has them moved to the fine clock or else marked.
+//
+// A thread that works gets a check: a few hundred looks between the ticks, and more while they suggest a
+// rhythm. Checks are repeated ever more seldom, or when its work has changed, and all within a budget.
+#include "base/clock.h"
+#include "base/excess.h"
+#include "base/memory.h"
+#include "metrics/step/history.h"
+#include "model/threads.h"
+#include "os/proc.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#define SCAN_EVERY_NS (80 * NS_PER_MS)
+#define MAX_BACKLOG_NS (2 * NS_PER_SECOND)
+#define MAX_IDLE_PAUSE_NS NS_PER_SECOND
+#define MAX_PAUSE_NS (20 * NS_PER_SECOND)
+#define RECENT_NS (500 * NS_PER_MS)
+
+#define MIN_DUTY 0.008
+#define BUSY_DUTY 0.98
+
+enum {
+    SCAN_BUDGET_PER_MILLE = 1,
+    FIRST_LOOKS = 160,
+    MORE_LOOKS = 120,
+    WANTED_RUNNING_LOOKS =
+        10, // A thread that mostly sleeps gets more looks, so that so many find it running.
+};
+
+// In looks.
+struct budget {
+    double left, most, per_second;
+};
+
+static const struct budget budget_of_first_checks = {4000, 4000, 120};
+static const struct budget budget_of_later_checks = {800, 800, 25};
+
+struct subject {
+    struct thread *thread;
+    pid_t outer_tid;
+    enum { UNDECIDED, ORDERED, REFUSED, DECIDED } stage;
+    struct history history;
+
+    struct proc_schedule schedule; // At `read_ns`...
+    uint64_t read_ns;
+    double duty; // ...and from the reading before to that one.
+    bool is_idle;
+
+    uint64_t next_reading_ns;
+    uint64_t work_since_ns; // As far as is known, it has done the same since then.
+    uint64_t checked_ns;    // When its last check ended, or zero.
+
+    // Of a check that is under way.
+    struct watch *watch;
+    struct budget *budget;
+    size_t asked_looks;
+    uint64_t check_start_ns;
+};
+
+// In a program's slot.
+struct process_reading {
+    uint64_t cpu_ns, time_ns;
+};
+
+struct step {
+    const struct metric_context *context;
+    struct looker *looker;
+    VECTOR(struct subject *) watched;
+    struct budget first_checks, later_checks;
+    uint64_t scanned_ns, next_scan_ns;
+    char *note_text; // Once the fine clock has been refused.
+};
+
+static void *create(const struct metric_context *context) {
+    struct step step = {context, .first_checks = budget_of_first_checks,
+                        .later_checks = budget_of_later_checks};
+    return memory_copy(&step, sizeof step);
+}
+
+static void destroy(void *state) {
+    struct step *step = state;
+    looker_free(step->looker);
+    VECTOR_FREE(&step->watched);
+    free(step->note_text);
+    free(step);
+}
+
+static bool samples_on_ticks(const struct model *model) {
+    return model->source.signals_program && !model->source.is_system &&
+           model->run->interval_ns >= model->run->tick_ns;
+}
+
+static struct subject *subject_of(const struct step *step, struct thread *thread) {
+    void **slot = &thread->slots[step->context->slot];
+    if (!*slot) *slot = memory_copy(&(struct subject){.thread = thread}, sizeof(struct subject));
+    return *slot;
+}
+
+static void on_any_sample(void *state, struct arriving_sample *arriving) {
+    const struct step *step = state;
+    if (arriving->event->metric != WIRE_METRIC_cpu || !samples_on_ticks(step->context->model)) return;
+    struct subject *subject = subject_of(step, arriving->thread);
+    if (subject->stage == DECIDED) return;
+    history_add(&subject->history, arriving, step->context->catalog);
+    if (subject->is_idle) subject->next_reading_ns = 0;
+}
+
+static void end_check(struct step *step, struct subject *subject) {
+    if (!subject->watch) return;
+    looker_end_watch(step->looker, subject->watch);
+    subject->watch = NULL;
+    subject->checked_ns = step->context->model->now_ns;
+    VECTOR_EACH (each, &step->watched)
+        if (*each == subject) *each = step->watched.items[--step->watched.count];
+}
+
+// A check that has found something is not charged, so that any number of such threads are found.
+static void decide(struct step *step, struct subject *subject) {
+    if (subject->watch) subject->budget->left += (double)subject->asked_looks;
+    end_check(step, subject);
+    history_free(&subject->history);
+    subject->stage = DECIDED;
+}
+
+static void on_thread_end(void *state, struct thread *thread, uint64_t end_ns) {
+    (void)end_ns;
+    struct step *step = state;
+    struct subject *subject = thread->slots[step->context->slot];
+    if (!subject) return;
+    end_check(step, subject);
+    history_free(&subject->history);
+    free(subject);
+    thread->slots[step->context->slot] = NULL;
+}
+
+static void on_program_end(void *state, struct program *program) {
+    const struct step *step = state;
+    free(program->slots[step->context->slot]);
+    program->slots[step->context->slot] = NULL;
+}
+
+static void order_fine_clock(struct subject *subject, struct batch *batch) {
+    const struct process *process = subject->thread->program->process;
+    subject->stage = ORDERED;
+    VECTOR_PUSH(&batch->fine_orders,
+                {process->id, subject->thread->tid, process_outer_pid(process), subject->duty});
+}
+
+static void mark(struct step *step, struct subject *subject) {
+    struct model *model = step->context->model;
+    struct thread *thread = subject->thread;
+    thread->in_step_ns =
+        MAX(history_last_change_ns(&subject->history, subject->check_start_ns), thread->start_ns);
+    model->observer.on_thread(model->observer.context, threads_publish(model, thread));
+    notes_count(&model->notes,
+                &(struct note_wording){"in_step_with_tick", "thread works", "threads work", step->note_text},
+                1);
+    decide(step, subject);
+}
+
+static bool on_event(void *state, struct program *sender, const struct event *event) {
+    struct step *step = state;
+    if (event->type != EVENT_FINE_CLOCK) return false;
+    struct thread *thread = sender ? threads_find(sender, event->tid) : NULL;
+    struct subject *subject = thread ? thread->slots[step->context->slot] : NULL;
+    if (!subject || subject->stage != ORDERED) return true;
+    const struct fine_answer *answer = event->detail.bytes;
+    if (answer->is_moved) {
+        decide(step, subject);
+        return true;
+    }
+    subject->stage = REFUSED;
+    if (!step->note_text)
+        step->note_text = memory_format(
+            "in step with the kernel's tick, so the shares of such a thread's functions are unreliable. The "
+            "fine clock, which samples between ticks, was refused: %s. Allow perf_event_open (in Docker with "
+            "--cap-add PERFMON), or run the loop at a rate that does not divide evenly into ticks.",
+            answer->cause.text);
+    return true;
+}
+
+static void ask_for_looks(struct step *step, struct subject *subject, size_t more) {
+    more = MIN(more, SERIES_MAX_ROWS - subject->asked_looks);
+    subject->budget->left -= (double)more;
+    looker_ask(step->looker, subject->watch, subject->asked_looks += more);
+}
+
+static enum rhythm_verdict judge(const struct step *step, const struct subject *subject,
+                                 const struct series *looks) {
+    const struct run *run = step->context->model->run;
+    struct rhythm between_ticks = rhythm_find(looks, run->interval_ns);
+    struct rhythm on_ticks = history_find_rhythm(&subject->history, subject->work_since_ns, run);
+    enum rhythm_verdict verdict = rhythm_judge(&between_ticks);
+    bool is_seen_to_drift = verdict == RHYTHM_NONE && between_ticks.evidence > on_ticks.evidence;
+    return is_seen_to_drift ? RHYTHM_NONE : MAX(verdict, rhythm_judge(&on_ticks));
+}
+
+// A wrong move costs little, and a wrong mark takes a result away.
+static void continue_check(struct step *step, struct subject *subject, struct batch *batch) {
+    struct series looks;
+    if (subject->stage == ORDERED || !looker_get(step->looker, subject->watch, &looks)) return;
+    enum rhythm_verdict verdict = judge(step, subject, &looks);
+    if (verdict >= RHYTHM_LIKELY && subject->stage == UNDECIDED)
+        order_fine_clock(subject, batch);
+    else if (verdict == RHYTHM_CERTAIN)
+        mark(step, subject);
+    else if (verdict != RHYTHM_NONE && subject->asked_looks < SERIES_MAX_ROWS)
+        ask_for_looks(step, subject, MORE_LOOKS);
+    else
+        end_check(step, subject);
+}
+
+static void begin_check(struct step *step, struct subject *subject, pid_t pid) {
+    struct budget *budget = subject->checked_ns ? &step->later_checks : &step->first_checks;
+    if (budget->left <= 0 || step->watched.count == MAX_WATCHES) return;
+    if (!step->looker && !(step->looker = looker_create())) return;
+    struct watch_target target = {pid, subject->outer_tid, subject->duty < BUSY_DUTY, subject->history.stack};
+    subject->watch = looker_begin_watch(step->looker, &target);
+    subject->budget = budget;
+    subject->asked_looks = 0;
+    subject->check_start_ns = step->context->model->now_ns;
+    VECTOR_PUSH(&step->watched, subject);
+    ask_for_looks(step, subject, MAX(FIRST_LOOKS, (size_t)(WANTED_RUNNING_LOOKS / subject->duty)));
+}
+
+static pid_t find_outer_tid(const struct thread *thread, pid_t pid) {
+    const struct process *process = thread->program->process;
+    if (!process->pid_namespace) return thread->tid;
+    if (thread->tid == process->own_pid) return pid;
+    pid_list tids = {0};
+    pid_t found = 0;
+    proc_list(pid, &tids);
+    VECTOR_EACH (tid, &tids)
+        if (!found && proc_read_own_id(*tid) == thread->tid) found = *tid;
+    VECTOR_FREE(&tids);
+    return found;
+}
+
+// The duty is that of the time in which the thread did not wait for a CPU. False at the first reading.
+static bool read_duty(struct subject *subject, pid_t pid) {
+    struct proc_schedule before = subject->schedule;
+    uint64_t before_ns = subject->read_ns;
+    if (!subject->outer_tid) subject->outer_tid = find_outer_tid(subject->thread, pid);
+    if (!subject->outer_tid || !proc_read_schedule(pid, subject->outer_tid, &subject->schedule))
+        subject->schedule = before;
+    subject->read_ns = clock_now_ns();
+    uint64_t cpu_ns = excess(subject->schedule.cpu_ns, before.cpu_ns);
+    uint64_t free_ns =
+        excess(subject->read_ns - before_ns, excess(subject->schedule.delay_ns, before.delay_ns));
+    subject->duty = cpu_ns ? (double)cpu_ns / (double)MAX(free_ns, cpu_ns) : 0;
+    return before_ns;
+}
+
+static bool is_check_due(struct subject *subject, uint64_t now_ns) {
+    if (!subject->checked_ns) return true;
+    subject->work_since_ns =
+        MAX(subject->work_since_ns, history_last_change_ns(&subject->history, now_ns - RECENT_NS));
+    return now_ns - subject->checked_ns >=
+           MIN(excess(subject->checked_ns, subject->work_since_ns), MAX_PAUSE_NS);
+}
+
+static void scan_thread(struct step *step, struct thread *thread, pid_t pid) {
+    uint64_t now_ns = step->context->model->now_ns;
+    struct subject *subject = subject_of(step, thread);
+    if (subject->stage == DECIDED || subject->watch || now_ns < subject->next_reading_ns) return;
+    if (!read_duty(subject, pid)) {
+        subject->work_since_ns = thread->start_ns;
+        return;
+    }
+    subject->is_idle = subject->duty < MIN_DUTY;
+    if (subject->is_idle) {
+        subject->work_since_ns = now_ns;
+        subject->next_reading_ns = now_ns + MIN(excess(now_ns, thread->start_ns) / 2, MAX_IDLE_PAUSE_NS);
+        return;
+    }
+    if (is_check_due(subject, now_ns)) begin_check(step, subject, pid);
+    subject->next_reading_ns = now_ns + RECENT_NS;
+}
+
+// One reading of its clock spares an idle process those of all its threads.
+static void scan_program(struct step *step, struct program *program) {
+    const struct model *model = step->context->model;
+    pid_t pid = process_outer_pid(program->process);
+    if (!pid || !program->account.has_timers || excess(model->now_ns, program->start_ns) < SCAN_EVERY_NS)
+        return;
+    void **slot = &program->slots[step->context->slot];
+    if (!*slot)
+        *slot = memory_copy(&(struct process_reading){0, program->start_ns}, sizeof(struct process_reading));
+    struct process_reading *last = *slot, now = {model->probe.cpu_ns(pid), model->now_ns};
+    bool works =
+        (double)excess(now.cpu_ns, last->cpu_ns) >= MIN_DUTY * (double)excess(now.time_ns, last->time_ns);
+    *last = now;
+    if (!works) return;
+    MAP_EACH (entry, &program->threads) scan_thread(step, entry->pointer, pid);
+}
+
+static void refill(struct budget *budget, uint64_t elapsed_ns) {
+    budget->left = fmin(budget->most, budget->left + budget->per_second * (double)elapsed_ns / NS_PER_SECOND);
+}
+
+static void scan(struct step *step) {
+    const struct model *model = step->context->model;
+    refill(&step->first_checks, excess(model->now_ns, step->scanned_ns));
+    refill(&step->later_checks, excess(model->now_ns, step->scanned_ns));
+    step->scanned_ns = model->now_ns;
+    uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    MAP_EACH (entry, &model->processes) {
+        const struct process *process = entry->pointer;
+        if (!process->exit.has_come && !process->gone_ns) scan_program(step, process->program);
+    }
+    cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
+    step->next_scan_ns = model->now_ns + MAX(SCAN_EVERY_NS, cost_ns * 1000 / SCAN_BUDGET_PER_MILLE);
+}
+
+static void answer(void *state, struct batch *batch) {
+    struct step *step = state;
+    const struct model *model = step->context->model;
+    for (size_t index = step->watched.count; index--;)
+        continue_check(step, step->watched.items[index], batch);
+
+    // A recorder that is far behind knows nothing of what the threads do now.
+    bool is_current = clock_now_ns() - model->now_ns < MAX_BACKLOG_NS;
+    if (is_current && model->now_ns >= step->next_scan_ns && samples_on_ticks(model) && !batch->is_paused &&
+        !model->takes_no_samples)
+        scan(step);
+}
+
+const struct metric_ops step_ops = {
+    .create = create,
+    .free = destroy,
+    .on_any_sample = on_any_sample,
+    .on_event = on_event,
+    .on_thread_end = on_thread_end,
+    .on_program_end = on_program_end,
+    .answer = answer,
+};
