@@ -3,6 +3,7 @@
 #ifndef TICKPROF_ARCH_SITE_STUB_H
 #define TICKPROF_ARCH_SITE_STUB_H
 
+#include "common/bare/range.h"
 #include "wire/placed.h"
 
 struct site_call {
@@ -38,6 +39,12 @@ bool site_stub_reaches(uintptr_t site, uintptr_t trampoline);
 
 // It begins with a copy of the site's code.
 void site_stub_write_trampoline(uint8_t *trampoline, const struct wire_site *site);
+
+// Trampolines that follow each other, once they can run. Not for two threads at once.
+void site_stub_note_trampolines(struct range room);
+
+// Trampolines are in no file, so a sample's registers that are in one get an address that the runner knows.
+void site_stub_correct_registers(uint64_t *registers);
 
 void site_stub_make_jump(uint8_t jump[SITE_JUMP_BYTES], uintptr_t site, uintptr_t trampoline);
 

@@ -51,10 +51,12 @@ static void make_trampolines(const struct wire_site *sites, size_t count, struct
         patches[total++] = (struct patch){site->address, site->address + site->size, text, next, false};
         next += SITE_TRAMPOLINE_BYTES;
     }
-    if (SYS(mprotect, room, size, READ_AND_RUN) == 0)
-        patch_count = total;
-    else
+    if (SYS(mprotect, room, size, READ_AND_RUN) != 0) {
         SYS(munmap, room, size);
+        return;
+    }
+    site_stub_note_trampolines((struct range){(uintptr_t)room, (uintptr_t)next});
+    patch_count = total;
 }
 
 // The whole mapping, so that the kernel need not split it.

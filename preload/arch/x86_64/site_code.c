@@ -9,7 +9,14 @@ struct links {
 };
 
 __attribute__((visibility("hidden"))) void site_stub_before(void), site_stub_after(void);
-extern __attribute__((visibility("hidden"))) const char site_template[], site_template_end[];
+extern __attribute__((visibility("hidden"))) const char site_template[], site_template_end[], site_template_before[],
+    site_template_before_end[], site_template_call[], site_template_after[], site_template_after_end[];
+
+// The last byte of a trampoline says where in it the template begins.
+enum { TEMPLATE_OFFSET = SITE_TRAMPOLINE_BYTES - 1 };
+
+static struct range rooms[WIRE_MAX_SITES];
+static _Atomic size_t room_count;
 
 bool site_stub_reaches(uintptr_t site, uintptr_t trampoline) {
     return (site > trampoline ? site - trampoline : trampoline - site) < INT32_MAX - SITE_TRAMPOLINE_BYTES;
@@ -22,11 +29,44 @@ void site_stub_write_trampoline(uint8_t *trampoline, const struct wire_site *sit
         end = bytes_copy(end + 1, &(uint32_t){site->number}, sizeof(uint32_t));
     }
     while ((uintptr_t)end % sizeof(uintptr_t)) *end++ = NOP;
+    trampoline[TEMPLATE_OFFSET] = (uint8_t)(end - trampoline);
     end = bytes_copy(end, site_template, (size_t)(site_template_end - site_template));
     uintptr_t go_on = site->address + site->size;
     struct links links = {(uintptr_t)site_stub_before, (uintptr_t)site_stub_after, go_on,
                           go_on + (site->number ? 0 : SYSCALL_SIZE)};
     bytes_copy(end, &links, sizeof links);
+}
+
+void site_stub_note_trampolines(struct range room) {
+    if (room_count == COUNT_OF(rooms)) return;
+    rooms[room_count] = room;
+    room_count++;
+}
+
+// Our own instructions are shown as the start of site_stub_before, which has unwind data.
+static void leave_trampoline(uint64_t *registers, const uint8_t *trampoline) {
+    enum { RCX = 2 };
+    const uint8_t *copy = trampoline + trampoline[TEMPLATE_OFFSET];
+    const struct links *links = (const struct links *)(copy + (site_template_end - site_template));
+    uintptr_t at = (uintptr_t)site_template + (registers[ARCH_REGISTER_PC] - (uintptr_t)copy);
+    bool is_in_call = at >= (uintptr_t)site_template_call && at < (uintptr_t)site_template_after;
+    if (at < (uintptr_t)site_template || is_in_call) {
+        registers[ARCH_REGISTER_PC] = links->go_on;
+        return;
+    }
+    bool is_past_red_zone =
+        (at >= (uintptr_t)site_template_before && at < (uintptr_t)site_template_before_end) ||
+        (at >= (uintptr_t)site_template_after && at < (uintptr_t)site_template_after_end);
+    registers[ARCH_REGISTER_SP] -= sizeof(uintptr_t) + (is_past_red_zone ? 0 : ARCH_RED_ZONE_BYTES);
+    registers[ARCH_REGISTER_PC] = (uintptr_t)site_stub_before;
+    registers[RCX] = links->done;
+}
+
+void site_stub_correct_registers(uint64_t *registers) {
+    uintptr_t pc = registers[ARCH_REGISTER_PC];
+    for (const struct range *room = rooms, *end = rooms + room_count; room < end; room++)
+        if (range_holds(*room, pc))
+            leave_trampoline(registers, (const uint8_t *)(pc - (pc - room->start) % SITE_TRAMPOLINE_BYTES));
 }
 
 void site_stub_make_jump(uint8_t jump[SITE_JUMP_BYTES], uintptr_t site, uintptr_t trampoline) {

@@ -85,17 +85,22 @@ END_FUNCTION site_stub_call
     .section .rodata.site_template, "a"
     LABEL site_template
     lea -128(%rsp), %rsp
+    LABEL site_template_before
     mov .Ldone(%rip), %rcx
     call *.Lbefore(%rip)
     lea 128(%rsp), %rsp
+    LABEL site_template_before_end
     jrcxz 1f
     lea -1(%rcx), %ecx
     jrcxz 2f
+    LABEL site_template_call
     syscall
     lea -128(%rsp), %rsp
+    LABEL site_template_after
     mov .Ldone(%rip), %rcx
     call *.Lafter(%rip)
     lea 128(%rsp), %rsp
+    LABEL site_template_after_end
 2:  jmp *.Ldone(%rip)
 1:  jmp *.Lgo_on(%rip)
     .balign 8
