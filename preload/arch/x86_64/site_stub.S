@@ -31,7 +31,9 @@ FUNCTION site_stub_before
     bt %rax, site_handlers + CALLS(%rip)
     mov site_handlers + ON_CALL(%rip), %r11
     jc call_handler
-1:  mov $0, %ecx
+1:  mov %rcx, %r11
+    .cfi_register rip, r11
+    mov $0, %ecx
     RETURN_TO_SITE
 END_FUNCTION site_stub_before
 
