@@ -9,8 +9,10 @@
 #include <string.h>
 
 // For completion. --metric takes any that the profile has.
-static const struct choice usual_metrics[] = {
-    {.name = METRIC_NAME_CPU}, {.name = METRIC_NAME_WAIT}, {.name = METRIC_NAME_WALL}, {0}};
+static const struct choice usual_metrics[] = {{.name = METRIC_NAME_CPU},    {.name = METRIC_NAME_USER},
+                                              {.name = METRIC_NAME_KERNEL}, {.name = METRIC_NAME_SYSCALL},
+                                              {.name = METRIC_NAME_FAULT},  {.name = METRIC_NAME_WAIT},
+                                              {.name = METRIC_NAME_WALL},   {0}};
 
 static const struct choice frame_choices[] = {
     {.name = "all", .code = FRAMES_ALL}, {.name = "language", .code = FRAMES_LANGUAGE}, {0}};
@@ -25,6 +27,7 @@ bool viewing_take_keys(void *settings, const char *text) {
             key_parse(word ? word : "", KEYS_OF_GROUPS, "--group-by", &viewing->error);
     while (key && (word = strtok_r(NULL, ", ", &state)));
     free(copy);
+    if (viewing->request.keys & KEY_MODE) viewing->options.uses_mode_key = true;
     return key || cli_refuse("%s", viewing->error.text);
 }
 
@@ -79,6 +82,7 @@ static bool take_filter(void *settings, const char *text) {
     struct filter filter;
     if (!filter_parse(text, &filter, &viewing->error)) return cli_refuse("%s", viewing->error.text);
     VECTOR_PUSH(&viewing->request.filters, filter);
+    if (filter.key == KEY_MODE) viewing->options.uses_mode_key = true;
     return true;
 }
 
@@ -90,14 +94,15 @@ const struct cli_option viewing_options[] = {
     {"filter", .value_name = "KEY=GLOB", .values = {VALUE_PAIR, {.list = list_filter_keys}},
      .take = take_filter,
      .help = "function, line, file, module, stack (any function on it), thread,\n"
-             "process, command, rank or task: count only where that KEY matches.\n"
-             "KEY!=GLOB leaves that out"},
+             "process, command, rank, task or mode (user, kernel, syscall, fault):\n"
+             "count only where that KEY matches. KEY!=GLOB leaves that out"},
     {"time", .value_name = "FROM:TO", .take = take_period,
      .help = "count only that period, in seconds from the start; either may be left out"},
     {"metric", .value_name = "METRIC", .values.choices.table = usual_metrics,
      SETS_TEXT(struct viewing, options.metric_name),
-     .help =
-         "any metric of the profile: cpu (the default) or, with --collect threading, wait and wall (both)"},
+     .help = "any metric of the profile: cpu (the default); its parts user and kernel;\n"
+             "the kernel's parts syscall and fault; or, with --collect threading,\n"
+             "wait and wall (cpu and wait)"},
     {"frames", .value_name = "WHICH", .values.choices.table = frame_choices, .take = take_frames,
      .help = "all, or language: count the frames of an interpreter or VM for the\n"
              "nearest Python, Java or JavaScript caller"},

@@ -11,6 +11,7 @@ void key_columns_add(struct table *table, unsigned keys) {
     if (keys & KEY_PROCESS) TABLE_ADD_COLUMNS(table, COLUMN("Process", "process", TEXT));
     if (keys & KEY_THREAD) TABLE_ADD_COLUMNS(table, COLUMN("Thread", "thread", TEXT));
     if (keys & KEY_TASK) TABLE_ADD_COLUMNS(table, COLUMN("Task", "task", TEXT));
+    if (keys & KEY_MODE) TABLE_ADD_COLUMNS(table, COLUMN("Mode", "mode", TEXT));
 
     bool has_function = keys & KEYS_OF_FUNCTIONS;
     if (keys & KEY_MODULE)
@@ -63,6 +64,7 @@ void key_columns_add_cells(struct table *table, const struct report *report, uns
                            struct subject subject, const char *mark) {
     if (keys & KEYS_OF_CONTEXT) add_context(table, report, keys, subject.thread_id);
     if (keys & KEY_TASK) TABLE_ADD_CELLS(table, label_cell(table, report, KEY_TASK, subject));
+    if (keys & KEY_MODE) TABLE_ADD_CELLS(table, label_cell(table, report, KEY_MODE, subject));
     if (keys & KEYS_OF_FUNCTIONS) {
         add_function(table, report, keys, subject, mark);
         return;

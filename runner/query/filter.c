@@ -23,21 +23,24 @@ bool filter_parse(const char *text, struct filter *filter, struct error *error) 
 static bool matches(const struct report *report, const struct filter *filter, struct subject subject) {
     string_list spellings = {0};
     key_list_spellings(report, filter->key, subject, &spellings);
+    int flags = filter->key == KEY_MODE ? FNM_CASEFOLD : 0; // The other keys have the program's own names.
     bool found = false;
     VECTOR_EACH (spelling, &spellings)
-        found =
-            found || strcmp(filter->pattern, *spelling) == 0 || fnmatch(filter->pattern, *spelling, 0) == 0;
+        found = found || strcmp(filter->pattern, *spelling) == 0 ||
+                fnmatch(filter->pattern, *spelling, flags) == 0;
     string_list_free(&spellings);
     return found;
 }
 
-// The subjects of a key are all threads, all frames, or all tasks after "none".
+// The subjects of a key are all threads, all frames, all modes, or all tasks after "none".
 static size_t subject_count(const struct report *report, enum key key) {
+    if (key == KEY_MODE) return MODE_COUNT;
     if (key == KEY_TASK) return report->profile.tasks.count + 1;
     return key & KEYS_OF_CONTEXT ? report->profile.threads.count : report->profile.frames.count;
 }
 
 static struct subject subject_at(const struct report *report, enum key key, size_t index) {
+    if (key == KEY_MODE) return (struct subject){.mode = (enum cpu_mode)index};
     if (key == KEY_TASK) return (struct subject){.task_id = (uint32_t)index};
     if (key & KEYS_OF_CONTEXT) return (struct subject){.thread_id = (uint32_t)index + 1};
     return (struct subject){.frame = &report->profile.frames.items[index]};
@@ -54,8 +57,13 @@ static void fail_unmatched(const struct report *report, const struct filter *fil
         map_put(&seen, key, true);
     }
     char *nearest = nearest_phrase(filter->pattern, &spellings);
-    error_set(error, "no %s with samples matches '%.200s'%s",
-              key_name(filter->key == KEY_STACK ? KEY_FUNCTION : filter->key), filter->pattern, nearest);
+    if (filter->key == KEY_MODE)
+        error_set(error,
+                  "there is no mode '%.200s' (the modes are user, kernel, syscall, fault and other-kernel)%s",
+                  filter->pattern, nearest);
+    else
+        error_set(error, "no %s with samples matches '%.200s'%s",
+                  key_name(filter->key == KEY_STACK ? KEY_FUNCTION : filter->key), filter->pattern, nearest);
     free(nearest);
     map_free(&seen);
     string_list_free(&spellings);
@@ -110,7 +118,7 @@ static bool judge_buckets(const struct report *report, const struct filter *filt
     VECTOR_EACH (bucket, &report->buckets)
         if (stacks_found   ? stacks_found[bucket->stack_id]
             : scopes_found ? scopes_found[bucket->scope_id]
-                           : found[bucket->thread_id - 1])
+                           : found[filter->key == KEY_MODE ? bucket->mode : bucket->thread_id - 1])
             verdicts[bucket - report->buckets.items] |= verdict_of(filter);
     free(scopes_found);
     free(stacks_found);
@@ -139,7 +147,7 @@ bool filter_admits(const struct report *report, const filter_list *filters, unsi
                    struct subject subject) {
     unsigned verdict = 0, required = 0;
     VECTOR_EACH (filter, filters) {
-        if (!(filter->key & keys)) continue;
+        if (!(filter->key & keys) || filter->key == KEY_MODE) continue;
         if (!filter->excludes) required |= filter->key;
         if (matches(report, filter, subject)) verdict |= verdict_of(filter);
     }
@@ -151,7 +159,7 @@ bool filter_admits_span(const struct report *report, const filter_list *filters,
     const struct report_options *options = &report->options;
     int64_t end_ns = span->start_ns + span->duration_ns;
     if (options->has_period && (end_ns < options->from_ns || end_ns >= options->to_ns)) return false;
-    struct subject subject = {NULL, span->thread_id, span->task_id};
+    struct subject subject = {.thread_id = span->thread_id, .task_id = span->task_id};
     return !span->thread_id || filter_admits(report, filters, KEYS_OF_CONTEXT, subject);
 }
 

@@ -35,6 +35,10 @@ flat_list flat_build(const struct groups *groups) {
         amount_add(&row->total, node->total);
         row->inlined_value += node->inlined_value;
     }
+    VECTOR_EACH (bucket, &groups->report->buckets) {
+        uint32_t number = numbers[tree.leaves[bucket - groups->report->buckets.items]];
+        if (number && rows.count) mode_times_add(&rows.items[number - 1].self_modes, groups->report, bucket);
+    }
     size_t kept = 0;
     VECTOR_EACH (row, &rows)
         if (row->self.value || row->total.value) rows.items[kept++] = *row;

@@ -21,7 +21,7 @@ struct groups groups_build_with(const struct report *report, unsigned keys, grou
     groups.of_buckets = memory_zeroed(report->buckets.count, sizeof *groups.of_buckets);
     for (size_t index = 0; keys & KEYS_OF_CONTEXT && index < report->buckets.count; index++) {
         struct subject subject = key_subject_of(report, &report->buckets.items[index]);
-        struct map_key key = MAP_KEY(subject.thread_id, subject.task_id);
+        struct map_key key = MAP_KEY(subject.thread_id, (uint64_t)subject.mode << 32 | subject.task_id);
         if (!map_get(&contexts, key))
             map_put(&contexts, key,
                     group_for(&groups, &known, identity(context, keys & KEYS_OF_CONTEXT, subject), subject));

@@ -7,8 +7,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *const names[] = {"rank",   "command", "process", "thread",   "task",
+static const char *const names[] = {"rank",   "command", "process", "thread",   "task", "mode",
                                     "module", "file",    "line",    "function", "stack"};
+
+static const char *const mode_names[MODE_COUNT] = {[MODE_UNKNOWN] = "[no mode]",
+                                                   [MODE_USER] = METRIC_NAME_USER,
+                                                   [MODE_SYSTEM_CALL] = METRIC_NAME_SYSCALL,
+                                                   [MODE_FAULT] = METRIC_NAME_FAULT,
+                                                   [MODE_KERNEL] = "other-kernel"};
 
 const char *key_name(enum key key) { return names[__builtin_ctz(key)]; }
 
@@ -49,7 +55,8 @@ static const char *path_of(const struct report *report, enum key key, const stru
 struct subject key_subject_of(const struct report *report, const struct bucket *bucket) {
     return (struct subject){
         NULL, bucket->thread_id,
-        bucket->scope_id ? PROFILE_ROW(&report->profile, scopes, bucket->scope_id)->task_id : 0};
+        bucket->scope_id ? PROFILE_ROW(&report->profile, scopes, bucket->scope_id)->task_id : 0,
+        bucket->mode};
 }
 
 static const char *task_name_of(const struct report *report, struct subject subject) {
@@ -67,6 +74,7 @@ static struct map_key identity_of(const struct report *report, enum key key, str
     case KEY_PROCESS: return MAP_KEY(report_process_of(report, thread_id)->id, 0);
     case KEY_THREAD: return MAP_KEY(thread_id, 0);
     case KEY_TASK: return MAP_KEY(hash_of(task_name_of(report, subject)), 0);
+    case KEY_MODE: return MAP_KEY(subject.mode, 0);
     case KEY_LINE: return MAP_KEY(frame->function_id, (uint64_t)frame->file_id << 32 | frame->line);
     case KEY_FUNCTION: return MAP_KEY(frame->function_id, 0);
     default: return MAP_KEY(hash_of(path_of(report, key, frame)), 0);
@@ -106,6 +114,7 @@ static char *label_of(const struct report *report, enum key key, struct subject 
         return memory_format("%s (tid %" PRId64 ")", thread->name, thread->tid);
     }
     case KEY_TASK: return memory_copy_string(task_name_of(report, subject));
+    case KEY_MODE: return memory_copy_string(mode_names[subject.mode]);
     case KEY_MODULE: return memory_copy_string(basename(path_of(report, key, subject.frame)));
     case KEY_FILE: return memory_copy_string(path_of(report, key, subject.frame));
     case KEY_LINE: return label_of_line(report, subject.frame);
@@ -179,6 +188,10 @@ void key_list_spellings(const struct report *report, enum key key, struct subjec
     case KEY_TASK:
         add_text(list, task_name_of(report, subject));
         if (subject.task_id) add_text(list, PROFILE_ROW(&report->profile, tasks, subject.task_id)->domain);
+        break;
+    case KEY_MODE:
+        add_text(list, mode_names[subject.mode]);
+        if (MODE_BIT(subject.mode) & MODES_OF_KERNEL) add_text(list, METRIC_NAME_KERNEL);
         break;
     case KEY_MODULE:
         add_text(list, path_of(report, key, subject.frame));

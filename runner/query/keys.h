@@ -12,13 +12,14 @@ enum key {
     KEY_PROCESS = 1 << 2,
     KEY_THREAD = 1 << 3,
     KEY_TASK = 1 << 4, // As a group, the innermost; for a filter, any that was open.
-    KEY_MODULE = 1 << 5,
-    KEY_FILE = 1 << 6,
-    KEY_LINE = 1 << 7,
-    KEY_FUNCTION = 1 << 8,
-    KEY_STACK = 1 << 9, // For filters alone: any function on the stack.
+    KEY_MODE = 1 << 5, // The report must have been loaded with `uses_mode_key`.
+    KEY_MODULE = 1 << 6,
+    KEY_FILE = 1 << 7,
+    KEY_LINE = 1 << 8,
+    KEY_FUNCTION = 1 << 9,
+    KEY_STACK = 1 << 10, // For filters alone: any function on the stack.
 
-    KEYS_OF_CONTEXT = KEY_RANK | KEY_COMMAND | KEY_PROCESS | KEY_THREAD | KEY_TASK,
+    KEYS_OF_CONTEXT = KEY_RANK | KEY_COMMAND | KEY_PROCESS | KEY_THREAD | KEY_TASK | KEY_MODE,
     KEYS_OF_CODE = KEY_MODULE | KEY_FILE | KEY_LINE | KEY_FUNCTION,
     KEYS_OF_FUNCTIONS = KEY_LINE | KEY_FUNCTION, // Their groups lie within one function.
     KEYS_OF_GROUPS = KEYS_OF_CONTEXT | KEYS_OF_CODE,
@@ -26,10 +27,12 @@ enum key {
 
 #define KEYS_EACH(key, set) for (unsigned rest_ = (set), (key); ((key) = rest_ & -rest_); rest_ -= (key))
 
-// A frame for keys of code, or a thread and a task, which may be 0, for keys of context.
+// A frame for keys of code, or a thread, a task and a mode, of which the last two may be 0, for keys of
+// context.
 struct subject {
     const struct profile_frame *frame;
     uint32_t thread_id, task_id;
+    enum cpu_mode mode;
 };
 
 struct subject key_subject_of(const struct report *report, const struct bucket *bucket);

@@ -5,6 +5,7 @@
 #include "query/former_names.h"
 #include "query/frames_in_time.h"
 #include "query/language_frames.h"
+#include "query/modes.h"
 #include "query/pruning.h"
 #include "query/waits.h"
 #include "store/read/combiner.h"
@@ -15,7 +16,7 @@
 enum { MAX_PIECES_OF_SAMPLE = 500 };
 
 struct metric_role {
-    bool is_summed;
+    bool is_summed, is_cpu;
     bool is_running; // Its samples are kept as the threads' state.
 };
 
@@ -37,9 +38,9 @@ static void take_new_metrics(struct loading *loading) {
     loading->keeps_states = report->options.keeps_states && report_is_of_thread_time(report);
     while (loading->roles.count < report->profile.metrics.count) {
         const char *name = report->profile.metrics.items[loading->roles.count].metric.name;
-        VECTOR_PUSH(&loading->roles,
-                    {metric_includes(metric, name), loading->keeps_states && !metric_is(metric, name) &&
-                                                        strcmp(name, METRIC_NAME_CPU) == 0});
+        bool is_cpu = strcmp(name, METRIC_NAME_CPU) == 0;
+        VECTOR_PUSH(&loading->roles, {metric_sums(metric, name), is_cpu,
+                                      is_cpu && loading->keeps_states && !metric_is(metric, name)});
     }
 }
 
@@ -73,7 +74,7 @@ static int64_t value_of(const struct report *report, const struct sample_row *sa
 // A time that was measured is as sure as the samples that would have fallen into it. A fall of a level takes
 // back the sample of a rise.
 static int64_t count_samples(const struct report *report, const struct sample_row *sample) {
-    if (sample->kind == SAMPLE_CLOCK) return 0;
+    if (sample->kind == SAMPLE_CLOCK || sample->kind == SAMPLE_ESTIMATED) return 0;
     if (report->metric.kind == METRIC_LEVEL) return COMPARE(sample->value, 0);
     if (sample->kind != SAMPLE_MEASURED || !metric_is_duration(&report->metric)) return 1;
     return MAX(sample->value / MAX(report_run_of(report, sample->thread_id)->interval_ns, 1), 1);
@@ -84,13 +85,16 @@ static size_t bucket_for(struct loading *loading, const struct sample_row *sampl
     const struct wait_row *wait = sample->wait;
     uint32_t scope_id =
         wait ? sample->scope_id : frames_in_time_scope_of(&loading->frames, &report->profile, sample);
-    struct map_key key = MAP_KEY((uint64_t)scope_id << 32 | sample->thread_id, sample->stack_id);
+    struct map_key key = MAP_KEY((uint64_t)scope_id << 32 | sample->thread_id,
+                                 (uint64_t)sample->mode << 32 | sample->stack_id);
     if (wait) key = map_key_of_bytes((uint64_t)wait->lock_id << 32 | wait->kind, &key, sizeof key);
     size_t number = map_get(&loading->buckets, key);
     if (number) return number - 1;
     VECTOR_PUSH(&report->buckets, {.thread_id = sample->thread_id,
                                    .stack_id = sample->stack_id,
                                    .scope_id = scope_id,
+                                   .is_cpu = loading->roles.items[sample->metric_id - 1].is_cpu,
+                                   .mode = (uint8_t)sample->mode,
                                    .is_wait = wait,
                                    .wait_kind = wait ? (uint8_t)wait->kind : 0,
                                    .lock_id = wait ? wait->lock_id : 0});
@@ -144,6 +148,8 @@ static void add_sample(void *context, const struct sample_row *given) {
         waits_add_to_totals(&report->waits, &sample);
     }
 
+    if (role.is_cpu) modes_count(report, &sample);
+
     // A selection of a level is set against the whole level at the same time.
     bool is_of_whole = role.is_summed && wait.kind != WAIT_HOLD,
          is_level = report->metric.kind == METRIC_LEVEL;
@@ -152,8 +158,9 @@ static void add_sample(void *context, const struct sample_row *given) {
     if (is_of_whole && is_level) report->whole += sample.value;
 
     if (role.is_running)
-        VECTOR_PUSH(&report->states, {sample.thread_id, STATE_RUNNING, sample.time_ns - sample.value,
-                                      sample.time_ns, sample.value});
+        VECTOR_PUSH(&report->states,
+                    {sample.thread_id, STATE_RUNNING, sample.time_ns - MAX(sample.value, sample.duration_ns),
+                     sample.time_ns, sample.value});
     if (loading->keeps_states && sample.wait) waits_add_state(report, &sample);
     sample.value = value_of(report, &sample);
     if (role.is_summed && (sample.value || !sample.wait)) add_to_bucket(loading, &sample);
@@ -164,8 +171,15 @@ static bool check_runs(const struct report *report, size_t first_run, const char
     const struct chosen_metric *metric = &report->metric;
     bool needs_waits = metric_includes(metric, METRIC_NAME_WAIT) ||
                        (options->metric_name && strcasecmp(options->metric_name, METRIC_NAME_WAIT) == 0);
+    bool has_modes = modes_are_known(report);
     for (size_t index = first_run; index < report->profile.runs.count; index++) {
-        if (metric_check(metric, &report->profile, (uint32_t)index + 1, path, error)) continue;
+        uint32_t run_id = (uint32_t)index + 1;
+        if (!modes_are_in_run(report, run_id) && (metric->modes || options->uses_mode_key))
+            return error_set(
+                error,
+                "%s does not tell user time from kernel time: an older tickprof made it, so record it again",
+                path);
+        if (metric_check(metric, &report->profile, run_id, has_modes, path, error)) continue;
         if (needs_waits && !waits_are_known(report))
             error_set(error, "%s holds no waits: they come from `tickprof record --collect threading`",
                       options->path_count == 1 ? path : "one of the profiles");
@@ -234,6 +248,7 @@ bool report_load(struct report *report, const struct report_options *options, st
         if (report->metric.kind == METRIC_LEVEL) settle_level(&bucket->amount);
         amount_add(&report->total, bucket->amount);
     }
+    modes_settle(report);
     if (report->timeline.count)
         qsort_r(report->timeline.items, report->timeline.count, sizeof(struct timed_sample),
                 compare_timed_samples, report);

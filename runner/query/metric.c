@@ -4,17 +4,44 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { MAX_NAME_COLUMNS = 48, MAX_LISTED = 12 };
 
-// Sums of other metrics.
+// Sums and parts of other metrics.
 static const struct definition {
     struct metric metric;
     const char *parts[METRIC_MAX_PARTS];
+    unsigned modes;
 } derived[] = {
-    {{METRIC_NAME_WALL, "Wall", METRIC_NANOSECONDS, METRIC_SUM}, {METRIC_NAME_CPU, METRIC_NAME_WAIT}},
+    {{METRIC_NAME_WALL, "Wall", METRIC_NANOSECONDS, METRIC_SUM}, {METRIC_NAME_CPU, METRIC_NAME_WAIT}, 0},
+    {{METRIC_NAME_USER, "User", METRIC_NANOSECONDS, METRIC_SUM}, {METRIC_NAME_CPU}, MODE_BIT(MODE_USER)},
+    {{METRIC_NAME_KERNEL, "Kernel", METRIC_NANOSECONDS, METRIC_SUM}, {METRIC_NAME_CPU}, MODES_OF_KERNEL},
+    {{METRIC_NAME_SYSCALL, "Syscall", METRIC_NANOSECONDS, METRIC_SUM},
+     {METRIC_NAME_CPU},
+     MODE_BIT(MODE_SYSTEM_CALL)},
+    {{METRIC_NAME_FAULT, "Fault", METRIC_NANOSECONDS, METRIC_SUM}, {METRIC_NAME_CPU}, MODE_BIT(MODE_FAULT)},
 };
+
+static int plain_letter(char letter) { return letter == '_' ? '-' : tolower((unsigned char)letter); }
+
+static bool is_spelling_of(const char *name, const char *given) {
+    given += strspn(given, " ");
+    while (*name && plain_letter(*name) == plain_letter(*given)) name++, given++;
+    return !*name && !given[strspn(given, " ")];
+}
+
+static const struct definition *find_derived(const char *name) {
+    for (const struct definition *each = derived; each < derived + COUNT_OF(derived); each++)
+        if (is_spelling_of(each->metric.name, name)) return each;
+    return NULL;
+}
+
+bool metric_name_is_of_modes(const char *name) {
+    const struct definition *found = find_derived(name);
+    return found && found->modes;
+}
 
 static const struct metric *find_in_run(const struct profile *profile, uint32_t run_id, const char *name) {
     PROFILE_EACH (row, profile, metrics)
@@ -46,10 +73,12 @@ static const char *default_name(const struct profile *profile) {
 static struct definition define(const struct profile *profile, const char *name) {
     PROFILE_EACH (row, profile, metrics)
         if (strcasecmp(row->metric.name, name) == 0)
-            return (struct definition){row->metric, {row->metric.name}};
-    for (size_t index = 0; index < COUNT_OF(derived); index++)
-        if (strcasecmp(derived[index].metric.name, name) == 0) return derived[index];
-    return (struct definition){{.name = name, .title = name}, {name}};
+            return (struct definition){row->metric, {row->metric.name}, 0};
+    PROFILE_EACH (row, profile, metrics)
+        if (is_spelling_of(row->metric.name, name))
+            return (struct definition){row->metric, {row->metric.name}, 0};
+    const struct definition *found = find_derived(name);
+    return found ? *found : (struct definition){{.name = name, .title = name}, {name}, 0};
 }
 
 // Views have fields such as `ready_seconds` beside the metric's own.
@@ -65,6 +94,7 @@ void metric_choose(struct chosen_metric *metric, const struct profile *profile, 
     struct definition found = define(profile, name ? name : default_name(profile));
     metric->unit = found.metric.unit;
     metric->kind = found.metric.kind;
+    metric->modes = found.modes;
     memcpy((void *)metric->parts, (const void *)found.parts, sizeof metric->parts);
 
     metric->field =
@@ -89,20 +119,20 @@ static const char *find_missing_part(const struct profile *profile, uint32_t run
 }
 
 // What --metric can be for a run.
-static string_list list_names(const struct profile *profile, uint32_t run_id) {
+static string_list list_names(const struct profile *profile, uint32_t run_id, bool has_modes) {
     string_list names = {0};
     PROFILE_EACH (row, profile, metrics)
         if (row->run_id == run_id) VECTOR_PUSH(&names, memory_copy_string(row->metric.name));
     for (const struct definition *each = derived; each < derived + COUNT_OF(derived); each++)
-        if (!find_missing_part(profile, run_id, each->parts) &&
+        if ((has_modes || !each->modes) && !find_missing_part(profile, run_id, each->parts) &&
             !find_in_run(profile, run_id, each->metric.name))
             VECTOR_PUSH(&names, memory_copy_string(each->metric.name));
     return names;
 }
 
-static bool fail_missing(const struct profile *profile, uint32_t run_id, const char *name, const char *path,
-                         struct error *error) {
-    string_list names = list_names(profile, run_id);
+static bool fail_missing(const struct profile *profile, uint32_t run_id, bool has_modes, const char *name,
+                         const char *path, struct error *error) {
+    string_list names = list_names(profile, run_id, has_modes);
     struct memory_stream stream;
     memory_stream_open(&stream);
     for (size_t index = 0; index < names.count && index <= MAX_LISTED; index++)
@@ -123,15 +153,19 @@ static bool fail_missing(const struct profile *profile, uint32_t run_id, const c
 }
 
 bool metric_check(const struct chosen_metric *metric, const struct profile *profile, uint32_t run_id,
-                  const char *path, struct error *error) {
+                  bool has_modes, const char *path, struct error *error) {
     const char *missing = find_missing_part(profile, run_id, metric->parts);
-    return !missing || fail_missing(profile, run_id, missing, path, error);
+    return !missing || fail_missing(profile, run_id, has_modes, missing, path, error);
 }
 
-bool metric_includes(const struct chosen_metric *metric, const char *name) {
+bool metric_sums(const struct chosen_metric *metric, const char *name) {
     for (size_t index = 0; index < METRIC_MAX_PARTS && metric->parts[index]; index++)
         if (strcmp(metric->parts[index], name) == 0) return true;
     return false;
+}
+
+bool metric_includes(const struct chosen_metric *metric, const char *name) {
+    return !metric->modes && metric_sums(metric, name);
 }
 
 bool metric_is(const struct chosen_metric *metric, const char *name) {

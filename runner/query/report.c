@@ -13,6 +13,7 @@ void report_free(struct report *report) {
     VECTOR_FREE(&report->timeline);
     VECTOR_FREE(&report->states);
     VECTOR_FREE(&report->waits.of_locks);
+    VECTOR_FREE(&report->run_modes);
     metric_free(&report->metric);
     free(report->language_stacks);
     free(report->last_program_ids);

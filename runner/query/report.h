@@ -22,12 +22,16 @@ static inline void amount_add(struct amount *sum, struct amount more) {
     sum->samples += more.samples;
 }
 
-// The sum of one thread's samples on one stack, in one scope of tasks. That of a level stays when it has come
-// back to zero, since the timeline still refers to it.
+// The sum of one thread's samples on one stack, in one scope of tasks and one mode. That of a level stays
+// when it has come back to zero, since the timeline still refers to it.
 struct bucket {
     uint32_t thread_id, stack_id, scope_id;
     struct amount amount;
     int64_t clock_value; // The part that was read from a clock, on a label.
+
+    // See modes.h.
+    bool is_cpu, has_estimated_mode;
+    uint8_t mode;
 
     // Waits have buckets of their own, one for each kind and lock.
     bool is_wait;
@@ -62,6 +66,23 @@ struct wait_totals {
     VECTOR(struct lock_total) of_locks; // By lock id.
 };
 
+// One run's CPU time, whatever is selected. See modes.h.
+enum modeless_kind {
+    MODELESS_START_UP,
+    MODELESS_TEARDOWN,
+    MODELESS_KERNEL_THREAD,
+    MODELESS_OTHER,
+    MODELESS_COUNT
+};
+struct run_modes {
+    bool has_ticks, has_modes;
+    int64_t known_ns[MODE_COUNT];
+    struct {
+        int64_t ns;
+        double kernel_share;
+    } modeless[MODELESS_COUNT];
+};
+
 // One sample, or a piece of one that lasted long.
 struct timed_sample {
     int64_t time_ns, value;
@@ -86,6 +107,7 @@ struct report_options {
     bool keeps_timeline, keeps_states;
     bool joins_names;        // In the timeline, a thread is one whatever it was called: see former_names.h.
     const char *metric_name; // See metric_choose.
+    bool uses_mode_key;      // For a group or a filter.
     bool sums_lock_calls;    // For waits: all the time in calls on locks, on the CPU too, and the holds.
 };
 
@@ -101,7 +123,8 @@ struct report {
     VECTOR(struct thread_state)
     states; // Only with a metric of thread time. Running only where that is not CPU time alone.
     struct wait_totals waits;
-    bool is_narrowed; // By a period or a filter.
+    VECTOR(struct run_modes) run_modes; // By index of run, up to the last file that has CPU time.
+    bool is_narrowed;                   // By a period or a filter.
     size_t runs_of_first_path;
     const char *repeated[2];    // See combiner.h.
     uint32_t *language_stacks;  // By stack id, the folded one; or NULL.

@@ -123,7 +123,7 @@ static hit_list find_hits(const struct request *request, struct disassembler *di
     struct map sections = {0};
     const char **architectures = find_architectures(request->report);
     // The stack of any other metric ends within a call.
-    bool is_timed = metric_is(&request->report->metric, METRIC_NAME_CPU);
+    bool is_timed = request->report->metric.modes || metric_is(&request->report->metric, METRIC_NAME_CPU);
     VECTOR_EACH (row, rows) {
         const struct profile_location *location = location_of(addressing, groups_frame(groups, row->code));
         struct listing *listing = NULL;

@@ -2,26 +2,33 @@
 #include "output/views/views.h"
 
 #include "output/key_columns.h"
+#include "output/views/mode_use.h"
 #include "query/call_tree.h"
 #include "query/flat.h"
 
-static void add_row(struct table *table, const struct groups *groups, const struct flat_row *row) {
+static void add_row(struct table *table, const struct groups *groups, enum mode_columns modes,
+                    const struct flat_row *row) {
     const struct report *report = groups->report;
     table_add_amount(table, row->self, report->total.value);
     TABLE_ADD_CELLS(table, SHARE_CELL(row->self.value, report->total.value));
+    mode_use_add_cells(table, modes, &row->self_modes);
     if (row->code) table_add_amount(table, row->total, report->total.value);
     struct subject subject = groups->members.items[row->context];
     subject.frame = groups_frame(groups, row->code);
     key_columns_add_cells(table, report, groups->keys, subject,
                           call_tree_mark(row->inlined_value, row->total.value));
+    mode_use_add_values(table, modes, &row->self_modes);
 }
 
 static void fill(struct table *table, const struct request *request, unsigned keys, bool is_self_only) {
     bool has_code = keys & KEYS_OF_CODE;
     table_add_amount_columns(table, has_code ? "Self" : request->report->metric.title, "self", false);
     TABLE_ADD_COLUMNS(table, BAR_COLUMN);
+    enum mode_columns modes = keys & KEY_MODE ? MODE_COLUMNS_NONE : mode_use_choose_columns(request->report);
+    mode_use_add_columns(table, modes);
     if (has_code) table_add_amount_columns(table, "Total", "total", true);
     key_columns_add(table, keys);
+    mode_use_add_fields(table, modes);
 
     struct groups groups = groups_build(request->report, keys);
     flat_list rows = flat_build(&groups);
@@ -29,7 +36,7 @@ static void fill(struct table *table, const struct request *request, unsigned ke
         if (row->self.value ||
             (!is_self_only && filter_admits(request->report, &request->filters, KEYS_OF_CODE,
                                             groups.members.items[row->code])))
-            add_row(table, &groups, row);
+            add_row(table, &groups, modes, row);
     VECTOR_FREE(&rows);
     groups_free(&groups);
 }
@@ -44,6 +51,7 @@ void hotspots_fill(struct table *table, const struct request *request, bool is_s
 bool hotspots_print(const struct request *request) {
     struct table table = table_for(request->report);
     hotspots_fill(&table, request, false);
+    if (request->page.format == PAGE_TEXT) mode_use_add_note(&table, request->report);
     return request_finish_table(request, &table);
 }
 
