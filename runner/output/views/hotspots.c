@@ -6,6 +6,17 @@
 #include "query/call_tree.h"
 #include "query/flat.h"
 
+enum { ROOM_FOR_ALL_COLUMNS = 90 };
+
+// On a narrow page the total is only a share, so that the kernel's column does not push out the module's.
+static void add_total_columns(struct table *table, const struct page *page, enum mode_columns modes) {
+    size_t first = table->columns.count;
+    table_add_amount_columns(table, "Total", "total", true);
+    if (!modes || !page->columns || page->columns >= ROOM_FOR_ALL_COLUMNS) return;
+    table->columns.items[first + 1].title = table->columns.items[first].title;
+    table->columns.items[first].title = NULL;
+}
+
 static void add_row(struct table *table, const struct groups *groups, enum mode_columns modes,
                     const struct flat_row *row) {
     const struct report *report = groups->report;
@@ -26,7 +37,7 @@ static void fill(struct table *table, const struct request *request, unsigned ke
     TABLE_ADD_COLUMNS(table, BAR_COLUMN);
     enum mode_columns modes = keys & KEY_MODE ? MODE_COLUMNS_NONE : mode_use_choose_columns(request->report);
     mode_use_add_columns(table, modes);
-    if (has_code) table_add_amount_columns(table, "Total", "total", true);
+    if (has_code) add_total_columns(table, &request->page, modes);
     key_columns_add(table, keys);
     mode_use_add_fields(table, modes);
 
