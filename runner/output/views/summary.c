@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "output/views/mode_use.h"
 #include "output/views/snapshot.h"
 #include "output/views/unnamed_code.h"
 #include "query/waits.h"
@@ -101,6 +102,7 @@ static void print_head(const struct report *report, bool is_detailed, const stru
                             ? "still being recorded; this is the profile so far"
                             : "the run was cut short; this is what tickprof had saved by then");
     print_times(report, &snapshot.runs, &snapshot.use, page);
+    mode_use_print(report, page);
     if (metric_includes(&report->metric, METRIC_NAME_CPU)) print_samples(&snapshot, page);
     waiting_print(report, page);
     if (!metric_is(&report->metric, METRIC_NAME_CPU)) print_metric(report, page);
@@ -137,6 +139,7 @@ static void add_facts(struct table *table, const struct snapshot_view *snapshot)
         NUMBER_CELL(report_is_of_thread_time(report) ? use->sample_count : labs(report->total.samples)));
     table_add_fact(table, "whole_stack_samples", COLUMN_INTEGER, NUMBER_CELL(use->whole_stack_count));
     snapshot_add_facts(snapshot, table);
+    mode_use_add_facts(table, report);
 }
 
 // Each line of the text.
