@@ -1,6 +1,7 @@
 #include "handler/cpu_mode.h"
 
 #include "arch/context.h"
+#include "arch/relay_stub.h"
 
 // The calling thread's CPUCLOCK_PROF and CPUCLOCK_VIRT. Unlike its precise clock, they can be read without
 // making the scheduler look at the thread.
@@ -72,7 +73,7 @@ static bool needs_reading(const struct mode_history *history, enum context_entry
 enum wire_mode cpu_mode_of_tick(const siginfo_t *tick, const ucontext_t *context) {
     struct mode_history *history = &thread.modes;
     if (history->tid != thread.tid) *history = (struct mode_history){.tid = thread.tid};
-    enum context_entry entry = context_entry(context);
+    enum context_entry entry = context_entry(relay_stub_find_interrupted(context));
     uint32_t periods = 1 + (uint32_t)tick->si_overrun;
     history->unread_periods += periods;
     if (!needs_reading(history, entry)) return WIRE_MODE_USER;
