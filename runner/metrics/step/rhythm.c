@@ -27,6 +27,7 @@ enum {
 #define MAX_LENGTH 0.997          // Of a mean of angles. No look is timed better than that.
 #define MAX_BACKGROUND_LENGTH 0.8 // Beyond this the rows' own times leave nothing to compare.
 #define LEAST_DRIFT_LIMIT_HERTZ 0.04
+#define MAX_LIKELY_DRIFT_HERTZ 0.5 // A loop of fixed work can keep to a rate for a moment.
 
 // So many cycles in so many intervals, in lowest terms.
 struct rate {
@@ -227,5 +228,6 @@ enum rhythm_verdict rhythm_judge(const struct rhythm *rhythm) {
     if (drift - 3 * error > limit) return RHYTHM_NONE;
     if (rhythm->evidence >= CERTAIN_EVIDENCE && rhythm->span_ns >= CERTAIN_SPAN_NS && drift + error < limit)
         return RHYTHM_CERTAIN;
-    return rhythm->evidence >= LIKELY_EVIDENCE && drift + error < 2 * limit ? RHYTHM_LIKELY : RHYTHM_POSSIBLE;
+    bool is_steady = drift + error < fmin(2 * limit, MAX_LIKELY_DRIFT_HERTZ);
+    return rhythm->evidence >= LIKELY_EVIDENCE && is_steady ? RHYTHM_LIKELY : RHYTHM_POSSIBLE;
 }
