@@ -23,6 +23,7 @@
 #define MAX_READ_NS (150 * NS_PER_US)
 
 enum { MAX_PART_WORDS = 256, TRIES_PER_ROW = 4 };
+enum { RUNNABLE, ASLEEP }; // The symbols of the first column.
 
 struct watch {
     struct watch_target target;
@@ -32,7 +33,8 @@ struct watch {
 
     // The looker's thread's own.
     bool is_open;
-    int state_file, memory_file;
+    int state_file, memory_file, schedule_file;
+    uint64_t cpu_ns; // At the last look.
 
     // Under the lock. Rows below the count never change.
     size_t row_count, wanted_rows, tries_left;
@@ -56,12 +58,14 @@ static int open_file(const struct watch_target *target, const char *name) {
 static void open_files(struct watch *watch) {
     watch->is_open = true;
     if (watch->target.may_sleep) watch->state_file = open_file(&watch->target, "stat");
+    if (watch->target.is_crowded) watch->schedule_file = open_file(&watch->target, "schedstat");
     if (watch->target.stack.count) watch->memory_file = open_file(&watch->target, "mem");
 }
 
 static void free_watch(struct watch *watch) {
     if (watch->state_file >= 0) close(watch->state_file);
     if (watch->memory_file >= 0) close(watch->memory_file);
+    if (watch->schedule_file >= 0) close(watch->schedule_file);
     free(watch->symbols);
     free(watch);
 }
@@ -70,7 +74,7 @@ static bool read_state(int file, symbol *state) {
     char text[128];
     ssize_t size = file < 0 ? 0 : pread(file, text, sizeof text, 0);
     const char *name_end = size > 2 ? memrchr(text, ')', (size_t)size - 2) : NULL;
-    *state = name_end && name_end[2] == 'R';
+    *state = name_end && name_end[2] != 'R' ? ASLEEP : RUNNABLE;
     return name_end;
 }
 
@@ -97,6 +101,18 @@ static bool read_row(const struct watch *watch, symbol *row) {
     return is_read;
 }
 
+// A thread that waits for a CPU shows where it was some time ago. The kernel does not say that it waits, and
+// advances its clock only at ticks and switches.
+static bool is_stale(struct watch *watch, size_t row) {
+    char text[32] = "";
+    if (watch->schedule_file < 0 || pread(watch->schedule_file, text, sizeof text - 1, 0) <= 0) return false;
+    uint64_t last_cpu_ns = watch->cpu_ns;
+    watch->cpu_ns = strtoull(text, NULL, 10);
+    const symbol *now = &watch->symbols[row * watch->column_count];
+    return row && now[0] == RUNNABLE && watch->cpu_ns == last_cpu_ns &&
+           memcmp(now + 1, now + 1 - watch->column_count, (watch->column_count - 1) * sizeof *now) == 0;
+}
+
 static bool wants_look_locked(const struct watch *watch) {
     return !watch->is_ended && watch->row_count < watch->wanted_rows && watch->tries_left;
 }
@@ -108,9 +124,10 @@ static void look_locked(struct looker *looker, struct watch *watch) {
     uint64_t start_ns = clock_now_ns();
     bool is_read = read_row(watch, &watch->symbols[row * watch->column_count]);
     bool is_prompt = clock_now_ns() - start_ns < MAX_READ_NS;
+    bool is_fresh = !is_stale(watch, row);
     watch->times_ns[row] = start_ns;
     pthread_mutex_lock(&looker->lock);
-    watch->row_count += is_read && is_prompt;
+    watch->row_count += is_read && is_prompt && is_fresh;
     if (!is_read) watch->tries_left = 0;
 }
 
@@ -212,7 +229,7 @@ void looker_free(struct looker *looker) {
 struct watch *looker_begin_watch(struct looker *looker, const struct watch_target *target) {
     struct watch *watch = memory_zeroed(1, sizeof *watch);
     watch->target = *target;
-    watch->state_file = watch->memory_file = -1;
+    watch->state_file = watch->memory_file = watch->schedule_file = -1;
     watch->column_count = 1;
     for (size_t index = 0; index < target->stack.count; index++)
         watch->column_count += word_count(&target->stack.items[index]);

@@ -22,6 +22,7 @@ struct stack_parts {
 struct watch_target {
     pid_t pid, tid; // As the runner sees them.
     bool may_sleep;
+    bool is_crowded; // It often waits for a CPU.
     struct stack_parts stack;
 };
 

@@ -20,6 +20,7 @@
 
 #define MIN_DUTY 0.008
 #define BUSY_DUTY 0.98
+#define CROWDED_DELAY 0.2 // For each second of CPU time.
 
 enum {
     SCAN_BUDGET_PER_MILLE = 1,
@@ -46,7 +47,7 @@ struct subject {
     struct proc_schedule schedule; // At `read_ns`...
     uint64_t read_ns;
     double duty; // ...and from the reading before to that one.
-    bool is_idle;
+    bool is_idle, is_crowded;
 
     uint64_t next_reading_ns;
     uint64_t work_since_ns; // As far as is known, it has done the same since then.
@@ -216,7 +217,8 @@ static void begin_check(struct step *step, struct subject *subject, pid_t pid) {
     struct budget *budget = subject->checked_ns ? &step->later_checks : &step->first_checks;
     if (budget->left <= 0 || step->watched.count == MAX_WATCHES) return;
     if (!step->looker && !(step->looker = looker_create())) return;
-    struct watch_target target = {pid, subject->outer_tid, subject->duty < BUSY_DUTY, subject->history.stack};
+    struct watch_target target = {pid, subject->outer_tid, subject->duty < BUSY_DUTY, subject->is_crowded,
+                                  subject->history.stack};
     subject->watch = looker_begin_watch(step->looker, &target);
     subject->budget = budget;
     subject->asked_looks = 0;
@@ -247,8 +249,9 @@ static bool read_duty(struct subject *subject, pid_t pid) {
         subject->schedule = before;
     subject->read_ns = clock_now_ns();
     uint64_t cpu_ns = excess(subject->schedule.cpu_ns, before.cpu_ns);
-    uint64_t free_ns =
-        excess(subject->read_ns - before_ns, excess(subject->schedule.delay_ns, before.delay_ns));
+    uint64_t delay_ns = excess(subject->schedule.delay_ns, before.delay_ns);
+    uint64_t free_ns = excess(subject->read_ns - before_ns, delay_ns);
+    subject->is_crowded = (double)delay_ns > CROWDED_DELAY * (double)cpu_ns;
     subject->duty = cpu_ns ? (double)cpu_ns / (double)MAX(free_ns, cpu_ns) : 0;
     return before_ns;
 }
