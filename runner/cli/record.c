@@ -19,6 +19,7 @@ struct outcome_context {
     struct rank rank;
     bool quiet;
     int wanted_runs;
+    const char *metric; // Of the summary: the first event; or NULL.
 };
 
 static void print_message(const char *message) { cli_message("%s", message); }
@@ -69,7 +70,7 @@ static void print_outcome(void *context, const struct session_profile *profile,
     if (outcome->rank.has_peers && outcome->rank.number > 0 && !WIFSIGNALED(result->wait_status))
         cli_message("rank %" PRId64 " wrote %s", outcome->rank.number, profile->path);
     else
-        cli_print_summary(profile->path);
+        cli_print_summary(profile->path, outcome->metric);
 }
 
 static int record(const struct session_options *session) {
@@ -96,7 +97,8 @@ static int run(void *context, char **command) {
     session.search_folders = settings->search_folders.items;
     session.interval_ns = choose_interval_ns(settings->interval_ms);
 
-    struct outcome_context outcome = {rank_from_environment(), settings->quiet, session.run_count};
+    struct outcome_context outcome = {rank_from_environment(), settings->quiet, session.run_count,
+                                      session.counters.count ? session.counters.items[0].name : NULL};
     session.context = &outcome;
     session.on_profile = print_outcome;
     session.on_trouble = print_message;

@@ -53,6 +53,16 @@ static bool take_analyses(void *settings, const char *names) {
     return false;
 }
 
+static void list_events(choice_list *list) {
+    for (size_t index = 0; counter_generic_name(index); index++)
+        VECTOR_PUSH(list, {.name = counter_generic_name(index)});
+}
+
+static bool take_events(void *settings, const char *names) {
+    struct error error;
+    return counter_list_parse(&session_of(settings)->counters, names, &error) || cli_refuse("%s", error.text);
+}
+
 static bool take_output(void *settings, const char *path) {
     session_of(settings)->output = path;
     return *path || cli_refuse("-o needs a file name");
@@ -115,8 +125,12 @@ static bool take_sampler(void *settings, const char *name) {
 const struct cli_option record_options[] = {
     {"collect", .value_name = "ANALYSIS", .values = {VALUE_LIST, {.list = list_analyses}},
      .take = take_analyses,
-     .help = "hotspots (the default), threading (which adds locks and waits)\n"
-             "or snapshot (which says where to look first); or several, with commas"},
+     .help = "hotspots (the default), threading (which adds locks and waits),\n"
+             "snapshot (which says where to look first) or, with a PMU,\n"
+             "advanced-hotspots or uarch-exploration; or several, with commas"},
+    {"event", 'e', "NAME", .values = {VALUE_LIST, {.list = list_events}}, .take = take_events,
+     .help = "also sample the kernel's events, each as a metric: page-faults, cycles,\n"
+             "cache-misses and perf's other names, or raw codes such as r01c2; with commas"},
     {"output", 'o', "FILE", .values.kind = VALUE_FILE, .take = take_output,
      .help = "the profile; by default tickprof-000.db, then -001 and so on.\n"
              "%r stands for the MPI rank, %h for the host and %p for tickprof's pid"},

@@ -5,12 +5,13 @@
 #include "output/views/views.h"
 #include "query/load.h"
 
-void cli_print_summary(char *path) {
+void cli_print_summary(char *path, const char *metric) {
     output_survive_failed_writes();
     struct error error;
     struct report report;
     if (!report_load(&report,
-                     &(struct report_options){.paths = &path, .path_count = 1, .frames = FRAMES_BOTH},
+                     &(struct report_options){
+                         .paths = &path, .path_count = 1, .frames = FRAMES_BOTH, .metric_name = metric},
                      &error)) {
         cli_message("%s", error.text);
         return;

@@ -6,8 +6,10 @@
 
 #include <string.h>
 
-#define NEEDS_COUNTERS "needs hardware counters, which tickprof does without"
-#define TRY_HOTSPOTS "; the nearest is -collect hotspots"
+#define NEEDS_OWN_COUNTERS                                                                                   \
+    "needs counters that are particular to a CPU's model, and tickprof uses only generic ones; the nearest " \
+    "is -collect uarch-exploration with a PMU, and -collect hotspots without"
+#define IS_UNKNOWN "is not one of tickprof's; the nearest is -collect hotspots"
 
 enum action { COLLECT = 1, REPORT = 2, COMMAND = 4, ANY = COLLECT | REPORT | COMMAND };
 
@@ -17,6 +19,7 @@ struct translation {
     enum action action;
     const char *subject; // The analysis, view or order.
     string_list options, results;
+    bool samples_by_hardware;
     VECTOR(const struct alias *) used;
 };
 
@@ -95,12 +98,16 @@ static bool take_knob(struct translation *translation, const struct alias *alias
     static const char interval[] = "sampling-interval=";
     if (strncmp(value, interval, strlen(interval)) == 0)
         return pass(translation, alias, value + strlen(interval));
-    if (strcmp(value, "sampling-mode=sw") == 0 || strcmp(value, "enable-stack-collection=true") == 0 ||
+    bool is_hardware = strcasecmp(value, "sampling-mode=hw") == 0;
+    if (is_hardware || strcasecmp(value, "sampling-mode=sw") == 0) {
+        translation->samples_by_hardware = is_hardware;
+        return true;
+    }
+    if (strcmp(value, "enable-stack-collection=true") == 0 ||
         strcmp(value, "enable-characterization-insights=false") == 0)
         return true;
-    if (strcmp(value, "sampling-mode=hw") == 0)
-        return cli_refuse("%s " NEEDS_COUNTERS "; the nearest is -knob sampling-mode=sw", value);
-    return cli_refuse("unknown knob '%s'; the knobs are sampling-interval=MS and sampling-mode=sw", value);
+    return cli_refuse("unknown knob '%s'; the knobs are sampling-interval=MS and sampling-mode=sw or hw",
+                      value);
 }
 
 static bool take_delimiter(struct translation *translation, const struct alias *alias, const char *value) {
@@ -176,16 +183,15 @@ static char **read_options(struct translation *translation, char **words) {
 static void add(string_list *line, const char *word) { VECTOR_PUSH(line, memory_copy_string(word)); }
 
 static bool check_analyses(const char *names) {
-    static const char counted[] =
-        " memory-access uarch-exploration general-exploration hpc-performance advanced-hotspots ";
+    static const char counted[] = " memory-access hpc-performance ";
     char *unknown = analysis_find_unknown(names);
     if (!unknown) return true;
     char *word = memory_format(" %s ", unknown);
     if (!*unknown && strchr(names, ','))
         cli_message("-collect has an empty name in '%s'; write it as in threading,snapshot", names);
     else
-        cli_message("the analysis '%s' %s" TRY_HOTSPOTS, unknown,
-                    strcasestr(counted, word) ? NEEDS_COUNTERS : "is not one of tickprof's");
+        cli_message("the analysis '%s' %s", unknown,
+                    strcasestr(counted, word) ? NEEDS_OWN_COUNTERS : IS_UNKNOWN);
     free(word);
     free(unknown);
     return false;
@@ -195,7 +201,8 @@ static bool begin_collect(const struct translation *translation, string_list *li
     if (!check_analyses(translation->subject)) return false;
     if (translation->results.count > 1) return cli_refuse("-collect takes one -r");
     add(line, "record");
-    VECTOR_PUSH(line, memory_format("--collect=%s", translation->subject));
+    VECTOR_PUSH(line, memory_format("--collect=%s%s", translation->subject,
+                                    translation->samples_by_hardware ? ",advanced-hotspots" : ""));
     VECTOR_EACH (option, &translation->options) add(line, *option);
     VECTOR_EACH (result, &translation->results) {
         struct memory_stream option;

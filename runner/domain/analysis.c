@@ -16,6 +16,9 @@ static const struct {
     {"locksandwaits", ANALYSIS_THREADING},
     {"snapshot", ANALYSIS_SNAPSHOT},
     {"performance-snapshot", ANALYSIS_SNAPSHOT},
+    {"advanced-hotspots", ANALYSIS_CYCLES},
+    {"uarch-exploration", ANALYSIS_UARCH},
+    {"general-exploration", ANALYSIS_UARCH},
 };
 
 static bool add_named(const char *name, size_t length, analysis_set *set) {

@@ -5,7 +5,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum analysis { ANALYSIS_THREADING = 1 << 0, ANALYSIS_SNAPSHOT = 1 << 1 };
+enum analysis {
+    ANALYSIS_THREADING = 1 << 0,
+    ANALYSIS_SNAPSHOT = 1 << 1,
+    ANALYSIS_CYCLES = 1 << 2, // Samples cycles and instructions...
+    ANALYSIS_UARCH = 1 << 3,  // ...and this, the cache's and the branches' misses too.
+};
+
+#define ANALYSES_OF_PMU (ANALYSIS_CYCLES | ANALYSIS_UARCH)
 
 typedef unsigned analysis_set;
 

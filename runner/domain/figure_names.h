@@ -26,6 +26,15 @@ enum figure {
     FIGURE_THROTTLED,
     FIGURE_RUN_QUEUE,
     FIGURE_UNOPTIMISED,
+
+    // Counted by the PMU. Their names are perf's.
+    FIGURE_FIRST_OF_PMU,
+    FIGURE_CYCLES = FIGURE_FIRST_OF_PMU,
+    FIGURE_INSTRUCTIONS,
+    FIGURE_CACHE_REFERENCES,
+    FIGURE_CACHE_MISSES,
+    FIGURE_BRANCHES,
+    FIGURE_BRANCH_MISSES,
     FIGURE_COUNT
 };
 
@@ -49,6 +58,12 @@ static inline const char *figure_name(enum figure figure) {
         [FIGURE_THROTTLED] = "throttled_seconds",
         [FIGURE_RUN_QUEUE] = "run_queue_seconds",
         [FIGURE_UNOPTIMISED] = "unoptimised_seconds",
+        [FIGURE_CYCLES] = "cycles",
+        [FIGURE_INSTRUCTIONS] = "instructions",
+        [FIGURE_CACHE_REFERENCES] = "cache_references",
+        [FIGURE_CACHE_MISSES] = "cache_misses",
+        [FIGURE_BRANCHES] = "branches",
+        [FIGURE_BRANCH_MISSES] = "branch_misses",
     };
     return names[figure];
 }

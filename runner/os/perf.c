@@ -3,6 +3,7 @@
 #include "os/proc.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,20 +40,25 @@ int perf_open(struct perf_event_attr *attributes, pid_t pid, int cpu, int group,
     return (int)syscall(SYS_perf_event_open, attributes, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC);
 }
 
-static bool read_paranoia(long *level) {
+static bool read_setting(const char *path, long *level) {
     char text[32];
-    FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
+    FILE *file = fopen(path, "re");
     bool is_known = file && fgets(text, sizeof text, file);
     if (file) fclose(file);
     if (is_known) *level = strtol(text, NULL, 10);
     return is_known;
 }
 
+long perf_max_frequency(void) {
+    long frequency;
+    return read_setting("/proc/sys/kernel/perf_event_max_sample_rate", &frequency) ? frequency : LONG_MAX;
+}
+
 bool perf_explain(int number, const struct perf_event_attr *attributes, bool is_for_others,
                   struct error *cause) {
     long level, needed = is_for_others ? 0 : attributes->exclude_kernel ? 2 : 1;
     if (is_filtered) return error_set(cause, "a seccomp filter forbids perf_event_open, as Docker's does");
-    if (number == ENOSYS || number == ENODEV || !read_paranoia(&level))
+    if (number == ENOSYS || number == ENODEV || !read_setting("/proc/sys/kernel/perf_event_paranoid", &level))
         return error_set(cause, "this kernel has no perf_event_open");
     if (number == EACCES && level > needed)
         return error_set(cause,

@@ -16,4 +16,7 @@ int perf_open(struct perf_event_attr *attributes, pid_t pid, int cpu, int group,
 bool perf_explain(int number, const struct perf_event_attr *attributes, bool is_for_others,
                   struct error *cause);
 
+// The most samples a second that the kernel gives an event at present.
+long perf_max_frequency(void);
+
 #endif

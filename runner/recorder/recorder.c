@@ -46,6 +46,9 @@ static struct run describe_run(const struct recorder_options *options) {
                       .rank = options->rank,
                       .analyses = options->analyses};
     metrics_describe(metrics_of(options), &run);
+    const struct counter_list *counters = options->capabilities.counters;
+    for (size_t index = 0; counters && index < counters->count; index++)
+        if (counters->items[index].is_sampled) VECTOR_PUSH(&run.metrics, &counters->items[index].metric);
     return run;
 }
 

@@ -50,42 +50,72 @@ static void wait_for_end(int ends[2]) {
     while (read(ends[0], &(char){0}, 1) < 0 && errno == EINTR) continue;
 }
 
+static bool needs_gate(const source_set *sources) {
+    VECTOR_EACH (source, sources)
+        if ((*source)->holds_main || (*source)->adopts_main) return true;
+    return false;
+}
+
+static bool adopt(const source_set *sources, pid_t child, struct error *error) {
+    VECTOR_EACH (source, sources)
+        if ((*source)->adopts_main && !(*source)->type->adopt(*source, child, error)) return false;
+    return true;
+}
+
 // A traced child stops for each signal, and would never get to its exec.
-static void hold_until_exec(struct event_source *holder, pid_t child, int gate[2], int report) {
-    if (child > 0) holder->type->before_exec(holder, child);
+static void open_gate(struct event_source *first, pid_t child, int gate[2], int report) {
+    bool is_held = child > 0 && first->holds_main;
+    if (is_held) first->type->before_exec(first, child);
     close(gate[0]);
     close(gate[1]);
-    while (child > 0 && poll(&(struct pollfd){.fd = report, .events = POLLIN}, 1, 0) == 0)
-        holder->type->during_exec(holder);
+    while (is_held && poll(&(struct pollfd){.fd = report, .events = POLLIN}, 1, 0) == 0)
+        first->type->during_exec(first);
     raise(SIGCHLD); // For the supervisor, since the holder may have taken it.
 }
 
-// Returns the child, or -1 with the cause in errno, and in `exec_errno` too if the exec failed.
+static void fail_exec(const char *program, int number, struct error *error) {
+    if (number != ENOENT)
+        error_set(error, "cannot run %s: %s", program, strerror(number));
+    else if (access(program, F_OK) == 0 && strchr(program, '/'))
+        error_set(error, "cannot run %s: its interpreter or loader was not found", program);
+    else
+        error_set(error, "cannot run %s: %s", program,
+                  strchr(program, '/') ? strerror(ENOENT) : "command not found");
+}
+
+// Returns the child; or -1, with `exec_errno` set too if the exec has failed.
 static pid_t run(char *const *command, char *const *environment, const struct inheritance *inherited,
-                 struct event_source *holder, int *exec_errno) {
+                 const source_set *sources, int *exec_errno, struct error *error) {
     int report[2], gate[2];
     *exec_errno = 0;
-    if (pipe2(report, O_CLOEXEC) != 0) return -1;
-    if (holder && pipe2(gate, O_CLOEXEC) != 0) holder = NULL;
+    bool has_gate = needs_gate(sources);
+    if (pipe2(report, O_CLOEXEC) != 0 || (has_gate && pipe2(gate, O_CLOEXEC) != 0)) {
+        fail_exec(command[0], errno, error);
+        return -1;
+    }
     pid_t child = fork();
     if (child == 0) {
-        if (holder) wait_for_end(gate);
+        if (has_gate) wait_for_end(gate);
         sigaction(SIGCHLD, &inherited->on_child, NULL);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
         setrlimit(RLIMIT_NOFILE, &inherited->files);
         execvpe(command[0], command, environment);
         _exit(write(report[1], &errno, sizeof errno) < 0);
     }
-    int cause = errno;
+    if (child < 0) fail_exec(command[0], errno, error);
     close(report[1]);
-    if (holder) hold_until_exec(holder, child, gate, report[0]);
+    if (child > 0 && !adopt(sources, child, error)) {
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+        child = -1;
+    }
+    if (has_gate) open_gate(sources->items[0], child, gate, report[0]);
     if (child > 0 && read(report[0], exec_errno, sizeof *exec_errno) > 0) {
         waitpid(child, NULL, 0);
         child = -1;
-        cause = *exec_errno;
+        fail_exec(command[0], *exec_errno, error);
     }
     close(report[0]);
-    errno = cause;
     return child;
 }
 
@@ -114,20 +144,10 @@ void launcher_rewind_input(const struct inheritance *inherited) {
 }
 
 bool launcher_start(char *const *command, char *const *environment, const struct inheritance *inherited,
-                    struct event_source *holder, struct launched *launched, struct error *error) {
-    launched->pid = run(command, environment, inherited, holder, &launched->exec_errno);
+                    const source_set *sources, struct launched *launched, struct error *error) {
+    launched->pid = run(command, environment, inherited, sources, &launched->exec_errno, error);
     launched->environment_was_too_long = launched->exec_errno == E2BIG && environment != environ;
     if (launched->environment_was_too_long)
-        launched->pid = run(command, environ, inherited, holder, &launched->exec_errno);
-
-    if (launched->pid > 0)
-        launcher_raise_file_limit();
-    else if (launched->exec_errno != ENOENT)
-        error_set(error, "cannot run %s: %m", command[0]);
-    else if (access(command[0], F_OK) == 0 && strchr(command[0], '/'))
-        error_set(error, "cannot run %s: its interpreter or loader was not found", command[0]);
-    else
-        error_set(error, "cannot run %s: %s", command[0],
-                  strchr(command[0], '/') ? strerror(ENOENT) : "command not found");
+        launched->pid = run(command, environ, inherited, sources, &launched->exec_errno, error);
     return launched->pid > 0;
 }

@@ -28,9 +28,9 @@ struct launched {
     bool environment_was_too_long; // So it got the runner's own instead.
 };
 
-// Call while the runner has no other thread. `holder` is a source with `holds_main`, or NULL.
+// Call while the runner has no other thread. Of the sources, only the first may have `holds_main`.
 bool launcher_start(char *const *command, char *const *environment, const struct inheritance *inherited,
-                    struct event_source *holder, struct launched *launched, struct error *error);
+                    const source_set *sources, struct launched *launched, struct error *error);
 
 // Before each start but the first.
 void launcher_rewind_input(const struct inheritance *inherited);
@@ -38,7 +38,7 @@ void launcher_rewind_input(const struct inheritance *inherited);
 // After the last start. Afterwards the runner holds none of the program's descriptors but stderr.
 void launcher_let_go_of_descriptors(void);
 
-// The runner's own. launcher_start does that itself.
+// The runner's own. The program keeps the limit that it would have had.
 void launcher_raise_file_limit(void);
 
 #endif

@@ -3,6 +3,7 @@
 #define TICKPROF_SESSION_OPTIONS_H
 
 #include "domain/analysis.h"
+#include "domain/counter.h"
 
 #include <stdint.h>
 
@@ -30,6 +31,7 @@ struct session_options {
     int run_count;        // How often to start the command, one run after the other. Zero counts as 1.
     enum sampler_choice sampler;
     analysis_set analyses;
+    struct counter_list counters; // Of --event.
     bool starts_paused;
     int64_t resume_after_ns, duration_ns; // From the start; zero for never.
     const char *output;                   // NULL for the next default name.

@@ -134,6 +134,7 @@ static bool make_request(struct session *session, struct error *error) {
                                                .tick_ns = session_tick_ns(),
                                                .interval_ns = options->interval_ns,
                                                .analyses = options->analyses,
+                                               .counters = &options->counters,
                                                .placing = placing_of(options),
                                                .follows_children = options->follow_children,
                                                .supports_runtimes = options->supports_runtimes,
@@ -146,6 +147,7 @@ static struct capabilities combine_capabilities(const source_set *sources) {
     struct capabilities all = sources->items[0]->capabilities;
     VECTOR_EACH (source, sources) {
         all.metrics |= (*source)->capabilities.metrics;
+        if ((*source)->capabilities.counters) all.counters = (*source)->capabilities.counters;
         all.signals_program |= (*source)->capabilities.signals_program;
     }
     return all;
@@ -169,6 +171,7 @@ static bool prepare(struct session *session, struct error *error) {
     if (!session->recording && !(session->recording = recording_create(options, error))) return false;
     if (options->command) start_sentinel(session);
     session->collector = collector_create(&session->sources);
+    launcher_raise_file_limit();
     SOURCES_WITH (open, source, &session->sources)
         if (!source->type->open(source, session->collector, error)) return false;
     if (options->starts_paused) collector_set_paused(session->collector, true);
@@ -209,10 +212,9 @@ static bool launch(struct session *session, struct error *error) {
     char *const *environment = environ;
     SOURCES_WITH (environment, source, &session->sources)
         environment = source->type->environment(source, environment);
-    struct event_source *first = session->sources.items[0];
     if (session->run_number > 1) launcher_rewind_input(session->inherited);
     bool has_started = launcher_start(session->options->command, environment, session->inherited,
-                                      first->holds_main ? first : NULL, &session->main, error);
+                                      &session->sources, &session->main, error);
     if (has_started && session->run_number >= session->options->run_count) launcher_let_go_of_descriptors();
     session->request.main_pid = session->main.pid;
     return has_started;
@@ -220,10 +222,12 @@ static bool launch(struct session *session, struct error *error) {
 
 static bool attach(struct session *session, struct error *error) {
     struct error cause;
-    launcher_raise_file_limit();
-    SOURCES_WITH (attach, source, &session->sources)
-        if (!source->type->attach(source, &cause))
-            return error_set(error, "cannot attach to pid %d: %s", session->main.pid, cause.text);
+    struct event_source *first = session->sources.items[0];
+    SOURCES_WITH (attach, source, &session->sources) {
+        if (source->type->attach(source, &cause)) continue;
+        if (source != first && first->type->close) first->type->close(first);
+        return error_set(error, "cannot attach to pid %d: %s", session->main.pid, cause.text);
+    }
     return true;
 }
 

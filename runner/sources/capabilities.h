@@ -3,6 +3,7 @@
 #ifndef TICKPROF_SOURCES_CAPABILITIES_H
 #define TICKPROF_SOURCES_CAPABILITIES_H
 
+#include "domain/counter.h"
 #include "wire/metrics.h"
 
 #include <stdbool.h>
@@ -18,8 +19,9 @@ enum main_process {
 };
 
 struct capabilities {
-    const char *source_name; // For the profile: "preload".
-    uint32_t metrics;        // The METRIC_BIT of each wire_metric that it can sample.
+    const char *source_name;             // For the profile: "preload".
+    uint32_t metrics;                    // The METRIC_BIT of each wire_metric that it can sample.
+    const struct counter_list *counters; // Those that it samples or counts; or NULL.
 
     // A program that cannot take the preload may yet be sampled.
     bool places_sampler;

@@ -39,6 +39,7 @@ static void move_sample(struct mover *mover, struct sample_event *sample) {
 static void move_payload(struct mover *mover, struct event *event) {
     switch (event->type) {
     case EVENT_SAMPLE:
+    case EVENT_COUNTER_SAMPLE:
     case EVENT_CRASH: move_sample(mover, &event->sample); break;
     case EVENT_EXEC:
     case EVENT_BEGIN:

@@ -51,6 +51,8 @@ enum event_type {
     EVENT_STOP,   // nothing: a program asks for the end of the collection
     EVENT_MARK,   // name
 
+    EVENT_COUNTER_SAMPLE, // sample, as in counter_events.h
+
     // The rest belong to one feature each, and are routed by type to whoever subscribes. They set `detail`,
     // whose form the feature's header gives.
     EVENT_FIRST_OF_FEATURES,
@@ -59,8 +61,9 @@ enum event_type {
     EVENT_LOCK_NAME,
     EVENT_SPAN, // task_events.h
     EVENT_TASK_TOTALS,
-    EVENT_SYSTEM_GAP, // system_events.h
-    EVENT_FINE_CLOCK, // fine_events.h
+    EVENT_SYSTEM_GAP,    // system_events.h
+    EVENT_FINE_CLOCK,    // fine_events.h
+    EVENT_COUNTER_TOTAL, // counter_events.h
     EVENT_TYPE_COUNT
 };
 

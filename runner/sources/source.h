@@ -20,6 +20,7 @@ struct source_request {
     const char *cgroup;   // Narrows that to a cgroup, as the user has named it; or NULL.
     int64_t tick_ns, interval_ns;
     analysis_set analyses;
+    const struct counter_list *counters; // Of --event; or NULL.
     enum wire_placing placing;
     bool follows_children, supports_runtimes, supports_itt;
     char *const *excluded; // Globs, ended by NULL.
@@ -39,6 +40,7 @@ struct event_source {
     struct capabilities capabilities;
     enum wire_verdict main_verdict; // Whether the main program can take the preload, or why not.
     bool holds_main;                // It needs the two calls around the main program's exec.
+    bool adopts_main;               // It needs the call of `adopt`.
     char *leftover_path;            // A file to remove if the runner is killed; or NULL.
 };
 
@@ -48,6 +50,7 @@ struct collector;
 // collector, or through `drain`, or both.
 struct source_type {
     const char *name;
+    bool is_addition; // It joins whichever other source a run has.
 
     // Choosing, in the order of the calls. No thread has started yet.
 
@@ -64,6 +67,9 @@ struct source_type {
     bool (*open)(struct event_source *source, struct collector *collector, struct error *error);
     // Returns the environment to start the command in: `base`, or one that the source owns.
     char *const *(*environment)(struct event_source *source, char *const *base);
+    // With `adopts_main`: the child waits for this before its exec, and makes none after a failure. It may be
+    // called again, for a child that takes the first one's place.
+    bool (*adopt)(struct event_source *source, pid_t pid, struct error *error);
     // With `holds_main`: the child waits for the first before its exec, and the second is called until that
     // has been made.
     void (*before_exec)(struct event_source *source, pid_t pid);

@@ -53,8 +53,8 @@ RUNNER = """
     runner/code/symbols
     runner/code/catalog
     runtimes/*/reader runner/sources
-    runner/sources/ptrace runner/model
-    runner/sources/pool
+    runner/sources/ptrace runner/sources/perf runner/model
+    runner/sources/*
     runner/sink runner/resolver
     runner/metrics
     runner/metrics/*

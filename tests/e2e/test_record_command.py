@@ -58,7 +58,7 @@ def test_command_that_cannot_start(tickprof, workdir, command, status, cause):
         *((["--interval", bad], "interval") for bad in ["fast", "0", "-4", "4x", "nan", "1e30", ""]),
         (["--start-paused=1", "-q"], "option '--start-paused' takes no value"),
         (["--quiet=1", "-q"], "option '--quiet' takes no value"),
-        (["--collect", "heap"], "takes hotspots, threading or snapshot, not 'heap'"),
+        (["--collect", "heap"], "advanced-hotspots or uarch-exploration, not 'heap'"),
         (["--collect", "threading, heap ,snapshot"], "not 'heap'"),
         (["--collect", ""], "not ''"),
         *((["--collect", bad], f"empty name in '{bad}'") for bad in ["threading,", ",snapshot", ", ,"]),

@@ -80,15 +80,11 @@ def test_report(tickprof, workdir, theirs, ours):
 @pytest.mark.parametrize(
     "options, message",
     [
-        (
-            "-collect memory-access",
-            "needs hardware counters, which tickprof does without; the nearest is -collect hotspots",
-        ),
-        ("-collect uarch-exploration", "needs hardware counters"),
-        ("-collect hotspots -knob sampling-mode=hw", "the nearest is -knob sampling-mode=sw"),
+        ("-collect memory-access", "particular to a CPU's model"),
+        ("-collect hpc-performance", "the nearest is -collect uarch-exploration with a PMU"),
         ("-collect hotspots -analyze-system", "-target-pid"),
         ("-collect gpu-offload", "is not one of tickprof's"),
-        ("-collect threading,memory-access", "the analysis 'memory-access' needs hardware counters"),
+        ("-collect threading,memory-access", "the analysis 'memory-access' needs counters"),
         ("-collect threading,", "empty name in 'threading,'"),
         ("-collect hotspots -knob stack-size=0", "unknown knob"),
         ("-collect hotspots -mrte-mode auto", "is no VTune option"),

@@ -137,6 +137,7 @@ void snapshot_add_facts(const struct snapshot_view *snapshot, struct table *tabl
     add_measure(table, CORES_USED, runs->cores_used, FIGURE_IDLE_CORES);
     if (runs->cores_used.is_lower_bound) add_word(&words, CORES_USED);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (figure >= FIGURE_FIRST_OF_PMU && !runs->figures[figure].is_known) continue;
         add_measure(table, figure_name(figure), runs->figures[figure], figure);
         if (runs->figures[figure].is_lower_bound) add_word(&words, figure_name(figure));
     }
