@@ -15,6 +15,9 @@ bool view_prepare(const struct view *view, struct report_options *options, struc
     options->joins_names = view->traits & VIEW_JOINS_NAMES;
     if (view->traits & VIEW_CHOOSES_FRAMES && !options->frames) options->frames = FRAMES_BOTH;
     if (!view->subject) return true;
+    if (options->metric_name && metric_name_is_of_modes(options->metric_name) &&
+        takes(view->subject, METRIC_NAME_CPU))
+        return true;
     if (options->metric_name && !takes(view->subject, options->metric_name))
         return error_set(error, "%s is about %s, so it cannot have that --metric", view->name,
                          view->subject->words);
