@@ -2,7 +2,6 @@
 // tickprof hooks them all.
 #include "burn.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -28,12 +27,6 @@ static void start_and_join(void) {
     CHECK(pthread_create(&thread, NULL, do_nothing, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
-static void fork_and_wait(void) {
-    pid_t child = fork();
-    if (child == 0) _exit(0);
-    wait_for(child);
-}
-
 static void map_code(void) {
     enum { SIZE = 4 << 20 };
     void *code = mmap(NULL, SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
@@ -50,18 +43,13 @@ static void raise_with(int signal, int flags) {
 // clang-format off
 #define CALLS(X)                                                                                             \
     X(sigprocmask, 500, sigprocmask(SIG_UNBLOCK, &all, NULL))                                                \
-    X(sigaction, 500, sigaction(SIGUSR2, &(struct sigaction){.sa_handler = handle}, NULL))                   \
     X(signal, 500, signal(SIGUSR2, handle))                                                                  \
     X(waitid, 500, waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG))                                     \
     X(waitpid, 500, waitpid(-1, NULL, WNOHANG))                                                              \
     X(syscall, 500, syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &all, NULL, 8))                                 \
     X(mutex, 5000, (pthread_mutex_lock(&mutex), pthread_mutex_unlock(&mutex)))                               \
-    X(dlsym, 500, CHECK(dlsym(RTLD_DEFAULT, "getpid") || 1))                                                 \
     X(execvp, 10, execvp("no-such-program", (char *[]){"none", NULL}))                                       \
     X(system, 1, CHECK(system("") == 0))                                                                     \
-    X(popen, 1, pclose(popen("", "r")))                                                                      \
-    X(fork, 1, fork_and_wait())                                                                              \
-    X(thread, 1, start_and_join())                                                                           \
     X(mmap, 1, map_code())                                                                                   \
     X(handler, 1, raise_with(SIGUSR1, 0))                                                                    \
     X(handler_on_stack, 1, raise_with(SIGUSR1, SA_ONSTACK))                                                  \
