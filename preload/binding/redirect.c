@@ -3,6 +3,7 @@
 #include "arch/relocations.h"
 #include "binding/unprotect.h"
 #include "common/bare/bytes.h"
+#include "common/bare/slot.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -46,9 +47,7 @@ void *redirect_find_in_libc(const char *name) { return exports_find_in(&libc, na
 
 void redirect_begin_layer(void) { layer++; }
 
-static uint16_t *bucket_of(uint64_t offset) {
-    return &buckets[offset * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS)];
-}
+static uint16_t *bucket_of(uint64_t offset) { return &buckets[slot_of_key(offset, BUCKET_BITS)]; }
 
 // The outermost hook of a function, up to a layer; or NULL. One layer may have several for an address, since
 // pthread_spin_init is the same code as pthread_spin_unlock. Then the name decides.

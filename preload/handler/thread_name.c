@@ -1,10 +1,11 @@
 #include "handler/thread_name.h"
 
+#include "common/bare/kernel_name.h"
 #include "transport/record.h"
 
 #include <sys/prctl.h>
 
-enum { KERNEL_NAME_LENGTH = 15, MAX_RENAMES_SENT = 8 };
+enum { MAX_RENAMES_SENT = 8 };
 
 // Until then every thread has the program's name.
 static _Atomic bool has_renamed;

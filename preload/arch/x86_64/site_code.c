@@ -2,15 +2,16 @@
 #include "common/bare/bytes.h"
 #include "common/bare/sys.h"
 
-enum { CACHE_LINE = 64, SYSCALL_SIZE = 2, JUMP = 0xe9, LOAD_EAX = 0xb8, NOP = 0x90, SPIN = 0xfeeb };
+enum { SYSCALL_SIZE = 2, JUMP = 0xe9, LOAD_EAX = 0xb8, NOP = 0x90, SPIN = 0xfeeb };
 
 struct links {
     uintptr_t before, after, go_on, done;
 };
 
 __attribute__((visibility("hidden"))) void site_stub_before(void), site_stub_after(void);
-extern __attribute__((visibility("hidden"))) const char site_template[], site_template_end[], site_template_before[],
-    site_template_before_end[], site_template_call[], site_template_after[], site_template_after_end[];
+extern __attribute__((visibility("hidden"))) const char site_template[], site_template_end[],
+    site_template_before[], site_template_before_end[], site_template_call[], site_template_after[],
+    site_template_after_end[];
 
 // The last byte of a trampoline says where in it the template begins.
 enum { TEMPLATE_OFFSET = SITE_TRAMPOLINE_BYTES - 1 };
@@ -76,7 +77,7 @@ void site_stub_make_jump(uint8_t jump[SITE_JUMP_BYTES], uintptr_t site, uintptr_
 
 // One store within a cache line is atomic, aligned or not.
 static void store_in_line(uintptr_t address, const void *bytes, size_t size) {
-    uintptr_t last_word = (address | (CACHE_LINE - 1)) + 1 - sizeof(uint64_t);
+    uintptr_t last_word = (address | (ARCH_CACHE_LINE_BYTES - 1)) + 1 - sizeof(uint64_t);
     uintptr_t start = address < last_word ? address : last_word;
     uint64_t word = 0;
     bytes_copy(&word, (const void *)start, sizeof word);
@@ -88,7 +89,7 @@ static void store_in_line(uintptr_t address, const void *bytes, size_t size) {
 // an instruction that has been fetched the time to finish.
 bool site_stub_replace(uintptr_t address, const uint8_t code[SITE_JUMP_BYTES], bool is_alone) {
     const uint16_t spin = SPIN;
-    size_t room = CACHE_LINE - address % CACHE_LINE;
+    size_t room = ARCH_CACHE_LINE_BYTES - address % ARCH_CACHE_LINE_BYTES;
     if (is_alone) return bytes_copy((void *)address, code, SITE_JUMP_BYTES);
     if (room < sizeof spin) return false;
     if (room < SITE_JUMP_BYTES) {
@@ -106,7 +107,7 @@ bool site_stub_replace_rewritten(const struct wire_site *site, const uint8_t cod
     uint8_t whole[SITE_JUMP_BYTES + SYSCALL_SIZE] = {[SITE_JUMP_BYTES] = 0x0f, 0x05};
     bool is_jump_through_table = found[0] == 0xff && found[1] == 0x24 && found[2] == 0x25;
     if (!is_jump_through_table || site->size != SITE_JUMP_BYTES || site->code[0] != LOAD_EAX ||
-        site->number || site->address % CACHE_LINE + sizeof whole > CACHE_LINE)
+        site->number || site->address % ARCH_CACHE_LINE_BYTES + sizeof whole > ARCH_CACHE_LINE_BYTES)
         return false;
     bytes_copy(whole, code, SITE_JUMP_BYTES);
     store_in_line(site->address, whole, sizeof whole);

@@ -2,6 +2,8 @@
 #ifndef TICKPROF_COMPANIONS_WAITS_CONTENTION_H
 #define TICKPROF_COMPANIONS_WAITS_CONTENTION_H
 
+#include "common/bare/slot.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -18,7 +20,7 @@ struct contention {
 extern __attribute__((visibility("hidden"))) struct contention contention_table[1 << CONTENTION_BITS];
 
 static inline struct contention *contention_of(uintptr_t object) {
-    return &contention_table[object * 0x9e3779b97f4a7c15U >> (64 - CONTENTION_BITS)];
+    return &contention_table[slot_of_key(object, CONTENTION_BITS)];
 }
 
 // On the path of every unlock.

@@ -1,5 +1,6 @@
 // Futex calls made through syscall(), as Rust's locks and C++20's atomics make them.
 #include "arch/jump_hook.h"
+#include "common/bare/slot.h"
 #include "companions/waits/contention.h"
 #include "companions/waits/forward.h"
 #include "companions/waits/wait.h"
@@ -7,15 +8,16 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
+enum { KNOWN_LOCK_BITS = 8 };
 enum { CONTENDED = 2 }; // The state of Rust's mutex, and of the textbook's, while threads wait for it.
 
 // A semaphore or a counter may have that value too. But only with a lock does the waiter go on to wake the
 // next.
 static _Thread_local uintptr_t last_waited;
-static _Atomic uintptr_t known_locks[256];
+static _Atomic uintptr_t known_locks[1 << KNOWN_LOCK_BITS];
 
 static _Atomic uintptr_t *known_lock(long word) {
-    return &known_locks[(uintptr_t)word * 0x9e3779b97f4a7c15U >> 56];
+    return &known_locks[slot_of_key((uintptr_t)word, KNOWN_LOCK_BITS)];
 }
 
 typedef long syscall_function(long number, ANY_PARAMETERS);

@@ -1,5 +1,6 @@
 // The hooks of locks. A lock is first tried, so that a free one costs no clock. Any
 // answer but success leads to the real call, which so decides every error.
+#include "common/bare/slot.h"
 #include "companions/waits/contention.h"
 #include "companions/waits/forward.h"
 #include "companions/waits/runtime_locks.h"
@@ -18,10 +19,12 @@ typedef int lock_function(long lock);
 // For a call that a hook jumps to.
 #define TAIL_NEXT(name) ((long (*)(long))forward_functions[FORWARD_##name])
 
-// A function that ends by unlocking jumps there, and so is missing from that stack. This remembers it.
-static _Thread_local struct taking { uintptr_t lock, caller, frame; } takings[4];
+enum { TAKING_BITS = 2 };
 
-static struct taking *taking_of(long lock) { return &takings[(uintptr_t)lock * 0x9e3779b97f4a7c15U >> 62]; }
+// A function that ends by unlocking jumps there, and so is missing from that stack. This remembers it.
+static _Thread_local struct taking { uintptr_t lock, caller, frame; } takings[1 << TAKING_BITS];
+
+static struct taking *taking_of(long lock) { return &takings[slot_of_key((uintptr_t)lock, TAKING_BITS)]; }
 
 #define NOTE_TAKING(lock)                                                                                    \
     (*taking_of(lock) = (struct taking){(uintptr_t)(lock), (uintptr_t)__builtin_return_address(0),           \

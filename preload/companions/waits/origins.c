@@ -1,14 +1,13 @@
 #include "companions/waits/origins.h"
 
+#include "common/bare/slot.h"
 #include "companions/waits/forward.h"
 
 enum { ORIGIN_BITS = 13 };
 
 static struct origin { _Atomic uintptr_t object, caller; } origins[1 << ORIGIN_BITS];
 
-static struct origin *entry_of(uintptr_t object) {
-    return &origins[object * 0x9e3779b97f4a7c15U >> (64 - ORIGIN_BITS)];
-}
+static struct origin *entry_of(uintptr_t object) { return &origins[slot_of_key(object, ORIGIN_BITS)]; }
 
 uintptr_t origin_of(uintptr_t object) {
     struct origin *origin = entry_of(object);

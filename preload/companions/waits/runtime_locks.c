@@ -1,5 +1,6 @@
 #include "companions/waits/runtime_locks.h"
 
+#include "common/bare/slot.h"
 #include "companions/waits/contention.h"
 #include "companions/waits/gil_holders.h"
 #include "companions/waits/sums.h"
@@ -13,7 +14,7 @@ static struct sleeper { _Atomic uintptr_t condition, lock; } sleepers[1 << SLEEP
 static _Thread_local struct wait gil_wait;
 
 static struct sleeper *sleeper_of(uintptr_t condition) {
-    return &sleepers[condition * 0x9e3779b97f4a7c15U >> (64 - SLEEPER_BITS)];
+    return &sleepers[slot_of_key(condition, SLEEPER_BITS)];
 }
 
 const struct host_lock_finder *runtime_locks_identify(struct wait *wait, const struct host_wait *call) {

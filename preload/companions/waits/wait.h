@@ -2,6 +2,7 @@
 #ifndef TICKPROF_COMPANIONS_WAITS_WAIT_H
 #define TICKPROF_COMPANIONS_WAITS_WAIT_H
 
+#include "common/bare/slot.h"
 #include "wire/waits.h"
 
 #include <stdbool.h>
@@ -33,8 +34,8 @@ struct wait {
 };
 
 static inline uint32_t wait_call_site(enum wire_call call, const void *caller, const void *frame) {
-    uint64_t hash = ((uintptr_t)caller ^ (uintptr_t)frame << 20) * 0x9e3779b97f4a7c15U;
-    return ((uint32_t)(hash >> 32) & ~0xffU) | 1U << 31 | call;
+    uint32_t hash = (uint32_t)slot_of_key((uintptr_t)caller ^ (uintptr_t)frame << 20, 32);
+    return (hash & ~0xffU) | 1U << 31 | call;
 }
 
 // In a hook, or in a function to which it jumps.

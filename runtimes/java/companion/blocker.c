@@ -4,7 +4,7 @@
 #include "runtimes/java/companion/heap.h"
 #include "runtimes/java/companion/layout.h"
 
-enum { MARK_SIZE = 8, COMPACT_CLASS_SHIFT = 42, FIRST_WITH_HANDLES = 16, MAX_FAILURES = 8 };
+enum { COMPACT_CLASS_SHIFT = 42, FIRST_WITH_HANDLES = 16, MAX_FAILURES = 8 };
 
 static struct {
     uintptr_t pending_monitor, monitor_object;
@@ -32,12 +32,10 @@ bool blocker_read_layout(const struct jvm *jvm) {
            vm_structs_look_up(jvm, "java_lang_Class", "_klass_offset", &offsets.mirror_class);
 }
 
-static bool is_on(uintptr_t flag) { return flag && *(const bool *)flag; }
-
 static uintptr_t class_of(struct visit *visit, uintptr_t object) {
-    bool is_compact = is_on(layout.has_compact_headers);
-    uintptr_t word = object ? visit_pointer(visit, object + (is_compact ? 0 : MARK_SIZE)) : 0;
-    if (!word || !is_on(layout.has_narrow_classes)) return word;
+    bool is_compact = heap_flag_is_on(visit, layout.has_compact_headers);
+    uintptr_t word = object ? visit_pointer(visit, object + (is_compact ? 0 : HEAP_MARK_SIZE)) : 0;
+    if (!word || !heap_flag_is_on(visit, layout.has_narrow_classes)) return word;
     uintptr_t narrow = is_compact ? word >> COMPACT_CLASS_SHIFT : (uint32_t)word;
     return VISIT_LOAD(uintptr_t, offsets.class_base) + (narrow << VISIT_LOAD(int32_t, offsets.class_shift));
 }

@@ -3,9 +3,7 @@
 #include "runtimes/java/companion/layout.h"
 #include "runtimes/java/companion/zgc.h"
 
-enum { MARK_SIZE = 8, FORWARDED = 3, FIRST_WITH_UNALIGNED_ELEMENTS = 23 };
-
-static bool is_on(const struct visit *visit, uintptr_t flag) { return flag && VISIT_LOAD(bool, flag); }
+enum { FORWARDED = 3, FIRST_WITH_UNALIGNED_ELEMENTS = 23 };
 
 uint64_t heap_state(const struct visit *visit) {
     uintptr_t heap = VISIT_LOAD(uintptr_t, layout.collected_heap);
@@ -16,8 +14,9 @@ uint64_t heap_state(const struct visit *visit) {
 
 // Shenandoah leaves the new address in the old copy's mark, and keeps that until nothing refers to it.
 static uintptr_t address_of(struct visit *visit, uintptr_t reference) {
-    if (is_on(visit, layout.uses_zgc)) return zgc_address(visit, reference);
-    uintptr_t mark = reference && is_on(visit, layout.uses_shenandoah) ? visit_pointer(visit, reference) : 0;
+    if (heap_flag_is_on(visit, layout.uses_zgc)) return zgc_address(visit, reference);
+    uintptr_t mark =
+        reference && heap_flag_is_on(visit, layout.uses_shenandoah) ? visit_pointer(visit, reference) : 0;
     return (mark & FORWARDED) == FORWARDED && mark != FORWARDED ? mark - FORWARDED : reference;
 }
 
@@ -27,7 +26,7 @@ uintptr_t heap_root(struct visit *visit, uintptr_t root) {
 
 uintptr_t heap_field(struct visit *visit, uintptr_t object, uint32_t offset) {
     if (!object) return 0;
-    if (!is_on(visit, layout.has_narrow_oops)) return heap_root(visit, object + offset);
+    if (!heap_flag_is_on(visit, layout.has_narrow_oops)) return heap_root(visit, object + offset);
     uint32_t narrow = 0;
     if (!visit_read(visit, &narrow, object + offset, sizeof narrow) || !narrow) return 0;
     return address_of(visit, VISIT_LOAD(uintptr_t, layout.narrow_base) +
@@ -39,10 +38,10 @@ bool heap_int(struct visit *visit, uintptr_t object, uint32_t offset, int32_t *v
 }
 
 uintptr_t heap_array(struct visit *visit, uintptr_t array, int32_t *length) {
-    uint32_t class_size = is_on(visit, layout.has_compact_headers)  ? 0
-                          : is_on(visit, layout.has_narrow_classes) ? sizeof(uint32_t)
-                                                                    : sizeof(uintptr_t);
-    if (!heap_int(visit, array, MARK_SIZE + class_size, length) || *length < 0) return 0;
-    uintptr_t elements = array + MARK_SIZE + class_size + sizeof *length;
+    uint32_t class_size = heap_flag_is_on(visit, layout.has_compact_headers)  ? 0
+                          : heap_flag_is_on(visit, layout.has_narrow_classes) ? sizeof(uint32_t)
+                                                                              : sizeof(uintptr_t);
+    if (!heap_int(visit, array, HEAP_MARK_SIZE + class_size, length) || *length < 0) return 0;
+    uintptr_t elements = array + HEAP_MARK_SIZE + class_size + sizeof *length;
     return layout.release < FIRST_WITH_UNALIGNED_ELEMENTS ? (elements + 7) & -(uintptr_t)8 : elements;
 }

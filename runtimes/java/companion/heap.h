@@ -5,6 +5,13 @@
 
 #include "runtimes/java/companion/visit.h"
 
+enum { HEAP_MARK_SIZE = 8 }; // The word that an object begins with.
+
+// One of the JVM's flags, whose address is zero where it has none.
+static inline bool heap_flag_is_on(const struct visit *visit, uintptr_t flag) {
+    return flag && VISIT_LOAD(bool, flag);
+}
+
 // Zero while a collector that has stopped the program is at work, and another number afterwards. What was
 // read between two equal results is right, unless ZGC or Shenandoah moved it just then.
 uint64_t heap_state(const struct visit *visit);

@@ -2,6 +2,7 @@
 // thread was parked for it meanwhile, as nearly always with a contended one, or if it has kept its monitor.
 #include "runtimes/java/companion/locks.h"
 
+#include "common/bare/slot.h"
 #include "runtimes/java/companion/blocker.h"
 #include "runtimes/java/companion/heap.h"
 #include "runtimes/java/companion/layout.h"
@@ -30,8 +31,6 @@ static struct parked {
 } parked_threads[1 << PARKED_BITS];
 static _Atomic uintptr_t idle_classes[1 << IDLE_CLASS_BITS]; // Of blockers that are no locks.
 
-static size_t index_of(uint64_t key, unsigned bits) { return key * 0x9e3779b97f4a7c15U >> (64 - bits); }
-
 static uint64_t key_of(struct blocker blocker, uintptr_t address) {
     const uint64_t parts[] = {address % (UINT64_C(1) << ADDRESS_BITS), blocker.class, !blocker.monitor};
     return wire_hash(host->process_id(), parts, sizeof parts);
@@ -52,7 +51,7 @@ static uint64_t bare_monitor_key(struct blocker blocker) {
 }
 
 static struct known_lock *known_at(uint64_t key, size_t probe) {
-    return &known_locks[(index_of(key, KNOWN_BITS) + probe) % COUNT_OF(known_locks)];
+    return &known_locks[(slot_of_key(key, KNOWN_BITS) + probe) % COUNT_OF(known_locks)];
 }
 
 static uint64_t recall(uint64_t key) {
@@ -109,7 +108,8 @@ static uint64_t recall_moved(struct visit *visit, struct blocker blocker) {
 static uint64_t announce(struct visit *visit, struct blocker blocker) {
     char name[WIRE_MAX_NAME] = "";
     if (!blocker_name(visit, blocker, name)) {
-        if (!blocker.monitor && *name) idle_classes[index_of(blocker.class, IDLE_CLASS_BITS)] = blocker.class;
+        if (!blocker.monitor && *name)
+            idle_classes[slot_of_key(blocker.class, IDLE_CLASS_BITS)] = blocker.class;
         return 0;
     }
     struct wire_lock_name *event = host->claim(WIRE_LOCK_NAME, sizeof *event);
@@ -123,7 +123,8 @@ static uint64_t announce(struct visit *visit, struct blocker blocker) {
 }
 
 static uint64_t identify(struct visit *visit, struct blocker blocker) {
-    if (!blocker.monitor && idle_classes[index_of(blocker.class, IDLE_CLASS_BITS)] == blocker.class) return 0;
+    if (!blocker.monitor && idle_classes[slot_of_key(blocker.class, IDLE_CLASS_BITS)] == blocker.class)
+        return 0;
     uint64_t id = recall(object_key(blocker));
     if (!id) id = recall_moved(visit, blocker);
     if (!id) id = announce(visit, blocker);
@@ -138,7 +139,7 @@ static struct parked *take_entry(uintptr_t handle) {
     uintptr_t own = host->thread_handle();
     for (size_t probe = 0; probe < PROBES; probe++) {
         struct parked *each =
-            &parked_threads[(index_of(own, PARKED_BITS) + probe) % COUNT_OF(parked_threads)];
+            &parked_threads[(slot_of_key(own, PARKED_BITS) + probe) % COUNT_OF(parked_threads)];
         uintptr_t expected = handle;
         if (each->handle == handle && atomic_compare_exchange_strong(&each->handle, &expected, own))
             return each;

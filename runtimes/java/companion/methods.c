@@ -1,5 +1,6 @@
 #include "runtimes/java/companion/methods.h"
 
+#include "common/bare/slot.h"
 #include "runtimes/java/companion/layout.h"
 
 enum { HAS_LINE_TABLE = 1, MAX_LINE_ENTRY = 7 };
@@ -75,7 +76,7 @@ static size_t read_method(struct visit *visit, uintptr_t method) {
 
 void methods_describe(struct visit *visit, uintptr_t method) {
     if (!method || method % sizeof(uintptr_t) || visit->gave_up) return;
-    size_t slot = method * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REMEMBERED_METHOD_BITS);
+    size_t slot = slot_of_key(method, REMEMBERED_METHOD_BITS);
     struct remembered_method *known = &visit->remembered->methods[slot];
     if (known->checked == (method ^ visit->epoch)) return;
 

@@ -1,5 +1,6 @@
 #include "runtimes/java/companion/sites.h"
 
+#include "common/bare/slot.h"
 #include "runtimes/java/companion/arch/instructions.h"
 #include "runtimes/java/companion/layout.h"
 #include "runtimes/java/companion/methods.h"
@@ -184,7 +185,7 @@ void sites_describe(struct visit *visit, uintptr_t address) {
                                  VISIT_LOAD(uint32_t, blob + layout.nmethod_id),
                                  VISIT_LOAD(uint8_t, blob + layout.nmethod_state)};
     uint64_t hash = wire_hash(visit->process_id, identity, sizeof identity);
-    size_t slot = address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REMEMBERED_SITE_BITS);
+    size_t slot = slot_of_key(address, REMEMBERED_SITE_BITS);
     if (visit->remembered->sites[slot] == hash || !read_site(visit, blob, address)) return;
 
     size_t scopes_size = visit->site.header.scope_count * sizeof *visit->site.scopes;

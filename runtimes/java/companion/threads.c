@@ -1,5 +1,6 @@
 #include "runtimes/java/companion/threads.h"
 
+#include "common/bare/kernel_name.h"
 #include "common/bare/sys.h"
 #include "runtimes/java/companion/classes.h"
 #include "runtimes/java/companion/heap.h"
@@ -10,7 +11,6 @@
 enum {
     WORD = sizeof(uintptr_t),
     DESCRIPTOR_SIZE = 1296, // As far as the values of pthread keys reach, in glibc and in musl.
-    KERNEL_NAME_LENGTH = 15,
     MAX_NATIVE_NAME = 64,
     MAX_FAILURES = 64,
     CALLS_PER_LATE_SEARCH = 61,

@@ -3,6 +3,7 @@
 #include "runtimes/python/guest/locks.h"
 
 #include "common/bare/extent.h"
+#include "common/bare/slot.h"
 
 #include <pthread.h>
 
@@ -26,9 +27,7 @@ static const struct host *host;
 static struct range code;
 static _Atomic uintptr_t known_gils[1 << KNOWN_BITS];
 
-static _Atomic uintptr_t *entry_of(uintptr_t gil) {
-    return &known_gils[gil * 0x9e3779b97f4a7c15U >> (64 - KNOWN_BITS)];
-}
+static _Atomic uintptr_t *entry_of(uintptr_t gil) { return &known_gils[slot_of_key(gil, KNOWN_BITS)]; }
 
 static bool is_known(uintptr_t gil) { return *entry_of(gil) == gil; }
 
