@@ -26,6 +26,9 @@ bool instructions_are_musl_thread_entry(const uint8_t code[ARCH_MUSL_THREAD_ENTR
 // Whether this is the code that a signal handler returns to.
 bool instructions_are_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_BYTES]);
 
+// Whether these bytes may hold an instruction that reads the CPU's cycle counter. They are not decoded.
+bool instructions_may_read_cycles(const uint8_t *code, size_t size);
+
 // Whether these last bytes of a function, which ends at `end`, are a direct jump; and if so, where to.
 // A function of at most ARCH_JUMP_FUNCTION_MAX_BYTES does nothing else.
 bool instructions_find_jump_target(const uint8_t code[ARCH_JUMP_BYTES], uint64_t end, uint64_t *target);

@@ -10,6 +10,8 @@
 //   inline=0     1 has both parts inlined into the loop
 //   startup=0    milliseconds of other work before the loop
 //   threads=1    how many threads run such a loop
+//
+// Built with -DCYCLES, it works by the CPU's cycle counter and calls nothing meanwhile.
 #include "burn.h"
 
 #include <pthread.h>
@@ -50,12 +52,32 @@ static long find_tick_ns(void) {
     }
 }
 
+#ifdef CYCLES
+static double ns_per_cycle, ns_at_no_cycles;
+
+INLINE long work_clock_ns(void) {
+    return (long)(ns_at_no_cycles + (double)__builtin_ia32_rdtsc() * ns_per_cycle);
+}
+
+__attribute__((constructor)) static void calibrate(void) {
+    now_ns(CLOCK_MONOTONIC);
+    double start_ns = (double)now_ns(CLOCK_MONOTONIC), start = (double)__builtin_ia32_rdtsc();
+    usleep(100000);
+    now_ns(CLOCK_MONOTONIC);
+    double end_ns = (double)now_ns(CLOCK_MONOTONIC), end = (double)__builtin_ia32_rdtsc();
+    ns_per_cycle = (end_ns - start_ns) / (end - start);
+    ns_at_no_cycles = end_ns - end * ns_per_cycle;
+}
+#else
+INLINE long work_clock_ns(void) { return now_ns(CLOCK_MONOTONIC); }
+#endif
+
 // Reading the CPU clock would change when the thread is preempted. So a long step counts as time off the CPU.
 INLINE long work_until(long end_ns) {
     long worked_ns = 0;
-    for (long last_ns = now_ns(CLOCK_MONOTONIC), next_ns; last_ns < end_ns; last_ns = next_ns) {
+    for (long last_ns = work_clock_ns(), next_ns; last_ns < end_ns; last_ns = next_ns) {
         SPIN(1000);
-        next_ns = now_ns(CLOCK_MONOTONIC);
+        next_ns = work_clock_ns();
         if (next_ns - last_ns < MAX_STEP_NS) worked_ns += next_ns - last_ns;
     }
     return worked_ns;

@@ -71,6 +71,11 @@ bool instructions_are_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_BYTES]
     return memcmp(code, signal_return, sizeof signal_return) == 0;
 }
 
+bool instructions_may_read_cycles(const uint8_t *code, size_t size) {
+    static const uint8_t rdtsc[] = {0x0f, 0x31}, rdtscp[] = {0x0f, 0x01, 0xf9};
+    return memmem(code, size, rdtsc, sizeof rdtsc) || memmem(code, size, rdtscp, sizeof rdtscp);
+}
+
 bool instructions_find_jump_target(const uint8_t code[ARCH_JUMP_BYTES], uint64_t end, uint64_t *target) {
     *target = end + read_displacement(code + 1);
     return code[0] == OPCODE_JUMP;

@@ -1,5 +1,8 @@
 #include "metrics/step/history.h"
 
+#include "arch/instructions.h"
+
+#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -7,6 +10,8 @@ enum {
     MAX_RHYTHM_SAMPLES = 384, // Fewer than are never thinned out.
     MIN_OTHER_SAMPLES = 2,    // A single one can be a rare part of the same work.
     NEAR_CODE_BYTES = 16,
+    LOOP_REACH_BYTES = 96,
+    MIN_SPIN_SAMPLES = 20,
 
     // A callee's return address stays below the stack pointer after it has returned.
     BELOW_LEAF_BYTES = 512,
@@ -55,6 +60,9 @@ void history_add(struct history *history, const struct arriving_sample *arriving
     if (count && sample.time_ns <= history->samples.items[count - 1].time_ns) return;
     if (count == MAX_SAMPLES) thin_out_older_half(history);
     VECTOR_PUSH(&history->samples, sample);
+    const struct mapping *mapping = leaf->location ? NULL : leaf->native->mapping;
+    history->image = mapping ? mapping->image : NULL;
+    history->address = mapping ? leaf->native->address - mapping->bias : 0;
     if (arriving->event->registers)
         history->stack = find_parts(arriving->event->registers[ARCH_REGISTER_SP], arriving->merged);
 }
@@ -63,8 +71,27 @@ static size_t count_before(const struct history *history, uint64_t time_ns) {
     return VECTOR_COUNT_LEADING(sample, &history->samples, sample->time_ns < time_ns);
 }
 
+size_t history_count_since(const struct history *history, uint64_t since_ns) {
+    return history->samples.count - count_before(history, since_ns);
+}
+
+bool history_spins_on_cycles(const struct history *history, uint64_t since_ns) {
+    size_t count = history_count_since(history, since_ns), same = 0;
+    if (count < MIN_SPIN_SAMPLES || !history->image || strcmp(image_path(history->image), "[vdso]") == 0)
+        return false;
+    const struct past_sample *last = &history->samples.items[history->samples.count - 1];
+    for (size_t back = 0; back < count; back++) same += (last - back)->callers == last->callers;
+    uint64_t start, end;
+    if (same < count * 9 / 10 || !image_find_code(history->image, history->address, &start, &end))
+        return false;
+    start = history->address - MIN(history->address - start, LOOP_REACH_BYTES);
+    uint8_t code[2 * LOOP_REACH_BYTES];
+    size_t size = MIN(end - start, sizeof code);
+    return image_read_code(history->image, start, code, size) && instructions_may_read_cycles(code, size);
+}
+
 struct rhythm history_find_rhythm(const struct history *history, uint64_t since_ns, const struct run *run) {
-    size_t count = MIN(history->samples.count - count_before(history, since_ns), MAX_RHYTHM_SAMPLES);
+    size_t count = MIN(history_count_since(history, since_ns), MAX_RHYTHM_SAMPLES);
     if (!count) return (struct rhythm){0};
     uint64_t times_ns[MAX_RHYTHM_SAMPLES];
     symbol symbols[MAX_RHYTHM_SAMPLES][2];

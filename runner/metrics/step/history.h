@@ -15,10 +15,18 @@ struct history {
     })
     samples;
     struct stack_parts stack; // Where the last sample had its frames.
+    struct image *image;      // That of its leaf, or NULL...
+    uint64_t address;         // ...and the address there.
 };
 
 void history_free(struct history *history);
 void history_add(struct history *history, const struct arriving_sample *arriving, struct catalog *catalog);
+
+size_t history_count_since(const struct history *history, uint64_t since_ns);
+
+// Whether nearly all samples since that time are in one loop that reads the CPU's cycle counter. If that
+// paces it, its parts may differ in nothing but registers, which no look can see.
+bool history_spins_on_cycles(const struct history *history, uint64_t since_ns);
 
 // Of the samples since that time.
 struct rhythm history_find_rhythm(const struct history *history, uint64_t since_ns, const struct run *run);

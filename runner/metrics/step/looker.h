@@ -10,7 +10,7 @@
 
 #include <sys/types.h>
 
-enum { MAX_WATCHES = 8, MAX_STACK_PARTS = 3 };
+enum { MAX_WATCHES = 16, MAX_STACK_PARTS = 3 };
 
 struct stack_parts {
     size_t count;

@@ -19,8 +19,8 @@ enum {
 
 // Some 5,000 pairs of a trait and a rate are tried, so chance alone reaches about 9.
 #define POSSIBLE_EVIDENCE 10.0
-#define POSSIBLE_EVIDENCE_OF_ONE_PHASE 6.0 // Such rates are few, and do the most harm.
 #define LIKELY_EVIDENCE 18.0
+#define ONE_PHASE_CREDIT 4.0 // Such rates are few and do the most harm, so these two are lower for them.
 #define CERTAIN_EVIDENCE 36.0
 #define CERTAIN_SPAN_NS (700 * NS_PER_MS)
 
@@ -186,9 +186,8 @@ static void measure_drift(struct rhythm *rhythm, const struct angles *angles) {
     rhythm->error_hertz = sqrt(scatter / spread) * count / cabs(sum) / (2 * M_PI);
 }
 
-static bool is_possible(const struct rhythm *rhythm) {
-    return rhythm->evidence >=
-           (rhythm->phase_count == 1 ? POSSIBLE_EVIDENCE_OF_ONE_PHASE : POSSIBLE_EVIDENCE);
+static bool has_evidence(const struct rhythm *rhythm, double wanted) {
+    return rhythm->evidence + (rhythm->phase_count == 1 ? ONE_PHASE_CREDIT : 0) >= wanted;
 }
 
 struct rhythm rhythm_find(const struct series *series, int64_t interval_ns) {
@@ -208,7 +207,7 @@ struct rhythm rhythm_find(const struct series *series, int64_t interval_ns) {
                 try_rate(search, rate);
         }
     struct rhythm rhythm = search->best;
-    if (is_possible(&rhythm)) measure_drift(&rhythm, &search->best_angles);
+    if (has_evidence(&rhythm, POSSIBLE_EVIDENCE)) measure_drift(&rhythm, &search->best_angles);
     // Ticks see no drift until it has reached the next phase.
     if (rhythm.span_ns && series->is_on_ticks)
         rhythm.error_hertz =
@@ -223,11 +222,11 @@ static double drift_limit_hertz(const struct rhythm *rhythm) {
 }
 
 enum rhythm_verdict rhythm_judge(const struct rhythm *rhythm) {
-    if (!is_possible(rhythm)) return RHYTHM_NONE;
+    if (!has_evidence(rhythm, POSSIBLE_EVIDENCE)) return RHYTHM_NONE;
     double limit = drift_limit_hertz(rhythm), drift = rhythm->drift_hertz, error = rhythm->error_hertz;
     if (drift - 3 * error > limit) return RHYTHM_NONE;
     if (rhythm->evidence >= CERTAIN_EVIDENCE && rhythm->span_ns >= CERTAIN_SPAN_NS && drift + error < limit)
         return RHYTHM_CERTAIN;
     bool is_steady = drift + error < fmin(2 * limit, MAX_LIKELY_DRIFT_HERTZ);
-    return rhythm->evidence >= LIKELY_EVIDENCE && is_steady ? RHYTHM_LIKELY : RHYTHM_POSSIBLE;
+    return has_evidence(rhythm, LIKELY_EVIDENCE) && is_steady ? RHYTHM_LIKELY : RHYTHM_POSSIBLE;
 }

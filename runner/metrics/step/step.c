@@ -5,25 +5,26 @@
 #include "base/clock.h"
 #include "base/excess.h"
 #include "base/memory.h"
+#include "metrics/step/activity.h"
 #include "metrics/step/history.h"
 #include "model/threads.h"
-#include "os/proc.h"
 
 #include <math.h>
 #include <sys/param.h>
 
 #define SCAN_EVERY_NS (80 * NS_PER_MS)
 #define MAX_BACKLOG_NS (2 * NS_PER_SECOND)
-#define MAX_IDLE_PAUSE_NS NS_PER_SECOND
+#define IDLE_PAUSE_NS NS_PER_SECOND
+#define IDLE_PAUSE_PER_THREAD_NS (40 * NS_PER_MS) // Instead, in a process with many.
 #define MAX_PAUSE_NS (20 * NS_PER_SECOND)
 #define RECENT_NS (500 * NS_PER_MS)
 
 #define MIN_DUTY 0.008
 #define BUSY_DUTY 0.98
-#define CROWDED_DELAY 0.2 // For each second of CPU time.
 
 enum {
-    SCAN_BUDGET_PER_MILLE = 1,
+    SCAN_BUDGET_PER_MILLE = 4,
+    MIN_MISSED_TICKS = 6,
     FIRST_LOOKS = 160,
     MORE_LOOKS = 120,
     WANTED_RUNNING_LOOKS =
@@ -35,19 +36,16 @@ struct budget {
     double left, most, per_second;
 };
 
-static const struct budget budget_of_first_checks = {4000, 4000, 120};
-static const struct budget budget_of_later_checks = {800, 800, 25};
+static const struct budget budget_for_new_work = {5000, 5000, 100};
+static const struct budget budget_for_old_work = {1000, 1000, 20};
 
 struct subject {
     struct thread *thread;
-    pid_t outer_tid;
     enum { UNDECIDED, ORDERED, REFUSED, DECIDED } stage;
     struct history history;
 
-    struct proc_schedule schedule; // At `read_ns`...
-    uint64_t read_ns;
-    double duty; // ...and from the reading before to that one.
-    bool is_idle, is_crowded;
+    struct activity activity;
+    bool is_idle;
 
     uint64_t next_reading_ns;
     uint64_t work_since_ns; // As far as is known, it has done the same since then.
@@ -57,7 +55,7 @@ struct subject {
     struct watch *watch;
     struct budget *budget;
     size_t asked_looks;
-    uint64_t check_start_ns;
+    uint64_t check_start_ns, check_start_cpu_ns;
 };
 
 // In a program's slot.
@@ -69,14 +67,13 @@ struct step {
     const struct metric_context *context;
     struct looker *looker;
     VECTOR(struct subject *) watched;
-    struct budget first_checks, later_checks;
+    struct budget new_work, old_work;
     uint64_t scanned_ns, next_scan_ns;
     char *note_text; // Once the fine clock has been refused.
 };
 
 static void *create(const struct metric_context *context) {
-    struct step step = {context, .first_checks = budget_of_first_checks,
-                        .later_checks = budget_of_later_checks};
+    struct step step = {context, .new_work = budget_for_new_work, .old_work = budget_for_old_work};
     return memory_copy(&step, sizeof step);
 }
 
@@ -146,7 +143,7 @@ static void order_fine_clock(struct subject *subject, struct batch *batch) {
     const struct process *process = subject->thread->program->process;
     subject->stage = ORDERED;
     VECTOR_PUSH(&batch->fine_orders,
-                {process->id, subject->thread->tid, process_outer_pid(process), subject->duty});
+                {process->id, subject->thread->tid, subject->activity.pid, subject->activity.running_share});
 }
 
 static void mark(struct step *step, struct subject *subject) {
@@ -198,12 +195,23 @@ static enum rhythm_verdict judge(const struct step *step, const struct subject *
     return is_seen_to_drift ? RHYTHM_NONE : MAX(verdict, rhythm_judge(&on_ticks));
 }
 
+// Where ticks fall at random, a thread has a sample for about two thirds of its intervals, or more.
+static bool misses_ticks(const struct step *step, const struct subject *subject) {
+    uint64_t cpu_ns = excess(subject->activity.schedule.cpu_ns, subject->check_start_cpu_ns);
+    uint64_t intervals = cpu_ns / (uint64_t)step->context->model->run->interval_ns;
+    return intervals >=
+           MIN_MISSED_TICKS + 4 * history_count_since(&subject->history, subject->check_start_ns);
+}
+
 // A wrong move costs little, and a wrong mark takes a result away.
 static void continue_check(struct step *step, struct subject *subject, struct batch *batch) {
     struct series looks;
     if (subject->stage == ORDERED || !looker_get(step->looker, subject->watch, &looks)) return;
     enum rhythm_verdict verdict = judge(step, subject, &looks);
-    if (verdict >= RHYTHM_LIKELY && subject->stage == UNDECIDED)
+    activity_read(&subject->activity, subject->thread);
+    if (verdict == RHYTHM_NONE && misses_ticks(step, subject)) verdict = RHYTHM_POSSIBLE;
+    if (subject->stage == UNDECIDED &&
+        (verdict >= RHYTHM_LIKELY || history_spins_on_cycles(&subject->history, subject->check_start_ns)))
         order_fine_clock(subject, batch);
     else if (verdict == RHYTHM_CERTAIN)
         mark(step, subject);
@@ -213,47 +221,21 @@ static void continue_check(struct step *step, struct subject *subject, struct ba
         end_check(step, subject);
 }
 
-static void begin_check(struct step *step, struct subject *subject, pid_t pid) {
-    struct budget *budget = subject->checked_ns ? &step->later_checks : &step->first_checks;
+static void begin_check(struct step *step, struct subject *subject) {
+    const struct activity *activity = &subject->activity;
+    struct budget *budget =
+        subject->work_since_ns < subject->check_start_ns ? &step->old_work : &step->new_work;
     if (budget->left <= 0 || step->watched.count == MAX_WATCHES) return;
     if (!step->looker && !(step->looker = looker_create())) return;
-    struct watch_target target = {pid, subject->outer_tid, subject->duty < BUSY_DUTY, subject->is_crowded,
-                                  subject->history.stack};
+    struct watch_target target = {activity->pid, activity->tid, activity->duty < BUSY_DUTY,
+                                  activity->is_crowded, subject->history.stack};
     subject->watch = looker_begin_watch(step->looker, &target);
     subject->budget = budget;
     subject->asked_looks = 0;
     subject->check_start_ns = step->context->model->now_ns;
+    subject->check_start_cpu_ns = activity->schedule.cpu_ns;
     VECTOR_PUSH(&step->watched, subject);
-    ask_for_looks(step, subject, MAX(FIRST_LOOKS, (size_t)(WANTED_RUNNING_LOOKS / subject->duty)));
-}
-
-static pid_t find_outer_tid(const struct thread *thread, pid_t pid) {
-    const struct process *process = thread->program->process;
-    if (!process->pid_namespace) return thread->tid;
-    if (thread->tid == process->own_pid) return pid;
-    pid_list tids = {0};
-    pid_t found = 0;
-    proc_list(pid, &tids);
-    VECTOR_EACH (tid, &tids)
-        if (!found && proc_read_own_id(*tid) == thread->tid) found = *tid;
-    VECTOR_FREE(&tids);
-    return found;
-}
-
-// The duty is that of the time in which the thread did not wait for a CPU. False at the first reading.
-static bool read_duty(struct subject *subject, pid_t pid) {
-    struct proc_schedule before = subject->schedule;
-    uint64_t before_ns = subject->read_ns;
-    if (!subject->outer_tid) subject->outer_tid = find_outer_tid(subject->thread, pid);
-    if (!subject->outer_tid || !proc_read_schedule(pid, subject->outer_tid, &subject->schedule))
-        subject->schedule = before;
-    subject->read_ns = clock_now_ns();
-    uint64_t cpu_ns = excess(subject->schedule.cpu_ns, before.cpu_ns);
-    uint64_t delay_ns = excess(subject->schedule.delay_ns, before.delay_ns);
-    uint64_t free_ns = excess(subject->read_ns - before_ns, delay_ns);
-    subject->is_crowded = (double)delay_ns > CROWDED_DELAY * (double)cpu_ns;
-    subject->duty = cpu_ns ? (double)cpu_ns / (double)MAX(free_ns, cpu_ns) : 0;
-    return before_ns;
+    ask_for_looks(step, subject, MAX(FIRST_LOOKS, (size_t)(WANTED_RUNNING_LOOKS / activity->duty)));
 }
 
 static bool is_check_due(struct subject *subject, uint64_t now_ns) {
@@ -264,21 +246,23 @@ static bool is_check_due(struct subject *subject, uint64_t now_ns) {
            MIN(excess(subject->checked_ns, subject->work_since_ns), MAX_PAUSE_NS);
 }
 
-static void scan_thread(struct step *step, struct thread *thread, pid_t pid) {
+static void scan_thread(struct step *step, struct thread *thread) {
     uint64_t now_ns = step->context->model->now_ns;
     struct subject *subject = subject_of(step, thread);
     if (subject->stage == DECIDED || subject->watch || now_ns < subject->next_reading_ns) return;
-    if (!read_duty(subject, pid)) {
+    if (!activity_read(&subject->activity, thread)) {
         subject->work_since_ns = thread->start_ns;
         return;
     }
-    subject->is_idle = subject->duty < MIN_DUTY;
+    subject->is_idle = subject->activity.duty < MIN_DUTY;
     if (subject->is_idle) {
         subject->work_since_ns = now_ns;
-        subject->next_reading_ns = now_ns + MIN(excess(now_ns, thread->start_ns) / 2, MAX_IDLE_PAUSE_NS);
+        uint64_t pause_ns =
+            MAX((uint64_t)IDLE_PAUSE_NS, thread->program->threads.count * IDLE_PAUSE_PER_THREAD_NS);
+        subject->next_reading_ns = now_ns + MIN(excess(now_ns, thread->start_ns) / 2, pause_ns);
         return;
     }
-    if (is_check_due(subject, now_ns)) begin_check(step, subject, pid);
+    if (is_check_due(subject, now_ns)) begin_check(step, subject);
     subject->next_reading_ns = now_ns + RECENT_NS;
 }
 
@@ -296,7 +280,7 @@ static void scan_program(struct step *step, struct program *program) {
         (double)excess(now.cpu_ns, last->cpu_ns) >= MIN_DUTY * (double)excess(now.time_ns, last->time_ns);
     *last = now;
     if (!works) return;
-    MAP_EACH (entry, &program->threads) scan_thread(step, entry->pointer, pid);
+    MAP_EACH (entry, &program->threads) scan_thread(step, entry->pointer);
 }
 
 static void refill(struct budget *budget, uint64_t elapsed_ns) {
@@ -305,8 +289,8 @@ static void refill(struct budget *budget, uint64_t elapsed_ns) {
 
 static void scan(struct step *step) {
     const struct model *model = step->context->model;
-    refill(&step->first_checks, excess(model->now_ns, step->scanned_ns));
-    refill(&step->later_checks, excess(model->now_ns, step->scanned_ns));
+    refill(&step->new_work, excess(model->now_ns, step->scanned_ns));
+    refill(&step->old_work, excess(model->now_ns, step->scanned_ns));
     step->scanned_ns = model->now_ns;
     uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     MAP_EACH (entry, &model->processes) {
