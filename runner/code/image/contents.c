@@ -12,7 +12,8 @@ static void read_symbol_sections(Elf *elf) {
         bool is_symbols = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
         bool is_relocations = header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC);
         if (is_symbols) elf_strptr(elf, header.sh_link, 0);
-        if (elf_section_is_plt(elf_section_name(elf, &header)) || is_symbols || is_relocations)
+        if (elf_section_is_plt(elf_section_name(elf, &header)) || is_symbols || is_relocations ||
+            header.sh_type == SHT_GNU_versym)
             elf_getdata(section, NULL);
     }
 }

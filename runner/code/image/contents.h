@@ -9,7 +9,8 @@
 #include <elfutils/libdw.h>
 
 struct image_contents {
-    // Only these have been read: headers, symbol tables, PLTs and their relocations, and .gnu_debuglink.
+    // Only these have been read: headers, symbols and their versions, PLTs and their relocations, and
+    // .gnu_debuglink.
     Elf *elf;
     const Elf_Data *packed_symbols; // .gnu_debugdata, if the file is stripped; or NULL.
     struct go_table *go_table;      // Or NULL.
