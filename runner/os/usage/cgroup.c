@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/vector.h"
+#include "os/usage/cgroup_mounts.h"
 #include "os/usage/kernel_text.h"
 
 #include <string.h>
@@ -19,12 +20,6 @@ struct cgroup {
     VECTOR(struct throttle_counter) counters;
 };
 
-static bool lists_cpu(char *words) {
-    for (const char *word; (word = strsep(&words, ","));)
-        if (strcmp(word, "cpu") == 0) return true;
-    return false;
-}
-
 // Lines are "id:controllers:path". A controller that v1 has is absent from v2, whose line has the id 0.
 static char *find_path(const char *membership, bool *is_v1) {
     char *copy = memory_copy_string(membership), *rest = copy;
@@ -32,50 +27,11 @@ static char *find_path(const char *membership, bool *is_v1) {
     for (char *line; !*is_v1 && (line = strsep(&rest, "\n"));) {
         const char *id = strsep(&line, ":");
         char *controllers = strsep(&line, ":");
-        if (line && ((*is_v1 = lists_cpu(controllers)) || strcmp(id, "0") == 0)) path = line;
+        if (line && ((*is_v1 = cgroup_list_holds(controllers, "cpu")) || strcmp(id, "0") == 0)) path = line;
     }
     char *found = memory_copy_string(path);
     free(copy);
     return found;
-}
-
-// mountinfo writes a space, a tab, a newline and a backslash in octal.
-static char *unescape(char *text) {
-    char *to = text;
-    for (const char *from = text; *from; from++) {
-        bool is_escape = *from == '\\' && strspn(from + 1, "01234567") >= 3;
-        *to++ = (char)(is_escape ? (from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0') : *from);
-        if (is_escape) from += 3;
-    }
-    *to = '\0';
-    return text;
-}
-
-// What follows `root` in `path`: empty, or from a slash on. NULL where the path lies elsewhere.
-static const char *path_below(const char *path, const char *root) {
-    size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    if (*path != '/' || strncmp(path, root, length) != 0) return NULL;
-    const char *below = path + length;
-    bool leads_out = strcmp(below, "/..") == 0 || strncmp(below, "/../", strlen("/../")) == 0;
-    if (leads_out || (*below && *below != '/')) return NULL;
-    return strcmp(below, "/") == 0 ? "" : below;
-}
-
-// A line is "id parent device root mount-point options [tags] - type source options".
-static bool parse_mount(char *line, bool is_v1, const char **root, const char **mount_point) {
-    char *tail = strstr(line, " - ");
-    if (!tail) return false;
-    *tail = '\0';
-    tail += strlen(" - ");
-    const char *type = strsep(&tail, " ");
-    strsep(&tail, " ");
-    if (is_v1 ? strcmp(type, "cgroup") != 0 || !lists_cpu(tail) : strcmp(type, "cgroup2") != 0) return false;
-    for (int skipped = 0; skipped < 3; skipped++) strsep(&line, " ");
-    char *first = strsep(&line, " "), *second = strsep(&line, " ");
-    if (!second) return false;
-    *root = unescape(first);
-    *mount_point = unescape(second);
-    return true;
 }
 
 static void list_levels(string_list *folders, const char *mount_point, const char *below) {
@@ -86,12 +42,12 @@ static void list_levels(string_list *folders, const char *mount_point, const cha
 // Takes the mount that shows the most levels, of those in which the cgroup's folder is not covered up.
 static void find_folders(struct cgroup *cgroup, const char *path, const char *mounts) {
     char *copy = memory_copy_string(mounts), *rest = copy;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        const char *root, *mount_point, *below;
-        if (!parse_mount(line, cgroup->is_v1, &root, &mount_point) || !(below = path_below(path, root)))
+    for (struct cgroup_mount mount; cgroup_mounts_next(&rest, &mount);) {
+        const char *below = cgroup_path_below(path, mount.root);
+        if (!below || mount.is_v1 != cgroup->is_v1 || (mount.is_v1 && !cgroup_list_holds(mount.options, "cpu")))
             continue;
         string_list folders = {0};
-        list_levels(&folders, mount_point, below);
+        list_levels(&folders, mount.point, below);
         if (folders.count > cgroup->folders.count && access(folders.items[0], F_OK) == 0) {
             string_list_free(&cgroup->folders);
             cgroup->folders = folders;

@@ -6,6 +6,7 @@
 #include "os/usage/cores.h"
 #include "os/usage/counters.h"
 #include "os/usage/reaped_io.h"
+#include "os/usage/system_usage.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -29,6 +30,7 @@ struct reaped {
 };
 
 struct usage {
+    struct system_usage *system; // If set, the rest is unused.
     pid_t main_pid;
     uint64_t attached_ns; // On CLOCK_BOOTTIME; zero after a launch.
     struct cores *cores;
@@ -61,9 +63,17 @@ struct usage *usage_create(pid_t main_pid, bool has_older_processes) {
     return usage;
 }
 
+struct usage *usage_create_for_system(const struct cgroup_place *cgroup) {
+    struct usage *usage = memory_zeroed(1, sizeof *usage);
+    pthread_mutex_init(&usage->lock, NULL);
+    usage->system = system_usage_create(cgroup);
+    return usage;
+}
+
 void usage_free(struct usage *usage) {
     if (!usage) return;
-    cores_free(usage->cores);
+    system_usage_free(usage->system);
+    if (usage->cores) cores_free(usage->cores);
     pthread_mutex_destroy(&usage->lock);
     VECTOR_FREE(&usage->members);
     free(usage);
@@ -121,6 +131,10 @@ static bool read_member(struct usage *usage, struct member *member, struct count
 // A parent is read before its children, so a child that is reaped meanwhile is missed rather than counted
 // twice. No poll can then show too much, and the most that any has shown stands.
 void usage_poll(struct usage *usage, const pid_list *pids, bool is_last) {
+    if (usage->system) {
+        system_usage_poll(usage->system, is_last);
+        return;
+    }
     pthread_mutex_lock(&usage->lock);
     struct reaped reaped = usage->reaped;
     pthread_mutex_unlock(&usage->lock);
@@ -150,6 +164,10 @@ void usage_poll(struct usage *usage, const pid_list *pids, bool is_last) {
 }
 
 void usage_measure(const struct usage *usage, double cpu_seconds, struct measure figures[FIGURE_COUNT]) {
+    if (usage->system) {
+        system_usage_measure(usage->system, figures);
+        return;
+    }
     double counted_seconds = usage->most.of[FIGURE_USER].value + usage->most.of[FIGURE_SYSTEM].value +
                              PROC_ROUNDING_SECONDS * (double)usage->members.count;
     bool is_whole =

@@ -4,7 +4,7 @@
 #define TICKPROF_OS_USAGE_USAGE_H
 
 #include "domain/figure_names.h"
-#include "os/proc.h"
+#include "os/usage/cgroup_place.h"
 
 #include <sys/resource.h>
 
@@ -14,6 +14,9 @@ struct usage;
 // `has_older_processes` says that they ran before the run began. Without a main process the pid is zero, the
 // figures are lower bounds, and the cgroup is the runner's.
 struct usage *usage_create(pid_t main_pid, bool has_older_processes);
+
+// In place of a tree, the whole machine or a cgroup: see system_usage.h.
+struct usage *usage_create_for_system(const struct cgroup_place *cgroup);
 void usage_free(struct usage *usage);
 
 // The main thread calls these: for each process of the tree that it has waited for, and after the last.
