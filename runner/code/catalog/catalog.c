@@ -1,8 +1,12 @@
 #include "code/catalog/catalog.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/vector.h"
+#include "code/symbols/kernel.h"
+
+#define READ_KERNEL_EVERY_NS (10 * NS_PER_SECOND) // At most, for modules and BPF programs that come later.
 
 // A frame_description in less than half the room. Its texts are positions in `texts`, from 1.
 struct packed_frame {
@@ -30,6 +34,8 @@ struct catalog {
     struct map location_handles; // By image and address, or by description.
     struct map text_numbers;
     VECTOR(struct frame_description) unpacked; // What catalog_describe returns.
+    struct kernel_symbols kernel;
+    uint64_t kernel_read_ns; // Zero until needed.
 };
 
 struct catalog *catalog_create(struct symbolizer *symbolizer) {
@@ -47,6 +53,7 @@ void catalog_free(struct catalog *catalog) {
     map_free(&catalog->module_handles);
     map_free(&catalog->location_handles);
     map_free(&catalog->text_numbers);
+    kernel_symbols_free(&catalog->kernel);
     free(catalog);
 }
 
@@ -139,6 +146,34 @@ location_handle catalog_location(struct catalog *catalog, const struct catalog_l
 location_handle catalog_location_by_name(struct catalog *catalog, const char *name, enum function_kind kind) {
     struct frame_description frame = {.function = name, .kind = kind};
     return catalog_location(catalog, &(struct catalog_location){.frames = &frame, .frame_count = 1});
+}
+
+bool catalog_lacks_kernel_names(const struct catalog *catalog) {
+    return catalog->kernel_read_ns && !catalog->kernel.symbols.count;
+}
+
+static const char *name_kernel_code(struct catalog *catalog, uint64_t address, uint64_t *start) {
+    const char *name = kernel_symbols_find(&catalog->kernel, address, start);
+    if (name || catalog_lacks_kernel_names(catalog) ||
+        (catalog->kernel_read_ns && clock_now_ns() < catalog->kernel_read_ns + READ_KERNEL_EVERY_NS))
+        return name;
+    kernel_symbols_read(&catalog->kernel);
+    catalog->kernel_read_ns = clock_now_ns();
+    return kernel_symbols_find(&catalog->kernel, address, start);
+}
+
+location_handle catalog_location_in_kernel(struct catalog *catalog, uint64_t address) {
+    struct map_key key = MAP_KEY(&catalog->kernel, address);
+    location_handle location = (location_handle)map_get(&catalog->location_handles, key);
+    if (location) return location;
+    uint64_t start = 0;
+    const char *name = name_kernel_code(catalog, address, &start);
+    struct frame_description frame = {.function = name ? name : "[kernel code]",
+                                      .kind = name ? FUNCTION_NAMED : FUNCTION_UNNAMED};
+    location = catalog_location(catalog, &(struct catalog_location){catalog_module_by_name(catalog, MODULE_KERNEL),
+                                                                    name ? address - start : 0, &frame, 1});
+    if (name) map_put(&catalog->location_handles, key, location);
+    return location;
 }
 
 location_handle catalog_provisional_location(struct catalog *catalog,

@@ -8,6 +8,8 @@
 #include "code/symbols/symbols.h"
 #include "domain/frame.h"
 
+#define MODULE_KERNEL "[kernel]"
+
 typedef uint32_t module_handle;
 
 struct catalog;
@@ -34,6 +36,13 @@ struct catalog_location {
 
 // Native code, which the image's symbols name. `address` is the image's own.
 location_handle catalog_location_in_image(struct catalog *catalog, struct image *image, uint64_t address);
+
+// The running kernel's code, in the module MODULE_KERNEL. Its address is the offset in its function, so that a
+// profile does not give away where the kernel lies.
+location_handle catalog_location_in_kernel(struct catalog *catalog, uint64_t address);
+
+// Whether such code has been met, and the kernel hides its symbols.
+bool catalog_lacks_kernel_names(const struct catalog *catalog);
 
 // Of the function that owns that code, or NULL where it has none. Lasts as catalog_describe's frames do.
 const char *catalog_function_name(struct catalog *catalog, struct image *image, uint64_t address);
