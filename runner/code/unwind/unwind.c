@@ -174,6 +174,18 @@ static bool step(struct unwinder *unwinder, const struct rule *rule, struct mach
     return rule->kind != RULE_MUSL && guess(unwinder, rule->kind, machine, exact);
 }
 
+// In an epilogue, unwind data still place a popped register in its slot, which is now below the stack pointer.
+// perf's copy of a stack begins above that, but the register has its value back.
+static void keep_popped_registers(struct machine *machine) {
+    const uint64_t *leaf = machine->snapshot->registers;
+    for (uint32_t saved = machine->saved; saved; saved &= saved - 1) {
+        unsigned number = (unsigned)__builtin_ctz(saved);
+        uint64_t slot = machine->registers[number], word;
+        if (leaf[ARCH_REGISTER_SP] - 1 - slot < ARCH_RED_ZONE_BYTES && !machine_peek(machine, slot, &word))
+            machine_set(machine, number, leaf[number], false);
+    }
+}
+
 static enum unwind_end walk(struct unwinder *unwinder, const struct address_space *space,
                             struct machine *machine) {
     unsigned switches = 0;
@@ -189,6 +201,7 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct address_spac
 
         machine->missed = false;
         if (!step(unwinder, rule, machine, exact)) return cause_of_stop(&unwinder->stack, machine);
+        if (unwinder->stack.frames.count == 1) keep_popped_registers(machine);
         exact = rule->kind == RULE_SIGNAL || rule->is_injected;
         // A tick that was due together with Go's signal arrives there.
         if (rule->is_at_injection && machine->snapshot->is_timed) unwinder->stack.frames.count--;
