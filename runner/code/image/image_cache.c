@@ -179,8 +179,9 @@ static bool try_through_process(struct search *search) {
     bool has_build_id = search->wanted.build_id[0];
     if (!has_build_id && !map->path) return false;
     if (is_other_file_mapped(search))
-        return try_and_free(search, memory_format("/proc/%d/root/%s", pid, search->request->path)) ||
-               try_path(search, search->request->path);
+        return !search->request->inode &&
+               (try_and_free(search, memory_format("/proc/%d/root/%s", pid, search->request->path)) ||
+                try_path(search, search->request->path));
     const char *path = map->path ? map->path : search->request->path;
     search->check_inode = !has_build_id;
     bool found = try_path(search, path) || try_and_free(search, memory_format("/proc/%d/exe", pid)) ||
@@ -190,8 +191,24 @@ static bool try_through_process(struct search *search) {
     return found;
 }
 
+// The path may be a container's, and lead to another file here.
+static bool try_by_inode(struct search *search) {
+    const struct image_request *request = search->request;
+    search->map.inode = request->inode;
+    search->check_inode = true;
+    bool found = try_and_free(search, memory_format("/proc/%d/root/%s", request->pid, request->path)) ||
+                 try_and_free(search, memory_format("/proc/%d/map_files/%lx-%lx", request->pid,
+                                                    request->address, request->end));
+    for (const int *pid = request->ancestors; !found && pid && *pid; pid++)
+        found = try_and_free(search, memory_format("/proc/%d/root/%s", *pid, request->path));
+    found = found || try_path(search, request->path);
+    search->check_inode = false;
+    return found;
+}
+
 static bool find_file(struct search *search) {
     const struct image_request *request = search->request;
+    if (request->inode) return try_by_inode(search) || try_through_process(search);
     if (request->descriptor >= 0 && try_location(search, fcntl(request->descriptor, F_DUPFD_CLOEXEC, 0)))
         return true;
     if (search->wanted.build_id[0]) return try_own_path(search) || try_through_process(search);
