@@ -12,6 +12,8 @@
     "The functions of " language                                                                             \
     " scripts are missing, since tickprof cannot read them. The frames shown are the interpreter's own."
 
+#define WITH_SAMPLER "They take a sampler in the process, as in `tickprof record -- COMMAND`"
+
 const struct unread_runtime unread_runtimes[] = {
     {"ruby_names_missing", INTERPRETER_MESSAGE("Ruby"), "libruby*", "ruby_init",
      .functions =
@@ -42,6 +44,17 @@ const struct unread_runtime unread_runtimes[] = {
                      "The names of Deno's JavaScript functions are missing. Give deno the option "
                      "--v8-flags=--perf-basic-prof,--interpreted-frames-native-stack to get them.",
                      .export = "napi_module_register", .other_export = "node_module_register"},
+    [UNREAD_PYTHON] =
+        {"python_names_missing",
+         "The functions of Python scripts are missing, and the frames shown are the interpreter's "
+         "own. " WITH_SAMPLER ".",
+         "libpython3*", .functions = PREFIXES("_PyEval_EvalFrame", "PyEval_Eval", "Py_RunMain")},
+    [UNREAD_JAVA] = {"java_names_missing", "The names of Java methods are missing. " WITH_SAMPLER ".",
+                     .library = "libjvm.so"},
+    [UNREAD_NODE] = {"node_names_missing",
+                     "The names of Node.js's JavaScript functions are missing. They take the option "
+                     "--perf-basic-prof of node, or a run of `tickprof record -- COMMAND`.",
+                     "libnode.so*", "node_module_register"},
 };
 
 static bool is_library_of(const struct unread_runtime *runtime, const char *path) {

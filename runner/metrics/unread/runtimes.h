@@ -4,9 +4,12 @@
 
 #include "code/catalog/catalog.h"
 
-enum { UNREAD_DENO = 7, UNREAD_RUNTIME_COUNT };
+enum { UNREAD_DENO = 7, UNREAD_PYTHON, UNREAD_JAVA, UNREAD_NODE, UNREAD_RUNTIME_COUNT };
 
-typedef uint8_t unread_runtime_set; // A bit for each.
+typedef uint16_t unread_runtime_set; // A bit for each.
+
+// These are unread only in a run without a sampler in the process.
+#define UNREAD_WITHOUT_SAMPLER (1U << UNREAD_PYTHON | 1U << UNREAD_JAVA | 1U << UNREAD_NODE)
 
 struct unread_runtime {
     const char *note_name, *message;

@@ -66,11 +66,15 @@ static void destroy(void *state) {
     free(unread);
 }
 
+static unread_runtime_set unread_in_this_run(const struct unread *unread) {
+    return (unread_runtime_set) ~(unread->context->model->source.is_system ? 0 : UNREAD_WITHOUT_SAMPLER);
+}
+
 static unread_runtime_set runtimes_in(struct unread *unread, struct image *image) {
     uint64_t known = map_get(&unread->runtimes_by_image, MAP_KEY(image, 0));
     if (!known)
         map_put(&unread->runtimes_by_image, MAP_KEY(image, 0), known = unread_runtimes_in(image) + 1U);
-    return (unread_runtime_set)(known - 1);
+    return (unread_runtime_set)(known - 1) & unread_in_this_run(unread);
 }
 
 // Interpreted JavaScript runs no generated code, but V8's builtins: the part of Deno without unwind data.
@@ -174,7 +178,8 @@ static void review_period(void *state, const struct period *period) {
     VECTOR_EACH (generator, &unread->generators) review_generator(&review, *generator);
     struct sink *sink = unread->context->sink;
     for (size_t index = 0; index < UNREAD_RUNTIME_COUNT; index++)
-        if (review.ns[index] >= LEAST_NS && review.ns[index] >= period->cpu_ns / 100 * LEAST_PERCENT)
+        if (unread_in_this_run(unread) >> index & 1 && review.ns[index] >= LEAST_NS &&
+            review.ns[index] >= period->cpu_ns / 100 * LEAST_PERCENT)
             sink->put_note(
                 sink, &(struct note){unread_runtimes[index].note_name, unread_runtimes[index].message, 1});
     VECTOR_FREE(&review.of_stacks);

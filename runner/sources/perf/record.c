@@ -92,10 +92,9 @@ static bool read_fields(const struct perf_record *record, const struct perf_even
            fields->period <= INT64_MAX >> 16;
 }
 
-// Leaves room for one more address.
 static uint64_t *copy_kernel_frames(const struct perf_record *record, const struct sample_fields *fields,
                                     struct batch *batch, uint16_t *count) {
-    uint64_t *chain = batch_allocate(batch, (fields->chain_count + 2) * sizeof *chain);
+    uint64_t *chain = batch_allocate(batch, (fields->chain_count + 1) * sizeof *chain);
     *count = 0;
     if ((record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL) return chain;
     for (size_t index = 0; index < fields->chain_count; index++)
@@ -131,12 +130,11 @@ bool perf_record_decode_sample(const struct perf_record *record, const struct pe
 
     uint64_t registers[ARCH_REGISTER_COUNT] = {0};
     if (fields.registers) perf_registers_in_dwarf_order(fields.registers, registers);
-    // A worker of io_uring's has user registers, with a pc of zero.
-    if (fields.abi == PERF_SAMPLE_REGS_ABI_64 && registers[ARCH_REGISTER_PC]) {
+    // A worker of io_uring's has user registers, with a pc of zero. In exec and exit they outlast their memory.
+    bool is_without_program = sample->mode == MODE_SYSTEM_CALL && !fields.stack_size;
+    if (registers[ARCH_REGISTER_PC] && !is_without_program) {
         sample->registers = batch_copy(batch, registers, sizeof registers);
-        copy_stack(&fields, batch, sample);
-    } else if (registers[ARCH_REGISTER_PC]) {
-        chain[sample->call_chain_count++] = registers[ARCH_REGISTER_PC];
+        if (fields.abi == PERF_SAMPLE_REGS_ABI_64) copy_stack(&fields, batch, sample);
     }
     if (sample->call_chain_count) sample->call_chain = chain;
     return sample->registers || sample->call_chain;

@@ -27,9 +27,16 @@ void perf_record_set_format(struct perf_event_attr *attributes, uint32_t stack_b
 bool perf_record_parse(const struct perf_event_header *header, struct perf_record *record);
 
 // For a PERF_RECORD_SAMPLE of an event with those attributes. Fills in all but the metric: the value is the
-// period. What the sample points to is copied to the batch. A kernel thread has only a call chain, and so has
-// 32-bit code. False for a damaged record.
+// period. What the sample points to is copied to the batch. A kernel thread has only a call chain, and
+// 32-bit code no stack. False for a damaged record.
 bool perf_record_decode_sample(const struct perf_record *record, const struct perf_event_attr *attributes,
                                struct batch *batch, struct sample_event *sample);
+
+// For a sample whose user code cannot be named.
+static inline void perf_record_drop_user_part(struct sample_event *sample) {
+    sample->registers = NULL;
+    sample->windows = NULL;
+    sample->window_count = 0;
+}
 
 #endif
