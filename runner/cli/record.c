@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,6 +31,15 @@ static int64_t choose_interval_ns(double requested_ms) {
         cli_message("this kernel's tick is %.3g ms, so that is the interval rather than %g ms", tick_ms,
                     requested_ms);
     return session_interval_ns(requested_ms);
+}
+
+// perf's clock knows no ticks.
+static int64_t choose_system_interval_ns(double requested_ms) {
+    static const double least_ms = 0.1, default_ms = 4;
+    if (requested_ms > 0 && requested_ms < least_ms)
+        cli_message("the shortest interval is %g ms, so that is used rather than %g ms", least_ms,
+                    requested_ms);
+    return llround((requested_ms > 0 ? fmax(requested_ms, least_ms) : default_ms) * NS_PER_MS);
 }
 
 // After Ctrl-C a shell leaves its loop or script only if the command died of SIGINT, and it reports that
@@ -90,12 +100,13 @@ static int run(void *context, char **command) {
     struct record_settings *settings = context;
     struct session_options session = settings->session;
     if (*command) session.command = command;
-    if (!record_options_check(&session)) return EXIT_TICKPROF_FAILED;
     VECTOR_PUSH(&settings->excluded, NULL);
     session.excluded = settings->excluded.items;
+    if (!record_options_check(&session)) return EXIT_TICKPROF_FAILED;
     VECTOR_PUSH(&settings->search_folders, NULL);
     session.search_folders = settings->search_folders.items;
-    session.interval_ns = choose_interval_ns(settings->interval_ms);
+    session.interval_ns = session.is_system ? choose_system_interval_ns(settings->interval_ms)
+                                            : choose_interval_ns(settings->interval_ms);
 
     struct outcome_context outcome = {rank_from_environment(), settings->quiet, session.run_count,
                                       session.counters.count ? session.counters.items[0].name : NULL};
@@ -123,7 +134,8 @@ const struct subcommand record_subcommand = {
     .name = "record",
     .purpose = "run a command, and profile it and all that it starts",
     .usage = "record [OPTION...] [--] COMMAND [ARGUMENT...]\n"
-             "record [OPTION...] --target-pid PID",
+             "record [OPTION...] --target-pid PID\n"
+             "record [OPTION...] --system | --cgroup PATH [[--] COMMAND...]",
     .description =
         "Runs COMMAND and samples every thread of it, and of the processes that it starts. Returns when\n"
         "COMMAND exits, with its exit status (128+N after signal N), and prints a summary to stderr.",
@@ -135,6 +147,7 @@ const struct subcommand record_subcommand = {
                 "tickprof record --collect threading -- ./server\n"
                 "tickprof record --wait-all -- ./start-server.sh\n"
                 "tickprof record --target-pid 4242 --duration 10\n"
+                "sudo tickprof record --cgroup system.slice/nginx.service --duration 10\n"
                 "mpirun -n 4 tickprof record -o job.%r.db -- ./solver",
     .options = record_options,
     .operands.kind = VALUE_COMMAND,

@@ -122,6 +122,15 @@ static bool take_sampler(void *settings, const char *name) {
     return true;
 }
 
+static bool take_cgroup(void *settings, const char *path) {
+    struct session_options *session = session_of(settings);
+    if (session->cgroup && strcmp(session->cgroup, path) != 0)
+        return cli_refuse("--cgroup takes one cgroup; for several, name the one that holds them");
+    session->is_system = true;
+    session->cgroup = path;
+    return true;
+}
+
 const struct cli_option record_options[] = {
     {"collect", .value_name = "ANALYSIS", .values = {VALUE_LIST, {.list = list_analyses}},
      .take = take_analyses,
@@ -162,13 +171,37 @@ const struct cli_option record_options[] = {
      .help = "ignore the program's calls to Intel's ITT API"},
     {"target-pid", .value_name = "PID", .values.kind = VALUE_PID, .take = take_pid,
      .help = "attach to a running process, until --duration, its end or Ctrl-C"},
+    {"system", SETS_TRUE(struct record_settings, session.is_system),
+     .help = "profile all processes and the kernel through perf, while COMMAND runs,\n"
+             "or until --duration or Ctrl-C; it takes root or CAP_PERFMON"},
+    {"cgroup", .value_name = "PATH", .values.kind = VALUE_FILE, .take = take_cgroup,
+     .help = "the same for one cgroup and those below it, such as a container's"},
     {"sampler", .value_name = "NAME", .values.choices.table = samplers, .take = take_sampler,
      .help = "auto, preload or ptrace; auto places a sampler with ptrace where the preload cannot go"},
     {0},
 };
 
+static bool check_system(const struct session_options *session) {
+    const char *option = session->cgroup ? "--cgroup" : "--system";
+    if (session->analyses & ANALYSIS_THREADING)
+        return cli_refuse("%s puts nothing into a process, and --collect threading needs its hooks there",
+                          option);
+    if (session->sampler != SAMPLER_AUTOMATIC)
+        return cli_refuse("%s puts no sampler into a process, so it cannot go with --sampler", option);
+    const char *narrowing = session->target_pid        ? "--target-pid"
+                            : *session->excluded       ? "--exclude"
+                            : session->follow_children ? NULL
+                                                       : "--no-follow-child";
+    if (narrowing)
+        return cli_refuse("%s samples every process, so it cannot go with %s; a report's --filter selects "
+                          "processes afterwards",
+                          option, narrowing);
+    return session->command || !session->wait_for_all || cli_refuse("--wait-all needs a command");
+}
+
 bool record_options_check(const struct session_options *session) {
-    if (!session->command && !session->target_pid)
+    if (session->is_system && !check_system(session)) return false;
+    if (!session->command && !session->target_pid && !session->is_system)
         return cli_refuse("record needs a command to run, as in `tickprof record -- ./app`");
     if (session->command && session->target_pid)
         return cli_refuse("record takes a command or --target-pid, not both");

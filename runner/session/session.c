@@ -234,7 +234,9 @@ static bool attach(struct session *session, struct error *error) {
 // Returns whether a further run may follow.
 static bool record(struct session *session, uint64_t start_ns, struct session_result *result) {
     const struct session_options *options = session->options;
-    session->usage = usage_create(session->main.pid, session->capabilities.has_older_processes);
+    session->usage = options->is_system
+                         ? usage_create_for_system(session->capabilities.cgroup)
+                         : usage_create(session->main.pid, session->capabilities.has_older_processes);
     struct recorder_options recording = describe_recording(session, start_ns);
     recording_begin(session->recording, &recording, session->usage);
     control_start(session->control, session->main.pid, options->command ? start_ns : clock_now_ns());

@@ -47,7 +47,7 @@ static const struct sql_column runs[] = {
     {"analysis", COLUMN_AT(analyses), .type = COLUMN_ANALYSES,
      .comment = "'hotspots', or what was added to them: 'threading', 'snapshot', 'threading,snapshot'"},
     {COLUMN_OF(architecture), TEXT, OPTIONAL, .comment = "the CPU's, as uname spells it: 'x86_64'"},
-    {COLUMN_OF(source), TEXT, OPTIONAL, .comment = "of the samples: 'preload', 'ptrace'"},
+    {COLUMN_OF(source), TEXT, OPTIONAL, .comment = "of the samples: 'preload', 'ptrace', 'system', 'cgroup PATH'"},
 };
 #undef ROW
 #define ROW struct metric_row

@@ -3,8 +3,10 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "domain/run_scope.h"
 #include "output/views/mode_use.h"
 #include "output/views/snapshot.h"
+#include "output/views/system_lines.h"
 #include "output/views/unnamed_code.h"
 #include "query/waits.h"
 
@@ -37,6 +39,7 @@ static void print_times(const struct report *report, const struct run_totals *ru
         page_print_line(page, "Selected:   %s (%s)", unit_text(report->metric.unit, report->total.value).text,
                         text_percent(report->total.value, report->whole).text);
     if (!runs->cpu_is_known || runs->cpu_ns == 0 || !use->is_of_whole_runs) return;
+    if (system_lines_print_accounted(report, runs, page)) return;
     page_print_line(page, "Accounted:  %s (%s sampled, %s start-up, %s teardown, %s unsampled)",
                     text_percent(profile_total(profile, METRIC_NAME_CPU), runs->cpu_ns).text,
                     text_percent(use->sampled_ns, runs->cpu_ns).text,
@@ -94,7 +97,9 @@ static void print_runs(const struct report *report, int64_t host_count, const st
 static void print_head(const struct report *report, bool is_detailed, const struct page *page) {
     const struct profile *profile = &report->profile;
     struct snapshot_view snapshot = snapshot_take(report);
-    page_print_short_line(page, "Command:    %s", profile->runs.items[0].command);
+    system_lines_print_scope(report, page);
+    if (*profile->runs.items[0].command || !run_is_system(profile->runs.items[0].source))
+        page_print_short_line(page, "Command:    %s", profile->runs.items[0].command);
     print_runs(report, (int64_t)snapshot.runs.host_count, page);
     if (!snapshot.runs.finished)
         page_print_line(page, "State:      %s",
@@ -106,6 +111,7 @@ static void print_head(const struct report *report, bool is_detailed, const stru
     if (metric_includes(&report->metric, METRIC_NAME_CPU)) print_samples(&snapshot, page);
     waiting_print(report, page);
     if (!metric_is(&report->metric, METRIC_NAME_CPU)) print_metric(report, page);
+    system_lines_print_programs(report, page);
     snapshot_print_text(&snapshot, is_detailed, page);
     snapshot_free(&snapshot);
 }
@@ -139,6 +145,7 @@ static void add_facts(struct table *table, const struct snapshot_view *snapshot)
         NUMBER_CELL(report_is_of_thread_time(report) ? use->sample_count : labs(report->total.samples)));
     table_add_fact(table, "whole_stack_samples", COLUMN_INTEGER, NUMBER_CELL(use->whole_stack_count));
     snapshot_add_facts(snapshot, table);
+    system_lines_add_facts(table, report);
     mode_use_add_facts(table, report);
 }
 
