@@ -5,6 +5,7 @@
 #include "cli/subcommand.h"
 #include "doctor/checkup.h"
 #include "doctor/optional.h"
+#include "doctor/perf_features.h"
 #include "session/session.h"
 
 #include <inttypes.h>
@@ -69,6 +70,21 @@ static void print_overhead(const struct checkup *checkup) {
            milliseconds(checkup->runner_cpu_ns), percent(checkup->runner_cpu_ns, checkup->program_cpu_ns));
 }
 
+static void print_feature(const char *name, bool is_allowed, const char *words) {
+    printf("  %-19s %-7s %s\n", name, is_allowed ? "allowed" : "refused", words);
+}
+
+static void print_features(void) {
+    printf("\nOptional features\n");
+    for (const struct feature *feature = optional_features; feature->name; feature++)
+        print_feature(feature->name, optional_is_allowed(feature), feature->purpose);
+    for (const struct perf_feature *feature = perf_features; feature->name; feature++) {
+        struct error words;
+        bool is_allowed = feature->works(&words);
+        print_feature(feature->name, is_allowed, words.text);
+    }
+}
+
 static int examine(void) {
     signal(SIGCHLD, SIG_DFL);
     struct checkup checkup;
@@ -82,10 +98,7 @@ static int examine(void) {
     print_calls(&checkup);
     bool is_accurate = print_accuracy(&checkup), is_harmless = !checkup.calls.disturbed;
     if (checkup.sample_count) print_overhead(&checkup);
-    printf("\nOptional features\n");
-    for (const struct feature *feature = optional_features; feature->name; feature++)
-        printf("  %-20s %-8s %s\n", feature->name, optional_is_allowed(feature) ? "allowed" : "refused",
-               feature->purpose);
+    print_features();
 
     putchar('\n');
     if (is_accurate && is_harmless) puts("Profiles on this machine can be trusted.");

@@ -218,7 +218,8 @@ static bool begin_collect(const struct translation *translation, string_list *li
 
 // A report is never noisy, and its names are in the profile already.
 static bool begin_other(const struct translation *translation, string_list *line) {
-    static const char *const subjects[] = {"callstacks", "bottom-up", "detach", "stop", NULL};
+    static const char *const subjects[] = {"callstacks", "bottom-up", "hw-events", "events",
+                                           "detach",     "stop",      NULL};
     const char *ours = look_up(subjects, translation->subject, strlen(translation->subject));
     bool is_diff = translation->action == REPORT && translation->results.count > 1;
     add(line, is_diff ? "diff" : translation->action == REPORT ? "report" : "control");

@@ -5,13 +5,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,21 +42,11 @@ static bool opens_mapped_files(void) {
 
 static bool can_be_traced(void) { return ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0; }
 
-static bool opens_perf_events(void) {
-    struct perf_event_attr event = {.size = sizeof event,
-                                    .type = PERF_TYPE_SOFTWARE,
-                                    .config = PERF_COUNT_SW_CPU_CLOCK,
-                                    .exclude_kernel = 1,
-                                    .exclude_hv = 1};
-    return syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) >= 0;
-}
-
 const struct feature optional_features[] = {
     {"process_vm_readv", "whole stacks of goroutines and hand-made coroutines", reads_own_memory},
     {"Unix sockets", "following programs to another user or into a namespace", listens},
     {"/proc/PID/map_files", "a last way to the names in a deleted library", opens_mapped_files},
     {"ptrace", "sampling static, Go and musl programs, and attaching", can_be_traced},
-    {"perf_event_open", "never needed", opens_perf_events},
     {0},
 };
 

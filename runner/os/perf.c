@@ -61,8 +61,7 @@ bool perf_explain(int number, const struct perf_event_attr *attributes, bool is_
     if (number == ENOSYS || number == ENODEV || !read_setting("/proc/sys/kernel/perf_event_paranoid", &level))
         return error_set(cause, "this kernel has no perf_event_open");
     if (number == EACCES && level > needed)
-        return error_set(cause,
-                         "kernel.perf_event_paranoid is %ld, and this takes %ld or less, or CAP_PERFMON",
+        return error_set(cause, "kernel.perf_event_paranoid is %ld; this takes %ld or less, or CAP_PERFMON",
                          level, needed);
     if (number == EACCES || number == EPERM)
         return error_set(cause, "a security module or the process's privileges forbid perf_event_open");

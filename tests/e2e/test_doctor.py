@@ -16,8 +16,10 @@ def test_it_reports_a_healthy_machine_in_a_screenful(tickprof, program, workdir)
     assert re.search(r"system calls here.*: 0 of \d\d+ were cut short", report)
     assert re.search(r"in the program +([\d.]+ us a sample|hidden by other load)", report)
     assert int(re.search(r"long loop +800 ms +(\d+) ms", report)[1]) == pytest.approx(800, abs=40)
-    for feature in ("process_vm_readv", "ptrace", "perf_event_open"):
+    for feature in ("process_vm_readv", "ptrace"):
         assert re.search(rf"{feature} +refused", report)
+    for feature in ("perf_event_open", "hardware counters", "the whole machine"):
+        assert re.search(rf"{feature} +refused +a seccomp filter", report)
     assert re.search(r"Unix sockets +allowed", report)
     assert not list(workdir.iterdir())
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/units.h"
+#include "output/views/counter_figures.h"
 
 #include <math.h>
 
@@ -103,6 +104,7 @@ void snapshot_print_text(const struct snapshot_view *snapshot, bool is_detailed,
                                     : "an unknown number");
     (is_detailed ? print_all_figures : print_main_figures)(runs, cores, page);
     free(cores);
+    counter_figures_print(snapshot->report, runs, page);
     print_scope(snapshot, page);
     if (is_detailed || snapshot->findings.count) page_print_blank_line(page);
     if (is_detailed && !snapshot->findings.count) page_print_line(page, "Finding:    Nothing stands out.");
@@ -137,8 +139,8 @@ void snapshot_add_facts(const struct snapshot_view *snapshot, struct table *tabl
     add_measure(table, CORES_USED, runs->cores_used, FIGURE_IDLE_CORES);
     if (runs->cores_used.is_lower_bound) add_word(&words, CORES_USED);
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (figure >= FIGURE_FIRST_OF_PMU && !runs->figures[figure].is_known) continue;
-        add_measure(table, figure_name(figure), runs->figures[figure], figure);
+        if (figure < FIGURE_FIRST_OF_PMU)
+            add_measure(table, figure_name(figure), runs->figures[figure], figure);
         if (runs->figures[figure].is_lower_bound) add_word(&words, figure_name(figure));
     }
     table_add_fact(table, "lower_bounds", COLUMN_TEXT,
@@ -146,4 +148,5 @@ void snapshot_add_facts(const struct snapshot_view *snapshot, struct table *tabl
     memory_stream_open(&words);
     VECTOR_EACH (finding, &snapshot->findings) add_word(&words, finding->name);
     table_add_fact(table, "findings", COLUMN_TEXT, TEXT_CELL(table_keep(table, memory_stream_close(&words))));
+    counter_figures_add_facts(snapshot->report, runs, table);
 }

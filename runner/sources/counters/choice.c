@@ -41,9 +41,8 @@ static bool explain(const struct counter *counter, int number, struct error *cau
     plain.is_sampled = false;
     if (counter->is_sampled && try_open(&plain) == 0)
         return error_set(cause, "this machine's PMU can count that event, but has no interrupt to sample it");
-    return error_set(cause, can_count("cycles")
-                                ? "this machine's PMU does not have that event"
-                                : "this machine has no PMU, as is usual in a virtual machine");
+    return error_set(cause, can_count("cycles") ? "this machine's PMU does not have that event"
+                                                : "this machine has no PMU, as is usual in a virtual one");
 }
 
 bool choice_try(struct counter *counter, struct error *cause) {
@@ -52,7 +51,7 @@ bool choice_try(struct counter *counter, struct error *cause) {
         counter->is_user_only = true;
         number = try_open(counter);
     }
-    if (number == 0) return true;
+    if (number == 0 || !cause) return number == 0;
     struct error reason;
     explain(counter, number, &reason);
     bool needs_kernel = number == EACCES && counter_is_of_kernel_only(counter);
@@ -66,7 +65,7 @@ static const char *nearest_to(const struct counter *counter) {
         return "--collect snapshot, which samples CPU time and counts faults and switches without perf";
     struct counter cycles = counter_of_figure(FIGURE_CYCLES);
     cycles.is_sampled = true;
-    if (choice_try(&cycles, &(struct error){""})) return "--event cycles";
+    if (choice_try(&cycles, NULL)) return "--event cycles";
     return can_count("cycles") ? "--collect snapshot, which counts cycles and misses for the whole run"
                                : "--collect hotspots, which samples CPU time, or --event page-faults";
 }
@@ -105,7 +104,7 @@ static bool add_for_analyses(analysis_set analyses, struct counter_list *list, s
         struct error cause;
         if (list->count == COUNTER_MAX)
             return error_set(error, "a run can have at most %d events, with those of --collect", COUNTER_MAX);
-        if (choice_try(&counter, &cause))
+        if (choice_try(&counter, is_needed ? &cause : NULL))
             list->items[list->count++] = counter;
         else if (is_needed)
             return error_set(error, "%s needs hardware counters, and cannot sample %s: %s; the nearest is %s",

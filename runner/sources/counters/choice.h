@@ -10,7 +10,7 @@
 struct perf_event_attr choice_attributes(const struct counter *counter);
 
 // Tries the counter on the runner itself. Sets `is_user_only` where the kernel's part is forbidden. The cause
-// follows a colon.
+// follows a colon, and may be NULL.
 bool choice_try(struct counter *counter, struct error *cause);
 
 // Fills an empty list. Fails, with the cause and the nearest thing that works, unless the machine allows all

@@ -13,7 +13,7 @@ enum {
     MAX_BYTES = 256 << 20,
     MAX_BYTES_A_CPU = 16 << 20,
     FREE_BYTES_A_CPU = 512 << 10, // Beyond `ulimit -l`, by the default of kernel.perf_event_mlock_kb.
-    MIN_FINER_BYTES = 256 << 10,
+    MIN_RING_BYTES = 256 << 10,
     MAX_BYTES_BESIDE_STACK = 2 << 10,
 };
 
@@ -37,7 +37,7 @@ static void close_tier(struct rings *rings, enum tier tier) {
 
 // A ring belongs to an idle event of the runner's own, so it is there before the program and outlasts any
 // thread.
-static bool open_tier(struct rings *rings, enum tier tier, size_t wanted_bytes, struct error *cause) {
+static bool open_tier(struct rings *rings, enum tier tier, size_t size, struct error *cause) {
     struct perf_event_attr owner = {.type = PERF_TYPE_SOFTWARE,
                                     .config = PERF_COUNT_SW_DUMMY,
                                     .disabled = true,
@@ -50,30 +50,33 @@ static bool open_tier(struct rings *rings, enum tier tier, size_t wanted_bytes, 
         all[index].descriptor = perf_open(&owner, 0, rings->cpus.items[index], -1, 0);
         if (all[index].descriptor < 0) is_open = perf_explain(errno, &owner, false, cause);
     }
-    if (is_open && perf_rings_map(all, rings->cpus.count, wanted_bytes, cause)) return true;
+    if (is_open && perf_rings_map(all, rings->cpus.count, size, cause)) return true;
     close_tier(rings, tier);
     return false;
 }
 
-// Each sample takes that much of the ring, so whole stacks are traded against the time that the runner may
-// lag.
+// Each sample takes that much of a ring, so whole stacks are traded against the time that the runner may lag.
 static uint32_t choose_stack_bytes(size_t ring_bytes) {
-    return ring_bytes >= 8 << 20 ? 32 << 10 : ring_bytes >= 1 << 20 ? 16 << 10 : 8 << 10;
+    return ring_bytes >= 4 << 20 ? 32 << 10 : ring_bytes >= 1 << 20 ? 16 << 10 : 8 << 10;
+}
+
+// A quarter for each tier. Where that holds too few samples for the finest to outlast a program's start, its
+// part goes to the second, which must hold what comes in one time slice on a crowded CPU.
+static size_t wanted_bytes(enum tier tier, size_t tier_count, size_t room) {
+    bool is_scarce = room < MAX_BYTES_A_CPU / 2;
+    if (tier == TIER_FREQUENCY) return tier_count > 1 ? MAX(room / TIER_COUNT, FREE_BYTES_A_CPU) : room;
+    if (is_scarce && tier == TIER_EVERY) return 0;
+    return (is_scarce && tier == TIER_THIRTY_FIRST ? 2 : 1) * room / TIER_COUNT;
 }
 
 bool rings_open(struct rings *rings, size_t tier_count, struct error *cause) {
     rings->cpus = cpus_online();
-    if (!tier_count) return true;
-    size_t room = room_for_each_cpu(rings->cpus.count);
-    if (!open_tier(rings, TIER_FREQUENCY, tier_count > 1 ? MAX(room / 2, FREE_BYTES_A_CPU) : room, cause))
-        return false;
-    size_t size = rings->of_tiers[TIER_FREQUENCY]->size;
-    rings->stack_bytes = choose_stack_bytes(size);
-    for (enum tier tier = TIER_FREQUENCY + 1; tier < tier_count; tier++) {
-        room = excess(room, size);
-        size_t wanted_bytes = MAX(room / (tier_count - tier), MIN_FINER_BYTES);
-        if (wanted_bytes > room || !open_tier(rings, tier, wanted_bytes, &(struct error){""})) break;
-        size = rings->of_tiers[tier]->size;
+    size_t room = room_for_each_cpu(rings->cpus.count), left = room;
+    for (enum tier tier = 0; tier < tier_count; tier++) {
+        size_t size = MIN(wanted_bytes(tier, tier_count, room), left);
+        if (size < MIN_RING_BYTES || !open_tier(rings, tier, size, cause)) return tier != TIER_FREQUENCY;
+        left -= rings->of_tiers[tier]->size;
+        rings->stack_bytes = choose_stack_bytes(rings->of_tiers[TIER_FREQUENCY]->size);
     }
     return true;
 }

@@ -8,8 +8,12 @@
 #define MAX_DEBT 3000.0
 #define PAID_PER_SECOND 200.0
 
-// Seven, since few loops repeat after that many events.
-uint64_t tier_period(enum tier tier) { return tier == TIER_EVERY ? 1 : tier == TIER_SEVENTH ? 7 : 0; }
+// Primes, since few loops repeat after that many events.
+uint64_t tier_period(enum tier tier) {
+    static const uint64_t periods[TIER_COUNT] = {
+        [TIER_THIRTY_FIRST] = 31, [TIER_SEVENTH] = 7, [TIER_EVERY] = 1};
+    return periods[tier];
+}
 
 int64_t tier_weigh(struct tier_coverage *coverage, enum tier tier, int64_t period) {
     int64_t weight = (int64_t)excess((uint64_t)period, (uint64_t)coverage->covered[tier]);

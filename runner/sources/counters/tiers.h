@@ -1,4 +1,4 @@
-// One software counter is sampled at up to three rates at once, each into a ring of its own.
+// One software counter is sampled at up to four rates at once, each into a ring of its own.
 //
 // The kernel's frequency mode copes with any rate of events, but gives a burst of a hundred page faults five
 // samples. So finer tiers with fixed periods run beside it, until their ring overflows or they have used
@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum tier { TIER_FREQUENCY, TIER_SEVENTH, TIER_EVERY, TIER_COUNT }; // From coarse to fine.
+enum tier { TIER_FREQUENCY, TIER_THIRTY_FIRST, TIER_SEVENTH, TIER_EVERY, TIER_COUNT }; // From coarse to fine.
 
 uint64_t tier_period(enum tier tier); // Zero for the first.
 
