@@ -33,5 +33,7 @@ const struct view views_of_report[] = {
      .subject = &waiting},
     {"concurrency", "how many threads ran at once, and what ran alone", .print = concurrency_print,
      .traits = VIEW_OF_TIMELINE | VIEW_JOINS_NAMES | VIEW_OF_OWN_METRIC, .subject = &running},
+    {"events", "the counts of each sampled event, and their ratios, for every function",
+     .print = events_print, .keys = KEYS_OF_GROUPS},
     {0},
 };
