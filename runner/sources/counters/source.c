@@ -2,7 +2,7 @@
 // The kernel writes the samples into rings of the runner's, so no program notices them.
 #include "base/clock.h"
 #include "base/memory.h"
-#include "os/proc.h"
+#include "os/usage/cgroup_place.h"
 #include "sources/counters/choice.h"
 #include "sources/counters/harvest.h"
 #include "sources/list.h"
@@ -61,8 +61,15 @@ static void free_source(struct event_source *source) {
 }
 
 static bool open_on_cpus(struct counters_source *own, struct error *cause) {
-    if (own->request->cgroup) return error_set(cause, "they cannot be narrowed to a cgroup");
-    return streams_open(&own->streams, (struct target){TARGET_MACHINE, -1}, cause);
+    if (!own->request->cgroup) return streams_open(&own->streams, (struct target){TARGET_MACHINE, -1}, cause);
+    struct cgroup_place place;
+    if (!cgroup_place_find(own->request->cgroup, &place, cause)) return false;
+    int folder = open(place.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_open = folder >= 0 ? streams_open(&own->streams, (struct target){TARGET_CGROUP, folder}, cause)
+                               : error_set(cause, "%s cannot be opened: %m", place.folder);
+    if (folder >= 0) close(folder);
+    cgroup_place_free(&place);
+    return is_open;
 }
 
 static bool fail(const struct error *cause, struct error *error) {
