@@ -116,13 +116,6 @@ static bool take_delimiter(struct translation *translation, const struct alias *
            cli_refuse("CSV is always delimited by commas");
 }
 
-static bool refuse_system(struct translation *translation, const struct alias *alias, const char *value) {
-    (void)translation, (void)alias, (void)value;
-    return cli_refuse(
-        "-analyze-system needs privileges, which tickprof does without; the nearest is -collect hotspots on "
-        "the command that starts the processes, or -target-pid on their parent");
-}
-
 static const struct alias aliases[] = {
     {" collect c ", COLLECT, true, NULL, take_action},
     {" report R ", REPORT, true, NULL, take_action},
@@ -135,7 +128,7 @@ static const struct alias aliases[] = {
     {" start-paused ", COLLECT, false, "--start-paused", pass},
     {" no-follow-child ", COLLECT, false, "--no-follow-child", pass},
     {" follow-child no-analyze-system return-app-exitcode ", COLLECT, false, NULL, pass},
-    {" analyze-system ", COLLECT, false, NULL, refuse_system},
+    {" analyze-system ", COLLECT, false, "--system", pass},
     {" knob k ", COLLECT, true, "--interval", take_knob},
     {" quiet q no-summary ", ANY, false, "--quiet", pass},
     {" search-dir ", COLLECT | REPORT, true, "--search-dir", take_folder},

@@ -82,7 +82,7 @@ def test_report(tickprof, workdir, theirs, ours):
     [
         ("-collect memory-access", "particular to a CPU's model"),
         ("-collect hpc-performance", "the nearest is -collect uarch-exploration with a PMU"),
-        ("-collect hotspots -analyze-system", "-target-pid"),
+        ("-collect threading -analyze-system", "--system"),
         ("-collect gpu-offload", "is not one of tickprof's"),
         ("-collect threading,memory-access", "the analysis 'memory-access' needs counters"),
         ("-collect threading,", "empty name in 'threading,'"),

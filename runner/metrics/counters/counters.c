@@ -8,11 +8,14 @@
 #include "metrics/counters/places.h"
 #include "metrics/ops.h"
 #include "model/threads.h"
+#include "model/tree.h"
 
 #include <math.h>
 #include <string.h>
 
 #define KEEP_UNCLAIMED_NS (2 * NS_PER_SECOND)
+#define STAND_IN_ID UINT64_C(4) // No source gives that to a process.
+#define STAND_IN_NAME "[no process]"
 
 // The samples of a pid whose program has not begun, or whose process is not known yet.
 struct early_samples {
@@ -31,7 +34,8 @@ struct counters {
     struct counter_totals totals;
     struct places places;
     struct map early_by_pid;
-    struct thread *carrier; // Takes the rest of the counts: the main process's first thread, if possible.
+    struct thread
+        *carrier; // Takes the rest of the counts: the first thread of the main process or the stand-in.
 };
 
 // Every callback accepts the NULL of a run without counters.
@@ -119,12 +123,24 @@ static void take_from_program(struct counters *counters, struct program *program
     sample.process_id = program->process->id;
     sample.tid = places_find_tid(&counters->places, program->process, origin->pid, event->tid);
     sample.sample.metric = (uint8_t)context->slot;
-    if (sample.tid && is_sampled(program))
+    if ((sample.tid || origin->pid <= 0) && is_sampled(program))
         resolver_take_sample(context->resolver, program, &sample, false);
     else
         put_label(counters, origin->counter, event->sample.value, first_thread(counters, program),
                   is_sampled(program) && !program->process->pid_namespace ? LABEL_TEARDOWN : LABEL_UNSAMPLED,
                   event->time_ns);
+}
+
+// Where whole CPUs are sampled, it takes the idle task's events and the rest of the counts.
+static struct program *stand_in(struct counters *counters) {
+    struct model *model = counters->context->model;
+    if (!model_find(model, STAND_IN_ID)) {
+        struct program_event begin = {.path = STAND_IN_NAME, .arguments = ""};
+        tree_on_begin(model,
+                      &(struct event){.type = EVENT_BEGIN, .process_id = STAND_IN_ID, .program = begin});
+        set_carrier(counters, first_thread(counters, model_find(model, STAND_IN_ID)->program));
+    }
+    return model_find(model, STAND_IN_ID)->program;
 }
 
 static void take_sample(struct counters *counters, const struct event *event) {
@@ -133,6 +149,10 @@ static void take_sample(struct counters *counters, const struct event *event) {
     if (model->takes_no_samples) return;
     if (model->pauses.last_switch.is_paused) {
         counters->accounts[origin->counter].paused += event->sample.value;
+        return;
+    }
+    if (model->source.is_system && origin->pid <= 0) {
+        take_from_program(counters, stand_in(counters), event);
         return;
     }
     struct process *process = places_find_process(&counters->places, model, origin->pid);
@@ -155,6 +175,8 @@ static bool on_event(void *state, struct program *sender, const struct event *ev
         const struct counter_total *total = event->detail.bytes;
         counters->totals.is_known[total->counter] = true;
         counters->totals.items[total->counter] = *total;
+        if (counters->context->model->source.is_system && counters->list->items[total->counter].is_sampled)
+            stand_in(counters);
     }
     return true;
 }
@@ -164,7 +186,7 @@ static void on_sample(void *state, struct arriving_sample *arriving) {
     const struct counter_origin *origin = arriving->event->detail;
     arriving->sample.metric = &counters->list->items[origin->counter].metric;
     counters->accounts[origin->counter].put += arriving->sample.value;
-    counters->totals.cut_stacks += arriving->merged->end == UNWIND_STACK_CUT;
+    counters->totals.cut_stacks += arriving->merged->end == UNWIND_STACK_CUT && arriving->event->window_count;
     counters->context->sink->put_sample(counters->context->sink, &arriving->sample);
 }
 
@@ -179,7 +201,7 @@ static void on_process_end(void *state, struct program *program, uint64_t end_ns
     struct counters *counters = state;
     if (!counters) return;
     label_early(counters, process_outer_pid(program->process), program);
-    if (!counters->carrier || !counters->carrier->program->process->is_main)
+    if (program->process->is_main && !counters->context->model->source.is_system)
         set_carrier(counters, first_thread(counters, program));
 }
 

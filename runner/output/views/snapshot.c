@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "domain/run_scope.h"
 #include "output/units.h"
 #include "output/views/counter_figures.h"
 
@@ -85,6 +86,16 @@ static void print_all_figures(const struct run_totals *runs, const char *cores, 
                     text_of(runs, FIGURE_STORAGE_WRITTEN).text);
 }
 
+// The kernel keeps no more for a cgroup or the machine.
+static void print_system_figures(const struct run_totals *runs, const char *cores, const struct page *page) {
+    page_print_line(page, "Cores:      %s; left idle %s; run-queue delay %s; cgroup throttling %s", cores,
+                    text_of(runs, FIGURE_IDLE_CORES).text, text_of(runs, FIGURE_RUN_QUEUE).text,
+                    text_of(runs, FIGURE_THROTTLED).text);
+    page_print_line(page, "Usage:      user %s, system %s; page faults %s", text_of(runs, FIGURE_USER).text,
+                    text_of(runs, FIGURE_SYSTEM).text,
+                    text_of_sum(runs, FIGURE_MINOR_FAULTS, FIGURE_MAJOR_FAULTS).text);
+}
+
 static void print_scope(const struct snapshot_view *snapshot, const struct page *page) {
     if (snapshot->report->is_narrowed)
         page_print_line(page, "            These figures are of the whole run, not of the selection.");
@@ -102,7 +113,10 @@ void snapshot_print_text(const struct snapshot_view *snapshot, bool is_detailed,
                                 runs->figures[FIGURE_CORES_AVAILABLE].is_known
                                     ? text_of(runs, FIGURE_CORES_AVAILABLE).text
                                     : "an unknown number");
-    (is_detailed ? print_all_figures : print_main_figures)(runs, cores, page);
+    if (run_is_system(snapshot->report->profile.runs.items[0].source))
+        print_system_figures(runs, cores, page);
+    else
+        (is_detailed ? print_all_figures : print_main_figures)(runs, cores, page);
     free(cores);
     counter_figures_print(snapshot->report, runs, page);
     print_scope(snapshot, page);
