@@ -84,6 +84,7 @@ struct sample_event {
     uint8_t metric;  // A wire_metric.
     uint8_t mode;    // A cpu_mode.
     bool is_fine;    // The fine clock has taken it, and no tick.
+    bool is_own;     // Its time went into taking the thread's earlier samples.
     uint8_t runtime; // The runtime_id of `runtime_frames`.
 };
 
