@@ -4,6 +4,7 @@
 #include "base/command_line.h"
 #include "base/text.h"
 #include "domain/gil.h"
+#include "domain/run_scope.h"
 #include "output/request.h"
 
 #include <math.h>
@@ -64,12 +65,29 @@ static bool has_waits(const struct evidence *evidence) {
     return evidence->report->profile.runs.items[0].analyses & ANALYSIS_THREADING;
 }
 
+static bool is_of_system(const struct evidence *evidence) {
+    return run_is_system(evidence->report->profile.runs.items[0].source);
+}
+
+// The words up to the options.
+static char *record_words(const struct evidence *evidence) {
+    const char *cgroup = run_scope_cgroup(evidence->report->profile.runs.items[0].source);
+    const char *words[] = {"tickprof", "record", NULL, NULL, NULL};
+    if (has_waits(evidence)) words[2] = "--collect", words[3] = "threading";
+    if (is_of_system(evidence)) words[2] = cgroup ? "--cgroup" : "--system", words[3] = cgroup;
+    return command_line_join((char *const *)words);
+}
+
 // A command that is cut off or escaped would no longer be the one to run.
 static char *record_again(const struct evidence *evidence, const char *options) {
     const char *command = evidence->report->profile.runs.items[0].command;
-    char *shown = text_fit(command, MAX_COMMAND_COLUMNS);
-    char *line = memory_format("tickprof record %s%s-- %s", has_waits(evidence) ? "--collect threading " : "",
-                               options, strcmp(shown, command) == 0 ? command : "COMMAND");
+    char *shown = text_fit(command, MAX_COMMAND_COLUMNS), *start = record_words(evidence);
+    char *line =
+        !*command && is_of_system(evidence)
+            ? memory_format("%s %s--duration %.0f", start, options,
+                            ceil(seconds_of(evidence->runs->elapsed_ns)))
+            : memory_format("%s %s-- %s", start, options, strcmp(shown, command) == 0 ? command : "COMMAND");
+    free(start);
     free(shown);
     return line;
 }
@@ -221,7 +239,8 @@ static double start_up_seconds(const struct evidence *evidence) {
 }
 
 static bool is_mostly_start_up(const struct evidence *evidence) {
-    return evidence->use->is_of_whole_runs && start_up_seconds(evidence) >= MIN_SECONDS_OF_START_UP &&
+    return !is_of_system(evidence) && evidence->use->is_of_whole_runs &&
+           start_up_seconds(evidence) >= MIN_SECONDS_OF_START_UP &&
            evidence->use->start_up_ns >= evidence->use->teardown_ns / 2 &&
            start_up_seconds(evidence) >= START_UP_SHARE * evidence->cpu_seconds;
 }
@@ -275,9 +294,10 @@ static bool find_kernel_heavy(const struct evidence *evidence, struct finding *f
     if (both < MIN_SECONDS || system < KERNEL_SHARE * both || is_mostly_start_up(evidence) ||
         (evidence->runs->paused_ns && both > 1.25 * evidence->cpu_seconds))
         return false;
-    finding->evidence = memory_format("%.0f%% of the CPU time was system time. It is shown at the system "
-                                      "calls and page faults that caused it.",
-                                      percent(system, both));
+    finding->evidence =
+        memory_format("%.0f%% of the CPU time was system time. It is shown %s.", percent(system, both),
+                      is_of_system(evidence) ? "in the kernel's functions, below the code that caused it"
+                                             : "at the system calls and page faults that caused it");
     finding->next_command = report_again(evidence, "bottom-up", NULL);
     return true;
 }
@@ -311,21 +331,36 @@ static bool find_too_short(const struct evidence *evidence, struct finding *find
     return true;
 }
 
+static bool find_too_little_work(const struct evidence *evidence, struct finding *finding) {
+    const struct run_row *run = &evidence->report->profile.runs.items[0];
+    double needed_seconds = ENOUGH_SAMPLES * seconds_of(run->interval_ns);
+    if (evidence->cpu_seconds >= needed_seconds || evidence->has_enough_samples) return false;
+    finding->evidence = memory_format(
+        "the %s used %s of CPU time, and %d samples take %s. Record for longer, under load, or with a lower "
+        "--interval.",
+        run_scope_cgroup(run->source) ? "cgroup" : "machine", text_duration(evidence->runs->cpu_ns).text,
+        ENOUGH_SAMPLES, text_seconds(fmin(needed_seconds, INT32_MAX)).text);
+    finding->next_command = record_again(evidence, "--interval 0.25 ");
+    return true;
+}
+
 // What withholds the CPU comes before how it was used.
 static const struct {
     const char *name, *title;
     rule *applies;
+    enum { FOR_ANY, FOR_PROGRAM, FOR_SYSTEM } scope; // A machine or a cgroup need not keep its cores busy.
 } rules[] = {
-    {"throttled", "Throttled", find_throttled},
-    {"gil", "Held back by the GIL", find_gil},
-    {"oversubscribed", "Oversubscribed", find_oversubscribed},
-    {"mostly_waiting", "Mostly waiting", find_mostly_waiting},
-    {"unoptimised", "Built without optimisation", find_unoptimised},
-    {"start_up", "Dominated by process start-up", find_start_up},
-    {"serial", "Serial", find_serial},
-    {"allocator_heavy", "Allocator-heavy", find_allocator_heavy},
-    {"kernel_heavy", "Kernel-heavy", find_kernel_heavy},
-    {FINDING_TOO_SHORT, "Too short to judge", find_too_short},
+    {"throttled", "Throttled", find_throttled, FOR_ANY},
+    {"gil", "Held back by the GIL", find_gil, FOR_PROGRAM},
+    {"oversubscribed", "Oversubscribed", find_oversubscribed, FOR_ANY},
+    {"mostly_waiting", "Mostly waiting", find_mostly_waiting, FOR_PROGRAM},
+    {"unoptimised", "Built without optimisation", find_unoptimised, FOR_ANY},
+    {"start_up", "Dominated by process start-up", find_start_up, FOR_PROGRAM},
+    {"serial", "Serial", find_serial, FOR_PROGRAM},
+    {"allocator_heavy", "Allocator-heavy", find_allocator_heavy, FOR_ANY},
+    {"kernel_heavy", "Kernel-heavy", find_kernel_heavy, FOR_ANY},
+    {FINDING_TOO_SHORT, "Too short to judge", find_too_short, FOR_PROGRAM},
+    {FINDING_TOO_SHORT, "Too short to judge", find_too_little_work, FOR_SYSTEM},
 };
 
 finding_list findings_of(const struct report *report, const struct run_totals *runs,
@@ -341,6 +376,7 @@ finding_list findings_of(const struct report *report, const struct run_totals *r
     finding_list findings = {0};
     if (!metric_is_in_all_runs(&report->profile, METRIC_NAME_CPU)) return findings;
     for (size_t index = 0; index < COUNT_OF(rules) && findings.count < MAX_FINDINGS; index++) {
+        if (rules[index].scope == (is_of_system(&evidence) ? FOR_PROGRAM : FOR_SYSTEM)) continue;
         struct finding finding = {.name = rules[index].name, .title = rules[index].title};
         if (rules[index].applies(&evidence, &finding)) VECTOR_PUSH(&findings, finding);
     }

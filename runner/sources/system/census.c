@@ -12,8 +12,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-// A thread still runs after the kernel has reported its exit, to free its memory. So its end is told only once
-// it has been quiet for this long.
+// A thread still runs after the kernel has reported its exit, to free its memory. So its end is told only
+// once it has been quiet for this long.
 #define LINGER_NS (100 * NS_PER_MS)
 #define SWEEP_EVERY_NS (2 * NS_PER_SECOND) // For those whose exit was lost, or that have left the cgroup.
 
@@ -25,7 +25,7 @@ struct member {
     struct portrait *portrait; // Of a program that the recorder has not heard of yet.
     bool is_announced;         // It has heard of the process.
     bool is_of_kernel;
-    bool lacks_code;    // Its mappings were neither reported nor found in /proc.
+    bool lacks_code; // Its mappings were neither reported nor found in /proc.
     int looks_for_code;
     bool awaits_first_exec; // The main process, while it is still the runner's fork.
     uint64_t last_ns;       // Of its last sample or exit.
@@ -43,10 +43,10 @@ struct census {
     struct batch *batch;
     struct map members, tasks; // By pid and by tid.
     struct map stand_ins;      // Their ids, by name.
-    struct map coming_execs; // The time of the last in this round, by pid.
+    struct map coming_execs;   // The time of the last in this round, by pid.
     pid_list exited;           // Tids.
     uint64_t last_id, next_sweep_ns;
-    bool has_main;
+    bool has_begun;
 };
 
 struct census *census_create(const struct source_request *request) {
@@ -92,7 +92,8 @@ static void announce(struct census *census, struct member *member, uint64_t time
     struct portrait *portrait = member->portrait;
     if (!portrait) return;
     const struct member *parent = find_member(census, portrait->parent_pid);
-    if (portrait->exec_ns && !map_get(&census->coming_execs, MAP_KEY(member->pid, 0))) portrait_read_arguments(portrait, member->pid);
+    if (portrait->exec_ns && !map_get(&census->coming_execs, MAP_KEY(member->pid, 0)))
+        portrait_read_arguments(portrait, member->pid);
     portrait_announce(portrait,
                       (struct event){.tid = member->pid,
                                      .time_ns = portrait->exec_ns ? portrait->exec_ns : time_ns,
@@ -118,7 +119,8 @@ static void end_task(struct census *census, int tid, uint64_t time_ns) {
     const struct task *leader = find_task(census, task->pid);
     if (member && member->id == task->process_id && tid != task->pid &&
         !(is_main(census, member) && (!leader || leader->exit_ns)))
-        tell(census, member, task->exit_ns ? task->exit_ns : time_ns, (struct event){EVENT_THREAD_END, .tid = tid});
+        tell(census, member, task->exit_ns ? task->exit_ns : time_ns,
+             (struct event){EVENT_THREAD_END, .tid = tid});
     map_remove(&census->tasks, MAP_KEY(tid, 0));
     free(task);
 }
@@ -126,7 +128,8 @@ static void end_task(struct census *census, int tid, uint64_t time_ns) {
 static void end_member(struct census *census, struct member *member, uint64_t time_ns) {
     end_task(census, member->pid, time_ns);
     if (member->portrait && member->portrait->exec_ns) announce(census, member, time_ns);
-    if (member->is_announced) tell(census, member, time_ns, (struct event){EVENT_GONE, .gone.wait_status = -1});
+    if (member->is_announced)
+        tell(census, member, time_ns, (struct event){EVENT_GONE, .gone.wait_status = -1});
     map_remove(&census->members, MAP_KEY(member->pid, 0));
     portrait_free(member->portrait);
     free(member);
@@ -162,7 +165,8 @@ void census_look_ahead(struct census *census, const pid_list *pids) {
 static struct task *add_task(struct census *census, const struct member *member, int tid, const char *name,
                              uint64_t time_ns) {
     end_task(census, tid, time_ns);
-    struct task *task = memory_copy(&(struct task){.process_id = member->id, .pid = member->pid}, sizeof *task);
+    struct task *task =
+        memory_copy(&(struct task){.process_id = member->id, .pid = member->pid}, sizeof *task);
     snprintf(task->name, sizeof task->name, "%s", name);
     map_put_pointer(&census->tasks, MAP_KEY(tid, 0), task);
     return task;
@@ -171,7 +175,8 @@ static struct task *add_task(struct census *census, const struct member *member,
 static void tell_name(struct census *census, const struct member *member, int tid, enum event_type type,
                       uint64_t time_ns) {
     const char *name = find_task(census, tid)->name;
-    if (*name && !member->is_of_kernel) tell(census, member, time_ns, (struct event){type, tid, .name = name});
+    if (*name && !member->is_of_kernel)
+        tell(census, member, time_ns, (struct event){type, tid, .name = name});
 }
 
 // The member must be announced.
@@ -187,10 +192,12 @@ static struct task *get_task(struct census *census, const struct member *member,
 }
 
 static void look_for_code(struct census *census, struct member *member, uint64_t time_ns) {
-    if (member->is_of_kernel || member->awaits_first_exec || member->looks_for_code == MAX_LOOKS_FOR_CODE) return;
+    if (member->is_of_kernel || member->awaits_first_exec || member->looks_for_code == MAX_LOOKS_FOR_CODE)
+        return;
     member->looks_for_code++;
     struct portrait *portrait = take_portrait(census, member->pid);
-    VECTOR_EACH (code, &portrait->code) tell(census, member, time_ns, (struct event){EVENT_CODE_ADD, .code = *code});
+    VECTOR_EACH (code, &portrait->code)
+        tell(census, member, time_ns, (struct event){EVENT_CODE_ADD, .code = *code});
     member->lacks_code = !portrait->code.count;
     portrait_free(portrait);
 }
@@ -331,12 +338,17 @@ static void add_main(struct census *census, uint64_t time_ns) {
     member->portrait->arguments = memory_copy_string(request->command[0]);
     member->portrait->arguments_size = (uint32_t)strlen(request->command[0]) + 1;
     announce(census, member, time_ns);
-    census->has_main = member->lacks_code = true;
+    member->lacks_code = true;
 }
 
 void census_begin_round(struct census *census, struct batch *batch, uint64_t start_of_run_ns) {
     census->batch = batch;
-    if (census->request->main_id && !census->has_main) add_main(census, start_of_run_ns);
+    if (census->has_begun) return;
+    census->has_begun = true;
+    if (census->request->main_id) add_main(census, start_of_run_ns);
+    // Another source's samples can come from a process that has shown no sign of life here.
+    if (census->request->counters && census->request->counters->count)
+        MAP_EACH (entry, &census->members) announce(census, entry->pointer, start_of_run_ns);
 }
 
 // A process ends with the last of its threads, which need not be its first. False while the thread lingers.

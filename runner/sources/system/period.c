@@ -5,16 +5,16 @@
 
 #include <math.h>
 
-#define MAX_SHORTENING 0.04
+#define MAX_DEVIATION 0.015
 
-enum { CANDIDATES = 499, MAX_RETURNS = 100 };
+enum { CANDIDATES = 199, SAMPLES = 128 };
 
-// Near zero where a few cycles are nearly a whole number of periods, and at best 0.38. Samples then keep
-// falling on the same few phases.
+// The least distance between the phases of any two of so many samples, as a part of the cycle. It is zero
+// where they keep falling on the same few.
 static double evenness(double period_ns, double cycle_ns) {
-    double ratio = fmax(period_ns, cycle_ns) / fmin(period_ns, cycle_ns), least = 1;
-    for (int count = 1; count <= MAX_RETURNS; count++)
-        least = fmin(least, count * fabs(remainder(count * ratio, 1)));
+    double least = 1;
+    for (int count = 1; count < SAMPLES; count++)
+        least = fmin(least, fabs(remainder(count * period_ns / cycle_ns, 1)));
     return least;
 }
 
@@ -23,7 +23,7 @@ int64_t period_off_step_ns(int64_t interval_ns, int64_t tick_ns) {
     int64_t best_ns = interval_ns;
     double best = 0;
     for (int index = 0; index < CANDIDATES; index++) {
-        double period_ns = round((double)interval_ns * (1 - MAX_SHORTENING * index / CANDIDATES));
+        double period_ns = round((double)interval_ns * (1 + MAX_DEVIATION * (2.0 * index / CANDIDATES - 1)));
         double score = evenness(period_ns, (double)tick_ns);
         for (size_t rate = 0; rate < COUNT_OF(rates_hz) && score > best; rate++)
             score = fmin(score, evenness(period_ns, NS_PER_SECOND / rates_hz[rate]));

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-// Up to 4% below the interval, so that its samples soon spread evenly over the tick and over loops of 50 to
+// Within 1.5% of the interval, so that its samples soon spread evenly over the tick and over loops of 50 to
 // 1,000 Hz.
 int64_t period_off_step_ns(int64_t interval_ns, int64_t tick_ns);
 
