@@ -12,7 +12,7 @@ enum { CLOCK_OF_ALL_TICKS = -4, CLOCK_OF_USER_TICKS = -3 };
 enum { MAX_UNREAD_PERIODS = 8, WATCHED_TICKS = 256 };
 
 // `owed` is the kernel time that the clocks show beyond that of the samples, in these parts of a period.
-enum { PERIOD = 256, MAX_OWED = 17 * PERIOD, MAX_WEIGHED_PERIODS = 1024 };
+enum { PERIOD = 256, MAX_OWED = 16 * PERIOD, MAX_WEIGHED_PERIODS = 1024 };
 
 static const struct verdict {
     enum wire_mode in_kernel, without_clocks;
@@ -20,7 +20,7 @@ static const struct verdict {
 } verdicts[] = {
     [CONTEXT_BY_CALL] = {WIRE_MODE_SYSTEM_CALL, WIRE_MODE_SYSTEM_CALL, -3 * PERIOD},
     [CONTEXT_BY_FAULT] = {WIRE_MODE_FAULT, WIRE_MODE_UNKNOWN, -PERIOD},
-    [CONTEXT_BY_OTHER] = {WIRE_MODE_KERNEL, WIRE_MODE_USER, MAX_OWED - PERIOD},
+    [CONTEXT_BY_OTHER] = {WIRE_MODE_KERNEL, WIRE_MODE_USER, 7 * PERIOD},
 };
 
 struct advance {
@@ -49,18 +49,28 @@ static int64_t kernel_part(struct advance advance, uint32_t periods) {
     return all_ns ? weight_of(periods) * (int64_t)(advance.kernel_ns * PERIOD / all_ns) / PERIOD : 0;
 }
 
-// Neither clock moves for a tick that was stolen by the hypervisor or went to interrupts. A first reading
-// also holds the time from before the timer, which says nothing of what is owed.
-static bool found_kernel(struct mode_history *history, enum context_entry entry, struct advance advance,
-                         uint32_t periods) {
-    bool is_plain = !advance.user_ns != !advance.kernel_ns;
-    if (!history->has_reading || (!is_plain && !advance.kernel_ns))
-        return is_plain ? advance.kernel_ns : entry != CONTEXT_BY_OTHER;
+// Where only one clock has moved there is no doubt. Neither moves for a tick that was stolen by the
+// hypervisor or went to interrupts.
+static bool found_kernel(struct advance advance, enum context_entry entry, int64_t owed) {
+    if (!advance.user_ns && !advance.kernel_ns) return entry != CONTEXT_BY_OTHER;
+    if (!advance.user_ns || !advance.kernel_ns) return advance.kernel_ns;
+    return owed >= verdicts[entry].least_owed;
+}
 
-    int64_t owed = history->owed + kernel_part(advance, history->unread_periods);
-    bool is_kernel = is_plain ? advance.kernel_ns : owed >= verdicts[entry].least_owed;
-    if (is_kernel) owed -= weight_of(periods);
+// A first reading also holds the time from before the timer, which says nothing of what is owed.
+static bool judge(struct mode_history *history, struct advance advance, enum context_entry entry,
+                  uint32_t periods) {
+    if (!history->has_reading) return found_kernel(advance, entry, 0);
+    int64_t more = kernel_part(advance, history->unread_periods);
+    bool is_kernel = found_kernel(advance, entry, history->owed + more);
+    if (is_kernel) more -= weight_of(periods);
+    int64_t owed = history->owed + more;
     history->owed = (int16_t)(owed > MAX_OWED ? MAX_OWED : owed < -MAX_OWED ? -MAX_OWED : owed);
+
+    if (more >= PERIOD / 2 || (is_kernel && entry == CONTEXT_BY_OTHER))
+        history->watched_ticks = WATCHED_TICKS;
+    else if (history->watched_ticks)
+        history->watched_ticks--;
     return is_kernel;
 }
 
@@ -80,11 +90,7 @@ enum wire_mode cpu_mode_of_tick(const siginfo_t *tick, const ucontext_t *context
 
     struct advance advance;
     if (!read_clocks(history, &advance)) return verdicts[entry].without_clocks;
-    bool is_kernel = found_kernel(history, entry, advance, periods);
-    if (history->has_reading && entry == CONTEXT_BY_OTHER && advance.kernel_ns)
-        history->watched_ticks = WATCHED_TICKS;
-    else if (history->watched_ticks)
-        history->watched_ticks--;
+    bool is_kernel = judge(history, advance, entry, periods);
     history->unread_periods = 0;
     history->has_reading = true;
     return is_kernel ? verdicts[entry].in_kernel : WIRE_MODE_USER;
