@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "output/units.h"
+#include "query/in_step.h"
 
 struct cell cell_if_known(int64_t number) {
     return number == ROW_UNKNOWN ? BLANK_CELL : NUMBER_CELL(number);
@@ -38,6 +39,7 @@ void table_add_amount(struct table *table, struct amount amount, int64_t whole) 
     int64_t samples = labs(amount.samples);
     struct cell share = SHARE_CELL(amount.value, whole);
     share.is_rough = samples > 0 && samples < TABLE_FEW_SAMPLES;
+    share.is_unreliable = !table->has_only_totals && in_step_is_notable(amount);
     TABLE_ADD_CELLS(table, NUMBER_CELL(amount.value), whole <= 0 && amount.value ? BLANK_CELL : share,
                     NUMBER_CELL(samples));
 }
@@ -78,8 +80,24 @@ static void apply_limit(struct table *table, size_t limit) {
         table, memory_format("Not shown: %s more row%s.", text_count(surplus).text, text_plural(surplus)));
 }
 
+static void flag_unreliable_rows(struct table *table) {
+    struct table flagged = {0};
+    size_t width = table->columns.count;
+    for (size_t first = 0; first < table->cells.count; first += width) {
+        const struct cell *row = &table->cells.items[first];
+        bool is_unreliable = false;
+        for (size_t index = 0; index < width; index++) is_unreliable |= row[index].is_unreliable;
+        table_add_cells(&flagged, row, width);
+        TABLE_ADD_CELLS(&flagged, NUMBER_CELL(is_unreliable));
+    }
+    VECTOR_FREE(&table->cells);
+    table->cells = flagged.cells;
+    TABLE_ADD_COLUMNS(table, COLUMN(NULL, "unreliable", FLAG));
+}
+
 void table_print(struct table *table, const struct page *page) {
     apply_limit(table, page->row_limit);
+    if (table->flags_unreliable_rows && page->format != PAGE_TEXT) flag_unreliable_rows(table);
     switch (page->format) {
     case PAGE_TEXT: table_print_text(table, page); break;
     case PAGE_CSV: table_print_csv(table, page); break;

@@ -9,6 +9,8 @@
 // With fewer samples, a share may be out by more than half.
 #define TABLE_FEW_SAMPLES 10
 
+#define TABLE_UNRELIABLE_MARK "?"
+
 enum column_type {
     COLUMN_TEXT,
     COLUMN_NAME, // Of a function.
@@ -46,6 +48,7 @@ struct cell {
     uint32_t depth;        // Of the text in a tree.
     uint8_t colour;
     bool is_filled, is_rough;
+    bool is_unreliable; // See unreliable.h.
 };
 
 #define BLANK_CELL ((struct cell){0})
@@ -81,6 +84,8 @@ struct table {
     VECTOR(struct aside) asides;
     VECTOR(struct fact) facts; // Members of the JSON object.
     string_list notes, kept_texts;
+    bool has_only_totals;       // Of threads, which are right even where their shares are unreliable.
+    bool flags_unreliable_rows; // In a last column of CSV and JSON.
 };
 
 static inline struct table table_for(const struct report *report) {

@@ -77,6 +77,10 @@ static char *format_bar(const struct cell *cell, size_t columns, bool has_unicod
     return memory_stream_close(&bar);
 }
 
+static const char *share_mark(const struct cell *cell) {
+    return cell->is_unreliable ? TABLE_UNRELIABLE_MARK : cell->is_rough ? ROUGH_MARK : "";
+}
+
 static char *format_cell(const struct table *table, const struct page *page, const struct cell *cell,
                          enum column_type type, size_t max_columns) {
     if (!cell->is_filled) return memory_copy_string("");
@@ -86,8 +90,7 @@ static char *format_cell(const struct table *table, const struct page *page, con
     case COLUMN_DURATION: return memory_copy_string(text_duration(cell->number).text);
     case COLUMN_FINE_DURATION: return memory_copy_string(text_fine_duration(cell->number).text);
     case COLUMN_SHARE:
-        return memory_format("%s%s", cell->is_rough ? ROUGH_MARK : "",
-                             text_percent(cell->number, cell->whole).text);
+        return memory_format("%s%s", share_mark(cell), text_percent(cell->number, cell->whole).text);
     case COLUMN_VALUE: return memory_copy_string(unit_text(table->unit, cell->number).text);
     case COLUMN_VALUE_CHANGE: return memory_copy_string(unit_change(table->unit, cell->number).text);
     case COLUMN_SHARE_CHANGE:
@@ -138,7 +141,7 @@ static const char *colour_of(const struct cell *cell, enum column_type type) {
     if (cell->colour != CELL_PLAIN) return cell->colour == CELL_RED ? RED : GREEN;
     if (type == COLUMN_BAR) return cell->number > cell->whole / 5 ? RED : YELLOW;
     bool is_zero = (type == COLUMN_DURATION || type == COLUMN_VALUE || type == COLUMN_SHARE) && !cell->number;
-    return cell->is_rough || is_zero ? FAINT : "";
+    return cell->is_rough || cell->is_unreliable || is_zero ? FAINT : "";
 }
 
 // Without cells, the header.
@@ -178,10 +181,12 @@ static void print_aside(const struct layout *layout, const struct aside *aside) 
     free(cells);
 }
 
-static bool shows_rough_share(const struct layout *layout) {
+static bool shows_mark(const struct layout *layout, const char *mark) {
     const struct table *table = layout->table;
     for (size_t index = 0; index < table->cells.count; index++)
-        if (table->cells.items[index].is_rough && layout->widths[index % table->columns.count]) return true;
+        if (strcmp(share_mark(&table->cells.items[index]), mark) == 0 &&
+            layout->widths[index % table->columns.count])
+            return true;
     return false;
 }
 
@@ -194,9 +199,12 @@ void table_print_text(const struct table *table, const struct page *page) {
             print_aside(&layout, &table->asides.items[aside]);
         if (row < row_count) print_row(&layout, &table->cells.items[row * table->columns.count]);
     }
-    if (shows_rough_share(&layout))
+    if (shows_mark(&layout, ROUGH_MARK))
         page_print_line(page, ROUGH_MARK " marks a share that rests on too few samples (under %d).",
                         TABLE_FEW_SAMPLES);
+    if (shows_mark(&layout, TABLE_UNRELIABLE_MARK))
+        page_print_line(page, TABLE_UNRELIABLE_MARK
+                        " marks what is unreliable, since its samples were in step with the tick.");
     VECTOR_EACH (note, &table->notes) page_print_line(page, "%s", *note);
     free(layout.widths);
 }

@@ -4,14 +4,18 @@
 #include "base/memory.h"
 #include "query/former_names.h"
 #include "query/frames_in_time.h"
+#include "query/in_step.h"
 #include "query/language_frames.h"
 #include "query/modes.h"
 #include "query/pruning.h"
 #include "query/waits.h"
 #include "store/read/combiner.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
+
+#define GOLDEN_RATIO 1.618033988749895 // Its multiples have the most evenly spread fractions.
 
 enum { MAX_PIECES_OF_SAMPLE = 500 };
 
@@ -85,15 +89,21 @@ static size_t bucket_for(struct loading *loading, const struct sample_row *sampl
     const struct wait_row *wait = sample->wait;
     uint32_t scope_id =
         wait ? sample->scope_id : frames_in_time_scope_of(&loading->frames, &report->profile, sample);
-    struct map_key key = MAP_KEY((uint64_t)scope_id << 32 | sample->thread_id,
-                                 (uint64_t)sample->mode << 32 | sample->stack_id);
+    bool is_cpu = loading->roles.items[sample->metric_id - 1].is_cpu;
+    bool is_in_step = is_cpu && in_step_has_sample(report, sample),
+         is_estimate = sample->kind == SAMPLE_ESTIMATED;
+    uint64_t traits = (uint64_t)sample->mode << 2 | (uint64_t)is_in_step << 1 | is_estimate;
+    struct map_key key =
+        MAP_KEY((uint64_t)scope_id << 32 | sample->thread_id, traits << 32 | sample->stack_id);
     if (wait) key = map_key_of_bytes((uint64_t)wait->lock_id << 32 | wait->kind, &key, sizeof key);
     size_t number = map_get(&loading->buckets, key);
     if (number) return number - 1;
     VECTOR_PUSH(&report->buckets, {.thread_id = sample->thread_id,
                                    .stack_id = sample->stack_id,
                                    .scope_id = scope_id,
-                                   .is_cpu = loading->roles.items[sample->metric_id - 1].is_cpu,
+                                   .is_in_step = is_in_step,
+                                   .is_estimate = is_estimate,
+                                   .is_cpu = is_cpu,
                                    .mode = (uint8_t)sample->mode,
                                    .is_wait = wait,
                                    .wait_kind = wait ? (uint8_t)wait->kind : 0,
@@ -112,11 +122,13 @@ static void add_to_timeline(struct report *report, const struct sample_row *samp
                                                     : MIN(sample->duration_ns / piece_ns, labs(value));
         count = MIN(MAX(count, 1), MAX_PIECES_OF_SAMPLE);
     }
+    int64_t step_ns = sample->duration_ns / count, end_ns = sample->time_ns;
+    // A thread's estimates all have one period, and the small ones would pile up at its end.
+    if (sample->kind == SAMPLE_ESTIMATED)
+        end_ns -= part_of(MAX(step_ns - value / count, 0), fmod((double)bucket * GOLDEN_RATIO, 1));
     for (int64_t left = count - 1; left > 0; left--)
-        VECTOR_PUSH(&report->timeline,
-                    {sample->time_ns - left * (sample->duration_ns / count), value / count, bucket});
-    VECTOR_PUSH(&report->timeline,
-                {sample->time_ns, count > 1 ? value / count + value % count : value, bucket});
+        VECTOR_PUSH(&report->timeline, {end_ns - left * step_ns, value / count, bucket});
+    VECTOR_PUSH(&report->timeline, {end_ns, count > 1 ? value / count + value % count : value, bucket});
 }
 
 static void add_to_bucket(struct loading *loading, const struct sample_row *sample) {
@@ -249,6 +261,7 @@ bool report_load(struct report *report, const struct report_options *options, st
         amount_add(&report->total, bucket->amount);
     }
     modes_settle(report);
+    in_step_settle(report);
     if (report->timeline.count)
         qsort_r(report->timeline.items, report->timeline.count, sizeof(struct timed_sample),
                 compare_timed_samples, report);

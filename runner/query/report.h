@@ -15,11 +15,13 @@
 // negative: where it fell on a thread or a stack on which it had not risen.
 struct amount {
     int64_t value, samples;
+    int64_t in_step; // The part of the value whose shares are unreliable: see in_step.h.
 };
 
 static inline void amount_add(struct amount *sum, struct amount more) {
     sum->value += more.value;
     sum->samples += more.samples;
+    sum->in_step += more.in_step;
 }
 
 // The sum of one thread's samples on one stack, in one scope of tasks and one mode. That of a level stays
@@ -27,7 +29,8 @@ static inline void amount_add(struct amount *sum, struct amount more) {
 struct bucket {
     uint32_t thread_id, stack_id, scope_id;
     struct amount amount;
-    int64_t clock_value; // The part that was read from a clock, on a label.
+    int64_t clock_value;          // The part that was read from a clock, on a label.
+    bool is_in_step, is_estimate; // Either kind of sample has buckets of its own.
 
     // See modes.h.
     bool is_cpu, has_estimated_mode;

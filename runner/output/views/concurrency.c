@@ -2,6 +2,7 @@
 #include "output/views/views.h"
 
 #include "base/text.h"
+#include "query/in_step.h"
 #include "query/occupancy.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@ enum { SERIAL_FUNCTIONS_SHOWN = 10, MAX_EMPTY_LEVELS = 64 };
 
 struct serial_function {
     uint32_t id;
-    int64_t ns;
+    int64_t ns, in_step_ns;
 };
 
 struct histogram {
@@ -45,10 +46,11 @@ static void add_run(struct histogram *histogram, const struct report *report, co
         while (histogram->levels_ns.count <= level) VECTOR_PUSH(&histogram->levels_ns, 0);
         add_ns(level ? &histogram->levels_ns.items[level] : &idle_ns, occupancy.tick_ns);
         if (level != 1) continue;
-        uint32_t id =
-            report_leaf(report, report->buckets.items[occupancy.buckets[tick]].stack_id)->function_id;
+        const struct bucket *bucket = &report->buckets.items[occupancy.buckets[tick]];
+        uint32_t id = report_leaf(report, bucket->stack_id)->function_id;
         histogram->functions[id].id = id;
         add_ns(&histogram->functions[id].ns, occupancy.tick_ns);
+        if (bucket->is_in_step) add_ns(&histogram->functions[id].in_step_ns, occupancy.tick_ns);
     }
     add_ns(&histogram->levels_ns.items[0], MAX(idle_ns - paused_ns(report, run, &occupancy), 0));
     const struct figure_row *cores = profile_figure(&report->profile, run->id, "cores_available");
@@ -56,7 +58,7 @@ static void add_run(struct histogram *histogram, const struct report *report, co
     occupancy_free(&occupancy);
 }
 
-static void add_levels(struct table *table, struct histogram *histogram) {
+static void add_levels(struct table *table, const struct report *report, struct histogram *histogram) {
     while (histogram->levels_ns.count <= (size_t)fmin(ceil(histogram->cores), MAX_EMPTY_LEVELS))
         VECTOR_PUSH(&histogram->levels_ns, 0);
     for (size_t level = 0; level < histogram->levels_ns.count; level++) {
@@ -69,9 +71,11 @@ static void add_levels(struct table *table, struct histogram *histogram) {
                              : histogram->cores > 0 && (double)level >= histogram->cores ? " (every core)"
                              : level == 1                                                ? " (serial)"
                                                                                          : "";
-        TABLE_ADD_CELLS(table, NUMBER_CELL(ns), SHARE_CELL(ns, histogram->elapsed_ns),
-                        SHARE_CELL(ns, histogram->elapsed_ns), NUMBER_CELL((int64_t)level), BLANK_CELL,
-                        BLANK_CELL, TEXT_CELL(table_keep(table, memory_format("%zu%s", level, remark))));
+        struct cell share = SHARE_CELL(ns, histogram->elapsed_ns);
+        share.is_unreliable = in_step_is_notable(report->total);
+        TABLE_ADD_CELLS(table, NUMBER_CELL(ns), share, SHARE_CELL(ns, histogram->elapsed_ns),
+                        NUMBER_CELL((int64_t)level), BLANK_CELL, BLANK_CELL,
+                        TEXT_CELL(table_keep(table, memory_format("%zu%s", level, remark))));
     }
 }
 
@@ -93,8 +97,10 @@ static void add_functions(struct table *table, const struct request *request, st
          each < histogram->functions + MIN(count, limit) && each->ns; each++) {
         const char *name = table_keep(table, report_function_label(report, each->id));
         int64_t serial_ns = histogram->levels_ns.items[1];
-        TABLE_ADD_CELLS(table, NUMBER_CELL(each->ns), SHARE_CELL(each->ns, serial_ns),
-                        SHARE_CELL(each->ns, serial_ns), NUMBER_CELL(1),
+        struct cell share = SHARE_CELL(each->ns, serial_ns);
+        share.is_unreliable =
+            in_step_is_notable((struct amount){.value = each->ns, .in_step = each->in_step_ns});
+        TABLE_ADD_CELLS(table, NUMBER_CELL(each->ns), share, SHARE_CELL(each->ns, serial_ns), NUMBER_CELL(1),
                         TEXT_CELL(report_module_name(report, each->id)), TEXT_CELL(name), TEXT_CELL(name));
     }
 }
@@ -135,7 +141,7 @@ bool concurrency_print(const struct request *request) {
                       COLUMN("%", "elapsed_percent", SHARE), BAR_COLUMN, COLUMN(NULL, "threads", INTEGER),
                       COLUMN(NULL, "module", TEXT), COLUMN(NULL, "function", TEXT),
                       COLUMN("Threads running", NULL, NAME));
-    add_levels(&table, &histogram);
+    add_levels(&table, report, &histogram);
     add_functions(&table, request, &histogram);
     add_verdict(&table, report, &histogram);
     struct request unlimited = *request;

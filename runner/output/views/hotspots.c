@@ -2,6 +2,7 @@
 #include "output/views/views.h"
 
 #include "output/key_columns.h"
+#include "output/unreliable.h"
 #include "output/views/mode_use.h"
 #include "query/call_tree.h"
 #include "query/flat.h"
@@ -33,6 +34,7 @@ static void add_row(struct table *table, const struct groups *groups, enum mode_
 
 static void fill(struct table *table, const struct request *request, unsigned keys, bool is_self_only) {
     bool has_code = keys & KEYS_OF_CODE;
+    table->has_only_totals = unreliable_spares(request, keys);
     table_add_amount_columns(table, has_code ? "Self" : request->report->metric.title, "self", false);
     TABLE_ADD_COLUMNS(table, BAR_COLUMN);
     enum mode_columns modes = keys & KEY_MODE ? MODE_COLUMNS_NONE : mode_use_choose_columns(request->report);

@@ -1,6 +1,7 @@
 // How each function's own value is spread over the ranks. A rank that never ran it counts as zero.
 #include "output/views/views.h"
 
+#include "output/unreliable.h"
 #include "query/flat.h"
 
 #include <sys/param.h>
@@ -87,6 +88,7 @@ void imbalance_fill(struct table *table, const struct request *request) {
     struct groups groups = groups_build(request->report, KEY_RANK | KEY_FUNCTION);
     struct spread *spreads = find_spreads(&groups);
     size_t rank_count = count_ranks(request);
+    if (unreliable_spares(request, KEY_RANK)) spreads[0].sum.in_step = 0;
     qsort(spreads, groups.members.count, sizeof *spreads, compare_largest_first);
     for (size_t index = 0; rank_count && index < groups.members.count; index++)
         if (spreads[index].min || spreads[index].max) add_row(table, &groups, &spreads[index], rank_count);

@@ -3,6 +3,7 @@
 #include "output/views/views.h"
 
 #include "base/text.h"
+#include "output/unreliable.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -187,6 +188,8 @@ bool processes_print(const struct request *request) {
     if (has_grouped && request->page.format == PAGE_TEXT)
         table_add_note(&table,
                        memory_copy_string("Like commands are one row; `--group-by process` lists each."));
+    if (report->total.in_step && !unreliable_spares(request, KEY_PROCESS))
+        table_add_note(&table, unreliable_warning(report));
     table_print(&table, &request->page);
     table_free(&table);
     VECTOR_FREE(&pending);

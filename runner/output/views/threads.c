@@ -2,6 +2,8 @@
 #include "output/views/views.h"
 
 #include "output/key_columns.h"
+#include "output/unreliable.h"
+#include "query/in_step.h"
 #include "query/waits.h"
 
 struct row {
@@ -56,11 +58,20 @@ static void add_states(struct table *table, const struct thread_row *thread) {
                     cell_if_known(thread->ready_ns), cell_if_known(thread->unobserved_ns));
 }
 
+static struct cell hottest_cell(struct table *table, const struct report *report, const struct row *row) {
+    if (!row->hottest_function) return BLANK_CELL;
+    struct cell cell = TEXT_CELL(table_keep(table, report_function_label(report, row->hottest_function)));
+    cell.is_unreliable = in_step_is_notable(row->amount);
+    if (cell.is_unreliable) cell.mark = " " TABLE_UNRELIABLE_MARK;
+    return cell;
+}
+
 bool threads_print(const struct request *request) {
     const struct report *report = request->report;
     unsigned keys = KEY_THREAD | (report_has_ranks(report) ? KEY_RANK : 0);
     bool has_states = waits_are_known(report);
     struct table table = table_for(request->report);
+    table.has_only_totals = unreliable_spares(request, keys);
     table_add_amount_columns(&table, report->metric.title, report->metric.field, false);
     TABLE_ADD_COLUMNS(&table, OPTIONAL_COLUMN(has_states ? NULL : "", NULL, BAR),
                       OPTIONAL_COLUMN(has_states ? NULL : "Start", "start_seconds", DURATION),
@@ -86,12 +97,10 @@ bool threads_print(const struct request *request) {
                         end_ns >= thread->start_ns ? NUMBER_CELL(end_ns - thread->start_ns) : BLANK_CELL);
         if (has_states) add_states(&table, thread);
         key_columns_add_cells(&table, report, keys, (struct subject){.thread_id = thread->id}, "");
-        TABLE_ADD_CELLS(
-            &table, TEXT_CELL(report_program_name(report_program_of(report, thread->id))),
-            row->hottest_function
-                ? TEXT_CELL(table_keep(&table, report_function_label(report, row->hottest_function)))
-                : BLANK_CELL);
+        TABLE_ADD_CELLS(&table, TEXT_CELL(report_program_name(report_program_of(report, thread->id))),
+                        hottest_cell(&table, report, row));
     }
+    if (table.has_only_totals) unreliable_add_to_table(&table, report); // For the hottest functions.
     free(rows);
     return request_finish_table(request, &table);
 }

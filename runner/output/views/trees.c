@@ -2,6 +2,7 @@
 #include "output/views/views.h"
 
 #include "base/text.h"
+#include "output/unreliable.h"
 #include "query/call_tree.h"
 
 #define SMALLEST_SHARE 1000 // A branch is shown if it has at least one part in this many.
@@ -117,7 +118,10 @@ static bool print(const struct request *request, bool is_inverted) {
     keep_heaviest(&listing, request->page.row_limit, &table);
     VECTOR_EACH (row, &listing.rows) {
         const struct call_node *node = &tree.nodes.items[row->node];
-        table_add_amount(&table, node->total, whole);
+        struct amount total = node->total;
+        if (node->group == node->context && unreliable_spares(request, groups.keys & KEYS_OF_CONTEXT))
+            total.in_step = 0;
+        table_add_amount(&table, total, whole);
         TABLE_ADD_CELLS(&table, SHARE_CELL(node->total.value, whole));
         if (!is_inverted)
             TABLE_ADD_CELLS(&table, cell_unless_zero(row->self.value), NUMBER_CELL(row->self.value));

@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "output/key_columns.h"
 #include "output/stack_text.h"
+#include "output/unreliable.h"
 #include "query/call_tree.h"
+#include "query/in_step.h"
 #include "query/waits.h"
 
 #include <sys/param.h>
@@ -50,7 +52,9 @@ static void add_row(struct table *table, const struct request *request, const st
     const struct report *report = request->report;
     const struct bucket *sum = &row->sum;
     bool is_text = request->page.format == PAGE_TEXT;
-    TABLE_ADD_CELLS(table, NUMBER_CELL(sum->amount.value), SHARE_CELL(sum->amount.value, report->total.value),
+    struct cell share = SHARE_CELL(sum->amount.value, report->total.value);
+    share.is_unreliable = in_step_is_notable(sum->amount);
+    TABLE_ADD_CELLS(table, NUMBER_CELL(sum->amount.value), share,
                     SHARE_CELL(sum->amount.value, report->total.value), cell_unless_zero(sum->wait_count),
                     cell_unless_zero(sum->longest_ns),
                     TEXT_CELL(sum->is_wait ? waits_kind_name(sum->wait_kind) : "running"));
@@ -97,6 +101,7 @@ bool waits_print(const struct request *request) {
     VECTOR_EACH (row, &rows) add_row(&table, request, &groups, row);
     if (request->page.format == PAGE_TEXT) add_kinds(&table, &rows);
     table_add_fact(&table, "selected_seconds", COLUMN_DURATION, NUMBER_CELL(request->report->total.value));
+    unreliable_add_to_table(&table, request->report);
     table_print(&table, &request->page);
     table_free(&table);
     VECTOR_FREE(&rows);
