@@ -7,7 +7,7 @@
 #include <string.h>
 
 char *command_name_of_path(const char *path) {
-    const char *slash = strrchr(path, '/');
+    const char *slash = *path == '[' ? NULL : strrchr(path, '/'); // "[kworker/0:1]" is no path.
     return memory_copy_string(slash && slash[1] ? slash + 1 : path);
 }
 

@@ -73,11 +73,21 @@ void endings_tell_main(struct model *model, int wait_status) {
 static void end_silent_child(struct model *model, struct process *reaper, int pid, struct ending ending) {
     uint64_t id = (model->now_ns << 24 ^ (uint64_t)pid << 1) | 2; // Even, unlike those that processes choose.
     if (model_find(model, id)) return;
+    bool has_own_usage = !reaper || final_cpu_is_of_one_child(model, reaper, ending.total_cpu_ns);
     struct process *process = tree_add(model, id, reaper);
     tree_set_pid(model, process, reaper ? reaper->pid_namespace : 0, pid);
-
-    // A debugger also "reaps" threads. The time of a true child is in its reaper's account in any case.
-    if (reaper) ending.total_cpu_ns = 0, ending.own_cpu_ns = 1;
+    if (has_own_usage) {
+        uint64_t earliest_ns = reaper ? reaper->start_ns : model->run->start_ns;
+        process->start_ns = MAX(excess(model->now_ns, ending.total_cpu_ns), earliest_ns);
+        process->program->start_ns = process->program->account.read.time_ns = process->start_ns;
+    } else {
+        ending.total_cpu_ns = 0, ending.own_cpu_ns = 1; // Its time is in its reaper's account.
+    }
+    if (reaper) {
+        reaper->account.reaped_children_ns += ending.total_cpu_ns;
+        reaper->account.silent_children_ns += ending.total_cpu_ns;
+        if (!ending.total_cpu_ns) ending.own_cpu_ns = 1;
+    }
     end_process(model, process, &ending);
 }
 
@@ -95,7 +105,7 @@ void endings_on_reaped(struct model *model, struct process *reaper, const struct
     struct ending ending = ending_of(reaped->wait_status, model->now_ns, reaped->cpu_ns);
     struct process *process =
         map_get_pointer(&model->processes_by_pid, MAP_KEY(reaper ? reaper->pid_namespace : 0, reaped->pid));
-    if (!process) end_silent_child(model, reaper, reaped->pid, ending);
+    if (!process && !model->source.is_system) end_silent_child(model, reaper, reaped->pid, ending);
     if (!process || !gets_usage(model, reaper, process)) return;
 
     if (ending.total_cpu_ns) {
@@ -131,11 +141,18 @@ static void end_unreaped(struct model *model, struct process *process) {
         ending = has_status ? ending_of(process->wait_status, end_ns, 0)
                             : (struct ending){PROCESS_ENDED, STATUS_UNKNOWN, end_ns, 0, 0};
         ending.own_cpu_ns = process->last_cpu_ns;
-        if (!has_status && !model->takes_no_samples) notes_count(&model->notes, &note_end_unseen, 1);
+        if (!has_status && !model->takes_no_samples && !model->source.is_system)
+            notes_count(&model->notes, &note_end_unseen, 1);
         struct process *parent = model_find(model, process->parent_id);
         if (parent) parent->account.exited_children_ns += final_cpu_counted_ns(process);
     }
     end_process(model, process, &ending);
+}
+
+void endings_accept_overdue_exec(struct model *model, struct process *process) {
+    if ((process->exec.verdict != WIRE_SAMPLED || process->exec.refusal) &&
+        model->now_ns > process->exec.time_ns + ENDINGS_GRACE_NS)
+        tree_accept_silent_exec(model, process, NULL);
 }
 
 // Here and below, the youngest go first, so that a child ends before its parent.
@@ -147,7 +164,7 @@ void endings_sweep(struct model *model) {
         if (!process->gone_ns && liveness_is_gone(model, process, model->probe.exists))
             process->gone_ns = model->probe.now_ns();
         if (!process->gone_ns || model->now_ns < process->gone_ns + ENDINGS_GRACE_NS) continue;
-        if (process->pid)
+        if (process->pid || model->source.is_system)
             end_unreaped(model, process);
         else
             tree_remove(model, process);
@@ -160,7 +177,7 @@ void endings_close_all(struct model *model, bool main_runs_on) {
     for (size_t index = list.count; index-- > 0;) {
         struct process *process = list.items[index];
         bool is_known_to_run = process->is_main && main_runs_on && !process->gone_ns;
-        if (!process->pid)
+        if (!process->pid && !model->source.is_system)
             tree_remove(model, process);
         else if (process->exit.has_come ||
                  (!is_known_to_run && liveness_is_gone(model, process, model->probe.is_running)))

@@ -19,6 +19,9 @@ void endings_on_gone(struct model *model, struct process *process, const struct 
 void endings_on_last_clocks(struct model *model, struct process *process,
                             const struct last_clocks_event *clocks);
 
+// A program that cannot be sampled never reports. After a while it is known that its exec has not failed.
+void endings_accept_overdue_exec(struct model *model, struct process *process);
+
 // Now and then: ends the processes that are gone although nobody was seen to wait for them.
 void endings_sweep(struct model *model);
 

@@ -1,7 +1,10 @@
 #include "model/events.h"
 
 #include "model/accounts.h"
+#include "model/causes.h"
+#include "model/clock_readings.h"
 #include "model/endings.h"
+#include "model/thread_accounts.h"
 #include "model/thread_names.h"
 #include "model/threads.h"
 #include "model/titles.h"
@@ -43,17 +46,23 @@ static const struct note_wording gap_notes[WIRE_GAP_COUNT] = {
 void model_note_stray_event(struct model *model) { notes_count(&model->notes, &note_stray, 1); }
 
 void model_note_losses(struct model *model, const struct losses *losses) {
-    model->has_dropped_samples |= losses->dropped_samples > 0;
+    if (losses->dropped_samples) model->dropped_until_ns = UINT64_MAX; // Until the end of this batch.
     notes_count(&model->notes, &note_samples_dropped, losses->dropped_samples);
     notes_count(&model->notes, &note_events_dropped, losses->dropped_events);
     notes_count(&model->notes, &note_tasks_dropped, losses->dropped_tasks);
     notes_count(&model->notes, &note_damaged, losses->damaged);
 }
 
-void model_catch_up(struct model *model, uint64_t time_ns) { titles_catch_up(model, time_ns); }
+void model_catch_up(struct model *model, uint64_t time_ns) {
+    titles_catch_up(model, time_ns);
+    clock_readings_catch_up(model, time_ns);
+}
 
 void model_end_batch(struct model *model, const struct batch *batch) {
+    clock_readings_catch_up(model, model->now_ns);
     model_set_paused(model, batch->is_paused);
+    if (model->dropped_until_ns > model->now_ns) model->dropped_until_ns = model->now_ns;
+    clock_readings_poll(model);
 }
 
 struct program *model_sender_of(struct model *model, const struct event *event) {
@@ -75,8 +84,12 @@ static void take_from_program(struct model *model, struct program *program, cons
     case EVENT_CHILD: tree_on_child(model, process, &event->child); break;
     case EVENT_EXIT: endings_on_exit(model, process, &event->exit); break;
     case EVENT_REAPED: endings_on_reaped(model, process, &event->reaped); break;
-    case EVENT_THREAD_BEGIN: threads_get(model, program, event->tid)->is_followed = true; break;
-    case EVENT_THREAD_END: threads_on_end(model, program, event->tid, event->cpu_ns); break;
+    case EVENT_THREAD_BEGIN: thread_accounts_begin(threads_get(model, program, event->tid)); break;
+    case EVENT_THREAD_END:
+        if (threads_find(program, event->tid))
+            accounts_on_thread_end(model, threads_find(program, event->tid), event->cpu_ns);
+        threads_on_end(model, program, event->tid, event->cpu_ns);
+        break;
     case EVENT_THREAD_NAME:
         thread_names_set(model, program, event->tid, event->name, NAME_FROM_KERNEL, model->now_ns);
         break;
@@ -92,7 +105,7 @@ static void take_from_program(struct model *model, struct program *program, cons
         accounts_add_kernel_work(model, threads_get(model, program, event->tid), event->cpu_ns);
         break;
     case EVENT_GAP:
-        program->account.has_gap |= event->gap != WIRE_GAP_TOO_MANY_WAITERS;
+        causes_on_gap(program, event->tid, event->gap);
         notes_count(&model->notes, &gap_notes[event->gap], 1);
         break;
     default: break;

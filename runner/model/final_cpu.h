@@ -17,6 +17,12 @@ struct ending {
 // that were never seen.
 void final_cpu_settle(struct model *model, struct process *process, const struct ending *ending);
 
+// A reading of what the process has collected from its children, at `now_ns`.
+void final_cpu_take_children(struct model *model, struct process *process, uint64_t children_cpu_ns);
+
+// Whether the usage of a child that sent nothing is surely that child's, and counted nowhere else.
+bool final_cpu_is_of_one_child(const struct model *model, const struct process *reaper, uint64_t cpu_ns);
+
 // What has been counted for a process and its children, short of a reading of its clock.
 uint64_t final_cpu_counted_ns(const struct process *process);
 

@@ -23,7 +23,9 @@ static void free_object(struct model *model, void *object) {
 }
 
 void model_release_process(struct model *model, struct process *process) {
-    if (process && !--process->references) free_object(model, process);
+    if (!process || --process->references) return;
+    shortfall_free(&process->account.unseen_children);
+    free_object(model, process);
 }
 
 void model_release_program(struct model *model, struct program *program) {
@@ -32,6 +34,9 @@ void model_release_program(struct model *model, struct program *program) {
     free(program->name);
     free(program->command);
     free(program->not_sampled);
+    shortfall_free(&program->account.start_up);
+    shortfall_free(&program->account.before_exec);
+    shortfall_free(&program->account.shortfall);
     free(program->title.text);
     free(program->title.first_argument);
     free_object(model, program);
@@ -41,6 +46,7 @@ void model_release_program(struct model *model, struct program *program) {
 void model_release_thread(struct model *model, struct thread *thread) {
     if (!thread || --thread->references) return;
     struct program *program = thread->program;
+    shortfall_free(&thread->account.shortfall);
     free_object(model, thread);
     model_release_program(model, program);
 }

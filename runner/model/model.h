@@ -8,6 +8,7 @@
 #include "model/probe.h"
 #include "model/run.h"
 #include "model/suspects.h"
+#include "model/unsampled_note.h"
 #include "sources/capabilities.h"
 
 // CPU time that a clock shows and no sample does.
@@ -51,15 +52,39 @@ struct model_observer {
     void (*on_free)(void *context, const void *object);
 };
 
+// See leftovers.h. One of the two is empty.
+struct leftovers {
+    VECTOR(struct leftover {
+        struct thread *thread;
+        struct stretch stretch;
+    })
+    shortfalls; // The oldest first.
+    uint64_t surplus_ns;
+};
+
 // See accounts.h.
 struct run_account {
     uint64_t booked_ns;        // The sum over all processes.
-    bool is_lower_bound;       // In this period, as are the next two.
-    int64_t drift_ns;          // What the clocks show beyond the samples, by chance.
+    bool is_lower_bound;       // In this period, as is the next.
     uint64_t first_samples_ns; // The sum of the threads' first samples.
-    struct thread *carrier;    // Takes a positive drift: the main process's first thread, if possible.
     uint64_t closed_ns;        // The CPU time of earlier periods...
     uint64_t closed_until_ns;  // ...and the end of the last.
+    struct leftovers leftovers;
+    struct unsampled_note unsampled;
+    enum unsampled_cause last_finding; // On any thread...
+    uint64_t last_finding_key;         // ...and the hash of its program's name.
+};
+
+// See clock_readings.h.
+struct clock_reading {
+    uint64_t process_id, read_ns, cpu_ns, children_cpu_ns;
+    bool has_children;
+    thread_reading_list threads;
+};
+
+struct clock_readings {
+    VECTOR(struct clock_reading) readings; // The oldest first.
+    uint64_t next_poll_ns, files_spent_until_ns;
 };
 
 // See titles.h.
@@ -87,7 +112,8 @@ struct model {
     struct notes notes;
     struct suspects suspects;
     VECTOR(struct title_reading) title_readings; // The oldest first.
-    bool has_dropped_samples;
+    struct clock_readings clocks;
+    uint64_t dropped_until_ns; // Zero if no sample was ever dropped.
     bool knows_run_queue;
     uint64_t run_queue_ns; // How long all threads have waited for a CPU.
 };

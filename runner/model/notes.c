@@ -21,6 +21,15 @@ void notes_count(struct notes *notes, const struct note_wording *wording, uint64
     VECTOR_PUSH(&notes->counted, {*wording, more});
 }
 
+void notes_replace(struct notes *notes, const char *old_rest, const struct note_wording *wording, uint64_t count) {
+    VECTOR_EACH (note, &notes->counted) {
+        if (note->wording.rest != old_rest) continue;
+        *note = (struct counted_note){*wording, count};
+        return;
+    }
+    VECTOR_PUSH(&notes->counted, {*wording, count});
+}
+
 static char *message_of(const struct note_wording *wording, uint64_t count) {
     if (!wording->one) return memory_copy_string(wording->rest);
     return memory_format("%" PRIu64 " %s %s", count, count == 1 ? wording->one : wording->many,

@@ -7,7 +7,7 @@
 
 #include "base/map.h"
 #include "domain/kinds.h"
-#include "model/pauses.h"
+#include "model/shortfall.h"
 #include "wire/records.h"
 
 enum { STATUS_UNKNOWN = -1 };
@@ -17,6 +17,23 @@ struct thread_name {
     char text[WIRE_MAX_THREAD_NAME]; // Empty while the thread goes by its program's name.
     enum name_source { NAME_INHERITED, NAME_FROM_KERNEL, NAME_FROM_RUNTIME } source;
     uint64_t sample_count, last_sample_ns; // Under this name.
+};
+
+// See thread_accounts.h.
+struct thread_account {
+    struct shortfall shortfall;
+    bool has_base;
+    uint64_t base_ns;           // What its clock showed before the program's timers.
+    uint64_t unsampled_ns;      // That has its label.
+    uint64_t labelled_ahead_ns; // The part of that which the next tick's sample may stand for too.
+    uint64_t last_tick_ns;      // When it last had such a sample.
+    uint64_t read_ns, read_cpu_ns, read_turns;
+
+    // The evidence for causes.h.
+    bool is_stranger; // Only the kernel has told of it.
+    bool has_gap, is_fine, is_paced;
+    enum unsampled_cause finding;
+    uint64_t found_ns;
 };
 
 struct thread {
@@ -38,19 +55,36 @@ struct thread {
     uint64_t last_sample_ns;         // When the last of either was taken.
     uint64_t run_queue_ns;           // As last read, since the kernel made the thread.
     uint64_t ready_ns;               // The part of that within the run.
+    struct thread_account account;
 
     void *slots[]; // For the state of later stages. Each starts as NULL.
 };
 
 // What is known of a program's CPU time. See accounts.h.
 struct program_account {
-    bool has_timers, has_gap;
-    uint64_t timers_cpu_ns; // The process's clock when the start-up was over.
-    uint64_t start_up_ns;   // That has no label yet.
-    uint64_t sampled_ns;    // With the samples that pauses skipped.
-    uint64_t unsampled_ns;  // That has got its label, in earlier periods.
-    uint64_t thread_count;  // Of all that it has had.
-    struct pause_reading began, last_settled;
+    bool has_timers;
+    bool has_gap;                 // Some of its time is known to have had no timer.
+    uint64_t timers_cpu_ns;       // The process's clock when the start-up was over.
+    struct shortfall start_up;    // The part of that which has no label yet...
+    struct shortfall before_exec; // ...and that of the placeholder which this program has taken over.
+    uint64_t sampled_ns;          // With the samples that pauses skipped.
+    uint64_t unsampled_ns;        // That has its label.
+    int64_t left_ns;              // Its differences that have gone to the leftovers.
+    struct shortfall shortfall;   // Beyond its threads'.
+    uint64_t rest_taken_ns;       // What has been taken from that for good.
+    uint64_t labelled_blindly_ns; // Of that, what may yet turn up on a thread's clock.
+
+    struct pause_reading read; // When the process's clock was last known.
+    uint64_t last_sample_ns;
+    struct stretch silence; // The longest between two samples since `read`.
+    uint64_t threads_read_ns;
+    bool threads_fall_short; // At that reading.
+
+    // The evidence for causes.h.
+    enum unsampled_cause gap;
+    bool is_late, has_strangers, is_killed;
+    uint64_t thread_count; // Of all that it has had.
+    uint64_t ends_with_clock, ends_without_clock, last_end_ns;
 };
 
 // See titles.h.
@@ -85,6 +119,9 @@ struct pending_exec {
     enum wire_verdict verdict;
     uint64_t time_ns, cpu_ns;
     char *refusal; // As in an EVENT_REFUSED; or NULL.
+
+    struct shortfall shortfall; // What the process has used since, until `read`.
+    struct pause_reading read;
 };
 
 // What a process has said at its exit.
@@ -100,6 +137,14 @@ struct process_account {
     uint64_t booked_ns;          // The part that is in the run's total.
     uint64_t reaped_children_ns; // Of children whose usage it was seen to collect.
     uint64_t exited_children_ns; // Of the other children that have ended.
+    uint64_t silent_children_ns; // The part of the reaped ones' that sent nothing.
+    uint64_t read_cpu_ns;        // Its clock at the last reading.
+    bool has_had_threads;
+
+    // When it has collected the time of children that were never seen.
+    struct shortfall unseen_children;
+    struct pause_reading children_read;
+    uint64_t children_asked_ns, cpu_at_children_ns;
 };
 
 struct process {

@@ -3,6 +3,7 @@
 #include "model/accounts.h"
 #include "model/endings.h"
 #include "model/final_cpu.h"
+#include "model/start_up.h"
 #include "model/tree.h"
 
 // Whether what the clock shows beyond the samples is this program's unsampled time. It may instead be that of
@@ -14,21 +15,20 @@ static bool can_use_clock(const struct process *process) {
 }
 
 static void settle_live_process(struct model *model, struct process *process) {
-    // A program that cannot be sampled never reports. Had its exec failed, that would be known by now.
-    if ((process->exec.verdict != WIRE_SAMPLED || process->exec.refusal) &&
-        model->now_ns > process->exec.time_ns + ENDINGS_GRACE_NS)
-        tree_accept_silent_exec(model, process, NULL);
-
+    endings_accept_overdue_exec(model, process);
     struct program *program = process->program;
     if (can_use_clock(process)) accounts_settle_so_far(model, program, final_cpu_read_clock(model, process));
-    if (!tree_can_take_over(program)) accounts_label_start_up(model, program);
-    accounts_book(model, process, accounts_counted_ns(program) - program->account.start_up_ns);
+    if (!tree_can_take_over(program)) start_up_label(model, program);
+    accounts_book(model, process,
+                  accounts_counted_ns(program) - program->account.start_up.cpu_ns -
+                      program->account.before_exec.cpu_ns);
 }
 
 struct period periods_settle(struct model *model) {
     process_list list = model_list_processes(model);
     VECTOR_EACH (process, &list)
-        if ((*process)->is_confirmed && (*process)->pid) settle_live_process(model, *process);
+        if ((*process)->is_confirmed && ((*process)->pid || model->source.is_system))
+            settle_live_process(model, *process);
     VECTOR_FREE(&list);
     return accounts_close_period(model, false);
 }

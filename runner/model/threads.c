@@ -16,6 +16,7 @@ struct thread *threads_get(struct model *model, struct program *program, int tid
     map_put_pointer(&program->threads, MAP_KEY(tid, 0), thread);
     program->references++;
     program->account.thread_count++;
+    program->process->account.has_had_threads |= tid != program->process->own_pid;
     return thread;
 }
 

@@ -5,6 +5,9 @@
 #include "base/memory.h"
 #include "model/accounts.h"
 #include "model/commands.h"
+#include "model/leftovers.h"
+#include "model/start_up.h"
+#include "model/thread_accounts.h"
 #include "model/threads.h"
 #include "model/titles.h"
 #include "model/verdicts.h"
@@ -15,6 +18,7 @@ static void clear_exec(struct process *process) {
     free(process->exec.name);
     free(process->exec.command);
     free(process->exec.refusal);
+    shortfall_free(&process->exec.shortfall);
     process->exec = (struct pending_exec){0};
 }
 
@@ -36,17 +40,12 @@ static void set_not_sampled(struct program *program, const char *reason, const c
     program->not_sampled = text;
 }
 
-static struct program_account open_account(const struct model *model) {
-    struct pause_reading now = pauses_read(&model->pauses, model->now_ns);
-    return (struct program_account){.began = now, .last_settled = now};
-}
-
 static struct program *create_program(struct model *model, struct process *process, uint64_t start_ns) {
     struct program *program = memory_zeroed(1, sizeof *program + model->slot_count * sizeof *program->slots);
     program->process = process;
     program->references = 1;
     program->start_ns = start_ns;
-    program->account = open_account(model);
+    program->account.read = pauses_read(&model->pauses, model->now_ns);
     process->references++;
     return program;
 }
@@ -139,7 +138,10 @@ void tree_free(struct model *model) {
     process_list list = model_list_processes(model);
     VECTOR_EACH (process, &list) tree_remove(model, *process);
     VECTOR_FREE(&list);
-    model_release_thread(model, model->account.carrier);
+    leftovers_free(model);
+    unsampled_note_free(&model->account.unsampled);
+    VECTOR_EACH (reading, &model->clocks.readings) VECTOR_FREE(&reading->threads);
+    VECTOR_FREE(&model->clocks.readings);
     if (model->main) release(model, model->main);
     titles_catch_up(model, UINT64_MAX);
     VECTOR_FREE(&model->title_readings);
@@ -154,8 +156,8 @@ void tree_add_main(struct model *model, uint64_t id, int pid, char *const *comma
                    enum wire_verdict verdict) {
     struct process *process = model->main = tree_add(model, id, NULL);
     process->is_main = true;
-    process->exec = (struct pending_exec){
-        command_name(command[0], command), command_line_join(command), verdict, model->now_ns, 0, NULL};
+    process->exec = (struct pending_exec){command_name(command[0], command), command_line_join(command),
+                                          verdict, .time_ns = model->now_ns};
     rename_program(process->program, process->exec.name, process->exec.command);
     tree_set_pid(model, process, 0, pid);
     tree_confirm(model, process);
@@ -198,12 +200,8 @@ void tree_on_exec(struct model *model, const struct event *event) {
     const struct program_event *exec = &event->program;
     struct process *process = find_or_add(model, event);
     clear_exec(process);
-    process->exec = (struct pending_exec){command_name_of_event(exec),
-                                          command_line_of_event(exec),
-                                          exec->verdict,
-                                          model->now_ns,
-                                          exec->cpu_ns,
-                                          NULL};
+    process->exec = (struct pending_exec){command_name_of_event(exec), command_line_of_event(exec),
+                                          exec->verdict, model->now_ns, .cpu_ns = exec->cpu_ns};
     if (!process->is_confirmed) rename_program(process->program, process->exec.name, process->exec.command);
 }
 
@@ -214,33 +212,56 @@ void tree_on_exec_failed(struct model *model, struct process *process) {
         tree_remove(model, process);
 }
 
-void tree_settle_program(struct model *model, struct process *process, uint64_t cpu_ns) {
+void tree_settle_program(struct model *model, struct process *process, uint64_t cpu_ns, uint64_t end_ns) {
     struct program *program = process->program;
     model->observer.on_last_samples(model->observer.context, program);
-    accounts_settle_program(model, program, cpu_ns);
-    if (!tree_can_take_over(program) || !process->exec.name) accounts_label_start_up(model, program);
+    accounts_settle_program(model, program, cpu_ns, end_ns, NULL);
+    start_up_label(model, program);
+}
+
+// What has been read since the exec is the new program's.
+static void open_account(struct model *model, struct process *process, uint64_t cpu_ns, uint64_t time_ns) {
+    struct program_account *account = &process->program->account;
+    struct pending_exec *exec = &process->exec;
+    shortfall_free(&account->shortfall);
+    *account = (struct program_account){.timers_cpu_ns = cpu_ns,
+                                        .start_up = account->start_up,
+                                        .before_exec = account->before_exec,
+                                        .shortfall = exec->shortfall,
+                                        .read = exec->read};
+    if (!exec->read.time_ns) {
+        account->read = pauses_read(&model->pauses, time_ns);
+        account->read.time_ns = MIN(account->read.time_ns, time_ns);
+    }
+    process->account.read_cpu_ns = cpu_ns + exec->shortfall.cpu_ns;
+    exec->shortfall = (struct shortfall){0};
 }
 
 // The old program ended at `cpu_ns`. The caller tells the observer of the new one.
 static struct program *replace_program(struct model *model, struct process *process, uint64_t cpu_ns,
                                        const char *name, const char *command) {
     struct program *program = process->program;
+    model->observer.on_last_samples(model->observer.context, program);
     cpu_ns = MAX(cpu_ns, program->account.timers_cpu_ns);
-    tree_settle_program(model, process, cpu_ns);
+    if (model->source.is_system)
+        cpu_ns = accounts_counted_ns(program);
+    else if (program->account.unsampled_ns)
+        cpu_ns = MAX(cpu_ns, MIN(process->account.read_cpu_ns, accounts_counted_ns(program)));
     uint64_t time_ns = process->exec.name ? process->exec.time_ns : model->now_ns;
-    uint64_t start_up_ns = program->account.start_up_ns;
+    bool is_taken_over = tree_can_take_over(program) && process->exec.name;
+    accounts_settle_program(model, program, cpu_ns, time_ns,
+                            is_taken_over ? &program->account.before_exec : NULL);
+    if (!is_taken_over || !tree_can_take_over(program)) start_up_label(model, program);
     end_program(model, program, time_ns);
 
     if (tree_can_take_over(program)) {
         program->is_placeholder = false;
-        program->account = open_account(model);
     } else {
         process->program = create_program(model, process, MAX(time_ns, program->start_ns));
         model_release_program(model, program);
         program = process->program;
     }
-    program->account.timers_cpu_ns = cpu_ns;
-    program->account.start_up_ns = start_up_ns;
+    open_account(model, process, cpu_ns, time_ns);
     rename_program(program, name, command);
     clear_exec(process);
     process->exec_count++;
@@ -309,13 +330,14 @@ void tree_on_begin(struct model *model, const struct event *event) {
     if (event->type == EVENT_BEGIN) begin_new_program(model, process, begin);
 
     struct program *program = process->program;
-    uint64_t start_up_ns = excess(begin->cpu_ns, program->account.timers_cpu_ns);
-    program->account.start_up_ns += start_up_ns;
-    program->account.timers_cpu_ns += start_up_ns;
+    start_up_end(model, program, begin->cpu_ns);
     program->account.has_timers = begin->verdict == WIRE_SAMPLED;
+    program->account.is_late |= begin->is_late;
     program->account.has_gap |= begin->is_late;
     if (event->type == EVENT_BEGIN) program->is_placed = begin->is_placed;
     set_not_sampled(program, verdict_text(begin->verdict), NULL);
     if (event->type == EVENT_BEGIN || program->not_sampled) tell_program(model, program);
-    threads_get(model, program, process->own_pid)->is_followed = program->account.has_timers;
+    struct thread *thread = threads_get(model, program, process->own_pid);
+    thread_accounts_begin(thread);
+    thread->is_followed = program->account.has_timers;
 }

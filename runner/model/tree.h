@@ -38,8 +38,8 @@ void tree_on_located(struct model *model, struct process *process, int outer_pid
 // if it should have been.
 void tree_accept_silent_exec(struct model *model, struct process *process, const char *if_expected);
 
-// Settles the process's program, which has ended at `cpu_ns` on its clock.
-void tree_settle_program(struct model *model, struct process *process, uint64_t cpu_ns);
+// Settles the process's last program, which has ended at `cpu_ns` on its clock.
+void tree_settle_program(struct model *model, struct process *process, uint64_t cpu_ns, uint64_t end_ns);
 
 // Whether the process's next program would take over this one's object, and its start-up.
 static inline bool tree_can_take_over(const struct program *program) {

@@ -1,5 +1,7 @@
 #include "model/verdicts.h"
 
+#include <string.h>
+
 const char *verdict_text(enum wire_verdict verdict) {
     static const char *const texts[WIRE_VERDICT_COUNT] = {
         [WIRE_STATIC] = "is statically linked",
@@ -21,4 +23,30 @@ const char *verdict_text(enum wire_verdict verdict) {
             "cannot take the preload, and has a seccomp filter that forbids the placed sampler's calls",
     };
     return texts[verdict];
+}
+
+#define WITH_PTRACE "It needs the ptrace sampler; `tickprof doctor` tells whether that works here."
+
+const char *verdict_way_out(const char *reason) {
+    static const char *const ways_out[WIRE_VERDICT_COUNT] = {
+        [WIRE_STATIC] = WITH_PTRACE,
+        [WIRE_NO_LIBC] = WITH_PTRACE,
+        [WIRE_PRIVILEGED] = "Record a copy that has no such privileges.",
+        [WIRE_32_BIT] = "Build it for 64 bits.",
+        [WIRE_MUSL] = WITH_PTRACE,
+        [WIRE_OTHER_LOADER] = WITH_PTRACE,
+        [WIRE_UNREADABLE] = "Make its file readable.",
+        [WIRE_LIBRARY_UNREACHABLE] = WITH_PTRACE,
+        [WIRE_OTHER_TICKPROF] = "Its samples are in the inner profile.",
+        [WIRE_LOW_MEMORY_LIMIT] = "Raise that limit.",
+        [WIRE_ARGUMENTS_TOO_LONG] = "Shorten its arguments or its environment.",
+        [WIRE_NOT_FOLLOWED] = "Leave out that option to sample it.",
+        [WIRE_EXCLUDED] = "Leave out that option to sample it.",
+        [WIRE_FILTERED] = "Turn the filter off for this run.",
+    };
+    for (enum wire_verdict verdict = 0; reason && verdict < WIRE_VERDICT_COUNT; verdict++) {
+        const char *text = verdict_text(verdict);
+        if (text && strncmp(reason, text, strlen(text)) == 0) return ways_out[verdict];
+    }
+    return NULL;
 }

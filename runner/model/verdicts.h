@@ -7,4 +7,7 @@
 // As words that follow "it". NULL for WIRE_SAMPLED.
 const char *verdict_text(enum wire_verdict verdict);
 
+// What would let a program be sampled, for a reason that starts with such a text. Both may be NULL.
+const char *verdict_way_out(const char *reason);
+
 #endif

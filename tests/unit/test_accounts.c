@@ -61,7 +61,7 @@ static void a_small_difference_with_a_cause_is_too(void **state) {
     assert_int_equal(seen_note("time_unexplained"), 0);
 }
 
-static void a_positive_drift_goes_to_the_main_process(void **state) {
+static void what_chance_leaves_over_stays_on_its_process(void **state) {
     (void)state;
     replay_start();
     send_fork(MAIN, 2);
@@ -72,10 +72,10 @@ static void a_positive_drift_goes_to_the_main_process(void **state) {
     send_end(EVENT_FROM_RUNNER, MAIN, 1, 8);
     finish_with_total_ms(9);
     assert_int_equal(seen_ns(0, LABEL_UNSAMPLED), MS(3 - 1));
-    assert_int_equal(seen_ns(MAIN, LABEL_UNSAMPLED), MS(3 - 1));
+    assert_int_equal(seen_ns(2, LABEL_UNSAMPLED), MS(3 - 1));
 }
 
-static void a_negative_drift_comes_off_the_first_samples(void **state) {
+static void a_surplus_comes_off_the_first_samples(void **state) {
     (void)state;
     replay_start();
     send_samples(MAIN, 3);
@@ -197,7 +197,7 @@ static void unsampled_time_lies_in_the_period_that_spent_it(void **state) {
     assert_int_equal(replay.periods.items[1].start_ns, replay.periods.items[0].end_ns);
 }
 
-static void a_drift_waits_for_a_period_with_first_samples(void **state) {
+static void a_surplus_waits_for_a_period_with_first_samples(void **state) {
     (void)state;
     replay_start();
     send_fork(MAIN, 2);
@@ -216,8 +216,8 @@ int main(void) {
         REPLAY_TEST(start_up_and_teardown_get_their_labels),
         REPLAY_TEST(a_large_difference_is_its_programs_unsampled_time),
         REPLAY_TEST(a_small_difference_with_a_cause_is_too),
-        REPLAY_TEST(a_positive_drift_goes_to_the_main_process),
-        REPLAY_TEST(a_negative_drift_comes_off_the_first_samples),
+        REPLAY_TEST(what_chance_leaves_over_stays_on_its_process),
+        REPLAY_TEST(a_surplus_comes_off_the_first_samples),
         REPLAY_TEST(a_killed_process_is_settled_by_its_usage),
         REPLAY_TEST(unseen_children_are_their_parents_unsampled_time),
         REPLAY_TEST(an_unseen_end_makes_the_total_a_lower_bound),
@@ -225,7 +225,7 @@ int main(void) {
         REPLAY_TEST(pauses_are_left_out),
         REPLAY_TEST(periods_add_up_to_one_settlement),
         REPLAY_TEST(unsampled_time_lies_in_the_period_that_spent_it),
-        REPLAY_TEST(a_drift_waits_for_a_period_with_first_samples),
+        REPLAY_TEST(a_surplus_waits_for_a_period_with_first_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
