@@ -1,11 +1,10 @@
 #include "model/thread_names.h"
 
+#include "common/bare/kernel_name.h"
 #include "model/threads.h"
 
 #include <stdio.h>
 #include <string.h>
-
-enum { KERNEL_NAME_LENGTH = 15 };
 
 void thread_names_on_sample(struct model *model, struct program *program, int tid) {
     struct thread *thread = threads_find(program, tid);
