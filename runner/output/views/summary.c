@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "domain/run_scope.h"
+#include "output/unreliable.h"
 #include "output/views/mode_use.h"
 #include "output/views/snapshot.h"
 #include "output/views/system_lines.h"
@@ -109,6 +110,7 @@ static void print_head(const struct report *report, bool is_detailed, const stru
     print_times(report, &snapshot.runs, &snapshot.use, page);
     mode_use_print(report, page);
     if (metric_includes(&report->metric, METRIC_NAME_CPU)) print_samples(&snapshot, page);
+    unreliable_print_line(report, !is_detailed, page);
     waiting_print(report, page);
     if (!metric_is(&report->metric, METRIC_NAME_CPU)) print_metric(report, page);
     system_lines_print_programs(report, page);
@@ -241,6 +243,8 @@ static void print_data(const struct request *request, bool has_findings_as_rows)
     struct table table = table_for(request->report);
     struct snapshot_view snapshot = snapshot_take(request->report);
     add_facts(&table, &snapshot);
+    unreliable_add_to_table(&table, request->report);
+    table.flags_unreliable_rows &= request->page.format == PAGE_JSON && !has_findings_as_rows;
     if (request->page.format == PAGE_CSV) {
         table_add_facts_as_row(&table);
     } else if (has_findings_as_rows) {

@@ -107,7 +107,7 @@ void loader_visit(struct loader *loader, struct cursor *cursor, const char *colu
 struct sample_rules {
     uint32_t run_id;
     bool is_sum, is_wait;
-    enum sample_kind last_kind;
+    enum sample_kind impossible_kind;
 };
 
 static struct sample_rules *list_sample_rules(const struct profile *profile) {
@@ -117,7 +117,8 @@ static struct sample_rules *list_sample_rules(const struct profile *profile) {
             .run_id = row->run_id,
             .is_sum = row->metric.kind == METRIC_SUM,
             .is_wait = strcmp(row->metric.name, METRIC_NAME_WAIT) == 0,
-            .last_kind = strcmp(row->metric.name, METRIC_NAME_CPU) == 0 ? SAMPLE_CLOCK : SAMPLE_MEASURED};
+            .impossible_kind =
+                strcmp(row->metric.name, METRIC_NAME_CPU) == 0 ? SAMPLE_MEASURED : SAMPLE_ESTIMATED};
     return rules;
 }
 
@@ -126,7 +127,7 @@ static bool check_sample(const struct loader *loader, struct cursor *cursor, con
     if (rules->run_id != loader->thread_runs.items[sample->thread_id - 1])
         return cursor_reject(cursor, "metric_id", "refers to a metric of another run than its thread's");
     if (rules->is_sum && sample->value < 0) return cursor_reject(cursor, "value", "is negative");
-    if (sample->kind > rules->last_kind) return cursor_reject(cursor, "kind", "is out of range");
+    if (sample->kind == rules->impossible_kind) return cursor_reject(cursor, "kind", "is out of range");
     if (sample->time_ns - sample->duration_ns < (rules->is_wait ? 0 : -PROFILE_MAX_NS))
         return cursor_reject(cursor, "duration_ns", "reaches back before the run");
     return true;
