@@ -53,7 +53,7 @@ static int compare(struct viewing *viewing, char **files, double fail_share) {
     if (!viewing_begin(viewing, view, files)) return EXIT_TICKPROF_FAILED;
 
     struct comparison comparison;
-    comparison_build(&comparison, &viewing->report, keys, fmin(fail_share, USUAL_MIN_SHARE));
+    comparison_build(&comparison, &viewing->request, keys, fmin(fail_share, USUAL_MIN_SHARE));
     if (view == &page)
         html_print_comparison(&viewing->request, &comparison);
     else

@@ -1,7 +1,9 @@
 // tickprof export
+#include "cli/messages.h"
 #include "cli/view_choices.h"
 #include "cli/viewing_options.h"
 #include "output/export/formats.h"
+#include "output/unreliable.h"
 
 static void list_formats(choice_list *list) { view_choices_add_views(list, formats_of_export); }
 
@@ -11,7 +13,11 @@ static int run(void *settings, char **files) {
     struct choice format;
     if (!choices_find(&formats, viewing->format, &format))
         return view_choices_fail(&formats, "format", viewing->format);
-    return viewing_run(viewing, &formats_of_export[format.code], files);
+    int status = viewing_run(viewing, &formats_of_export[format.code], files);
+    char *warning = status == EXIT_SUCCESS ? unreliable_warning(&viewing->report) : NULL;
+    if (warning) cli_message("%s", warning);
+    free(warning);
+    return status;
 }
 
 static const struct cli_option options[] = {

@@ -51,6 +51,12 @@ void unreliable_print_line(const struct report *report, bool notes_follow, const
     free(extent);
 }
 
+bool unreliable_is_among(const struct report *report, const struct timed_sample *first,
+                         const struct timed_sample *end) {
+    while (first < end && !report->buckets.items[first->bucket].is_in_step) first++;
+    return first < end;
+}
+
 bool unreliable_spares(const struct request *request, unsigned keys) {
     enum { KEYS_OF_WHOLE_THREADS = KEY_RANK | KEY_COMMAND | KEY_PROCESS | KEY_THREAD };
     VECTOR_EACH (filter, &request->filters) keys |= filter->key;

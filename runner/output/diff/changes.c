@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "output/table.h"
 #include "output/units.h"
+#include "output/unreliable.h"
 
 #define USUAL_ROWS_OF_NOISE 20
 
@@ -25,14 +26,22 @@ static void add_columns(struct table *table, enum key key) {
     TABLE_ADD_COLUMNS(table, COLUMN(title, key_name(key), NAME));
 }
 
-static void add_row(struct table *table, const struct comparison *comparison, const struct change *change) {
+static struct cell verdict_cell(const struct comparison *comparison, const struct change *change,
+                                const struct page *page) {
+    struct cell cell = coloured(TEXT_CELL(change_verdict(comparison, change)), change);
+    cell.is_unreliable = change->doubt == DOUBT_IN_STEP;
+    if (cell.is_unreliable && page->format == PAGE_TEXT) cell.text = TABLE_UNRELIABLE_MARK;
+    return cell;
+}
+
+static void add_row(struct table *table, const struct comparison *comparison, const struct change *change,
+                    const struct page *page) {
     const struct matching *matching = &comparison->matching;
     int64_t before = change->self[BEFORE].value;
     TABLE_ADD_CELLS(table, NUMBER_CELL(before), NUMBER_CELL(change->self[AFTER].value),
                     coloured(NUMBER_CELL(change_growth(change)), change),
                     before ? coloured(SHARE_CELL(change_growth(change), labs(before)), change) : BLANK_CELL,
-                    NUMBER_CELL(change->noise),
-                    coloured(TEXT_CELL(change_verdict(comparison, change)), change),
+                    NUMBER_CELL(change->noise), verdict_cell(comparison, change, page),
                     NUMBER_CELL(change->verdict != VERDICT_NONE), NUMBER_CELL(change->total[BEFORE]),
                     NUMBER_CELL(change->total[AFTER]));
     if (matching->key == KEY_FUNCTION)
@@ -48,6 +57,23 @@ static size_t count_verdicts(const struct comparison *comparison) {
     return count;
 }
 
+static int64_t count_doubts(const struct comparison *comparison, enum doubt doubt) {
+    int64_t count = 0;
+    VECTOR_EACH (change, &comparison->changes) count += change->doubt == doubt;
+    return count;
+}
+
+// Why some rows have no verdict; or NULL. The caller frees it.
+static char *explain_doubts(const struct comparison *comparison, enum doubt doubt) {
+    int64_t count = count_doubts(comparison, doubt);
+    if (!count) return NULL;
+    return memory_format(
+        "No verdict on %s row%s: %s", text_count(count).text, text_plural(count),
+        doubt == DOUBT_IN_STEP
+            ? "samples in step with the kernel's tick make the shares unreliable."
+            : "what is selected holds only estimates, from before a move to the fine clock.");
+}
+
 void changes_print_head(const struct comparison *comparison, const struct page *page) {
     const struct report *report = comparison->matching.report;
     const struct run_row *runs = report->profile.runs.items;
@@ -61,6 +87,11 @@ void changes_print_head(const struct comparison *comparison, const struct page *
     free(whole);
     int64_t count = (int64_t)count_verdicts(comparison);
     page_print_line(page, "Changes:    %s beyond noise", count ? text_count(count).text : "none");
+    for (enum doubt doubt = DOUBT_IN_STEP; doubt < DOUBT_COUNT; doubt++) {
+        char *reason = explain_doubts(comparison, doubt);
+        if (reason) page_print_line(page, "            %s", reason);
+        free(reason);
+    }
 }
 
 void changes_print(const struct comparison *comparison, const struct page *page) {
@@ -68,11 +99,16 @@ void changes_print(const struct comparison *comparison, const struct page *page)
     add_columns(&table, comparison->matching.key);
     VECTOR_EACH (change, &comparison->changes)
         if (page->format != PAGE_TEXT || change->self[BEFORE].value || change->self[AFTER].value)
-            add_row(&table, comparison, change);
+            add_row(&table, comparison, change, page);
     table_add_fact(&table, "before", COLUMN_VALUE, NUMBER_CELL(comparison->whole.self[BEFORE].value));
     table_add_fact(&table, "after", COLUMN_VALUE, NUMBER_CELL(comparison->whole.self[AFTER].value));
     table_add_fact(&table, "noise", COLUMN_VALUE, NUMBER_CELL(comparison->whole.noise));
     table_add_fact(&table, "verdict", COLUMN_TEXT, TEXT_CELL(change_verdict(comparison, &comparison->whole)));
+    for (enum doubt doubt = DOUBT_IN_STEP; page->format != PAGE_TEXT && doubt < DOUBT_COUNT; doubt++) {
+        char *reason = explain_doubts(comparison, doubt);
+        if (reason) table_add_note(&table, reason);
+    }
+    if (count_doubts(comparison, DOUBT_IN_STEP)) unreliable_add_to_table(&table, comparison->matching.report);
     struct page limited = *page;
     if (page->format == PAGE_TEXT) {
         changes_print_head(comparison, page);

@@ -3,8 +3,11 @@
 #include "output/diff/comparison.h"
 
 #include "base/memory.h"
+#include "output/diff/counterparts.h"
 #include "output/units.h"
+#include "output/unreliable.h"
 #include "query/flat.h"
+#include "query/in_step.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -13,6 +16,13 @@
 #define CHANCE_FOR_WHOLE 0.005
 #define MIN_SHARE_OF_WHOLE 0.01
 #define MAX_DEVIATIONS 10.0
+
+struct judging {
+    const struct report *report;
+    int64_t intervals_ns[SIDE_COUNT];
+    bool is_below_tick; // Then samples that still come from ticks weigh far more than the interval.
+    double min_share;
+};
 
 // How many standard deviations a normal variable exceeds, either way, with this chance.
 static double deviations_for(double chance) {
@@ -26,27 +36,44 @@ static double size_of(const struct change *change) {
 }
 
 // If nothing has changed, either side expects the mean time, whatever its interval.
-static double variance_of_time(const struct change *change, const int64_t *intervals_ns) {
+static double variance_of_time(const struct judging *judging, const struct change *change) {
     double variance = 0;
     for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
         struct amount amount = change->self[side];
         int64_t sample_ns = amount.samples && change->group ? amount.value / amount.samples : 0;
-        variance += size_of(change) / 2 * (double)MAX(intervals_ns[side], sample_ns);
+        variance += size_of(change) / 2 * (double)MAX(judging->intervals_ns[side], sample_ns);
     }
-    return variance;
+    return judging->is_below_tick && change->group ? fmax(variance, change->squares) : variance;
 }
 
 // Other metrics have no interval, and their samples may differ widely. The variance of a Poisson number of
 // values is the sum of their squares.
-static void judge(const struct report *report, struct change *change, const int64_t *intervals_ns,
-                  double chance, double min_share) {
+static void judge(const struct judging *judging, struct change *change, double chance) {
     double variance =
-        metric_is_duration(&report->metric) ? variance_of_time(change, intervals_ns) : change->squares;
-    double noise =
-        fmax(deviations_for(chance) * sqrt(variance), min_share * fabs((double)change->self[BEFORE].value));
+        metric_is_duration(&judging->report->metric) ? variance_of_time(judging, change) : change->squares;
+    double noise = fmax(deviations_for(chance) * sqrt(variance),
+                        judging->min_share * fabs((double)change->self[BEFORE].value));
     change->noise = (int64_t)MIN(noise, (double)PROFILE_MAX_NS);
     if (labs(change_growth(change)) > change->noise)
         change->verdict = change_growth(change) > 0 ? VERDICT_MORE : VERDICT_LESS;
+}
+
+// Whether the change is within what samples in step with the tick may have added or missed.
+static bool may_be_artefact(const struct change *change) {
+    enum side larger = change_growth(change) > 0 ? AFTER : BEFORE, smaller = larger == AFTER ? BEFORE : AFTER;
+    int64_t doubtful = change->self[larger].in_step;
+    if (change->self[smaller].value < change->self[larger].value / 2) doubtful += change->missable[larger];
+    return labs(change_growth(change)) - doubtful <= change->noise;
+}
+
+// For a row that has only a part of its threads' time.
+static void apply_doubts(struct change *change) {
+    for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+        if (change->estimated[side] && !change->self[side].samples) change->doubt = DOUBT_ESTIMATED;
+    if (in_step_is_notable(change->self[BEFORE]) || in_step_is_notable(change->self[AFTER]) ||
+        (change->verdict && may_be_artefact(change)))
+        change->doubt = DOUBT_IN_STEP;
+    if (change->doubt) change->verdict = VERDICT_NONE;
 }
 
 // Equal for the two sides of a row.
@@ -56,21 +83,33 @@ static struct map_key key_of(const struct matching *matching, uint32_t context, 
     return map_key_of_string(0, report_program_of(matching->report, thread_id)->name);
 }
 
-// A bucket's samples are taken to be alike. `numbers` has each change's index plus one.
-static void add_squares(struct comparison *comparison, const struct map *numbers) {
+// Its samples are taken to be alike.
+static void add_bucket(struct change *change, const struct report *report, const struct bucket *bucket,
+                       int64_t counterpart_ns) {
+    enum side side = matching_side_of(report, bucket->thread_id);
+    if (bucket->amount.samples)
+        change->squares += pow((double)bucket->amount.value, 2) / (double)labs(bucket->amount.samples);
+    if (bucket->is_estimate) change->estimated[side] += bucket->amount.value;
+    if (bucket->is_cpu && counterpart_ns > change->missable[side])
+        change->missable[side] = MIN(change->missable[side] + bucket->amount.value, counterpart_ns);
+}
+
+// `numbers` has each change's index plus one.
+static void add_buckets(struct comparison *comparison, const struct map *numbers) {
     const struct groups *groups = &comparison->matching.groups;
     const struct report *report = groups->report;
+    int64_t *counterparts_ns = counterparts_find_in_step_ns(report);
     for (size_t index = 0; index < report->buckets.count; index++) {
         const struct bucket *bucket = &report->buckets.items[index];
-        if (!bucket->amount.samples) continue;
         uint32_t code =
             groups->of_frames ? groups_of_frame(groups, report_leaf(report, bucket->stack_id)) : 0;
         size_t number = map_get(numbers, key_of(&comparison->matching, groups->of_buckets[index], code));
         if (!number || number > comparison->changes.count) continue;
-        double squares = pow((double)bucket->amount.value, 2) / (double)labs(bucket->amount.samples);
-        comparison->changes.items[number - 1].squares += squares;
-        comparison->whole.squares += squares;
+        add_bucket(&comparison->changes.items[number - 1], report, bucket,
+                   counterparts_ns[bucket->thread_id]);
+        add_bucket(&comparison->whole, report, bucket, counterparts_ns[bucket->thread_id]);
     }
+    free(counterparts_ns);
 }
 
 static void pair_rows(struct comparison *comparison) {
@@ -91,7 +130,7 @@ static void pair_rows(struct comparison *comparison) {
         amount_add(&comparison->whole.self[side], row->self);
         comparison->whole.total[side] += row->self.value;
     }
-    if (!metric_is_duration(&matching->report->metric)) add_squares(comparison, &numbers);
+    add_buckets(comparison, &numbers);
     map_free(&numbers);
     VECTOR_FREE(&rows);
 }
@@ -104,22 +143,26 @@ static int compare_changes(const void *left_item, const void *right_item) {
     return order ? order : COMPARE(left->group, right->group);
 }
 
-void comparison_build(struct comparison *comparison, const struct report *report, enum key key,
+void comparison_build(struct comparison *comparison, const struct request *request, enum key key,
                       double min_share) {
+    const struct report *report = request->report;
     *comparison = (struct comparison){.unit = report->metric.unit};
     matching_build(&comparison->matching, report, key);
     pair_rows(comparison);
-    int64_t intervals_ns[SIDE_COUNT] = {0};
+    struct judging judging = {report, .min_share = min_share};
     PROFILE_EACH (run, &report->profile, runs) {
-        int64_t *interval_ns = &intervals_ns[run->id > report->runs_of_first_path];
+        int64_t *interval_ns = &judging.intervals_ns[run->id > report->runs_of_first_path];
         *interval_ns = MAX(*interval_ns, run->interval_ns);
+        judging.is_below_tick |= run->interval_ns < run->tick_ns;
     }
-    judge(report, &comparison->whole, intervals_ns, CHANCE_FOR_WHOLE, min_share);
+    judge(&judging, &comparison->whole, CHANCE_FOR_WHOLE);
+    if (!unreliable_spares(request, 0)) apply_doubts(&comparison->whole);
     double size_of_all = 0;
     VECTOR_EACH (change, &comparison->changes) size_of_all += size_of(change);
-    VECTOR_EACH (change, &comparison->changes)
-        judge(report, change, intervals_ns, FALSE_VERDICT_CHANCE * size_of(change) / fmax(size_of_all, 1),
-              min_share);
+    VECTOR_EACH (change, &comparison->changes) {
+        judge(&judging, change, FALSE_VERDICT_CHANCE * size_of(change) / fmax(size_of_all, 1));
+        if (!unreliable_spares(request, key)) apply_doubts(change);
+    }
     VECTOR_SORT(&comparison->changes, compare_changes);
 }
 
@@ -148,5 +191,7 @@ char *change_describe(const struct comparison *comparison, const struct change *
                          : growth < 0 ? "-"
                                       : "+",
                          before ? text_percent(labs(growth), labs(before)).text : "new",
-                         change->verdict ? change_verdict(comparison, change) : "within noise");
+                         change->verdict ? change_verdict(comparison, change)
+                         : change->doubt ? "no verdict"
+                                         : "within noise");
 }

@@ -4,16 +4,28 @@
 #define TICKPROF_OUTPUT_DIFF_COMPARISON_H
 
 #include "output/diff/matching.h"
+#include "output/request.h"
 
 enum verdict { VERDICT_NONE, VERDICT_MORE, VERDICT_LESS };
+
+// Why a row can have no verdict, however large its change.
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_IN_STEP,   // See query/in_step.h.
+    DOUBT_ESTIMATED, // One side has only estimates.
+    DOUBT_COUNT
+};
 
 struct change {
     uint32_t group; // 0 for the whole.
     struct amount self[SIDE_COUNT];
     int64_t total[SIDE_COUNT];
-    double squares; // Of the values of its samples on both sides, unless the metric is a duration.
-    int64_t noise;  // A smaller change has no verdict.
+    double squares; // Of the values of its samples on both sides.
+    int64_t estimated[SIDE_COUNT];
+    int64_t missable[SIDE_COUNT]; // What ticks may have missed on the other side: see counterparts.h.
+    int64_t noise;                // A smaller change has no verdict.
     enum verdict verdict;
+    enum doubt doubt;
 };
 
 struct comparison {
@@ -24,7 +36,7 @@ struct comparison {
 };
 
 // `key` is one of KEYS_OF_DIFF. A change of less than `min_share` of the value before counts as noise too.
-void comparison_build(struct comparison *comparison, const struct report *report, enum key key,
+void comparison_build(struct comparison *comparison, const struct request *request, enum key key,
                       double min_share);
 void comparison_free(struct comparison *comparison);
 

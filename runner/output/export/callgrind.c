@@ -3,6 +3,7 @@
 #include "output/export/formats.h"
 
 #include "base/text.h"
+#include "output/unreliable.h"
 #include "query/call_tree.h"
 
 #include <ctype.h>
@@ -108,13 +109,22 @@ static char *event_name(const struct chosen_metric *metric) {
     return name;
 }
 
+static void print_warning(const struct report *report, FILE *out) {
+    char *warning = unreliable_warning(report);
+    if (!warning) return;
+    char *safe = text_escape(warning);
+    fprintf(out, "desc: Warning: %s\n", safe);
+    free(safe);
+    free(warning);
+}
+
 bool callgrind_print(const struct request *request) {
     const struct report *report = request->report;
     struct output output = {.report = report, .out = request->page.out};
     char *command = text_escape(report->profile.runs.items[0].command), *event = event_name(&report->metric);
-    fprintf(output.out,
-            "# callgrind format\nversion: 1\ncreator: tickprof\ncmd: %s\npositions: line\nevents: %s\n",
-            command, event);
+    fprintf(output.out, "# callgrind format\nversion: 1\ncreator: tickprof\ncmd: %s\n", command);
+    print_warning(report, output.out);
+    fprintf(output.out, "positions: line\nevents: %s\n", event);
     free(event);
     free(command);
 

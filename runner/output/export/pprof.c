@@ -2,6 +2,7 @@
 #include "output/export/formats.h"
 
 #include "base/text.h"
+#include "output/unreliable.h"
 #include "pprof.pb-c.h"
 
 #include <inttypes.h>
@@ -74,6 +75,10 @@ static void write_head(struct output *output) {
                 .start_unix_ns = first->start_unix_ns, .duration_ns = elapsed_ns, .period_unit = &value,
                 .period = metric_is_duration(metric) ? first->interval_ns : 0, .n_comments = 1,
                 .comments = &comment);
+    char *warning = unreliable_warning(output->report);
+    if (!warning) return;
+    comment = owned_string(output, warning);
+    WRITE_PIECE(output, .n_comments = 1, .comments = &comment);
 }
 
 static void write_mapping(struct output *output, uint32_t id) {
@@ -145,11 +150,16 @@ static void write_sample(struct output *output, const struct bucket *bucket) {
         label(output, "pid", memory_format("%" PRId64, report_process_of(report, thread->id)->pid)),
         label(output, "command", memory_copy_string(report_program_of(report, thread->id)->name)),
         label(output, "rank", memory_format("%" PRId64, rank))};
-    Pprof__Label *order[COUNT_OF(labels)];
-    for (size_t index = 0; index < COUNT_OF(labels); index++) order[index] = &labels[index];
+    Pprof__Label *order[COUNT_OF(labels) + 1], shares;
+    size_t count = COUNT_OF(labels) - (rank == ROW_UNKNOWN);
+    for (size_t index = 0; index < count; index++) order[index] = &labels[index];
+    if (bucket->is_in_step || bucket->is_estimate) {
+        shares = label(output, "shares", memory_copy_string(bucket->is_in_step ? "unreliable" : "estimated"));
+        order[count++] = &shares;
+    }
     int64_t values[] = {bucket->amount.samples, bucket->amount.value};
-    Pprof__Sample sample = MESSAGE(Sample, sample, ids.count, ids.items, COUNT_OF(values), values,
-                                   COUNT_OF(labels) - (rank == ROW_UNKNOWN), order);
+    Pprof__Sample sample =
+        MESSAGE(Sample, sample, ids.count, ids.items, COUNT_OF(values), values, count, order);
     WRITE_PIECE(output, .n_samples = 1, .samples = (Pprof__Sample *[]){&sample});
     VECTOR_FREE(&ids);
 }

@@ -3,6 +3,7 @@
 #include "output/export/formats.h"
 
 #include "output/json.h"
+#include "output/unreliable.h"
 #include "query/call_tree.h"
 
 struct output {
@@ -73,7 +74,10 @@ static void write_thread(const struct output *output, uint32_t thread_id, const 
     const struct report *report = output->request->report;
     unsigned keys =
         KEY_COMMAND | KEY_THREAD | (report_run_of(report, thread_id)->rank != ROW_UNKNOWN ? KEY_RANK : 0);
-    open_profile(output, keys_label(report, keys, (struct subject){.thread_id = thread_id}));
+    char *label = keys_label(report, keys, (struct subject){.thread_id = thread_id});
+    open_profile(output, memory_format("%s%s", label,
+                                       unreliable_is_among(report, first, end) ? " " UNRELIABLE_LABEL : ""));
+    free(label);
     weight_list weights = {0};
     for (uint32_t last_leaf = 0; first < end && !ferror(output->request->page.out); first++) {
         uint32_t leaf = output->tree.leaves[first->bucket];
@@ -123,6 +127,8 @@ bool speedscope_print(const struct request *request) {
     json_text(output.json, "$schema", "https://www.speedscope.app/file-format-schema.json");
     json_text(output.json, "name", report->profile.runs.items[0].command);
     json_text(output.json, "exporter", "tickprof " TICKPROF_VERSION);
+    char *warning = unreliable_warning(report);
+    if (warning) json_owned_text(output.json, "warning", warning);
     write_frames(&output);
 
     json_open_array(output.json, "profiles");

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/json.h"
+#include "output/unreliable.h"
 #include "store/format.h"
 
 #include <inttypes.h>
@@ -128,6 +129,21 @@ static bool has_time(const struct report *report, const struct timed_sample *sam
     return report->buckets.items[sample->bucket].amount.samples;
 }
 
+// Estimates have no order, so one slice covers them. Returns the sample after the last.
+static const struct timed_sample *write_estimates(struct output *output, uint32_t thread_id,
+                                                  const struct timed_sample *first,
+                                                  const struct timed_sample *end) {
+    const struct report *report = output->report;
+    const struct timed_sample *last = first;
+    for (const struct timed_sample *next = first; next < end && !has_time(report, next); next++)
+        if (report->buckets.items[next->bucket].is_estimate) last = next;
+    if (open_slice(output, "function", "[estimated]", report_process_of(report, thread_id)->id,
+                   PROFILE_ROW(&report->profile, threads, thread_id)->tid, first->time_ns - first->value,
+                   last->time_ns))
+        close_event(output, "reason", "in step with the tick, before the move to the fine clock");
+    return last + 1;
+}
+
 // A sample stands for the time before it.
 static void write_slices(struct output *output, uint32_t thread_id, const struct timed_sample *next,
                          const struct timed_sample *end) {
@@ -136,9 +152,12 @@ static void write_slices(struct output *output, uint32_t thread_id, const struct
     uint32_t process_id = report_process_of(report, thread_id)->id;
     while (next < end) {
         const struct timed_sample *first = next++, *last = first;
+        if (report->buckets.items[first->bucket].is_estimate)
+            next = write_estimates(output, thread_id, first, end);
         if (!has_time(report, first)) continue;
         uint32_t function_id = function_at(report, first);
         for (; next < end; next++) {
+            if (report->buckets.items[next->bucket].is_estimate) break;
             if (!has_time(report, next)) continue;
             if (function_at(report, next) != function_id ||
                 thread_at(report, next) != thread_at(report, first) ||
@@ -194,7 +213,10 @@ static void write_thread(struct output *output, size_t first, size_t end) {
     const struct thread_row *thread = PROFILE_ROW(&report->profile, threads, report_thread_at(report, first));
     const struct timed_sample *samples = report->timeline.items;
     open_event(output, "M", "thread_name", report_process_of(report, thread->id)->id, thread->tid);
-    close_event(output, "name", thread->name);
+    bool is_in_step = unreliable_is_among(report, &samples[first], &samples[end]);
+    char *name = memory_format("%s%s", thread->name, is_in_step ? " " UNRELIABLE_LABEL : "");
+    close_event(output, "name", name);
+    free(name);
     if (metric_is_duration(&report->metric))
         write_slices(output, thread->id, &samples[first], &samples[end]);
     else
@@ -279,6 +301,14 @@ static void write_spans(struct output *output, const filter_list *filters) {
     free(output->main_ids);
 }
 
+static void write_warning(const struct output *output) {
+    char *warning = unreliable_warning(output->report);
+    if (!warning) return;
+    json_open_object(output->json, "metadata");
+    json_owned_text(output->json, "warning", warning);
+    json_close_object(output->json);
+}
+
 bool trace_print(const struct request *request) {
     const struct report *report = request->report;
     struct output output = {
@@ -295,6 +325,7 @@ bool trace_print(const struct request *request) {
     if (!metric_is_duration(&report->metric)) write_counters(&output);
     json_close_array(output.json);
     json_text(output.json, "displayTimeUnit", "ms");
+    write_warning(&output);
     json_finish(output.json);
     map_free(&output.ends);
     free(output.pids);

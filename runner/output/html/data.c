@@ -6,6 +6,7 @@
 #include "output/diff/changes.h"
 #include "output/html/timeline.h"
 #include "output/source_text.h"
+#include "output/unreliable.h"
 #include "output/views/views.h"
 #include "query/call_tree.h"
 
@@ -37,6 +38,8 @@ static void write_summary(const struct output *output) {
     incidents_print(output->report, &(struct page){.out = stream.file});
     crashes_print(output->report, &(struct page){.out = stream.file});
     json_owned_text(output->json, "incidents", memory_stream_close(&stream));
+    char *warning = unreliable_warning(output->report);
+    if (warning) json_owned_text(output->json, "unreliable", warning);
     json_name(output->json, "command", output->report->profile.runs.items[0].command);
     json_text(output->json, "metric", output->report->metric.word);
     json_flag(output->json, "isComparison", output->comparison);
@@ -87,7 +90,8 @@ static uint32_t *write_functions(const struct output *output) {
     const char **verdicts = (const char **)memory_zeroed(count, sizeof *verdicts);
     if (output->comparison)
         VECTOR_EACH (change, &output->comparison->changes)
-            verdicts[change->group] = change_verdict(output->comparison, change);
+            verdicts[change->group] =
+                change->doubt ? TABLE_UNRELIABLE_MARK : change_verdict(output->comparison, change);
     uint32_t *numbers = memory_zeroed(count, sizeof *numbers), written = 0;
     json_open_array(output->json, "functions");
     for (uint32_t site = 1; site < output->sites.members.count; site++) {

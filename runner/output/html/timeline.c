@@ -56,6 +56,15 @@ static int64_t steps_of(const struct output *output, const struct timed_sample *
     return unit_steps(unit, *sum += sample->value) - before;
 }
 
+// The times of the first and the last sample in step with the tick, or nothing.
+static void write_period_in_step(const struct output *output, size_t first, size_t end) {
+    const struct timed_sample *samples = output->report->timeline.items;
+    const struct bucket *buckets = output->report->buckets.items;
+    while (first < end && !buckets[samples[first].bucket].is_in_step) first++;
+    while (first < end && !buckets[samples[end - 1].bucket].is_in_step) end--;
+    if (first < end) write_span(output, samples[first].time_ns, samples[end - 1].time_ns);
+}
+
 static void write_thread(const struct output *output, const struct thread_row *thread, size_t first,
                          size_t end) {
     const struct report *report = output->report;
@@ -66,8 +75,9 @@ static void write_thread(const struct output *output, const struct thread_row *t
     write_span(output, thread->start_ns, thread->end_ns);
     json_flag(output->json, NULL, output->is_comparison && matching_side_of(report, thread->id) == BEFORE);
     json_open_array(output->json, NULL);
-    for (int64_t last_us = 0; first < end && !ferror(output->request->page.out); first++) {
-        const struct timed_sample *sample = &report->timeline.items[first];
+    int64_t last_us = 0;
+    for (size_t index = first; index < end && !ferror(output->request->page.out); index++) {
+        const struct timed_sample *sample = &report->timeline.items[index];
         json_integer(output->json, NULL, microseconds(sample->time_ns) - last_us);
         json_integer(output->json, NULL, output->leaves[sample->bucket]);
         json_integer(output->json, NULL, steps_of(output, sample));
@@ -75,6 +85,7 @@ static void write_thread(const struct output *output, const struct thread_row *t
         last_us = microseconds(sample->time_ns);
     }
     json_close_array(output->json);
+    write_period_in_step(output, first, end);
     json_close_array(output->json);
 }
 

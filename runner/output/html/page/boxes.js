@@ -11,6 +11,7 @@ class Box {
     this.depth = parent ? parent.depth + 1 : 0;
     this.before = parent ? 0 : sides.before.whole;
     this.after = parent ? 0 : sides.after.whole;
+    this.inStep = 0; // Of "after".
     // Its nodes of the tree. Inverted, each is followed by the leaf whose value it carries.
     /** @type {number[]} */
     this.members = parent ? [] : [0];
@@ -44,6 +45,7 @@ class Box {
     const [before, after] = [this.sides.before, this.sides.after].map((sums) =>
       this.isInverted ? sums.self : sums.total
     );
+    const { inStep } = this.sides.after;
     /** @type {Map<number, Box>} */
     const found = new Map();
     this.visitNextNodes((node, leaf) => {
@@ -53,6 +55,7 @@ class Box {
       if (!child) found.set(id, (child = new Box(this.sides, this.isInverted, this, FUNCTIONS[id])));
       child.before += before[leaf];
       child.after += after[leaf];
+      if (inStep) child.inStep += (this.isInverted ? inStep.self : inStep.total)[leaf];
       child.members.push(node);
       if (this.isInverted) child.members.push(leaf);
     });

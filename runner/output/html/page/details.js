@@ -5,17 +5,21 @@ const LINES_AROUND = 3;
 
 /**
  * @param {string} id
- * @param {Float64Array} sums
- * @param {number} whole
+ * @param {Sums} all
+ * @param {(node: number) => number} neighbourAt The function that gets a node's total, or 0.
  * @param {(func: Func) => void} onChoose
  */
-function showNeighbours(id, sums, whole, onChoose) {
+function showNeighbours(id, all, neighbourAt, onChoose) {
+  const sums = TREE.sumOnce(all.total, FUNCTIONS.length, neighbourAt);
+  const inStep = all.inStep && TREE.sumOnce(all.inStep.total, FUNCTIONS.length, neighbourAt);
+  const cellsOf = (/** @type {Func} */ func) =>
+    valueCells(sums[func.id], all.whole, inStep ? inStep[func.id] : 0);
   const found = FUNCTIONS.filter((func) => func.id && sums[func.id]).sort(
     (left, right) => sums[right.id] - sums[left.id]
   );
   const rows = found
     .slice(0, MAX_NEIGHBOURS)
-    .map((func) => element("tr", "", ...valueCells(sums[func.id], whole), ...nameCells(func, onChoose)));
+    .map((func) => element("tr", "", ...cellsOf(func), ...nameCells(func, onChoose)));
   const remark =
     found.length > rows.length ? `and ${found.length - rows.length} more` : found.length ? "" : "none";
   if (remark) rows.push(element("tr", "", element("td", "faint", remark)));
@@ -89,14 +93,12 @@ function showDetails(func, sums, onChoose) {
   byId("details").hidden = !func.id;
   const functions = TREE.functions;
   const callerOf = (/** @type {number} */ node) => functions[TREE.parents[node]];
-  const callers = TREE.sumOnce(sums.total, FUNCTIONS.length, (node) =>
-    functions[node] === func.id && callerOf(node) !== func.id ? callerOf(node) : 0
-  );
-  const callees = TREE.sumOnce(sums.total, FUNCTIONS.length, (node) =>
-    callerOf(node) === func.id && functions[node] !== func.id ? functions[node] : 0
-  );
-  showNeighbours("callers", callers, sums.whole, onChoose);
-  showNeighbours("callees", callees, sums.whole, onChoose);
+  const callerAt = (/** @type {number} */ node) =>
+    functions[node] === func.id && callerOf(node) !== func.id ? callerOf(node) : 0;
+  const calleeAt = (/** @type {number} */ node) =>
+    callerOf(node) === func.id && functions[node] !== func.id ? functions[node] : 0;
+  showNeighbours("callers", sums, callerAt, onChoose);
+  showNeighbours("callees", sums, calleeAt, onChoose);
   const parts = [...sumLines(func, sums)].flatMap(([file, lines]) => sourceOf(func, file, lines, sums));
   byId("source").replaceChildren(...(parts.length ? parts : [element("h3", "", "No source lines")]));
 }

@@ -9,6 +9,11 @@ function changeOf({ id }, { before, after }) {
   return after.functionSelf[id] - before.functionSelf[id];
 }
 
+/** @param {Func} func */
+function hasVerdict({ verdict }) {
+  return verdict === DATA.more || verdict === DATA.less;
+}
+
 /** @type {Column[]} */
 const COLUMNS_OF_VALUES = DATA.isComparison
   ? [
@@ -17,7 +22,7 @@ const COLUMNS_OF_VALUES = DATA.isComparison
         span: 1,
         valueOf: (func, sides) =>
           Math.abs(changeOf(func, sides)) +
-          (func.verdict ? Math.abs(sides.before.whole) + Math.abs(sides.after.whole) : 0),
+          (hasVerdict(func) ? Math.abs(sides.before.whole) + Math.abs(sides.after.whole) : 0),
       },
       { title: "Before", span: 1, valueOf: ({ id }, { before }) => before.functionSelf[id] },
       { title: "After", span: 1, valueOf: ({ id }, { after }) => after.functionSelf[id] },
@@ -100,12 +105,13 @@ class FunctionTable {
   /** @param {Func} func */
   valueCellsOf(func) {
     const { before, after } = this.sides;
+    const { inStep } = after;
     if (!DATA.isComparison)
       return [
-        ...valueCells(after.functionSelf[func.id], after.whole),
-        ...valueCells(after.functionTotal[func.id], after.whole),
+        ...valueCells(after.functionSelf[func.id], after.whole, inStep ? inStep.functionSelf[func.id] : 0),
+        ...valueCells(after.functionTotal[func.id], after.whole, inStep ? inStep.functionTotal[func.id] : 0),
       ];
-    const colour = func.verdict && (func.verdict === DATA.more ? "more" : "less");
+    const colour = hasVerdict(func) ? (func.verdict === DATA.more ? "more" : "less") : "";
     return [
       element("td", colour, func.verdict),
       ...[before, after].map((sums) => element("td", "number", valueText(sums.functionSelf[func.id]))),

@@ -10,6 +10,7 @@ function showSummary() {
   }
   byId("incidents").hidden = !DATA.incidents;
   byId("incidents").getElementsByTagName("pre")[0].textContent = DATA.incidents.trim();
+  byId("unreliable").textContent = `${UNRELIABLE_MARK} and grey boxes: ${DATA.unreliable}`;
   byId("legend").hidden = !DATA.states.length;
   byId("scale").hidden = DATA.lanes !== "values";
   const drawn = DATA.isLevel ? "level" : "rate";
@@ -59,6 +60,7 @@ class Page {
   /** @param {Sides} sides */
   select(sides) {
     this.sides = sides;
+    byId("unreliable").hidden = !sides.before.inStep && !sides.after.inStep;
     this.timeline.show(sides);
     this.flame.show(sides);
     this.search();
@@ -72,10 +74,13 @@ class Page {
     const matches = new Set(
       wanted ? FUNCTIONS.filter((func) => func.id && nameOf(func).toLowerCase().includes(wanted)) : []
     );
-    const { total, whole } = this.sides.after;
+    const { total, whole, inStep } = this.sides.after;
     const isMatch = Uint8Array.from(FUNCTIONS, (func) => Number(matches.has(func)));
-    const value = wanted ? TREE.sumOnce(total, 2, (node) => isMatch[TREE.functions[node]])[1] : 0;
-    byId("matches").textContent = wanted ? `${valueText(value)} (${percent(value, whole)}) matched` : "";
+    const sumMatches = (/** @type {Float64Array} */ totals) =>
+      wanted ? TREE.sumOnce(totals, 2, (node) => isMatch[TREE.functions[node]])[1] : 0;
+    const value = sumMatches(total);
+    const share = percent(value, whole, inStep ? sumMatches(inStep.total) : 0);
+    byId("matches").textContent = wanted ? `${valueText(value)} (${share}) matched` : "";
     this.flame.matches = matches;
     this.flame.draw();
     this.table.show(this.sides, wanted ? matches : null);

@@ -7,6 +7,7 @@
  * @property {string} command
  * @property {string} summary
  * @property {string} incidents
+ * @property {string} [unreliable] The warning about samples that were in step with the tick.
  * @property {string} title Of the metric: "CPU", "Live".
  * @property {string} metric The same within a sentence: "CPU", "live".
  * @property {string} noun What follows either in prose: " time", " bytes" or "".
@@ -26,9 +27,9 @@
  * @property {{path: string, warning?: string, lines?: [number, string][]}[]} files
  * @property {[number, number, number, number, string, number, number][]} processes
  *   Id, parent, pid, rank, command, start and end. What is unknown is -1.
- * @property {[number, number, string, number, number, boolean, number[]][]} threads
+ * @property {[number, number, string, number, number, boolean, number[], number?, number?][]} threads
  *   Process, tid, name, start, end, whether it is of "before", and the samples: for each the time since the
- *   last, a node, a value and a scope.
+ *   last, a node, a value and a scope. Then any period in which they were in step with the tick.
  * @property {number[]} states For each a thread's index, a state, a start, an end, and the time in it.
  *   The states are running (only where the samples are not CPU time), waiting for a lock, and other waiting.
  * @property {[string, string, number, number][]} tasks Kind, name, count and elapsed time.
@@ -40,7 +41,7 @@
  * @typedef {{id: number, name: string, brief: string, module: string, file: number, line: number,
  *   verdict: string}} Func
  * @typedef {{process: number, tid: number, name: string, start: number, end: number, isBefore: boolean,
- *   samples: number[], states: number[]}} Thread
+ *   samples: number[], states: number[], inStep?: [number, number]}} Thread
  * @typedef {{from: number, to: number, threads: Thread[], scopes?: Uint8Array}} Choice
  */
 
@@ -67,10 +68,13 @@ const FUNCTIONS = [{ id: 0, name: "all", brief: "all", module: "", file: 0, line
 
 // Each sample's time is made absolute.
 /** @type {Thread[]} */
-const THREADS = DATA.threads.map(([process, tid, name, start, end, isBefore, samples]) => {
+const THREADS = DATA.threads.map(([process, tid, name, start, end, isBefore, samples, from, to]) => {
   for (let index = SAMPLE_SIZE; index < samples.length; index += SAMPLE_SIZE)
     samples[index] += samples[index - SAMPLE_SIZE];
-  return { process, tid, name, start, end, isBefore, samples, states: [] };
+  /** @type {Thread} */
+  const thread = { process, tid, name, start, end, isBefore, samples, states: [] };
+  if (from !== undefined && to !== undefined) thread.inStep = [from, to];
+  return thread;
 });
 
 // A thread keeps the index of each of its states.
@@ -119,8 +123,7 @@ const TREE = new Tree();
 
 // The selected samples of one side, by node.
 /** @param {Choice} choice @param {boolean} isBefore */
-function sumSamples({ from, to, threads, scopes }, isBefore) {
-  const self = new Float64Array(TREE.size);
+function sumSamples({ from, to, threads, scopes }, isBefore, self = new Float64Array(TREE.size)) {
   const start = DATA.isLevel ? -Infinity : from;
   for (const { samples } of threads.filter((thread) => thread.isBefore === isBefore))
     for (let index = 0; index < samples.length; index += SAMPLE_SIZE)
@@ -129,11 +132,25 @@ function sumSamples({ from, to, threads, scopes }, isBefore) {
   return self;
 }
 
+// Those of them that were in step with the tick, or null for none.
+/** @param {Choice} choice @param {boolean} isBefore */
+function sumInStep(choice, isBefore) {
+  const self = new Float64Array(TREE.size);
+  for (const thread of choice.threads) {
+    if (!thread.inStep) continue;
+    const [from, to] = [Math.max(choice.from, thread.inStep[0]), Math.min(choice.to, thread.inStep[1] + 1)];
+    sumSamples({ ...choice, from, to, threads: [thread] }, isBefore, self);
+  }
+  return self.some(Boolean) ? new Sums(self) : null;
+}
+
 // Values by node and by function.
 class Sums {
-  /** @param {Float64Array} self */
-  constructor(self) {
+  /** @param {Float64Array} self @param {Sums?} inStep The part whose shares are unreliable. */
+  constructor(self, inStep = null) {
     this.self = self;
+    /** @type {Sums?} */
+    this.inStep = inStep;
     this.total = self.slice();
     this.functionSelf = new Float64Array(FUNCTIONS.length);
     for (let node = TREE.size - 1; node > 0; node--) {
@@ -156,5 +173,8 @@ class Sums {
 
 /** @param {Choice} choice @returns {Sides} */
 function sumSides(choice) {
-  return { before: new Sums(sumSamples(choice, true)), after: new Sums(sumSamples(choice, false)) };
+  const [before, after] = [true, false].map(
+    (isBefore) => new Sums(sumSamples(choice, isBefore), sumInStep(choice, isBefore))
+  );
+  return { before, after };
 }

@@ -2,6 +2,13 @@
 "use strict";
 
 const FEW_SAMPLES = 10;
+const UNRELIABLE_MARK = "?";
+const NOTABLE_SHARE = 1 / 20;
+
+/** @param {number} value @param {number} inStep The part of it that was in step with the tick. */
+function isUnreliable(value, inStep) {
+  return inStep > 0 && inStep >= NOTABLE_SHARE * value;
+}
 
 /** @param {number} microseconds */
 function duration(microseconds) {
@@ -37,10 +44,11 @@ function valueChange(value) {
 
 // Where levels cancel out, there is no whole to have a share of.
 /** @param {number} part @param {number} whole */
-function percent(part, whole) {
+function percent(part, whole, inStep = 0) {
   if (part && whole <= 0) return "";
   const isRough = part && Math.abs(part) < FEW_SAMPLES * DATA.interval;
-  return `${isRough ? "~" : ""}${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`;
+  const mark = isUnreliable(part, inStep) ? UNRELIABLE_MARK : isRough ? "~" : "";
+  return `${mark}${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`;
 }
 
 /** @param {string} id */
@@ -82,8 +90,8 @@ function barCell(text, share) {
 }
 
 /** @param {number} part @param {number} whole */
-function valueCells(part, whole) {
-  return [element("td", "number", valueText(part)), barCell(percent(part, whole), part / whole)];
+function valueCells(part, whole, inStep = 0) {
+  return [element("td", "number", valueText(part)), barCell(percent(part, whole, inStep), part / whole)];
 }
 
 /** @param {Func} func @param {(func: Func) => void} onChoose */
