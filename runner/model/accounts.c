@@ -82,6 +82,15 @@ void accounts_add_kernel_work(struct model *model, struct thread *thread, uint64
     labels_put(model, thread, LABEL_IO_WORKER, (struct stretch){start_ns, model->now_ns, .cpu_ns = cpu_ns});
 }
 
+void accounts_on_estimates(struct model *model, struct thread *thread) {
+    uint64_t cpu_ns = thread->account.settled_ns;
+    thread->account.settled_ns = 0;
+    thread->account.unsampled_ns -= cpu_ns;
+    thread->sampled_ns += cpu_ns;
+    thread->program->account.estimated_ns += cpu_ns;
+    unsampled_note_take_back(&model->account.unsampled, thread, cpu_ns);
+}
+
 void accounts_on_thread_end(struct model *model, struct thread *thread, uint64_t cpu_ns) {
     struct program *program = thread->program;
     if (thread->tid == program->process->own_pid) return;
@@ -195,7 +204,8 @@ static bool is_beyond_chance(const struct model *model, const struct program_acc
                              uint64_t cpu_ns, uint64_t least_ns) {
     uint64_t chance_ns =
         has_reported_cause(model, account) ? 0 : causes_chance_ns(model, account->thread_count);
-    return excess(cpu_ns, account->timers_cpu_ns + account->sampled_ns) > MAX(chance_ns, least_ns);
+    return excess(cpu_ns, account->timers_cpu_ns + account->sampled_ns + account->estimated_ns) >
+           MAX(chance_ns, least_ns);
 }
 
 void accounts_settle_so_far(struct model *model, struct program *program, uint64_t cpu_ns) {

@@ -30,6 +30,9 @@ void accounts_add_skipped(struct model *model, struct thread *thread, uint64_t c
 // The time of a thread that the kernel runs for the program.
 void accounts_add_kernel_work(struct model *model, struct thread *thread, uint64_t cpu_ns);
 
+// What clock_readings_settle_thread has left as the thread's unsampled time has been replaced by estimates.
+void accounts_on_estimates(struct model *model, struct thread *thread);
+
 // `cpu_ns` is the thread's clock, or zero.
 void accounts_on_thread_end(struct model *model, struct thread *thread, uint64_t cpu_ns);
 

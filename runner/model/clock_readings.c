@@ -234,5 +234,6 @@ bool clock_readings_settle_thread(struct model *model, struct thread *thread) {
     thread_accounts_take_clock(model, thread,
                                excess(cpu_ns, (uint64_t)(pace * (double)excess(read_ns, model->now_ns))));
     thread_accounts_label_all(model, thread);
+    thread->account.settled_ns = account->unsampled_ns;
     return true;
 }

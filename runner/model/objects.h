@@ -26,6 +26,7 @@ struct thread_account {
     uint64_t base_ns;           // What its clock showed before the program's timers.
     uint64_t unsampled_ns;      // That has its label.
     uint64_t labelled_ahead_ns; // The part of that which the next tick's sample may stand for too.
+    uint64_t settled_ns;        // The part that it had at clock_readings_settle_thread.
     uint64_t last_tick_ns;      // When it last had such a sample.
     uint64_t read_ns, read_cpu_ns, read_turns;
 
@@ -69,6 +70,7 @@ struct program_account {
     struct shortfall before_exec; // ...and that of the placeholder which this program has taken over.
     uint64_t sampled_ns;          // With the samples that pauses skipped.
     uint64_t unsampled_ns;        // That has its label.
+    uint64_t estimated_ns;        // The part of that which estimates have replaced.
     int64_t left_ns;              // Its differences that have gone to the leftovers.
     struct shortfall shortfall;   // Beyond its threads'.
     uint64_t rest_taken_ns;       // What has been taken from that for good.

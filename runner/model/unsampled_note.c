@@ -32,8 +32,7 @@ static const struct {
                            "Turn off the program's own profiler for this run."},
     [CAUSE_SECCOMP] = {"ran under a seccomp filter that forbids sampling",
                        "Turn the filter off for this run, or let it allow timers and signals."},
-    [CAUSE_USER_CHANGED] = {"changed user, and then had no way to reach tickprof",
-                            "Record it as that user."},
+    [CAUSE_USER_CHANGED] = {"changed user, and then had no way to reach tickprof", "Record it as that user."},
     [CAUSE_MEMORY_LIMIT] = {"had no room for tickprof under a limit on memory", "Raise ulimit -v or -l."},
     [CAUSE_BLOCKED] = {"ran with the timer's signal blocked, by a system call made past libc",
                        "A mask that is set through pthread_sigmask or sigprocmask does not stop sampling."},
@@ -41,18 +40,21 @@ static const struct {
                             "That takes 10 to 30 ms for each thread, and matters less in a longer run."},
     [CAUSE_HIDDEN_THREADS] = {"ran in threads that were started past libc, and got no timer",
                               "Such a thread is sampled after about 10 ms, if ptrace is allowed."},
-    [CAUSE_HIDDEN_CHILDREN] = {"ran in children that no hook announced, and that ended before they were found",
-                               "Such a child is sampled after about 10 ms, if ptrace is allowed."},
+    [CAUSE_HIDDEN_CHILDREN] =
+        {"ran in children that no hook announced, and that ended before they were found",
+         "Such a child is sampled after about 10 ms, if ptrace is allowed."},
     [CAUSE_IO_WORKER] = {"had work done by the kernel's io_uring threads, which take no signals", NULL},
     [CAUSE_TOO_SHORT] = {"had threads or processes that ended before their first sample was due", FINER},
     [CAUSE_AFTER_LAST_SAMPLE] = {"ended before the next sample was due", FINER},
     [CAUSE_THREAD_EXITS] = {"spent it in the exits of threads, after their timers had stopped",
                             "Fewer threads that live longer avoid that cost."},
     [CAUSE_BETWEEN_TICKS] = {"ran only between kernel ticks, in turns shorter than a tick", FINER},
-    [CAUSE_KERNEL_BETWEEN_TICKS] = {"spent it in the kernel between ticks, and the fine clock sees only user code",
-                                    "A longer run gives ticks more chances to meet that time."},
+    [CAUSE_KERNEL_BETWEEN_TICKS] =
+        {"spent it in the kernel between ticks, and the fine clock sees only user code",
+         "A longer run gives ticks more chances to meet that time."},
     [CAUSE_PACED] = {"had stacks so large that samples were spaced out", "A longer --interval helps."},
-    [CAUSE_TRACER] = {"ran under a tracer that discards the timer's signal", "Let the tracer pass SIGPROF on."},
+    [CAUSE_TRACER] = {"ran under a tracer that discards the timer's signal",
+                      "Let the tracer pass SIGPROF on."},
     [CAUSE_KILLED] = {"spent it in the kernel after a fatal signal", NULL},
     [CAUSE_SIGNAL_LOST] = {"was running at ticks, but the timer's signal did not reach tickprof's handler",
                            "Leave SIGPROF, timers and the thread pointer to libc, or try --sampler ptrace."},
@@ -93,13 +95,30 @@ void unsampled_note_add(struct unsampled_note *note, const struct thread *thread
     if (!is_named(owner->thread, thread->name.text)) {
         owner->other_threads_ns += cpu_ns;
         if (cpu_ns / NAMED_PART > owner->cpu_ns) {
-            snprintf(owner->thread, sizeof owner->thread, "%.*s", UNSAMPLED_NAME_BYTES - 1, thread->name.text);
+            snprintf(owner->thread, sizeof owner->thread, "%.*s", UNSAMPLED_NAME_BYTES - 1,
+                     thread->name.text);
             owner->other_threads_ns = owner->cpu_ns;
         }
     }
     owner->cpu_ns += cpu_ns;
     owner->rank_ns += cpu_ns;
     note->causes[cause].cpu_ns += cpu_ns;
+}
+
+void unsampled_note_take_back(struct unsampled_note *note, const struct thread *thread, uint64_t cpu_ns) {
+    static const enum unsampled_cause causes[] = {CAUSE_BETWEEN_TICKS, CAUSE_SIGNAL_LOST,
+                                                  CAUSE_AFTER_LAST_SAMPLE, CAUSE_TOO_SHORT,
+                                                  CAUSE_KERNEL_BETWEEN_TICKS};
+    for (size_t index = 0; index < sizeof causes / sizeof *causes; index++) {
+        struct unsampled_sum *sum = &note->causes[causes[index]];
+        for (struct unsampled_owner *owner = sum->owners; owner < sum->owners + UNSAMPLED_OWNERS; owner++) {
+            uint64_t part_ns =
+                is_named(owner->program, thread->program->name) ? MIN(cpu_ns, owner->cpu_ns) : 0;
+            owner->cpu_ns -= part_ns;
+            sum->cpu_ns -= part_ns;
+            cpu_ns -= part_ns;
+        }
+    }
 }
 
 static int compare_most_first(const void *left, const void *right) {
@@ -128,7 +147,8 @@ static void print_cause(FILE *out, struct unsampled_sum *sum, enum unsampled_cau
     qsort(sum->owners, UNSAMPLED_OWNERS, sizeof *sum->owners, compare_most_first);
     print_owners(out, sum, cause == CAUSE_PROGRAM);
     fprintf(out, " %s.", wordings[cause].what);
-    const char *way_out = cause == CAUSE_PROGRAM ? verdict_way_out(sum->owners->not_sampled) : wordings[cause].way_out;
+    const char *way_out =
+        cause == CAUSE_PROGRAM ? verdict_way_out(sum->owners->not_sampled) : wordings[cause].way_out;
     if (way_out) fprintf(out, " %s", way_out);
 }
 
@@ -153,7 +173,8 @@ static char *word(struct unsampled_note *note, uint64_t unsampled_ns, uint64_t t
         if (count == 1 && sum->cpu_ns >= unsampled_ns - unsampled_ns / LISTED_PART)
             fputs(": ", stream.file);
         else
-            fprintf(stream.file, "%s For %s of it, ", index ? "" : ".", text_duration((int64_t)sum->cpu_ns).text);
+            fprintf(stream.file, "%s For %s of it, ", index ? "" : ".",
+                    text_duration((int64_t)sum->cpu_ns).text);
         print_cause(stream.file, sum, listed[index]);
     }
     return memory_stream_close(&stream);

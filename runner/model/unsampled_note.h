@@ -29,6 +29,9 @@ void unsampled_note_free(struct unsampled_note *note);
 void unsampled_note_add(struct unsampled_note *note, const struct thread *thread, enum unsampled_cause cause,
                         uint64_t cpu_ns);
 
+// For time that the thread has lost by missing ticks.
+void unsampled_note_take_back(struct unsampled_note *note, const struct thread *thread, uint64_t cpu_ns);
+
 // Sets the note, if there is an unexplained program or unsampled time is over 5% of `total_ns`.
 void unsampled_note_update(struct unsampled_note *note, struct notes *notes, uint64_t total_ns);
 

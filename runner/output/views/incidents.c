@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "domain/run_scope.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -91,6 +92,7 @@ static void print_running_processes(const struct report *report, const struct pa
     struct list list = {.page = page, .heading = "Still running when the recording ended"};
     if (report->profile.is_recording) list.heading = "Still running";
     PROFILE_EACH (process, &report->profile, processes) {
+        if (run_is_system(PROFILE_ROW(&report->profile, runs, process->run_id)->source)) continue;
         if (process->state == PROCESS_RUNNING && list_admit(&list))
             page_print_short_line(page, "  pid %" PRId64 ": %s", process->pid,
                                   report_command(report, process->id));
