@@ -32,7 +32,7 @@ struct seen_program {
     const void *object;
     uint64_t process_id;
     char name[32], command[32];
-    const char *not_sampled;
+    char not_sampled[64];
     bool has_title;
 };
 
@@ -86,9 +86,10 @@ static inline void see_process(struct sink *sink, const struct process *process)
 
 static inline void see_program(struct sink *sink, const struct program *program) {
     (void)sink;
-    struct seen_program seen = {program, program->process->id, .not_sampled = program->not_sampled,
-                                .has_title = program->title.text};
+    struct seen_program seen = {program, program->process->id, .has_title = program->title.text};
     snprintf(seen.name, sizeof seen.name, "%s", program->name);
+    snprintf(seen.not_sampled, sizeof seen.not_sampled, "%s",
+             program->not_sampled ? program->not_sampled : "");
     snprintf(seen.command, sizeof seen.command, "%s", program->command);
     if (!map_get(&replay.held, MAP_KEY(program, 0))) VECTOR_PUSH(&replay.programs, seen);
     map_put(&replay.held, MAP_KEY(program, 0), true);
