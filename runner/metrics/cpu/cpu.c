@@ -4,6 +4,7 @@
 #include "metrics/cpu/unoptimised_time.h"
 #include "metrics/ops.h"
 #include "model/accounts.h"
+#include "model/clock_readings.h"
 #include "model/threads.h"
 
 static const struct note_wording incomplete_notes[] = {
@@ -56,7 +57,8 @@ static void on_sample(void *state, struct arriving_sample *arriving) {
     sample->kind =
         accounts_add_sample(model, arriving->thread, arriving->event, sample->time_ns, &sample->value);
     cpu->context->sink->put_sample(cpu->context->sink, sample);
-    if (begins_on_ticks(model)) estimate_add_sample(estimate_of(cpu, arriving->thread), cpu->context, sample);
+    if (begins_on_ticks(model))
+        estimate_add_sample(estimate_of(cpu, arriving->thread), cpu->context, arriving);
 
     const struct merged_stack *merged = arriving->merged;
     if (merged->end != UNWIND_COMPLETE) notes_count(&model->notes, &incomplete_notes[merged->end], 1);
@@ -72,6 +74,7 @@ static bool on_event(void *state, struct program *sender, const struct event *ev
     const struct fine_answer *answer = event->detail.bytes;
     struct thread *thread = threads_find(sender, event->tid);
     if (!thread || !answer->is_moved) return false;
+    clock_readings_settle_thread(model, thread);
     estimate_begin(estimate_of(cpu, thread), model->pauses.last_switch.time_ns, model->now_ns);
     return false;
 }
@@ -79,7 +82,7 @@ static bool on_event(void *state, struct program *sender, const struct event *ev
 static void on_thread_end(void *state, struct thread *thread, uint64_t end_ns) {
     (void)end_ns;
     struct cpu *cpu = state;
-    estimate_end(*estimate_of(cpu, thread), cpu->context);
+    estimate_end(*estimate_of(cpu, thread), cpu->context, thread);
     *estimate_of(cpu, thread) = NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "domain/frame.h"
+#include "model/accounts.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -96,9 +97,8 @@ static void share_out(struct estimate *estimate, struct sink *sink, int64_t cpu_
     }
 }
 
-static void finish(struct estimate *estimate, const struct metric_context *context) {
+static void finish(struct estimate *estimate, const struct metric_context *context, struct thread *thread) {
     if (estimate->later.count >= LEAST_SAMPLES) {
-        const struct thread *thread = estimate->later.items[0].thread;
         uint64_t start_ns =
             MAX(find_start_of_loop(estimate, catalog_stacks(context->catalog)), thread->start_ns);
         stack_handle unsampled = catalog_label_stack(context->catalog, LABEL_UNSAMPLED);
@@ -106,6 +106,7 @@ static void finish(struct estimate *estimate, const struct metric_context *conte
             context->sink,
             &(struct sample_span){context->metric, thread, start_ns, estimate->moved_ns, unsampled});
         share_out(estimate, context->sink, cpu_ns, start_ns);
+        accounts_on_estimates(context->model, thread);
     }
     VECTOR_FREE(&estimate->ticks);
     VECTOR_FREE(&estimate->later);
@@ -113,7 +114,8 @@ static void finish(struct estimate *estimate, const struct metric_context *conte
 }
 
 void estimate_add_sample(struct estimate **slot, const struct metric_context *context,
-                         const struct sample *sample) {
+                         const struct arriving_sample *arriving) {
+    const struct sample *sample = &arriving->sample;
     struct estimate *estimate = made(slot);
     if (estimate->is_done || !sample->value) return;
     if (!estimate->moved_ns || sample->time_ns <= estimate->moved_ns) {
@@ -121,7 +123,7 @@ void estimate_add_sample(struct estimate **slot, const struct metric_context *co
         return;
     }
     VECTOR_PUSH(&estimate->later, *sample);
-    if (estimate->later.count == WANTED_SAMPLES) finish(estimate, context);
+    if (estimate->later.count == WANTED_SAMPLES) finish(estimate, context, arriving->thread);
 }
 
 void estimate_begin(struct estimate **slot, uint64_t since_ns, uint64_t now_ns) {
@@ -131,8 +133,8 @@ void estimate_begin(struct estimate **slot, uint64_t since_ns, uint64_t now_ns) 
     estimate->moved_ns = now_ns;
 }
 
-void estimate_end(struct estimate *estimate, const struct metric_context *context) {
+void estimate_end(struct estimate *estimate, const struct metric_context *context, struct thread *thread) {
     if (!estimate) return;
-    finish(estimate, context);
+    finish(estimate, context, thread);
     free(estimate);
 }
