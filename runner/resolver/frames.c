@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define KERNEL_MODULE "[kernel]"
 #define LABEL_NO_STACK "[no stack]"
 
 static struct snapshot snapshot_of(const struct event *event) {
@@ -51,12 +50,9 @@ static void add_kernel_frames(struct catalog *catalog, const struct sample_event
             stack->frames.count * sizeof *stack->frames.items);
     stack->frames.count += count;
 
-    struct frame_description frame = {.function = "[kernel code]", .kind = FUNCTION_UNNAMED};
-    struct catalog_location location = {catalog_module_by_name(catalog, KERNEL_MODULE), 0, &frame, 1};
-    for (size_t index = 0; index < count; index++) {
-        location.address = chain_address(sample, index);
-        stack->frames.items[index] = (struct merged_frame){.location = catalog_location(catalog, &location)};
-    }
+    for (size_t index = 0; index < count; index++)
+        stack->frames.items[index] = (struct merged_frame){
+            .location = catalog_location_in_kernel(catalog, chain_address(sample, index))};
 }
 
 const struct merged_stack *frames_merge(struct resolver *resolver, struct program_code *code,

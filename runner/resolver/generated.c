@@ -47,9 +47,10 @@ struct generated {
 static struct generated *generated_of(struct program_code *program) {
     if (program->generated) return program->generated;
     struct generated *generated = program->generated = memory_zeroed(1, sizeof *generated);
-    generated->files[PERF_MAP] =
-        growing_file_create(memory_format("/tmp/perf-%d.map", program->program->process->own_pid),
-                            perf_map_parse, &generated->map);
+    generated->files[PERF_MAP] = growing_file_create(
+        memory_format("/tmp/perf-%d.map",
+                      program->inner_pid ? program->inner_pid : program->program->process->own_pid),
+        perf_map_parse, &generated->map);
     return generated;
 }
 

@@ -3,11 +3,14 @@
 #include "base/clock.h"
 #include "base/excess.h"
 #include "os/files/file.h"
+#include "os/proc.h"
 #include "os/process_maps.h"
 #include "resolver/generated.h"
 #include "resolver/moved_code.h"
 
 #include <string.h>
+
+enum { MAX_ANCESTORS = 8 };
 
 // Leaves a reference to the image in `mapping`. Where the file is unreadable, its offsets stand for its
 // addresses.
@@ -38,21 +41,35 @@ static char *path_of(const struct code_event *added, int descriptor) {
     return path;
 }
 
+static void list_ancestors(const struct process *process, int pids[MAX_ANCESTORS + 1]) {
+    size_t count = 0;
+    for (; count < MAX_ANCESTORS && (process = process->parent); count++)
+        pids[count] = process_outer_pid(process);
+    pids[count] = 0;
+}
+
 void mappings_on_add(struct resolver *resolver, struct program_code *code, struct event *event) {
     const struct code_event *added = &event->code;
     struct mapping mapping = {.start = added->start, .end = added->end};
     int descriptor = handed_files_take(&code->handed_files, added->path);
     if (descriptor < 0) descriptor = event_take_descriptor(event);
+    if (resolver->model->source.is_system && !code->inner_pid)
+        code->inner_pid = proc_read_own_id(process_outer_pid(code->program->process));
     if (added->kind == WIRE_CODE_MAPPED) generated_on_mapping(code, added->path);
     if (added->kind != WIRE_CODE_ANONYMOUS || descriptor >= 0) {
         char *path = path_of(added, descriptor);
+        int ancestors[MAX_ANCESTORS + 1];
+        list_ancestors(code->program->process, ancestors);
         struct image_request request = {.path = path,
                                         .build_id = added->build_id,
                                         .build_id_size = added->build_id_size,
                                         .descriptor = descriptor,
                                         .pid = process_outer_pid(code->program->process),
                                         .address = added->start,
-                                        .is_real_path = added->kind == WIRE_CODE_MAPPED};
+                                        .is_real_path = added->kind == WIRE_CODE_MAPPED,
+                                        .inode = added->inode,
+                                        .end = added->end,
+                                        .ancestors = ancestors};
         if (added->kind == WIRE_CODE_LOADED) {
             mapping.image = image_cache_get(resolver->images, &request);
             mapping.bias = added->position;

@@ -31,6 +31,7 @@ struct program_code {
     struct wire_stack_hint *stack_hint; // NULL until it has had a large stack.
     struct image *libc;                 // NULL until a hook has needed it.
     bool has_sought_moved;
+    int inner_pid; // In its own namespace, where the source knows only the runner's; else zero.
 };
 
 // What own_code.h has found.

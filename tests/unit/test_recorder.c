@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#define KERNEL UINT64_C(0xffffffff81000000)
+#define KERNEL UINT64_C(0xffff800000001000) // No kernel has code there.
 
 enum { OUTER = 0x1000, INNER = 0x2000, CODE_BYTES = 0x100, FAULTS = 1 };
 
