@@ -115,12 +115,15 @@ static void add_sections(struct printing *printing, const struct groups *groups,
 }
 
 static bool check_lines(const struct request *request) {
-    const char *name = NULL;
+    const struct profile_function *function = NULL;
     PROFILE_EACH (frame, &request->report->profile, frames) {
         if (!request->is_chosen[frame->function_id]) continue;
         if (frame->file_id) return true;
-        name = PROFILE_ROW(&request->report->profile, functions, frame->function_id)->name;
+        function = PROFILE_ROW(&request->report->profile, functions, frame->function_id);
     }
+    const char *name = function ? function->name : "that function";
+    if (function && function->kind == FUNCTION_LABEL)
+        return error_set(request->error, "%.300s is no function of the program's, so it has no source", name);
     return error_set(request->error,
                      "the profile has no source lines for %.300s: compile it with -g, add them with "
                      "`tickprof symbolize`, or see `tickprof report asm`",
