@@ -72,6 +72,7 @@ const struct merged_stack *frames_merge(struct resolver *resolver, struct progra
                       is_from_hook                  ? STACK_OF_HOOK_CALL
                       : sample->type == EVENT_CRASH ? STACK_OF_CRASH
                                                     : STACK_OF_COST);
+    if (sample->sample.is_own) own_frames_add_label(resolver, stack, native->frames.items);
     if (sample->sample.kernel_frame_count) add_kernel_frames(resolver->catalog, &sample->sample, stack);
     if (!stack->frames.count)
         VECTOR_PUSH(&stack->frames, {.location = catalog_location_by_name(resolver->catalog, LABEL_NO_STACK,

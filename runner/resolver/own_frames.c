@@ -29,13 +29,12 @@ static bool is_signal_frame(const struct merged_frame *frame) {
     return frame->native && frame->native->is_signal_frame;
 }
 
-static void keep(struct rewrite *rewrite, location_handle location, const struct unwound_frame *native) {
-    VECTOR_PUSH(&rewrite->kept->frames, {location, native});
+static location_handle label_of(struct resolver *resolver) {
+    return catalog_location_by_name(resolver->catalog, LABEL_OWN, FUNCTION_LABEL);
 }
 
-static void keep_label(struct rewrite *rewrite, const struct own_run *run) {
-    keep(rewrite, catalog_location_by_name(rewrite->resolver->catalog, LABEL_OWN, FUNCTION_LABEL),
-         run->inner);
+static void keep(struct rewrite *rewrite, location_handle location, const struct unwound_frame *native) {
+    VECTOR_PUSH(&rewrite->kept->frames, {location, native});
 }
 
 // Empty unless the last frame that was kept is a callee in libc.
@@ -76,11 +75,11 @@ static void replace(struct rewrite *rewrite, const struct own_run *run) {
     bool has_worked = was_at_work(rewrite->resolver, run);
     if (rewrite->purpose == STACK_OF_HOOK_CALL && (is_leaf || has_worked)) return;
     if (has_worked && rewrite->purpose == STACK_OF_CRASH) {
-        keep_label(rewrite, run);
+        keep(rewrite, label_of(rewrite->resolver), run->inner);
         keep_original(rewrite, run);
     } else if (has_worked) {
         rewrite->kept->frames.count = rewrite->first_callee;
-        if (!is_under_handler) keep_label(rewrite, run);
+        if (!is_under_handler) keep(rewrite, label_of(rewrite->resolver), run->inner);
     } else if (!run->outer->is_signal_frame) {
         keep_original(rewrite, run);
     } else if (!is_leaf) {
@@ -121,4 +120,13 @@ void own_frames_remove(struct resolver *resolver, struct program_code *code, str
         }
         if (is_interrupted) rewrite.first_callee = stack->frames.count;
     }
+}
+
+void own_frames_add_label(struct resolver *resolver, struct merged_stack *stack,
+                          const struct unwound_frame *leaf) {
+    struct merged_frame label = {label_of(resolver), leaf};
+    if (stack->frames.count && stack->frames.items[0].location == label.location) return;
+    VECTOR_RESERVE(&stack->frames, stack->frames.count + 1);
+    memmove(stack->frames.items + 1, stack->frames.items, stack->frames.count++ * sizeof label);
+    stack->frames.items[0] = label;
 }

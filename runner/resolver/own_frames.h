@@ -19,4 +19,8 @@ enum stack_purpose {
 void own_frames_remove(struct resolver *resolver, struct program_code *code, struct merged_stack *stack,
                        enum stack_purpose purpose);
 
+// Puts LABEL_OWN on top of a stack that lacks it. `leaf` is the sample's first native frame.
+void own_frames_add_label(struct resolver *resolver, struct merged_stack *stack,
+                          const struct unwound_frame *leaf);
+
 #endif
