@@ -116,6 +116,7 @@ static size_t bucket_for(struct loading *loading, const struct sample_row *sampl
 static void add_to_timeline(struct report *report, const struct sample_row *sample, size_t bucket) {
     int64_t value = sample->value, count = 1;
     if (sample->duration_ns) {
+        report->buckets.items[bucket].is_spread = true;
         const struct run_row *run = report_run_of(report, sample->thread_id);
         int64_t piece_ns = MAX(MAX(run->interval_ns, run->elapsed_ns / MAX_PIECES_OF_SAMPLE), 1);
         count = metric_is_duration(&report->metric) ? value / piece_ns

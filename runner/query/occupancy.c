@@ -8,6 +8,7 @@
 enum {
     MAX_TICKS = 1 << 23, // In a longer run, several count as one.
     REACH_OF_SURPLUS = 4,
+    REACH_OF_PIECE = 2,
     MAX_REACH = 4096,
 };
 
@@ -75,6 +76,21 @@ static void add_samples(struct occupancy *occupancy, const struct report *report
     }
 }
 
+// Many pieces are less than a tick, so what one leaves is carried to the next.
+static void add_pieces(struct occupancy *occupancy, const struct report *report, const struct run_row *run) {
+    int64_t left_ns = occupancy->tick_ns / 2;
+    VECTOR_EACH (piece, &report->timeline) {
+        const struct bucket *bucket = &report->buckets.items[piece->bucket];
+        if (bucket->amount.samples || !bucket->is_spread || report_run_of(report, bucket->thread_id) != run)
+            continue;
+        left_ns += MAX(piece->value, 0);
+        int64_t count = MIN(left_ns / occupancy->tick_ns, MAX_REACH / REACH_OF_PIECE);
+        int64_t end = tick_at(occupancy, piece->time_ns) + 1;
+        spread(occupancy, MAX(end - count * REACH_OF_PIECE, 0), end, count, piece->bucket);
+        left_ns %= occupancy->tick_ns;
+    }
+}
+
 struct occupancy occupancy_build(const struct report *report, const struct run_row *run) {
     const struct report_options *options = &report->options;
     int64_t from_ns = options->has_period ? MAX(options->from_ns, 0) : 0;
@@ -88,6 +104,7 @@ struct occupancy occupancy_build(const struct report *report, const struct run_r
                                   memory_zeroed(count, sizeof(size_t))};
     if (count) add_samples(&occupancy, report, run, false);
     if (count) add_samples(&occupancy, report, run, true);
+    if (count) add_pieces(&occupancy, report, run);
     return occupancy;
 }
 

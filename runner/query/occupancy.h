@@ -2,6 +2,7 @@
 //
 // A sample is taken at a tick at which its thread runs. Where it stands for more than an interval, the thread
 // was on and off the CPU; that surplus goes to the emptiest of the ticks before, so overlap is not invented.
+// So does time without samples, where the profile tells when it was spent.
 #ifndef TICKPROF_QUERY_OCCUPANCY_H
 #define TICKPROF_QUERY_OCCUPANCY_H
 

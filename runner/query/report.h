@@ -37,6 +37,7 @@ struct bucket {
     uint8_t mode;
 
     // Waits have buckets of their own, one for each kind and lock.
+    bool is_spread; // Its part of the timeline is in pieces, of samples that have a duration.
     bool is_wait;
     uint8_t wait_kind;
     uint32_t lock_id;
