@@ -61,8 +61,9 @@ void counter_notes_put(const struct counter_list *list, const struct counter_tot
                           "[unsampled]. A higher `ulimit -l` or a longer --interval helps.",
                           text_count(lost).text, text_plural(lost)));
     if (cut)
-        put_note(sink, "event_stacks_cut", (uint64_t)cut,
-                 memory_format(
-                     "%s stack%s of events had more frames than perf's copy holds, and lost the outer ones.",
-                     text_count(cut).text, text_plural(cut)));
+        put_note(
+            sink, "event_stacks_cut", (uint64_t)cut,
+            memory_format(
+                "%s stack%s of events went on beyond the part that perf copies, and lost the outer frames.",
+                text_count(cut).text, text_plural(cut)));
 }

@@ -39,6 +39,7 @@ static bool explain(const struct counter *counter, int number, struct error *cau
     if (!counter_needs_pmu(counter)) return error_set(cause, "this kernel does not have that event");
     struct counter plain = *counter;
     plain.is_sampled = false;
+    plain.is_user_only = true;
     if (counter->is_sampled && try_open(&plain) == 0)
         return error_set(cause, "this machine's PMU can count that event, but has no interrupt to sample it");
     return error_set(cause, can_count("cycles") ? "this machine's PMU does not have that event"
