@@ -146,10 +146,12 @@ static uint64_t update(struct model *model, struct program *program, uint64_t cp
                                 &model->pauses, account->read);
     account->read = pauses_read(&model->pauses, time_ns);
     account->silence = (struct stretch){0};
+    shortfall_sharpen(&account->shortfall, time_ns);
     return (uint64_t)MAX(-rest_ns, 0);
 }
 
 void accounts_take_reading(struct model *model, struct program *program, uint64_t cpu_ns) {
+    program->account.is_idle = cpu_ns == program->process->account.read_cpu_ns;
     program->process->account.read_cpu_ns = cpu_ns;
     update(model, program, cpu_ns, model->now_ns);
 }
@@ -161,6 +163,7 @@ void accounts_take_reading_in_exec(struct model *model, struct process *process,
     struct stretch stretch = {MAX(exec->time_ns, exec->read.time_ns), model->now_ns,
                               .cpu_ns = excess(cpu_ns, known_ns + exec->shortfall.cpu_ns)};
     shortfall_add_across_pauses(&exec->shortfall, stretch, &model->pauses, exec->read);
+    shortfall_sharpen(&exec->shortfall, model->now_ns);
     exec->read = pauses_read(&model->pauses, model->now_ns);
 }
 
@@ -292,6 +295,6 @@ struct period accounts_close_period(struct model *model, bool is_last) {
     account->closed_until_ns = period.end_ns;
     account->first_samples_ns = 0;
     account->is_lower_bound = false;
-    unsampled_note_update(&account->unsampled, &model->notes, account->closed_ns);
+    unsampled_note_update(&account->unsampled, &model->notes, model->run, account->closed_ns);
     return period;
 }

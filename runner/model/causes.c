@@ -57,6 +57,7 @@ static enum unsampled_cause cause_in(const struct model *model, const struct thr
     if (account->is_paced) return CAUSE_PACED;
     if (reading->holds_tick && !model->source.shields_calls) return CAUSE_BLOCKED;
     if (reading->holds_tick) return CAUSE_SIGNAL_LOST;
+    if (reading->ignores_sigprof && !thread->program->is_placed) return CAUSE_IGNORED;
     if (account->is_fine) return CAUSE_KERNEL_BETWEEN_TICKS;
     if (turns && cpu_ns / turns < (uint64_t)model->run->tick_ns * 9 / 10) return CAUSE_BETWEEN_TICKS;
     return reading->is_traced ? CAUSE_TRACER : CAUSE_SIGNAL_LOST;
@@ -85,9 +86,11 @@ enum unsampled_cause causes_of_thread(const struct model *model, const struct th
     enum unsampled_cause cause = standing_cause(thread);
     if (cause) return cause;
     if (account->is_paced) return CAUSE_PACED;
-    if (account->is_fine && account->finding != CAUSE_BLOCKED) return CAUSE_KERNEL_BETWEEN_TICKS;
+    if (account->is_fine && !cause_is_certain(account->finding)) return CAUSE_KERNEL_BETWEEN_TICKS;
     if (cpu_ns <= step_ns + step_ns / 4)
-        return thread->has_samples ? CAUSE_AFTER_LAST_SAMPLE : CAUSE_TOO_SHORT;
+        return thread->has_samples                        ? CAUSE_AFTER_LAST_SAMPLE
+               : thread->tid == program->process->own_pid ? CAUSE_SHORT_PROGRAM
+                                                          : CAUSE_SHORT_THREAD;
     if (account->finding) return account->finding;
     if (program->account.is_killed && thread->has_samples) return CAUSE_KILLED;
     if ((cause = finding_of_kin(model, program))) return cause;
@@ -109,7 +112,7 @@ enum unsampled_cause causes_of_rest(const struct model *model, const struct thre
         return account->is_late ? CAUSE_LATE_SAMPLER : CAUSE_HIDDEN_THREADS;
     if (account->ends_without_clock) {
         enum unsampled_cause cause = finding_of_kin(model, program);
-        return cause_is_certain(cause) ? cause : CAUSE_TOO_SHORT;
+        return cause_is_certain(cause) ? cause : CAUSE_SHORT_THREAD;
     }
     if (account->ends_with_clock > 1 && cpu_ns <= account->ends_with_clock * MAX_THREAD_EXIT_NS)
         return CAUSE_THREAD_EXITS;

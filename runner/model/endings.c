@@ -10,6 +10,8 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
+#define FAILED_EXEC_CPU_NS (10 * NS_PER_MS) // An exec that fails takes far less.
+
 static const struct note_wording note_end_unseen = {
     "ends_unseen", "process", "processes",
     "ended where no profiled process saw it, so the exit status and the last CPU time are unknown."};
@@ -150,8 +152,12 @@ static void end_unreaped(struct model *model, struct process *process) {
 }
 
 void endings_accept_overdue_exec(struct model *model, struct process *process) {
-    if ((process->exec.verdict != WIRE_SAMPLED || process->exec.refusal) &&
-        model->now_ns > process->exec.time_ns + ENDINGS_GRACE_NS)
+    const struct pending_exec *exec = &process->exec;
+    if (exec->verdict == WIRE_SAMPLED && !exec->refusal) return;
+    bool may_be_placed =
+        model->source.places_sampler && wire_verdict_is_placeable(exec->verdict) && !exec->refusal;
+    bool has_worked = !process->account.has_had_threads && exec->shortfall.cpu_ns > FAILED_EXEC_CPU_NS;
+    if ((has_worked && !may_be_placed) || model->now_ns > exec->time_ns + ENDINGS_GRACE_NS)
         tree_accept_silent_exec(model, process, NULL);
 }
 

@@ -77,6 +77,7 @@ struct program_account {
     uint64_t labelled_blindly_ns; // Of that, what may yet turn up on a thread's clock.
 
     struct pause_reading read; // When the process's clock was last known.
+    bool is_idle;              // It stood still until then.
     uint64_t last_sample_ns;
     struct stretch silence; // The longest between two samples since `read`.
     uint64_t threads_read_ns;

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal) - 1))
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 #define TICK_SIGNALS                                                                                         \
     (SIGNAL_BIT(SIGPROF) | SIGNAL_BIT(WIRE_SIGNAL_WHEN_PLACED) | SIGNAL_BIT(WIRE_SIGNAL_BESIDE_PRELOAD))
 
@@ -37,6 +37,7 @@ static void examine_thread(pid_t pid, struct thread_reading *thread) {
     thread->is_examined = true;
     thread->holds_tick = strtoull(after(text, "\nSigPnd:"), NULL, 16) &
                          strtoull(after(text, "\nSigBlk:"), NULL, 16) & TICK_SIGNALS;
+    thread->ignores_sigprof = strtoull(after(text, "\nSigIgn:"), NULL, 16) & SIGNAL_BIT(SIGPROF);
     thread->is_traced = strtol(after(text, "\nTracerPid:"), NULL, 10) > 0;
     const char *name = after(text, "Name:\t");
     snprintf(thread->name, sizeof thread->name, "%.*s", (int)strcspn(name, "\n"), name);

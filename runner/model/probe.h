@@ -14,7 +14,7 @@ struct thread_reading {
 
     bool is_examined; // Only then is `own_tid` right in another pid namespace, and the rest set.
     bool holds_tick;  // A timer's signal is pending, and blocked.
-    bool is_traced;
+    bool ignores_sigprof, is_traced;
     char name[16];
 };
 

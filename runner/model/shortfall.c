@@ -7,8 +7,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define MAX_JOINED_NS NS_PER_SECOND // So that steady work is not held back for ever.
-#define ALIKE_ERROR 0.04            // A reading can be a tick old, so even steady work varies.
+#define MAX_JOINED_NS NS_PER_SECOND   // So that steady work is not held back for ever.
+#define MAX_EDGE_NS (150 * NS_PER_MS) // From one reading to the next.
+#define ALIKE_ERROR 0.08              // A reading can be a tick old, so even steady work varies.
 
 void shortfall_free(struct shortfall *shortfall) {
     VECTOR_FREE(&shortfall->stretches);
@@ -36,7 +37,7 @@ static double error_of_joining_ns(const struct stretch *one, const struct stretc
 static bool are_alike(const struct stretch *one, const struct stretch *next) {
     return one->cause == next->cause && fabs(one->paused_share - next->paused_share) < 0.01 &&
            next->start_ns <= one->end_ns && next->end_ns - one->start_ns <= MAX_JOINED_NS &&
-           error_of_joining_ns(one, next) <= 2 * ALIKE_ERROR * (double)MIN(one->cpu_ns, next->cpu_ns);
+           error_of_joining_ns(one, next) <= ALIKE_ERROR * (double)MIN(one->cpu_ns, next->cpu_ns);
 }
 
 static void remove_at(struct shortfall *shortfall, size_t index) {
@@ -91,6 +92,24 @@ void shortfall_add_across_pauses(struct shortfall *shortfall, struct stretch str
     }
     stretch.paused_share = last.is_paused;
     shortfall_add(shortfall, stretch);
+}
+
+// How long the edge takes at the other's pace, if that is shorter.
+static uint64_t sharp_length_ns(const struct stretch *edge, const struct stretch *other) {
+    double at_pace_ns = (double)edge->cpu_ns * (double)length_ns(other) / (double)other->cpu_ns;
+    bool is_edge = length_ns(edge) <= MAX_EDGE_NS && at_pace_ns < (double)length_ns(edge);
+    return is_edge ? MAX((uint64_t)at_pace_ns, MIN(edge->cpu_ns, length_ns(edge))) : length_ns(edge);
+}
+
+void shortfall_sharpen(struct shortfall *shortfall, uint64_t now_ns) {
+    size_t count = shortfall->stretches.count;
+    if (count < 2) return;
+    struct stretch *last = &shortfall->stretches.items[count - 1], *before = last - 1;
+    if (before->end_ns != last->start_ns) return;
+    if (last->end_ns < now_ns)
+        last->end_ns = last->start_ns + sharp_length_ns(last, before);
+    else if (count == 2 || before[-1].end_ns < before->start_ns)
+        before->start_ns = before->end_ns - sharp_length_ns(before, last);
 }
 
 uint64_t shortfall_since_ns(const struct shortfall *shortfall, uint64_t since_ns) {

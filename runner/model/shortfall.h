@@ -20,13 +20,15 @@ enum unsampled_cause {
     CAUSE_USER_CHANGED,
     CAUSE_MEMORY_LIMIT,
     CAUSE_BLOCKED,
+    CAUSE_IGNORED,
     CAUSE_LATE_SAMPLER,
     CAUSE_HIDDEN_THREADS,
     CAUSE_HIDDEN_CHILDREN,
     CAUSE_IO_WORKER,
 
     CAUSE_FIRST_UNCERTAIN,
-    CAUSE_TOO_SHORT = CAUSE_FIRST_UNCERTAIN,
+    CAUSE_SHORT_THREAD = CAUSE_FIRST_UNCERTAIN,
+    CAUSE_SHORT_PROGRAM,
     CAUSE_AFTER_LAST_SAMPLE,
     CAUSE_THREAD_EXITS,
     CAUSE_BETWEEN_TICKS,
@@ -65,6 +67,10 @@ void shortfall_add(struct shortfall *shortfall, struct stretch stretch);
 // The same, and works out the paused share. `earlier` is from the stretch's start or before.
 void shortfall_add_across_pauses(struct shortfall *shortfall, struct stretch stretch,
                                  const struct pauses *pauses, struct pause_reading earlier);
+
+// After a reading at `now_ns`. Where work has just begun or ended between two readings, it is taken to have
+// had the pace of the stretch beside it, so that it does not reach into a sleep.
+void shortfall_sharpen(struct shortfall *shortfall, uint64_t now_ns);
 
 // Of the stretches that end after `since_ns`.
 uint64_t shortfall_since_ns(const struct shortfall *shortfall, uint64_t since_ns);

@@ -43,8 +43,9 @@ void start_up_label(struct model *model, struct program *program) {
     }
     while (account->before_exec.cpu_ns) {
         struct stretch stretch = shortfall_take_oldest(&account->before_exec);
-        stretch.cause = CAUSE_TOO_SHORT;
-        thread_accounts_leave_shortfall(model, labels_first_thread(model, program), stretch, program->start_ns);
+        stretch.cause = CAUSE_SHORT_PROGRAM;
+        thread_accounts_leave_shortfall(model, labels_first_thread(model, program), stretch,
+                                        program->start_ns);
 
         // It is part of `timers_cpu_ns` already.
         account->left_ns -= (int64_t)stretch.cpu_ns;

@@ -65,7 +65,8 @@ bool thread_accounts_is_due(const struct model *model, const struct shortfall *s
 }
 
 void thread_accounts_label_due(struct model *model, struct thread *thread) {
-    const struct shortfall *shortfall = &thread->account.shortfall;
+    struct shortfall *shortfall = &thread->account.shortfall;
+    if (thread->program->account.is_idle) shortfall_sharpen(shortfall, model->now_ns);
     while (thread_accounts_is_due(model, shortfall))
         label(model, thread, take_oldest(model, thread, shortfall->cpu_ns));
 }
@@ -102,7 +103,8 @@ static uint64_t add_lack(struct model *model, struct thread *thread, uint64_t cp
     claim.cpu_ns -= labelled_ns;
 
     struct stretch latest = {MIN(start_ns, MAX(since_ns, excess(model->now_ns, step_ns))), model->now_ns,
-                             MIN(claim.cpu_ns, room_ns), .cause = causes_of_all(model, thread->program, start_ns)};
+                             MIN(claim.cpu_ns, room_ns),
+                             .cause = causes_of_all(model, thread->program, start_ns)};
     if (!latest.cause) latest.cause = cause;
     shortfall_add_across_pauses(&account->shortfall, latest, &model->pauses, program->read);
     return claim.cpu_ns - latest.cpu_ns;
@@ -112,11 +114,12 @@ uint64_t thread_accounts_take_tick(struct model *model, struct thread *thread, u
     struct thread_account *account = &thread->account;
     uint64_t step_ns = causes_step_ns(model), overrun_ns = excess(cpu_ns, step_ns);
     uint64_t held_ns = shortfall_since_ns(&account->shortfall, account->last_tick_ns);
-    if (account->finding == CAUSE_BLOCKED && overrun_ns > step_ns &&
+    bool was_held_back = account->finding == CAUSE_BLOCKED || account->finding == CAUSE_IGNORED;
+    if (was_held_back && overrun_ns > step_ns &&
         (held_ns || model->now_ns < account->found_ns + FINDING_HOLDS_NS)) {
         uint64_t wanted_ns = excess(overrun_ns, account->labelled_ahead_ns);
         shortfall_cancel(&account->shortfall, excess(held_ns, wanted_ns), account->last_tick_ns);
-        add_lack(model, thread, excess(wanted_ns, held_ns), CAUSE_BLOCKED);
+        add_lack(model, thread, excess(wanted_ns, held_ns), account->finding);
         thread_accounts_label_all(model, thread);
     }
     uint64_t labelled_ns = MIN(overrun_ns, account->labelled_ahead_ns);
@@ -130,6 +133,8 @@ static void update(struct model *model, struct thread *thread, uint64_t cpu_ns, 
     uint64_t lack_ns = thread_accounts_lack_ns(thread, cpu_ns), held_ns = account->shortfall.cpu_ns;
     shortfall_cancel(&account->shortfall, excess(held_ns, lack_ns), 0);
     uint64_t homeless_ns = lack_ns > held_ns ? add_lack(model, thread, lack_ns - held_ns, cause) : 0;
+
+    shortfall_sharpen(&account->shortfall, model->now_ns);
 
     // It is from before the program, or the run.
     if (!account->has_base) account->base_ns += homeless_ns;

@@ -15,49 +15,54 @@ enum {
     NAMED_PART = 10, // ...and of a cause's time, for a program.
 };
 
-#define FINER "An --interval below the kernel's tick, such as 0.5ms, samples between ticks."
+// Stands for what print_way_out says of the run's interval.
+static const char finer[] = "";
 
-// The words follow "who", in the singular or the plural. The way out may be NULL.
+// The way out may be NULL.
 static const struct {
-    const char *what, *way_out;
+    const char *why, *way_out;
 } wordings[CAUSE_COUNT] = {
-    [CAUSE_PROGRAM] = {"could not be sampled", NULL},
-    [CAUSE_STOPPED] = {"ran on after the collection had stopped",
+    [CAUSE_PROGRAM] = {"programs could not be sampled", NULL},
+    [CAUSE_STOPPED] = {"the collection had stopped",
                        "A higher --data-limit or a longer --interval covers more of the run."},
-    [CAUSE_DROPPED] = {"had samples dropped, because tickprof could not keep up",
+    [CAUSE_DROPPED] = {"samples were dropped because tickprof could not keep up",
                        "A longer --interval helps."},
-    [CAUSE_NO_TIMER] = {"had threads that could not get a timer or a signal stack",
-                        "Raise ulimit -i, or ulimit -v."},
-    [CAUSE_OWN_SIGPROF] = {"kept a SIGPROF of the program's own pending",
+    [CAUSE_NO_TIMER] = {"threads could not get a timer or a signal stack", "Raise ulimit -i, or ulimit -v."},
+    [CAUSE_OWN_SIGPROF] = {"threads kept the program's own SIGPROF pending",
                            "Turn off the program's own profiler for this run."},
-    [CAUSE_SECCOMP] = {"ran under a seccomp filter that forbids sampling",
+    [CAUSE_SECCOMP] = {"a seccomp filter forbids sampling",
                        "Turn the filter off for this run, or let it allow timers and signals."},
-    [CAUSE_USER_CHANGED] = {"changed user, and then had no way to reach tickprof", "Record it as that user."},
-    [CAUSE_MEMORY_LIMIT] = {"had no room for tickprof under a limit on memory", "Raise ulimit -v or -l."},
-    [CAUSE_BLOCKED] = {"ran with the timer's signal blocked, by a system call made past libc",
-                       "A mask that is set through pthread_sigmask or sigprocmask does not stop sampling."},
-    [CAUSE_LATE_SAMPLER] = {"ran before tickprof had found the thread and given it a timer",
-                            "That takes 10 to 30 ms for each thread, and matters less in a longer run."},
-    [CAUSE_HIDDEN_THREADS] = {"ran in threads that were started past libc, and got no timer",
-                              "Such a thread is sampled after about 10 ms, if ptrace is allowed."},
+    [CAUSE_USER_CHANGED] = {"it changed user, and then had no way to reach tickprof",
+                            "Record it as that user."},
+    [CAUSE_MEMORY_LIMIT] = {"a limit on memory left no room for tickprof", "Raise ulimit -v or -l."},
+    [CAUSE_BLOCKED] = {"the timer's signal was blocked, by a system call made past libc",
+                       "A mask that is set through pthread_sigmask does not stop sampling."},
+    [CAUSE_IGNORED] = {"SIGPROF was set to be ignored, by a system call made past libc",
+                       "An action that is set through sigaction does not stop sampling."},
+    [CAUSE_LATE_SAMPLER] = {"threads ran before tickprof had found them and given them a timer",
+                            "That takes 10 to 30 ms for each, and matters less in a longer run."},
+    [CAUSE_HIDDEN_THREADS] =
+        {"threads were started past libc, and had no timer",
+         "The ptrace sampler gives them one after about 10 ms, and pthread_create at once."},
     [CAUSE_HIDDEN_CHILDREN] =
-        {"ran in children that no hook announced, and that ended before they were found",
-         "Such a child is sampled after about 10 ms, if ptrace is allowed."},
-    [CAUSE_IO_WORKER] = {"had work done by the kernel's io_uring threads, which take no signals", NULL},
-    [CAUSE_TOO_SHORT] = {"had threads or processes that ended before their first sample was due", FINER},
-    [CAUSE_AFTER_LAST_SAMPLE] = {"ended before the next sample was due", FINER},
-    [CAUSE_THREAD_EXITS] = {"spent it in the exits of threads, after their timers had stopped",
+        {"children were started past libc, and ended before they were found",
+         "The ptrace sampler finds them after about 10 ms; fork and posix_spawn are followed at once."},
+    [CAUSE_IO_WORKER] = {"it was spent by the kernel's io_uring threads, which take no signals", NULL},
+    [CAUSE_SHORT_THREAD] = {"threads ended before their first sample was due", finer},
+    [CAUSE_SHORT_PROGRAM] = {"processes ended before their first sample was due", finer},
+    [CAUSE_AFTER_LAST_SAMPLE] = {"threads ended before their next sample was due", finer},
+    [CAUSE_THREAD_EXITS] = {"it was spent in the exits of threads, after their timers had stopped",
                             "Fewer threads that live longer avoid that cost."},
-    [CAUSE_BETWEEN_TICKS] = {"ran only between kernel ticks, in turns shorter than a tick", FINER},
+    [CAUSE_BETWEEN_TICKS] = {"threads ran in turns shorter than a kernel tick, and no tick met them", finer},
     [CAUSE_KERNEL_BETWEEN_TICKS] =
-        {"spent it in the kernel between ticks, and the fine clock sees only user code",
-         "A longer run gives ticks more chances to meet that time."},
-    [CAUSE_PACED] = {"had stacks so large that samples were spaced out", "A longer --interval helps."},
-    [CAUSE_TRACER] = {"ran under a tracer that discards the timer's signal",
-                      "Let the tracer pass SIGPROF on."},
-    [CAUSE_KILLED] = {"spent it in the kernel after a fatal signal", NULL},
-    [CAUSE_SIGNAL_LOST] = {"was running at ticks, but the timer's signal did not reach tickprof's handler",
-                           "Leave SIGPROF, timers and the thread pointer to libc, or try --sampler ptrace."},
+        {"it was spent in the kernel, which the fine clock does not see, and no tick met it",
+         "A longer run, or --repeat, gives ticks more chances."},
+    [CAUSE_PACED] = {"stacks were so large that samples were spaced out", "A longer --interval helps."},
+    [CAUSE_TRACER] = {"a tracer discarded the timer's signal", "Let the tracer pass SIGPROF on."},
+    [CAUSE_KILLED] = {"the kernel was finishing its work after a fatal signal", NULL},
+    [CAUSE_SIGNAL_LOST] =
+        {"threads were running at ticks, but the timer's signal did not reach tickprof's handler",
+         "Sampling needs the program to set SIGPROF's action and its thread pointer through libc."},
 };
 
 void unsampled_note_free(struct unsampled_note *note) {
@@ -106,9 +111,9 @@ void unsampled_note_add(struct unsampled_note *note, const struct thread *thread
 }
 
 void unsampled_note_take_back(struct unsampled_note *note, const struct thread *thread, uint64_t cpu_ns) {
-    static const enum unsampled_cause causes[] = {CAUSE_BETWEEN_TICKS, CAUSE_SIGNAL_LOST,
-                                                  CAUSE_AFTER_LAST_SAMPLE, CAUSE_TOO_SHORT,
-                                                  CAUSE_KERNEL_BETWEEN_TICKS};
+    static const enum unsampled_cause causes[] = {CAUSE_BETWEEN_TICKS,     CAUSE_SIGNAL_LOST,
+                                                  CAUSE_AFTER_LAST_SAMPLE, CAUSE_SHORT_THREAD,
+                                                  CAUSE_SHORT_PROGRAM,     CAUSE_KERNEL_BETWEEN_TICKS};
     for (size_t index = 0; index < sizeof causes / sizeof *causes; index++) {
         struct unsampled_sum *sum = &note->causes[causes[index]];
         for (struct unsampled_owner *owner = sum->owners; owner < sum->owners + UNSAMPLED_OWNERS; owner++) {
@@ -143,16 +148,32 @@ static void print_owners(FILE *out, const struct unsampled_sum *sum, bool with_r
     if (has_others) fputs(" and others", out);
 }
 
-static void print_cause(FILE *out, struct unsampled_sum *sum, enum unsampled_cause cause) {
-    qsort(sum->owners, UNSAMPLED_OWNERS, sizeof *sum->owners, compare_most_first);
-    print_owners(out, sum, cause == CAUSE_PROGRAM);
-    fprintf(out, " %s.", wordings[cause].what);
-    const char *way_out =
-        cause == CAUSE_PROGRAM ? verdict_way_out(sum->owners->not_sampled) : wordings[cause].way_out;
+static void print_way_out(FILE *out, const char *way_out, const struct run *run) {
+    if (way_out == finer && run->interval_ns > run->tick_ns)
+        way_out = "A shorter --interval helps.";
+    else if (way_out == finer && run->interval_ns == run->tick_ns)
+        way_out = "Where perf_event_open is allowed, an --interval below the tick, such as 0.5, samples "
+                  "between ticks.";
+    else if (way_out == finer)
+        way_out = "A thread gets the fine clock only once tickprof has heard of it, so give each more work.";
     if (way_out) fprintf(out, " %s", way_out);
 }
 
-static char *word(struct unsampled_note *note, uint64_t unsampled_ns, uint64_t total_ns) {
+static void print_cause(FILE *out, struct unsampled_sum *sum, enum unsampled_cause cause,
+                        const struct run *run) {
+    qsort(sum->owners, UNSAMPLED_OWNERS, sizeof *sum->owners, compare_most_first);
+    const char *reason = cause == CAUSE_PROGRAM ? sum->owners->not_sampled : NULL;
+    bool is_of_one = sum->cpu_ns - sum->owners->cpu_ns <= sum->cpu_ns / NAMED_PART;
+    print_owners(out, sum, reason && !is_of_one);
+    if (reason && is_of_one)
+        fprintf(out, ": it is not sampled, since it %s.", reason);
+    else
+        fprintf(out, ": %s.", wordings[cause].why);
+    print_way_out(out, reason ? verdict_way_out(reason) : wordings[cause].way_out, run);
+}
+
+static char *word(struct unsampled_note *note, const struct run *run, uint64_t unsampled_ns,
+                  uint64_t total_ns) {
     enum unsampled_cause listed[MAX_LISTED];
     bool is_listed[CAUSE_COUNT] = {0};
     size_t count = 0;
@@ -171,22 +192,23 @@ static char *word(struct unsampled_note *note, uint64_t unsampled_ns, uint64_t t
     for (size_t index = 0; index < count; index++) {
         struct unsampled_sum *sum = &note->causes[listed[index]];
         if (count == 1 && sum->cpu_ns >= unsampled_ns - unsampled_ns / LISTED_PART)
-            fputs(": ", stream.file);
+            fputs(", in ", stream.file);
         else
-            fprintf(stream.file, "%s For %s of it, ", index ? "" : ".",
+            fprintf(stream.file, "%s %s of it is in ", index ? "" : ".",
                     text_duration((int64_t)sum->cpu_ns).text);
-        print_cause(stream.file, sum, listed[index]);
+        print_cause(stream.file, sum, listed[index], run);
     }
     return memory_stream_close(&stream);
 }
 
-void unsampled_note_update(struct unsampled_note *note, struct notes *notes, uint64_t total_ns) {
+void unsampled_note_update(struct unsampled_note *note, struct notes *notes, const struct run *run,
+                           uint64_t total_ns) {
     uint64_t unsampled_ns = 0;
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++) unsampled_ns += note->causes[cause].cpu_ns;
     bool is_wanted = note->message || note->unexplained_programs || unsampled_ns > total_ns / NOTEWORTHY_PART;
     if (!is_wanted || !unsampled_ns) return;
     char *old = note->message;
-    note->message = word(note, unsampled_ns, total_ns);
+    note->message = word(note, run, unsampled_ns, total_ns);
     struct note_wording wording = {note->unexplained_programs ? "time_unexplained" : "time_unsampled",
                                    .rest = note->message};
     notes_replace(notes, old, &wording, MAX(note->unexplained_programs, 1));

@@ -4,6 +4,7 @@
 
 #include "model/notes.h"
 #include "model/objects.h"
+#include "model/run.h"
 
 enum { UNSAMPLED_OWNERS = 8, UNSAMPLED_NAME_BYTES = 64 };
 
@@ -33,6 +34,7 @@ void unsampled_note_add(struct unsampled_note *note, const struct thread *thread
 void unsampled_note_take_back(struct unsampled_note *note, const struct thread *thread, uint64_t cpu_ns);
 
 // Sets the note, if there is an unexplained program or unsampled time is over 5% of `total_ns`.
-void unsampled_note_update(struct unsampled_note *note, struct notes *notes, uint64_t total_ns);
+void unsampled_note_update(struct unsampled_note *note, struct notes *notes, const struct run *run,
+                           uint64_t total_ns);
 
 #endif

@@ -25,7 +25,8 @@ const char *verdict_text(enum wire_verdict verdict) {
     return texts[verdict];
 }
 
-#define WITH_PTRACE "It needs the ptrace sampler; `tickprof doctor` tells whether that works here."
+#define WITH_PTRACE                                                                                          \
+    "It needs the ptrace sampler, which --sampler preload turns off, and `tickprof doctor` tests."
 
 const char *verdict_way_out(const char *reason) {
     static const char *const ways_out[WIRE_VERDICT_COUNT] = {
