@@ -219,18 +219,6 @@ void accounts_settle_so_far(struct model *model, struct program *program, uint64
     MAP_EACH (entry, &program->threads) thread_accounts_label_all(model, entry->pointer);
 }
 
-// A thread that was falling short at the last reading is taken to have gone on so until the end.
-static void carry_on(struct program *program, struct thread *thread, uint64_t read_ns, uint64_t end_ns) {
-    struct shortfall *shortfall = &thread->account.shortfall;
-    if (!shortfall->cpu_ns) return;
-    struct stretch last = shortfall->stretches.items[shortfall->stretches.count - 1];
-    if (last.end_ns < read_ns || last.end_ns <= thread->account.last_tick_ns) return;
-    double pace = (double)last.cpu_ns / (double)MAX(last.end_ns - last.start_ns, 1);
-    uint64_t cpu_ns = (uint64_t)(fmin(1, 2 * pace) * (double)excess(end_ns, read_ns));
-    shortfall_move(&program->account.shortfall, shortfall,
-                   (struct shortfall_claim){cpu_ns, read_ns, .cause = last.cause});
-}
-
 void accounts_settle_program(struct model *model, struct program *program, uint64_t cpu_ns, uint64_t end_ns,
                              struct shortfall *carried) {
     struct program_account *account = &program->account;
@@ -245,7 +233,7 @@ void accounts_settle_program(struct model *model, struct program *program, uint6
         struct thread *thread = entry->pointer;
         if (cpu_ns < program->process->account.read_cpu_ns)
             surplus_ns -= shortfall_cancel(&thread->account.shortfall, surplus_ns, 0);
-        carry_on(program, thread, read_ns, end_ns);
+        thread_accounts_carry_on(thread, read_ns, end_ns);
         thread_accounts_close(model, thread, 0);
     }
     bool is_real = account->shortfall.cpu_ns >

@@ -40,8 +40,12 @@ static enum unsampled_cause standing_cause(const struct thread *thread) {
     const struct program_account *program = &thread->program->account;
     if (thread->account.is_stranger && strncmp(thread->name.text, "iou-", strlen("iou-")) == 0)
         return CAUSE_IO_WORKER;
-    bool is_of_one_thread = program->gap == CAUSE_OWN_SIGPROF;
-    if (program->gap && (thread->account.has_gap || !is_of_one_thread)) return program->gap;
+
+    // The gap of a new thread may have been reported by the one that made it.
+    bool may_lack_timer = thread->account.is_stranger || (thread->program->is_placed && !thread->has_samples);
+    bool has_gap = thread->account.has_gap ||
+                   (program->gap == CAUSE_NO_TIMER ? may_lack_timer : program->gap != CAUSE_OWN_SIGPROF);
+    if (program->gap && has_gap) return program->gap;
     if (!thread->account.is_stranger) return CAUSE_UNKNOWN;
     return program->is_late ? CAUSE_LATE_SAMPLER : CAUSE_HIDDEN_THREADS;
 }

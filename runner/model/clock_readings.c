@@ -150,7 +150,9 @@ static void end_strangers(struct model *model, struct program *program) {
             VECTOR_PUSH(&gone, thread->tid);
     }
     VECTOR_EACH (tid, &gone) {
-        thread_accounts_close(model, threads_find(program, *tid), 0);
+        struct thread *thread = threads_find(program, *tid);
+        thread_accounts_carry_on(thread, thread->account.read_ns, model->now_ns);
+        thread_accounts_close(model, thread, 0);
         threads_on_end(model, program, *tid, 0);
     }
     VECTOR_FREE(&gone);

@@ -161,6 +161,18 @@ void thread_accounts_take_clock(struct model *model, struct thread *thread, uint
     update(model, thread, cpu_ns, CAUSE_UNKNOWN);
 }
 
+void thread_accounts_carry_on(struct thread *thread, uint64_t read_ns, uint64_t end_ns) {
+    struct shortfall *shortfall = &thread->account.shortfall;
+    if (!shortfall->cpu_ns) return;
+    struct stretch last = shortfall->stretches.items[shortfall->stretches.count - 1];
+    if (last.end_ns < read_ns || last.end_ns <= thread->account.last_tick_ns) return;
+    double pace = (double)last.cpu_ns / (double)MAX(last.end_ns - last.start_ns, 1);
+    uint64_t cpu_ns = (uint64_t)(MIN(1, 2 * pace) * (double)excess(end_ns, read_ns));
+    shortfall_move(&thread->program->account.shortfall, shortfall,
+                   (struct shortfall_claim){cpu_ns, read_ns, .cause = last.cause});
+    shortfall_sharpen(shortfall, UINT64_MAX);
+}
+
 static bool has_seen_pause(const struct model *model, uint64_t since_ns) {
     return model->pauses.last_switch.is_paused || model->pauses.last_switch.time_ns > since_ns;
 }

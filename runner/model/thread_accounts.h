@@ -1,4 +1,5 @@
-// Sets one thread's samples against its own clock, which tells whose a program's shortfall is. See accounts.h.
+// Sets one thread's samples against its own clock, which tells whose a program's shortfall is. See
+// accounts.h.
 #ifndef TICKPROF_MODEL_THREAD_ACCOUNTS_H
 #define TICKPROF_MODEL_THREAD_ACCOUNTS_H
 
@@ -20,6 +21,10 @@ void thread_accounts_take_reading(struct model *model, struct thread *thread,
 
 // The same at any time.
 void thread_accounts_take_clock(struct model *model, struct thread *thread, uint64_t cpu_ns);
+
+// For a thread that has ended unseen between two readings of its process. If it was falling short at the
+// first, it is taken to have gone on so, as far as the program's shortfall allows.
+void thread_accounts_carry_on(struct thread *thread, uint64_t read_ns, uint64_t end_ns);
 
 // Labels the shortfall: all of it, or what no sample is likely to make up for any more.
 void thread_accounts_label_all(struct model *model, struct thread *thread);

@@ -30,7 +30,7 @@ static const struct {
     [CAUSE_NO_TIMER] = {"threads could not get a timer or a signal stack", "Raise ulimit -i, or ulimit -v."},
     [CAUSE_OWN_SIGPROF] = {"threads kept the program's own SIGPROF pending",
                            "Turn off the program's own profiler for this run."},
-    [CAUSE_SECCOMP] = {"a seccomp filter forbids sampling",
+    [CAUSE_SECCOMP] = {"a seccomp filter, or syscall user dispatch, forbids sampling",
                        "Turn the filter off for this run, or let it allow timers and signals."},
     [CAUSE_USER_CHANGED] = {"it changed user, and then had no way to reach tickprof",
                             "Record it as that user."},

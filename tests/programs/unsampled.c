@@ -3,13 +3,17 @@
 #define _GNU_SOURCE
 #include "burn.h"
 
+#include <linux/filter.h>
 #include <linux/futex.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -67,6 +71,42 @@ static void no_timer(long ms) {
     in_thread(work, ms);
     CHECK(setrlimit(RLIMIT_SIGPENDING, &old) == 0);
 }
+
+// Lasts for all later steps.
+static void filtered(long ms) {
+    struct sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_timer_create, 0, 1),
+                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+    in_thread(work, ms);
+}
+
+// Each sample takes much room in the pool, which fills while the parent is stopped.
+static NOINLINE void dropped(long ms) {
+    char frame[400 * 1024];
+    __asm__ volatile("" : : "r"(frame) : "memory");
+    CHECK(kill(getppid(), SIGSTOP) == 0);
+    work(ms);
+    CHECK(kill(getppid(), SIGCONT) == 0);
+}
+
+// Each sample takes much room in the profile, for no two stacks are alike.
+static NOINLINE void wander(int depth) {
+    if (!depth) {
+        SPIN(200000);
+    } else if (random() % 2) {
+        wander(depth - 1);
+        __asm__ volatile("nop");
+    } else {
+        wander(depth - 1);
+        NO_TAIL_CALL();
+    }
+}
+
+static void varied(long ms) { FOR_CPU_MS(ms) wander(400); }
 
 static int run_hidden(void *ms) {
     work((long)ms);
@@ -174,7 +214,10 @@ int main(int count, char **arguments) {
                  {"short-threads", short_threads},
                  {"tiny-threads", tiny_threads},
                  {"short-children", short_children},
-                 {"zombie", zombie}};
+                 {"zombie", zombie},
+                 {"filtered", filtered},
+                 {"dropped", dropped},
+                 {"varied", varied}};
     for (int index = 1; index < count; index++) {
         size_t length = strcspn(arguments[index], "0123456789"), step = 0;
         while (strlen(steps[step].name) != length || strncmp(steps[step].name, arguments[index], length) != 0)
