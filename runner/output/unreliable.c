@@ -9,14 +9,19 @@
     "A thread works in step with the kernel's tick, and the fine clock, which samples between ticks, was "   \
     "refused. Allow perf_event_open: `tickprof doctor` says what forbids it."
 
-// That of the first run with such samples in the selection, or NULL.
+// That of the first run with such samples in the selection, or else of any run; or NULL.
 static const char *find_note(const struct report *report) {
-    const struct bucket *bucket = report->buckets.items;
-    while (!bucket->is_in_step) bucket++;
-    uint32_t run_id = report_run_of(report, bucket->thread_id)->id;
+    uint32_t run_id = 0;
+    VECTOR_EACH (bucket, &report->buckets)
+        if (!run_id && bucket->is_in_step) run_id = report_run_of(report, bucket->thread_id)->id;
     PROFILE_EACH (note, &report->profile, notes)
-        if (note->run_id == run_id && strcmp(note->name, NOTE_NAME) == 0) return note->message;
+        if ((!run_id || note->run_id == run_id) && strcmp(note->name, NOTE_NAME) == 0) return note->message;
     return NULL;
+}
+
+const char *unreliable_cause(const struct report *report) {
+    const char *note = find_note(report);
+    return note ? note : USUAL_CAUSE;
 }
 
 static char *describe_extent(const struct report *report) {
@@ -26,9 +31,8 @@ static char *describe_extent(const struct report *report) {
 
 char *unreliable_warning(const struct report *report) {
     if (!report->total.in_step) return NULL;
-    const char *note = find_note(report);
     char *extent = describe_extent(report);
-    char *warning = memory_format("Shares are unreliable for %s. %s", extent, note ? note : USUAL_CAUSE);
+    char *warning = memory_format("Shares are unreliable for %s. %s", extent, unreliable_cause(report));
     free(extent);
     return warning;
 }
@@ -42,12 +46,11 @@ void unreliable_add_to_table(struct table *table, const struct report *report) {
 
 void unreliable_print_line(const struct report *report, bool notes_follow, const struct page *page) {
     if (!report->total.in_step) return;
-    const char *note = find_note(report);
     char *extent = describe_extent(report);
     page_print_line(page, "Shares:     unreliable for %s. %s", extent,
-                    !note          ? USUAL_CAUSE
-                    : notes_follow ? "It was spent in step with the kernel's tick: see the notes."
-                                   : note);
+                    notes_follow && find_note(report)
+                        ? "It was spent in step with the kernel's tick: see the notes."
+                        : unreliable_cause(report));
     free(extent);
 }
 

@@ -6,7 +6,10 @@
 
 #define UNRELIABLE_LABEL "[unreliable shares: in step with the tick]" // After a thread's name.
 
-// How much of the selection it concerns, the cause and the way out; or NULL for none. The caller frees it.
+// With the way out.
+const char *unreliable_cause(const struct report *report);
+
+// How much of the selection it concerns, and the cause; or NULL for none. The caller frees it.
 char *unreliable_warning(const struct report *report);
 
 // Gives a table that warning, and in CSV and JSON a last column that flags its rows.

@@ -148,6 +148,7 @@ def test_diff_gives_no_verdict_on_them(sides, minor_ms, tickprof, workdir):
 
     assert verdicts(data) == {} and {"minor", "major"} <= flagged(data)
     assert CAUSE in text and "No verdict on" in text and "slower" not in text
+    assert CAUSE in tickprof.run("diff", "--fail-above", 10, "--filter", "function=minor", *paths).stdout
 
 
 @pytest.mark.parametrize("is_in_step", [True, False])

@@ -74,6 +74,15 @@ static char *explain_doubts(const struct comparison *comparison, enum doubt doub
             : "what is selected holds only estimates, from before a move to the fine clock.");
 }
 
+char *changes_warning(const struct comparison *comparison) {
+    if (!count_doubts(comparison, DOUBT_IN_STEP)) return NULL;
+    const struct amount *wholes = comparison->whole.self;
+    const char *sides = !wholes[BEFORE].in_step == !wholes[AFTER].in_step ? ""
+                        : wholes[BEFORE].in_step                          ? " in the first profile"
+                                                                          : " in the second profile";
+    return memory_format("Shares are unreliable%s. %s", sides, unreliable_cause(comparison->matching.report));
+}
+
 void changes_print_head(const struct comparison *comparison, const struct page *page) {
     const struct report *report = comparison->matching.report;
     const struct run_row *runs = report->profile.runs.items;
@@ -108,7 +117,9 @@ void changes_print(const struct comparison *comparison, const struct page *page)
         char *reason = explain_doubts(comparison, doubt);
         if (reason) table_add_note(&table, reason);
     }
-    if (count_doubts(comparison, DOUBT_IN_STEP)) unreliable_add_to_table(&table, comparison->matching.report);
+    char *warning = changes_warning(comparison);
+    if (warning) table_add_note(&table, warning);
+    table.flags_unreliable_rows = warning;
     struct page limited = *page;
     if (page->format == PAGE_TEXT) {
         changes_print_head(comparison, page);

@@ -7,6 +7,9 @@
 
 void changes_print(const struct comparison *comparison, const struct page *page);
 
+// Where rows have no verdict since shares are unreliable, the cause; or NULL. The caller frees it.
+char *changes_warning(const struct comparison *comparison);
+
 // The lines of text above it.
 void changes_print_head(const struct comparison *comparison, const struct page *page);
 

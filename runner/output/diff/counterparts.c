@@ -4,6 +4,7 @@
 #include "output/diff/matching.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { KERNEL_NAME_LENGTH = 15 };
 
@@ -18,13 +19,25 @@ static struct map_key role_of(const struct report *report, uint32_t thread_id, e
     return map_key_of_string(key.first, has_own_name ? thread->name : "");
 }
 
+// Not from its samples, since a filter on a function that they have missed leaves none.
+static int64_t time_in_step_ns(const struct report *report, const struct thread_row *thread) {
+    if (thread->in_step_ns <= 0 || thread->stored_id) return 0;
+    const struct report_options *options = &report->options;
+    int64_t from_ns = thread->in_step_ns;
+    int64_t to_ns =
+        thread->end_ns != ROW_UNKNOWN ? thread->end_ns : report_run_of(report, thread->id)->elapsed_ns;
+    return options->has_period ? MIN(to_ns, options->to_ns) - MAX(from_ns, options->from_ns)
+                               : to_ns - from_ns;
+}
+
 int64_t *counterparts_find_in_step_ns(const struct report *report) {
     int64_t *found_ns = memory_zeroed(report->profile.threads.count + 1, sizeof *found_ns);
     struct map sums = {0};
-    VECTOR_EACH (bucket, &report->buckets) {
-        if (bucket->amount.in_step <= 0) continue;
-        struct map_key role = role_of(report, bucket->thread_id, matching_side_of(report, bucket->thread_id));
-        map_put(&sums, role, map_get(&sums, role) + (uint64_t)bucket->amount.in_step);
+    PROFILE_EACH (thread, &report->profile, threads) {
+        int64_t ns = time_in_step_ns(report, thread);
+        if (ns <= 0) continue;
+        struct map_key role = role_of(report, thread->id, matching_side_of(report, thread->id));
+        map_put(&sums, role, MIN(map_get(&sums, role) + (uint64_t)ns, PROFILE_MAX_NS));
     }
     for (uint32_t id = 1; sums.count && id <= report->profile.threads.count; id++) {
         enum side side = matching_side_of(report, id);

@@ -5,7 +5,7 @@
 
 #include "query/report.h"
 
-// By thread id: the time that threads like it spent in step on the other side, where that is far more than
+// By thread id: for how long threads like it were in step on the other side, where that is far more than
 // on its own; or zero. The caller frees it.
 int64_t *counterparts_find_in_step_ns(const struct report *report);
 

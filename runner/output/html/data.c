@@ -38,7 +38,8 @@ static void write_summary(const struct output *output) {
     incidents_print(output->report, &(struct page){.out = stream.file});
     crashes_print(output->report, &(struct page){.out = stream.file});
     json_owned_text(output->json, "incidents", memory_stream_close(&stream));
-    char *warning = unreliable_warning(output->report);
+    char *warning =
+        output->comparison ? changes_warning(output->comparison) : unreliable_warning(output->report);
     if (warning) json_owned_text(output->json, "unreliable", warning);
     json_name(output->json, "command", output->report->profile.runs.items[0].command);
     json_text(output->json, "metric", output->report->metric.word);

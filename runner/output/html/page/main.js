@@ -10,7 +10,7 @@ function showSummary() {
   }
   byId("incidents").hidden = !DATA.incidents;
   byId("incidents").getElementsByTagName("pre")[0].textContent = DATA.incidents.trim();
-  byId("unreliable").textContent = `${UNRELIABLE_MARK} and grey boxes: ${DATA.unreliable}`;
+  byId("unreliable").textContent = `${DATA.unreliable} Such rows have a ${UNRELIABLE_MARK}, and such boxes are grey.`;
   byId("legend").hidden = !DATA.states.length;
   byId("scale").hidden = DATA.lanes !== "values";
   const drawn = DATA.isLevel ? "level" : "rate";
@@ -60,7 +60,7 @@ class Page {
   /** @param {Sides} sides */
   select(sides) {
     this.sides = sides;
-    byId("unreliable").hidden = !sides.before.inStep && !sides.after.inStep;
+    byId("unreliable").hidden = !DATA.unreliable || (!DATA.isComparison && !sides.after.inStep);
     this.timeline.show(sides);
     this.flame.show(sides);
     this.search();
