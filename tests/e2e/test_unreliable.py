@@ -198,6 +198,20 @@ def test_the_trace_makes_up_no_order_for_estimates(tickprof, workdir):
     assert [each["dur"] for each in slices] == pytest.approx([1e6, 2e5], rel=0.01)
 
 
+def test_concurrency_counts_a_fine_sample_for_its_own_length(tickprof, workdir):
+    builder = Builder(workdir / "a.db")
+    stack, helper = builder.stack(["main"]), builder.add("threads", None, 1, 101, "helper", 0)
+    for start in range(0, 2000 * MS, 4 * MS):
+        for turn, thread in enumerate([1, 1, helper, helper], 1):
+            end = start + turn * MS // 2
+            builder.add("all_samples", None, builder.cpu, end, 0, thread, stack, None, MS // 2, 0, USER)
+
+    levels = tickprof.rows("report", "concurrency", builder.save(), fields="threads elapsed_percent function")
+
+    shares = {count: share for count, share, function in levels if not function}
+    assert shares == pytest.approx({0: 50, 1: 50}, abs=2)
+
+
 def test_ticks_among_fine_samples_keep_their_noise(tickprof, workdir):
     def record(name, ticks):
         builder = Builder(workdir / name)

@@ -10,7 +10,8 @@ function showSummary() {
   }
   byId("incidents").hidden = !DATA.incidents;
   byId("incidents").getElementsByTagName("pre")[0].textContent = DATA.incidents.trim();
-  byId("unreliable").textContent = `${DATA.unreliable} Such rows have a ${UNRELIABLE_MARK}, and such boxes are grey.`;
+  byId("unreliable").textContent =
+    `${DATA.unreliable} Such rows have a ${UNRELIABLE_MARK}, and such boxes are grey.`;
   byId("legend").hidden = !DATA.states.length;
   byId("scale").hidden = DATA.lanes !== "values";
   const drawn = DATA.isLevel ? "level" : "rate";
