@@ -121,7 +121,8 @@ static void add_verdict(struct table *table, const struct report *report, const 
             memory_copy_string(
                 "At an --interval above the kernel's tick, threads that take turns can seem to overlap."));
     int64_t clock_ns = 0;
-    VECTOR_EACH (bucket, &report->buckets) clock_ns += bucket->clock_value;
+    VECTOR_EACH (bucket, &report->buckets)
+        if (!bucket->is_spread) clock_ns += bucket->clock_value;
     if (clock_ns > report->total.value / 20)
         table_add_note(
             table,
