@@ -59,6 +59,7 @@ static int compare(struct viewing *viewing, char **files, double fail_share) {
     else
         changes_print(&comparison, &viewing->request.page);
     int status = viewing_end(viewing, view);
+    if (status == EXIT_SUCCESS) viewing_warn_of_scaling(viewing);
     if (status == EXIT_SUCCESS && isfinite(fail_share)) status = check_threshold(&comparison, fail_share);
     comparison_free(&comparison);
     return status;

@@ -17,6 +17,7 @@ static int run(void *settings, char **files) {
     char *warning = status == EXIT_SUCCESS ? unreliable_warning(&viewing->report) : NULL;
     if (warning) cli_message("%s", warning);
     free(warning);
+    if (status == EXIT_SUCCESS) viewing_warn_of_scaling(viewing);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "query/counters.h"
 #include "query/load.h"
 #include "store/file/names.h"
 #include "store/read/source.h"
@@ -92,6 +93,12 @@ int viewing_end(struct viewing *viewing, const struct view *view) {
                     report->profile.is_recording ? "is still being recorded" : "was cut short");
     if (view->print) cli_warn_of_repetition(report->repeated);
     return status;
+}
+
+void viewing_warn_of_scaling(const struct viewing *viewing) {
+    char *note = counters_scaling_note(&viewing->report);
+    if (note) cli_message("%s", note);
+    free(note);
 }
 
 int viewing_run(struct viewing *viewing, const struct view *view, char **files) {

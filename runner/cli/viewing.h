@@ -24,6 +24,9 @@ int viewing_end(struct viewing *viewing, const struct view *view);
 // Both of these, with the view between them.
 int viewing_run(struct viewing *viewing, const struct view *view, char **files);
 
+// For output that has no table to say it in.
+void viewing_warn_of_scaling(const struct viewing *viewing);
+
 // The `release` of a subcommand whose settings begin with a `struct viewing`.
 void viewing_release(void *settings);
 

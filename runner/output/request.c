@@ -1,6 +1,7 @@
 #include "output/request.h"
 
 #include "output/unreliable.h"
+#include "query/counters.h"
 
 #include <string.h>
 
@@ -77,6 +78,8 @@ bool request_finish_table(const struct request *request, struct table *table) {
         table_add_note(table, memory_format("%s is a level: these are its values %s.", report->metric.title,
                                             request_level_time(report).text));
     add_selection(request, table);
+    char *scaling = counters_scaling_note(report);
+    if (scaling) table_add_note(table, scaling);
     if (!table->has_only_totals) unreliable_add_to_table(table, report);
     if (is_text && !metric_includes(&report->metric, METRIC_NAME_WAIT) && samples && samples < ENOUGH_SAMPLES)
         table_add_note(table,
