@@ -1,13 +1,14 @@
 // The shared memory that carries records to the runner, and the ticket by which a new program finds it.
 //
-// A pool is this header, the totals of tasks, and two zones of fixed-size units. A writer claims neighbouring
-// units for one record, fills them, and marks the first as ready. The runner copies the record and frees its
-// units. Nobody waits, nobody holds units between records, and the pool holds no pointer or index that a
-// stray write could turn against a reader.
+// A pool is this header, the totals of tasks, the table of fine clocks, and two zones of fixed-size units. A
+// writer claims neighbouring units for one record, fills them, and marks the first as ready. The runner
+// copies the record and frees its units. Nobody waits, nobody holds units between records, and the pool holds
+// no pointer or index that a stray write could turn against a reader.
 #ifndef TICKPROF_WIRE_POOL_H
 #define TICKPROF_WIRE_POOL_H
 
 #include "wire/companions.h"
+#include "wire/fine.h"
 #include "wire/tasks.h"
 #include "wire/waits.h"
 
@@ -18,7 +19,9 @@ enum {
     WIRE_EVENT_GROUPS = 128,
     WIRE_SAMPLE_UNIT = 4096,
     WIRE_MAX_SAMPLE_GROUPS = 1024,
-    WIRE_EVENTS_OFFSET = WIRE_HEADER_SIZE + WIRE_TASK_SLOTS * sizeof(struct wire_task_slot),
+    WIRE_FINE_OFFSET = WIRE_HEADER_SIZE + WIRE_TASK_SLOTS * sizeof(struct wire_task_slot),
+    WIRE_EVENTS_OFFSET =
+        WIRE_FINE_OFFSET + (sizeof(struct wire_fine_table) / WIRE_SAMPLE_UNIT + 1) * WIRE_SAMPLE_UNIT,
     WIRE_SAMPLES_OFFSET = WIRE_EVENTS_OFFSET + WIRE_EVENT_GROUPS * WIRE_UNITS_PER_GROUP * WIRE_EVENT_UNIT,
     WIRE_SAMPLE_GROUP_SIZE = WIRE_UNITS_PER_GROUP * WIRE_SAMPLE_UNIT,
     WIRE_MAX_RECORD = 34 * WIRE_SAMPLE_GROUP_SIZE, // A full stack of the usual size, and what comes with it.
@@ -67,6 +70,8 @@ struct wire_settings {
     uint32_t placing;      // A wire_placing.
     uint32_t is_attached;  // So at the end the placed sampler undoes all that it has changed.
     uint32_t tick_ns, interval_ticks;
+    uint32_t fine_period_ns;  // Unless it is zero, each thread asks for a fine clock.
+    int32_t fine_label;       // The si_fd of those clocks' signals.
     uint64_t least_expiry_ns; // Of a timer that should fire at the next tick.
     uint64_t pool_size;
     uint64_t root;                    // The runner's, by inspect_root.
@@ -138,6 +143,10 @@ static inline uint64_t wire_take_time(struct wire_pool *pool, uint64_t now_ns) {
 
 static inline struct wire_task_slot *wire_task_slots(struct wire_pool *pool) {
     return (struct wire_task_slot *)((char *)pool + WIRE_HEADER_SIZE);
+}
+
+static inline struct wire_fine_table *wire_fine_table(struct wire_pool *pool) {
+    return (struct wire_fine_table *)((char *)pool + WIRE_FINE_OFFSET);
 }
 
 // The bits of `count` units, 1 to 64, from the first of a group.

@@ -68,7 +68,8 @@ enum wire_mode {
 struct wire_sample {
     struct wire_record record;
     uint16_t metric; // A wire_metric.
-    uint16_t mode;   // A wire_mode.
+    uint8_t mode;    // A wire_mode.
+    uint8_t is_fine; // The fine clock has taken it.
     uint32_t section_count;
     int64_t value; // In the metric's unit. Zero in a crash.
 };

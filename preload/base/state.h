@@ -37,8 +37,19 @@ struct process_state {
 // See handler/pace.h.
 struct pace {
     uint64_t next_sample_ns;
-    uint32_t deferred_periods;
-    bool is_timed;
+    uint64_t deferred_ns : 62;
+    bool is_timed : 1;
+    bool is_paused : 1; // Then the deferred time is that of skipped samples.
+};
+
+// See signals/fine_clock.h and handler/weight.h.
+struct fine_clock {
+    uint64_t counted_ns; // How far the weights have come on the thread's CPU clock...
+    int32_t error_ns;    // ...and what the fine clock's samples are to make up for.
+    uint32_t period_ns;  // Zero until the thread has had one.
+    uint16_t slot;
+    uint8_t generation, silent_ticks, wary_ticks, blocked_signal;
+    bool is_running;
 };
 
 // See handler/cpu_mode.c.
@@ -46,6 +57,10 @@ struct mode_history {
     int tid;                     // Whose it is: the child of a fork has clocks of its own.
     uint32_t unread_periods;     // Of the ticks since the last reading of the clocks.
     uint64_t user_ns, kernel_ns; // At that reading.
+    struct {
+        uint64_t all_ns, kernel_ns;       // By the clocks...
+        uint32_t periods, kernel_periods; // ...and by the samples of the same time.
+    } totals;
     int16_t owed;
     uint16_t watched_ticks;
     bool has_reading;
@@ -90,15 +105,14 @@ struct thread_state {
     uint64_t marker_hides; // See signals/mask.h.
     uint64_t wait_mask;
     struct masked_call masked_call;
-    uint64_t handed_over; // A hash of the path of its last dlopen, if the runner was given that file.
-    uint64_t forking_id;  // The id of the child of a fork that is under way.
+    uint64_t forking_id; // The id of the child of a fork that is under way.
     struct pace pace;
+    struct fine_clock fine;
     struct mode_history modes;
     struct restart
         restart; // A signal takes the thread out of the stub before its handler runs, so one is enough.
     struct thread_entry *entry, unlisted_entry; // NULL unless it is sampled.
     struct range stack, coroutine_stack;
-    struct range exec_leftover;       // See process/thread_life.h.
     void *task_memory;                // See host.h.
     void *signal_stack;               // Ours.
     uintptr_t pointer_before_handler; // When the thread last went to the next one.

@@ -15,6 +15,9 @@ enum { FILES_PER_WAKEUP = 16, MAX_IN_FLIGHT = 28, WAIT_STEPS = 50, WAIT_STEP_NS 
 
 // Hashes of the paths of loaded modules that were handed over. Another dlopen of one only counts a reference,
 // which takes far less time than a handover. Where two share a slot, the first is forgotten.
+// A hash of the path of the thread's last dlopen, if the runner was given that file.
+static _Thread_local uint64_t handed_over;
+
 static _Atomic uint64_t loaded[16384];
 
 static _Atomic uint64_t *slot_of(uint64_t hash) {
@@ -99,18 +102,18 @@ static void hand_over(const char *path, bool is_executable) {
 }
 
 void handover_before_load(const char *path) {
-    thread.handed_over = 0;
+    handed_over = 0;
     if (!path || !pool_takes_samples()) return;
     uint64_t hash = hash_of(path);
     if (!is_needed(path, false) || *slot_of(hash) == hash) return;
-    thread.handed_over = hash;
+    handed_over = hash;
     wait_for_runner();
     hand_over(path, false);
 }
 
 uint64_t handover_after_load(const char *path, bool is_executable) {
     uint64_t hash = hash_of(path);
-    if (thread.handed_over != hash) {
+    if (handed_over != hash) {
         if (!is_needed(path, is_executable)) return 0;
         // The loader's lock is held, and another thread must not come to fork meanwhile: see modules.c.
         if (__libc_single_threaded) wait_for_runner();

@@ -8,11 +8,14 @@
 enum { CLOCK_OF_ALL_TICKS = -4, CLOCK_OF_USER_TICKS = -3 };
 
 // Interrupts, signal delivery and sigreturn leave no trace in the registers. So the clocks are read now and
-// then whatever those show, and for a while at every tick once they have had such time.
+// then whatever those show, and at every tick for a while: at first, and once they have had such time.
 enum { MAX_UNREAD_PERIODS = 8, WATCHED_TICKS = 256 };
 
 // `owed` is the kernel time that the clocks show beyond that of the samples, in these parts of a period.
 enum { PERIOD = 256, MAX_OWED = 16 * PERIOD, MAX_WEIGHED_PERIODS = 1024 };
+
+// The totals may differ by one such part of the time, and by that much more.
+enum { DRIFT_PART = 64, LEAST_DRIFT = PERIOD, MAX_TOTAL_PERIODS = 1 << 16, MAX_SURPLUS_TICKS = 4 };
 
 static const struct verdict {
     enum wire_mode in_kernel, without_clocks;
@@ -57,10 +60,8 @@ static bool found_kernel(struct advance advance, enum context_entry entry, int64
     return owed >= verdicts[entry].least_owed;
 }
 
-// A first reading also holds the time from before the timer, which says nothing of what is owed.
 static bool judge(struct mode_history *history, struct advance advance, enum context_entry entry,
                   uint32_t periods) {
-    if (!history->has_reading) return found_kernel(advance, entry, 0);
     int64_t more = kernel_part(advance, history->unread_periods);
     bool is_kernel = found_kernel(advance, entry, history->owed + more);
     if (is_kernel) more -= weight_of(periods);
@@ -74,15 +75,45 @@ static bool judge(struct mode_history *history, struct advance advance, enum con
     return is_kernel;
 }
 
+// On a crowded CPU samples differ in weight, while to the clocks all ticks are alike, so the totals drift
+// apart by chance. A tick at the edge of the kernel can count for either side, and takes the one that brings
+// them together again. Only a call's end is sure to be such an edge where the tick found user code.
+static bool keep_to_totals(struct mode_history *history, struct advance advance, enum context_entry entry,
+                           uint32_t periods, bool is_kernel) {
+    __typeof__(history->totals) *totals = &history->totals;
+    if (totals->periods > MAX_TOTAL_PERIODS) *totals = (__typeof__(*totals)){0};
+    totals->all_ns += advance.user_ns + advance.kernel_ns;
+    totals->kernel_ns += advance.kernel_ns;
+    totals->periods += history->unread_periods;
+    if (!totals->all_ns) return is_kernel;
+
+    int64_t due = (int64_t)(totals->kernel_ns * PERIOD / totals->all_ns) * totals->periods;
+    int64_t missing = due - (int64_t)totals->kernel_periods * PERIOD - weight_of(periods) / 2;
+    int64_t slack = (int64_t)totals->periods * PERIOD / DRIFT_PART + LEAST_DRIFT;
+    if (entry == CONTEXT_BY_CALL && missing > slack) is_kernel = true;
+    if (entry != CONTEXT_BY_OTHER && missing < -slack) is_kernel = false;
+    if (is_kernel) totals->kernel_periods += periods;
+    return is_kernel;
+}
+
+// Whether the clocks' advance is that of the samples since the last reading. At first it is not, nor after
+// the timer has rested.
+static bool is_of_samples(const struct mode_history *history, struct advance advance) {
+    uint64_t ticks = (uint64_t)history->unread_periods * self.settings.interval_ticks;
+    return history->has_reading &&
+           advance.user_ns + advance.kernel_ns <= (ticks + MAX_SURPLUS_TICKS) * 2 * self.settings.tick_ns;
+}
+
 // Where ticks interrupt system calls, the signal may also come later than the tick.
 static bool needs_reading(const struct mode_history *history, enum context_entry entry) {
-    return entry != CONTEXT_BY_OTHER || !history->has_reading || history->watched_ticks ||
+    return entry != CONTEXT_BY_OTHER || history->watched_ticks ||
            history->unread_periods >= MAX_UNREAD_PERIODS || self.settings.shields_calls;
 }
 
 enum wire_mode cpu_mode_of_tick(const siginfo_t *tick, const ucontext_t *context) {
     struct mode_history *history = &thread.modes;
-    if (history->tid != thread.tid) *history = (struct mode_history){.tid = thread.tid};
+    if (history->tid != thread.tid)
+        *history = (struct mode_history){.tid = thread.tid, .watched_ticks = MAX_UNREAD_PERIODS};
     enum context_entry entry = context_entry(relay_stub_find_interrupted(context));
     uint32_t periods = 1 + (uint32_t)tick->si_overrun;
     history->unread_periods += periods;
@@ -90,7 +121,9 @@ enum wire_mode cpu_mode_of_tick(const siginfo_t *tick, const ucontext_t *context
 
     struct advance advance;
     if (!read_clocks(history, &advance)) return verdicts[entry].without_clocks;
-    bool is_kernel = judge(history, advance, entry, periods);
+    bool is_kernel = found_kernel(advance, entry, 0);
+    if (is_of_samples(history, advance))
+        is_kernel = keep_to_totals(history, advance, entry, periods, judge(history, advance, entry, periods));
     history->unread_periods = 0;
     history->has_reading = true;
     return is_kernel ? verdicts[entry].in_kernel : WIRE_MODE_USER;

@@ -1,7 +1,6 @@
 #include "handler/handlers.h"
 
 #include "arch/context.h"
-#include "handler/cpu_mode.h"
 #include "handler/sample.h"
 #include "signals/mask.h"
 #include "signals/owner.h"
@@ -21,9 +20,9 @@ static void on_tick(const siginfo_t *info, ucontext_t *context) {
     // gVisor hands over a late tick when its timer is paused, which is not where the time went.
     bool is_misplaced = thread.shield == SHIELD_PAUSES;
     if (pool_is_paused())
-        sample_skip(info);
+        sample_skip(weight_of_signal(info, context));
     else if (pool_is_collecting() && !is_misplaced)
-        sample_send_tick(info, context, cpu_mode_of_tick(info, context));
+        sample_send_tick(weight_of_signal(info, context), context);
     else if (pool_has_ended())
         timer_stop();
     restart_after_sample(context);

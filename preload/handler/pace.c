@@ -4,17 +4,46 @@
 // runtime's frames are small, but cost far more to read than to copy.
 enum { LARGE_SAMPLE_SIZE = 128 * 1024, LARGE_RUNTIME_SIZE = 4 * 1024 };
 
-struct pace_turn pace_begin(const siginfo_t *tick) {
-    uint32_t periods = thread.pace.deferred_periods + 1 + (uint32_t)tick->si_overrun;
+// On the fine clock any sample may cost too much. They are timed while they take this part of a period.
+enum { COSTLY_PART = 3 };
+
+enum { LEAST_SKIPPED_NS = 500 * 1000 };
+
+// The few ticks beside a fine clock are never put off, or the kernel's time would go to user code.
+struct pace_turn pace_begin(struct weight weight) {
+    if (!weight.cpu_ns || (thread.fine.is_running && !weight.is_fine))
+        return (struct pace_turn){weight.cpu_ns, 0, 0};
+    uint64_t cpu_ns = thread.pace.deferred_ns + weight.cpu_ns;
     uint64_t now_ns = thread.pace.is_timed ? state_cpu_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     bool is_early = now_ns && now_ns < thread.pace.next_sample_ns;
-    thread.pace.deferred_periods = is_early ? periods : 0;
-    return (struct pace_turn){is_early ? 0 : periods, now_ns};
+    thread.pace.deferred_ns = is_early ? cpu_ns : 0;
+    return (struct pace_turn){is_early ? 0 : cpu_ns, now_ns,
+                              weight.is_fine && !is_early ? state_now_ns() : 0};
 }
 
 void pace_end(struct pace_turn turn, size_t size, size_t runtime_size) {
-    if (size >= LARGE_SAMPLE_SIZE || runtime_size >= LARGE_RUNTIME_SIZE) thread.pace.is_timed = true;
+    bool is_large = size >= LARGE_SAMPLE_SIZE || runtime_size >= LARGE_RUNTIME_SIZE;
+    if (turn.began_wall_ns && !self.avoids_cycle_counter)
+        thread.pace.is_timed = state_now_ns() - turn.began_wall_ns > thread.fine.period_ns / COSTLY_PART;
+    else if (is_large)
+        thread.pace.is_timed = true;
     if (!turn.began_ns) return;
-    uint64_t now_ns = state_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
-    thread.pace.next_sample_ns = now_ns + (now_ns - turn.began_ns);
+    uint64_t now_ns = state_cpu_ns(CLOCK_THREAD_CPUTIME_ID), cost_ns = now_ns - turn.began_ns;
+    thread.pace.next_sample_ns = now_ns + cost_ns;
+    thread.pace.deferred_ns += weight_take_merged(cost_ns);
+}
+
+uint64_t pace_skip(struct weight weight) {
+    uint64_t cpu_ns = (thread.pace.is_paused ? thread.pace.deferred_ns : 0) + weight.cpu_ns;
+    thread.pace.is_paused = true;
+    thread.pace.deferred_ns = cpu_ns < LEAST_SKIPPED_NS ? cpu_ns : 0;
+    return cpu_ns - thread.pace.deferred_ns;
+}
+
+uint64_t pace_resume(void) {
+    if (!thread.pace.is_paused) return 0;
+    uint64_t cpu_ns = thread.pace.deferred_ns;
+    thread.pace.is_paused = false;
+    thread.pace.deferred_ns = 0;
+    return cpu_ns;
 }

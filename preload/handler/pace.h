@@ -4,19 +4,24 @@
 #ifndef TICKPROF_HANDLER_PACE_H
 #define TICKPROF_HANDLER_PACE_H
 
-#include "base/state.h"
+#include "handler/weight.h"
 
 struct pace_turn {
-    uint32_t periods;  // The sample's weight. Zero where there must be none: the next gets this tick's too.
-    uint64_t began_ns; // On the thread's CPU clock. Zero until the thread has had a large sample.
+    uint64_t cpu_ns;   // The sample's weight. Zero where there must be none: the next gets this signal's too.
+    uint64_t began_ns; // On the thread's CPU clock. Zero unless its samples are timed.
+    uint64_t began_wall_ns; // Only for the fine clock.
 };
 
-struct pace_turn pace_begin(const siginfo_t *tick);
+struct pace_turn pace_begin(struct weight weight);
 
 // The sizes are those of the whole sample, even if it was cut or dropped, and of its runtime's frames.
 void pace_end(struct pace_turn turn, size_t size, size_t runtime_size);
 
-// Keeps time from before a pause out of the first sample after it.
-static inline void pace_drop_deferred(void) { thread.pace.deferred_periods = 0; }
+// In a pause, in place of both. Returns the skipped time that is due to be sent: the fine clock's weights are
+// summed, or they would crowd out other events. Time that was put off before the pause is dropped.
+uint64_t pace_skip(struct weight weight);
+
+// Before pace_begin. Returns the rest of that time.
+uint64_t pace_resume(void);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "arch/context.h"
 #include "arch/relay_stub.h"
+#include "arch/site_stub.h"
 #include "base/subscribers.h"
 #include "handler/pace.h"
 #include "handler/runtime_frames.h"
@@ -15,7 +16,7 @@ struct draft {
     enum wire_metric metric;
     enum wire_mode mode;
     int64_t value;
-    bool counts_loss;
+    bool is_fine, counts_loss;
     struct extra_section {
         enum wire_section_type type;
         uint32_t size; // Zero for none.
@@ -74,6 +75,7 @@ static struct wire_section *add_registers(struct wire_section *section, const st
     uint64_t *registers = (uint64_t *)(section + 1);
     for (size_t index = 0; index < WIRE_REGISTER_COUNT; index++) registers[index] = origin->registers[index];
     shield_stub_correct_registers(registers);
+    site_stub_correct_registers(registers);
     return add_header(section, (struct wire_section){WIRE_SECTION_REGISTERS, REGISTERS_SIZE, 0});
 }
 
@@ -81,7 +83,8 @@ static void fill(struct wire_sample *sample, const struct draft *draft, const st
     const struct extra_section *extra = &draft->extra;
     const struct runtime_frames *runtime = &draft->runtime;
     sample->metric = (uint16_t)draft->metric;
-    sample->mode = (uint16_t)draft->mode;
+    sample->mode = (uint8_t)draft->mode;
+    sample->is_fine = draft->is_fine;
     sample->value = draft->value;
     sample->section_count =
         1 + (uint32_t)draft->stack.count + (draft->tasks_size > 0) + (extra->size > 0) + (runtime->size > 0);
@@ -125,6 +128,7 @@ static void begin(struct draft *draft, enum wire_type type, enum wire_metric met
     draft->type = type;
     draft->metric = metric;
     draft->mode = WIRE_MODE_UNKNOWN;
+    draft->is_fine = false;
     draft->value = value;
     draft->extra = extra;
 }
@@ -139,16 +143,21 @@ static bool send_from_signal(struct draft *draft, const ucontext_t *context) {
     return send(draft, &origin);
 }
 
-static int64_t cpu_ns_of(uint32_t periods) {
-    return (int64_t)periods * self.settings.tick_ns * self.settings.interval_ticks;
+static void send_skipped(uint64_t cpu_ns) {
+    struct wire_skipped *skipped = cpu_ns ? record_claim(WIRE_SKIPPED, sizeof *skipped) : NULL;
+    if (!skipped) return;
+    skipped->cpu_ns = cpu_ns;
+    record_publish(&skipped->record);
 }
 
-void sample_send_tick(const siginfo_t *info, const ucontext_t *context, enum wire_mode mode) {
-    struct pace_turn turn = pace_begin(info);
-    if (!turn.periods) return;
+void sample_send_tick(struct weight weight, const ucontext_t *context) {
+    send_skipped(pace_resume());
+    struct pace_turn turn = pace_begin(weight);
+    if (!turn.cpu_ns) return;
     struct draft draft;
-    begin(&draft, WIRE_SAMPLE, WIRE_METRIC_cpu, cpu_ns_of(turn.periods), (struct extra_section){0});
-    draft.mode = mode;
+    begin(&draft, WIRE_SAMPLE, WIRE_METRIC_cpu, (int64_t)turn.cpu_ns, (struct extra_section){0});
+    draft.mode = weight.mode;
+    draft.is_fine = weight.is_fine;
     if (send_from_signal(&draft, context)) subscribers_after_tick();
     pace_end(turn, draft.whole_size, draft.runtime.size);
 }
@@ -170,10 +179,4 @@ bool sample_send(const struct sample_origin *origin, enum wire_metric metric, in
     return send(&draft, origin);
 }
 
-void sample_skip(const siginfo_t *info) {
-    pace_drop_deferred();
-    struct wire_skipped *skipped = record_claim(WIRE_SKIPPED, sizeof *skipped);
-    if (!skipped) return;
-    skipped->cpu_ns = (uint64_t)cpu_ns_of(1 + (uint32_t)info->si_overrun);
-    record_publish(&skipped->record);
-}
+void sample_skip(struct weight weight) { send_skipped(pace_skip(weight)); }

@@ -5,6 +5,7 @@
 #include "signals/relay.h"
 #include "signals/restart.h"
 #include "signals/signal_stack.h"
+#include "transport/fine_slots.h"
 
 enum { LAST_SIGNAL = 64, FLAG_RESTORER = 0x04000000 };
 
@@ -64,11 +65,14 @@ void placed_actions_relay(void) {
     change_each(wrap);
 }
 
-// To ignore a signal discards the ticks that are pending, which the default action would die of.
+// To ignore a signal discards the ticks that are pending, which the default action would die of. Where more
+// may come, the handler stays.
 void placed_actions_end(void) {
     if (atomic_exchange(&placed_program.is_relayed, false)) change_each(unwrap);
     int signal = placed_program.tick_signal;
-    if (swap(signal, NULL).handler_with_info != our_handler || sys_is_refused(SYS_timer_delete)) return;
+    if (swap(signal, NULL).handler_with_info != our_handler || sys_is_refused(SYS_timer_delete) ||
+        fine_slots_may_linger())
+        return;
     struct kernel_action programs = program_action_get();
     if (!action_is_function(programs.handler)) swap(signal, &(struct kernel_action){.handler = SIG_IGN});
     swap(signal, &programs);

@@ -6,6 +6,7 @@
 #include "placed/stacks.h"
 #include "placed/threads.h"
 #include "process/process.h"
+#include "signals/fine_clock.h"
 #include "transport/pool.h"
 
 #include <linux/sched.h>
@@ -42,6 +43,7 @@ static void begin_thread(const struct site_call *call) {
     if (!own) return;
     stacks_set_end(own, (uintptr_t)call + OUTER_FRAMES_SIZE);
     stacks_lend_now(own, 0);
+    fine_clock_await();
 }
 
 static struct placed_thread *find_forker(const struct site_call *call) {
@@ -73,6 +75,7 @@ static void begin_process(struct placed_thread *own) {
     placement.pid = self.pid;
     if (id && pool_takes_samples() && life_enter()) {
         threads_arm(self.pid, false);
+        fine_clock_await();
         life_exit();
     } else if (self.settings.is_attached) {
         life_end();

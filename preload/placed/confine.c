@@ -7,6 +7,7 @@
 #include "process/filter.h"
 #include "sites/patch.h"
 #include "transport/attach.h"
+#include "transport/fine_slots.h"
 #include "transport/pool.h"
 #include "transport/record.h"
 #include "transport/record_clock.h"
@@ -95,6 +96,7 @@ enum site_outcome confine_on_call(struct site_call *call) {
     case SYS_mlockall: call->result = lock_memory(call); return SITE_DONE;
     case SYS_setrlimit:
     case SYS_prlimit64:
+        if ((int)given[call->number == SYS_prlimit64] == RLIMIT_SIGPENDING) fine_slots_start_over();
         if ((int)given[call->number == SYS_prlimit64] != RLIMIT_AS) return SITE_GO_ON;
         call->result = patch_make_call(call);
         if (pool_is_collecting()) attach_follow_memory_limit();

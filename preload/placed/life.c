@@ -5,6 +5,7 @@
 #include "placed/threads.h"
 #include "sites/patch.h"
 #include "transport/attach.h"
+#include "transport/fine_slots.h"
 #include "transport/pool.h"
 
 static _Atomic int users;
@@ -16,6 +17,7 @@ static bool change_state(uint32_t from, uint32_t to) {
 // The hooks go late, so that the program never sees an action of ours.
 static void clean_up(void) {
     threads_disarm_all();
+    fine_slots_await_closed(FINE_SLOTS_EVERY_THREAD);
     placed_actions_end();
     patch_choose_calls(NULL, 0);
     patch_undo();

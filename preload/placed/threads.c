@@ -74,6 +74,7 @@ struct placed_thread *threads_arm(int tid, bool is_late) {
     if (placed) {
         placed->state.timer_signal = (uint8_t)placed_program.tick_signal;
         placed->state.pace = (struct pace){0};
+        placed->state.fine = (struct fine_clock){0};
         placed->tick_count = 0;
         thread_lookup_entry(placed)->is_armed = true; // Or as good as it will get.
         send_about(WIRE_THREAD_BEGIN, sizeof(struct wire_record), tid);

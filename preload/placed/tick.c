@@ -1,7 +1,6 @@
 #include "placed/tick.h"
 
 #include "arch/context.h"
-#include "handler/cpu_mode.h"
 #include "handler/sample.h"
 #include "placed/actions.h"
 #include "placed/confine.h"
@@ -14,7 +13,6 @@
 #include "signals/owner.h"
 #include "signals/restart.h"
 #include "signals/timer.h"
-#include "sites/patch.h"
 #include "transport/pool.h"
 
 enum { TICKS_BETWEEN_CHORES = 16, SWEPT_IN_CHORES = 4 };
@@ -34,27 +32,25 @@ static void do_chores(struct placed_thread *own) {
 }
 
 static void send_sample(const struct tick *tick) {
-    uintptr_t pc = syscall_site_read(tick->context).pc;
-    enum wire_mode mode = cpu_mode_of_tick(tick->info, tick->context);
+    struct weight weight = weight_of_signal(tick->info, tick->context);
+    if (!weight.cpu_ns) return;
     stacks_find_bounds(tick->own, tick->context);
     placed_runtimes_before_sample();
-    context_set_register(tick->context, ARCH_REGISTER_PC, patch_address_in_program(pc));
-    sample_send_tick(tick->info, tick->context, mode);
-    context_set_register(tick->context, ARCH_REGISTER_PC, pc);
+    sample_send_tick(weight, tick->context);
 }
 
 // A process that was started by tickprof keeps its hooks after the run, since nobody would take the signal
 // stacks of its sleeping threads back.
 static void collect(const struct tick *tick) {
     if (pool_is_paused())
-        sample_skip(tick->info);
+        sample_skip(weight_of_signal(tick->info, tick->context));
     else if (pool_is_collecting())
         send_sample(tick);
     else if (pool_has_ended() && self.settings.is_attached)
         life_end();
     else if (pool_has_ended())
         timer_stop();
-    do_chores(tick->own);
+    if (tick->info->si_code == SI_TIMER) do_chores(tick->own);
 }
 
 // Where ticks interrupt calls, this one may have cut a transfer short. Elsewhere, one that is being completed
@@ -91,8 +87,8 @@ static void serve(void *pointer) {
 static struct placed_thread *find_own(const siginfo_t *info, const ucontext_t *context) {
     struct placed_thread *own = placed_program.lends_stack ? (struct placed_thread *)owner_of(context) : NULL;
     if (own) return own;
-    return sys_is_refused(SYS_gettid) ? thread_lookup_by_timer(info->si_timerid)
-                                      : thread_lookup_find((int)SYS(gettid, 0));
+    if (!sys_is_refused(SYS_gettid)) return thread_lookup_find((int)SYS(gettid, 0));
+    return info->si_code == SI_TIMER ? thread_lookup_by_timer(info->si_timerid) : NULL;
 }
 
 // The kernel may have put this frame on a stack with little room left.

@@ -12,6 +12,7 @@
 #include "placed/threads.h"
 #include "placed/tick.h"
 #include "process/filter.h"
+#include "signals/fine_clock.h"
 #include "signals/timer.h"
 #include "transport/attach.h"
 #include "transport/pool.h"
@@ -75,6 +76,7 @@ static void start(const struct wire_visit *visit) {
         placed_modules_start();
         placed_hooks_start();
         arm_threads(visit);
+        if (placement.is_alone) fine_clock_await(); // A new program. An older one is not kept waiting.
     } else {
         life_end();
     }

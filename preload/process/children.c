@@ -5,6 +5,7 @@
 #include "process/spawn_directory.h"
 #include "process/thread_life.h"
 #include "signals/actions.h"
+#include "signals/fine_clock.h"
 #include "signals/mask.h"
 #include "signals/pending.h"
 #include "signals/timer.h"
@@ -31,11 +32,13 @@ static int start_with_true_signals(struct launch *launch, char *const *environme
     bool holds_ticks = hold_ticks_for_exec(launch);
     uint64_t real = mask_read_real(), seen = mask_as_seen(real);
     if (seen != real) mask_change_real(SIG_SETMASK, seen);
+    bool had_fine_clock = !launch->spawns && pending_stop_fine_clock_for_exec();
     bool ignoring = actions_begin_true_ignore();
     int error = launch->start(launch, environment);
     if (ignoring) actions_end_true_ignore();
     if (seen != real) mask_change_for_program(SIG_SETMASK, real);
     if (holds_ticks) timer_resume();
+    if (had_fine_clock) fine_clock_ask_for(&thread);
     return error;
 }
 
@@ -49,11 +52,11 @@ static int start_wrapped(struct launch *launch, const struct wire_ticket *ticket
     if (space < 0) return E2BIG;
     if (large && !launch->spawns && state_is_borrowed()) {
         thread_life_free_exec_leftover();
-        thread.exec_leftover = (struct range){(uintptr_t)space, (uintptr_t)space + size};
+        thread_life_exec_leftover = (struct range){(uintptr_t)space, (uintptr_t)space + size};
     }
     int error = start_with_true_signals(
         launch, inject_wrap((void *)space, launch->target.environment, &self.settings, ticket));
-    if (thread.exec_leftover.start == (uintptr_t)space) thread.exec_leftover = (struct range){0};
+    if (thread_life_exec_leftover.start == (uintptr_t)space) thread_life_exec_leftover = (struct range){0};
     if (large) SYS(munmap, space, size);
     return error;
 }

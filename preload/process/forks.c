@@ -41,6 +41,7 @@ void forks_after_in_child(void) {
     self.pid = thread.tid = (int)SYS(getpid, 0);
     thread.has_timer = false;
     thread.pace = (struct pace){0};
+    thread.fine = (struct fine_clock){0};
     shield_lower(thread.fork_shield);
     thread_table_after_fork_in_child();
     stack_copy_after_fork_in_child();

@@ -7,6 +7,7 @@
 #include "code/modules.h"
 #include "handler/stack_copy.h"
 #include "handler/thread_name.h"
+#include "signals/fine_clock.h"
 #include "signals/mask.h"
 #include "signals/signal_stack.h"
 #include "signals/spare.h"
@@ -26,20 +27,22 @@ enum {
     INLINE_KEYS = 32, // libc allocates to set a later one.
 };
 
+_Thread_local struct range thread_life_exec_leftover;
+
 static pthread_key_t end_key;
 static bool has_end_key;
 static __typeof__(&pthread_setspecific) set_specific;
 
 void thread_life_free_exec_leftover(void) {
-    struct range leftover = thread.exec_leftover;
-    thread.exec_leftover = (struct range){0};
+    struct range leftover = thread_life_exec_leftover;
+    thread_life_exec_leftover = (struct range){0};
     if (leftover.end) SYS(munmap, leftover.start, leftover.end - leftover.start);
 }
 
 // Asks for another round as long as there is one, so that the program's own destructors are sampled.
 static void on_thread_end(void *value) {
     if (++thread.exit_rounds < LAST_EXIT_ROUND && set_specific(end_key, value) == 0) return;
-    timer_stop();
+    timer_stop_for(&thread);
     void *tasks = __atomic_exchange_n(&thread.task_memory, NULL, __ATOMIC_SEQ_CST);
     if (tasks) SYS(munmap, tasks, HOST_TASK_MEMORY_BYTES);
     if (!thread.tid) return;
@@ -80,7 +83,10 @@ static bool prepare_thread(void *signal_stack) {
 }
 
 static void start_timer(bool prepared) {
-    if (prepared && thread.tid > 0 && timer_start()) return;
+    if (prepared && thread.tid > 0 && timer_start()) {
+        fine_clock_await();
+        return;
+    }
     bool refused = sys_is_refused(SYS_timer_create) || sys_is_refused(SYS_timer_settime) ||
                    sys_is_refused(SYS_sigaltstack) || sys_is_refused(SYS_gettid);
     record_send_gap(refused ? WIRE_GAP_SECCOMP : WIRE_GAP_NO_TIMER);

@@ -39,6 +39,7 @@ void thread_life_adopt(void);
 void *thread_life_task_memory(bool may_create);
 
 // The child of a vfork cannot unmap the environment that it execs with. This frees the calling thread's last.
+extern _Thread_local struct range thread_life_exec_leftover;
 void thread_life_free_exec_leftover(void);
 
 // Zero for a thread that has ended.

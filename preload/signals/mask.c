@@ -1,6 +1,7 @@
 #include "signals/mask.h"
 
 #include "arch/relay_stub.h"
+#include "signals/fine_clock.h"
 #include "signals/timer.h"
 
 uint64_t mask_as_seen(uint64_t real) {
@@ -50,6 +51,7 @@ void mask_normalise(void) {
 void mask_park(void) {
     if (thread.parked) return;
     timer_pause();
+    fine_clock_stop(SIGPROF);
     thread.parked = true;
 }
 
@@ -57,4 +59,5 @@ void mask_unpark(void) {
     if (!thread.parked || state_is_borrowed()) return;
     thread.parked = false;
     timer_resume();
+    fine_clock_ask_for(&thread);
 }

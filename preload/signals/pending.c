@@ -1,7 +1,9 @@
 #include "signals/pending.h"
 
+#include "signals/fine_clock.h"
 #include "signals/mask.h"
 #include "signals/timer.h"
+#include "transport/fine_slots.h"
 
 // The kernel takes an arbitrary siginfo only from a thread that names itself, even for the whole process.
 void pending_send_again(const siginfo_t *info, bool to_thread) {
@@ -11,26 +13,33 @@ void pending_send_again(const siginfo_t *info, bool to_thread) {
     if (result < 0) SYS(tgkill, pid, tid, info->si_signo);
 }
 
-enum pending { NONE_PENDING, TICK_DROPPED, MAY_BE_PROGRAMS };
-
-static enum pending take_pending_tick(void) {
-    uint64_t wanted = MASK_PROF;
-    siginfo_t taken = {0};
-    long result = SYS(rt_sigtimedwait, &wanted, &taken, &(struct timespec){0}, sizeof wanted);
-    if (result != SIGPROF) return result == -EAGAIN ? NONE_PENDING : MAY_BE_PROGRAMS;
-    if (timer_is_ours(&taken)) return TICK_DROPPED;
-    pending_send_again(&taken, taken.si_code == SI_TKILL);
-    return MAY_BE_PROGRAMS;
+// Drops ours, of both clocks. Returns whether one of the program's may be left.
+static bool drop_ours(int signal) {
+    uint64_t wanted = MASK_BIT(signal);
+    for (;;) {
+        siginfo_t taken = {0};
+        long result = SYS(rt_sigtimedwait, &wanted, &taken, &(struct timespec){0}, sizeof wanted);
+        if (result != signal) return result != -EAGAIN;
+        if (timer_is_ours(&taken)) continue;
+        pending_send_again(&taken, taken.si_code == SI_TKILL);
+        return true;
+    }
 }
 
-void pending_drop_tick(void) { take_pending_tick(); }
+void pending_drop_tick(void) { drop_ours(SIGPROF); }
+
+bool pending_stop_fine_clock_for_exec(void) {
+    int signal = timer_signal();
+    if (!fine_slots_are_in_use() || !(mask_read_real() & MASK_BIT(signal)) || state_is_borrowed() ||
+        !fine_clock_stop(signal))
+        return false;
+    drop_ours(signal);
+    return true;
+}
 
 // gVisor also lists a tick that is not blocked, and so has been handled by now.
 uint64_t pending_hide_tick(uint64_t pending) {
     if (thread.on_spare_signal) return pending & ~MASK_BIT(SPARE_SIGNAL);
     if (!(pending & MASK_PROF) || thread.parked) return pending;
-    enum pending found;
-    do found = take_pending_tick();
-    while (found == TICK_DROPPED);
-    return found == NONE_PENDING ? pending & ~MASK_PROF : pending;
+    return drop_ours(SIGPROF) ? pending : pending & ~MASK_PROF;
 }

@@ -4,6 +4,7 @@
 #include "signals/mask.h"
 #include "signals/pending.h"
 #include "signals/timer.h"
+#include "transport/fine_slots.h"
 
 static signal_handler *_Atomic libc_handler;
 static struct kernel_action own_action;
@@ -82,6 +83,7 @@ void spare_move_every_thread(void) {
     bool may_have_own_pending = in_use; // A thread that keeps the program's SIGPROF pending has moved here.
     if (is_for_all || state_is_borrowed() || !take_signal()) return;
     is_for_all = true;
+    fine_slots_start_over();
     spare_enter(NULL);
     for (struct thread_entry *entry = thread_table_first(); entry < thread_table_end(); entry++)
         if (entry != thread.entry) timer_change_signal_of(entry, SPARE_SIGNAL);

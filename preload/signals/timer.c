@@ -1,5 +1,7 @@
 #include "signals/timer.h"
 
+#include "signals/fine_clock.h"
+
 enum { CLOCK_OF_THREAD = 6 }; // The low bits of the id of another thread's CPU clock.
 
 static struct timespec timespec_of(uint64_t ns) {
@@ -41,13 +43,13 @@ static int create(clockid_t clock, int tid, int signal) {
     return SYS_OFTEN(timer_create, clock, &event, &timer) == 0 ? timer : -1;
 }
 
-static int wanted_signal(void) {
+int timer_signal(void) {
     atomic_signal_fence(memory_order_seq_cst);
     return thread.timer_signal ? thread.timer_signal : SIGPROF;
 }
 
 bool timer_start(void) {
-    int signal = wanted_signal();
+    int signal = timer_signal();
     int timer = thread.entry ? create(CLOCK_THREAD_CPUTIME_ID, thread.tid, signal) : -1;
     if (timer < 0) return false;
     thread.entry->timer = timer + 1;
@@ -55,8 +57,9 @@ bool timer_start(void) {
 
     // A SIGPROF of the program's may move the thread to the spare signal at any point. From here on its
     // handler replaces the timer itself, and so makes `arm` fail.
-    if (wanted_signal() != signal) return timer_change_signal(wanted_signal()) && thread.has_timer;
-    return thread.parked || arm(timer) || (wanted_signal() != signal && thread.has_timer);
+    if (timer_signal() != signal) return timer_change_signal(timer_signal()) && thread.has_timer;
+    if (!thread.parked) fine_clock_ask_for(&thread);
+    return thread.parked || arm(timer) || (timer_signal() != signal && thread.has_timer);
 }
 
 bool timer_start_for(struct thread_state *state, bool waits_an_interval) {
@@ -64,13 +67,19 @@ bool timer_start_for(struct thread_state *state, bool waits_an_interval) {
     if (timer < 0) return false;
     state->entry->timer = timer + 1;
     state->has_timer = true;
+    fine_clock_ask_for(state);
     return arm_for(timer, waits_an_interval ? interval() : first_expiry());
 }
 
-void timer_stop_for(struct thread_state *state) {
-    if (!state->has_timer) return;
+static bool delete_timer(struct thread_state *state) {
+    if (!state->has_timer) return false;
     state->has_timer = false;
     SYS_OFTEN(timer_delete, atomic_exchange(&state->entry->timer, 0) - 1);
+    return true;
+}
+
+void timer_stop_for(struct thread_state *state) {
+    if (delete_timer(state)) fine_clock_give_up_for(state);
 }
 
 static bool may_replace(void) {
@@ -96,7 +105,9 @@ bool timer_change_signal(int signal) {
     return true;
 }
 
-void timer_stop(void) { timer_stop_for(&thread); }
+void timer_stop(void) {
+    if (delete_timer(&thread)) fine_clock_stop(timer_signal());
+}
 
 void timer_pause(void) {
     if (thread.has_timer) SYS_OFTEN(timer_settime, own_timer(), 0, &(struct itimerspec){0}, NULL);
@@ -107,5 +118,6 @@ void timer_resume(void) {
 }
 
 bool timer_is_ours(const siginfo_t *info) {
-    return info->si_code == SI_TIMER && info->si_value.sival_ptr == WIRE_TIMER_COOKIE;
+    return info->si_code == SI_TIMER ? info->si_value.sival_ptr == WIRE_TIMER_COOKIE
+                                     : fine_clock_is_ours(info);
 }

@@ -3,6 +3,8 @@
 #include "common/launch/inject.h"
 #include "process/launch.h"
 #include "process/process.h"
+#include "signals/fine_clock.h"
+#include "signals/pending.h"
 #include "signals/timer.h"
 #include "sites/patch.h"
 #include "sites/spare_stack.h"
@@ -26,7 +28,9 @@ static int start(struct launch *launch, char *const *environment) {
     call.arguments[call.number == SYS_execve ? 2 : 3] = (long)environment;
     bool holds_ticks = self.settings.shields_calls && !state_is_borrowed();
     if (holds_ticks) timer_pause();
+    bool had_fine_clock = pending_stop_fine_clock_for_exec();
     long result = patch_make_call(&call);
+    if (had_fine_clock) fine_clock_ask_for(&thread);
     if (holds_ticks) timer_resume();
     return (int)-result;
 }

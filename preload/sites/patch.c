@@ -5,7 +5,7 @@
 enum { READ_AND_RUN = PROT_READ | PROT_EXEC };
 
 static struct patch {
-    uintptr_t address, end;
+    uintptr_t address;
     struct range text;
     uint8_t *trampoline;
     _Atomic bool is_on;
@@ -48,7 +48,7 @@ static void make_trampolines(const struct wire_site *sites, size_t count, struct
     for (const struct wire_site *site = sites; site < sites + count; site++) {
         if (!is_new(site)) continue;
         site_stub_write_trampoline(next, site);
-        patches[total++] = (struct patch){site->address, site->address + site->size, text, next, false};
+        patches[total++] = (struct patch){site->address, text, next, false};
         next += SITE_TRAMPOLINE_BYTES;
     }
     if (SYS(mprotect, room, size, READ_AND_RUN) != 0) {
@@ -119,10 +119,4 @@ void patch_add_call(uint16_t number) { site_handlers.calls[number / 64] |= UINT6
 void patch_choose_calls(const uint16_t *numbers, size_t count) {
     for (size_t word = 0; word < WIRE_SYSCALL_WORDS; word++) site_handlers.calls[word] = 0;
     for (size_t index = 0; index < count; index++) patch_add_call(numbers[index]);
-}
-
-uintptr_t patch_address_in_program(uintptr_t address) {
-    for (const struct patch *patch = patches; patch < patches + patch_count; patch++)
-        if (address - (uintptr_t)patch->trampoline < SITE_TRAMPOLINE_BYTES) return patch->end;
-    return address;
 }

@@ -26,7 +26,4 @@ static inline long patch_make_call(const struct site_call *call) {
     return site_stub_call(call->number, call->arguments);
 }
 
-// For a thread that has made its call in a trampoline: where it will go on. Any other address stays.
-uintptr_t patch_address_in_program(uintptr_t address);
-
 #endif

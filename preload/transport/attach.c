@@ -2,6 +2,7 @@
 
 #include "common/bare/passing.h"
 #include "common/launch/inspect.h"
+#include "transport/fine_slots.h"
 #include "transport/pool.h"
 #include "transport/record.h"
 #include "transport/record_clock.h"
@@ -159,6 +160,7 @@ bool attach_would_be_prompt(void) { return !needs_socket || attach_is_runner_awa
 
 void attach_leave(enum wire_gap_cause cause) {
     record_send_gap(cause);
+    fine_slots_start_over();
     attach_give_back_pool();
 }
 
@@ -213,6 +215,7 @@ bool attach_has_changed_user(void) {
 
 void attach_follow_user(void) {
     if (!attach_has_changed_user()) return;
+    fine_slots_start_over();
     struct wire_settings settings;
     bool may_ask = pool_is_collecting() && attach_is_runner_awake();
     long descriptor = may_ask ? ask_runner() : -1;

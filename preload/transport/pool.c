@@ -10,11 +10,17 @@ static _Atomic int users;
 
 void pool_leave(void) { users--; }
 
-struct wire_pool *pool_enter(void) {
+struct wire_pool *pool_enter_even_if_ended(void) {
     if (!atomic_load_explicit(&open_pool, memory_order_relaxed)) return NULL;
     users++;
     struct wire_pool *pool = open_pool;
-    if (pool && pool->state != WIRE_STATE_DETACHED && pool->runner_futex != WIRE_RUNNER_DIED) return pool;
+    if (!pool) pool_leave();
+    return pool;
+}
+
+struct wire_pool *pool_enter(void) {
+    struct wire_pool *pool = pool_enter_even_if_ended();
+    if (!pool || (pool->state != WIRE_STATE_DETACHED && pool->runner_futex != WIRE_RUNNER_DIED)) return pool;
     pool_leave();
     return NULL;
 }

@@ -35,6 +35,7 @@ bool pool_is_paused(void);
 
 // Keeps the pool mapped until pool_leave. NULL, with no need to leave, unless the runner is collecting.
 struct wire_pool *pool_enter(void);
+struct wire_pool *pool_enter_even_if_ended(void);
 void pool_leave(void);
 
 // When the runner last scanned the pool. Zero without a pool.

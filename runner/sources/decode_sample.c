@@ -54,7 +54,8 @@ bool decode_sample(const void *record, struct batch *batch, struct event *event)
     bool is_crash = event->type == EVENT_CRASH;
     *sample = is_crash ? (struct sample_event){.metric = WIRE_METRIC_cpu}
                        : (struct sample_event){.metric = (uint8_t)sent->metric,
-                                               .mode = (uint8_t)sent->mode,
+                                               .mode = sent->mode,
+                                               .is_fine = sent->is_fine,
                                                .value = sent->value};
 
     struct stack_window windows[WIRE_MAX_WINDOWS];

@@ -19,6 +19,7 @@ struct fine_order {
 
 // The detail of an EVENT_FINE_CLOCK.
 struct fine_answer {
+    bool was_ordered; // Otherwise a thread has asked for a clock itself and got none, or has lost it.
     bool is_moved;
     struct error cause; // If not: words that follow a colon.
 };

@@ -48,18 +48,6 @@ def test_interval_is_a_whole_number_of_ticks(tickprof, program, requested_ms):
     assert profile.seconds("inner") == about(0.3, profile)
 
 
-def test_interval_below_a_tick_gets_a_notice_and_right_totals(tickprof, program):
-    usual = tickprof.record("true", flags=["--interval", 20])
-    result = tickprof.record(program("burn.c"), 300, flags=["--interval", 0.5])
-
-    def notices(text):
-        return [line for line in text.splitlines() if line.startswith("tickprof: ") and "tick" in line[10:]]
-
-    assert len(notices(result.stderr)) == len(notices(usual.stderr)) + 1
-    assert result.profile.interval == pytest.approx(TICK)
-    assert result.profile.seconds("inner") == about(0.3, result.profile)
-
-
 def test_sleep_is_not_counted(tickprof):
     profile = tickprof.record("sleep", 0.5).profile
 

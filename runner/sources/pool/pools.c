@@ -51,6 +51,12 @@ struct shared_pool *pools_at(const struct pools *pools, size_t index) {
     return pools->items[index];
 }
 
+struct shared_pool *pools_find(const struct pools *pools, uid_t user) {
+    for (size_t index = 0; index < pools->count; index++)
+        if (pools->users[index] == user) return pools->items[index];
+    return pools->items[0];
+}
+
 void pools_read_pause(struct pools *pools, bool *is_paused) {
     for (size_t index = 0; index < pools->count; index++)
         shared_pool_read_pause(pools->items[index], is_paused);

@@ -18,6 +18,7 @@ struct shared_pool *pools_get(struct pools *pools, uid_t user, struct error *err
 // Any thread. Pools are only ever added.
 size_t pools_count(const struct pools *pools);
 struct shared_pool *pools_at(const struct pools *pools, size_t index);
+struct shared_pool *pools_find(const struct pools *pools, uid_t user); // The first, if that user has none.
 
 // Any thread. As in source.h, for the pools that there are and for later ones.
 void pools_read_pause(struct pools *pools, bool *is_paused);

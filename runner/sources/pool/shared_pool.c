@@ -163,6 +163,10 @@ void shared_pool_describe(const struct shared_pool *pool, struct wire_ticket *ti
     ticket->pool_inode = status.st_ino;
 }
 
+struct wire_fine_table *shared_pool_fine_table(const struct shared_pool *pool) {
+    return wire_fine_table(pool->memory);
+}
+
 void shared_pool_detach(struct shared_pool *pool) {
     pool->state = WIRE_STATE_DETACHED;
     pool->memory->state = WIRE_STATE_DETACHED;

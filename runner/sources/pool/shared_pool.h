@@ -19,6 +19,8 @@ void shared_pool_free(struct shared_pool *pool);
 int shared_pool_descriptor(const struct shared_pool *pool);
 void shared_pool_describe(const struct shared_pool *pool, struct wire_ticket *ticket);
 
+struct wire_fine_table *shared_pool_fine_table(const struct shared_pool *pool);
+
 // Tells the processes to stop, for good. Any thread.
 void shared_pool_detach(struct shared_pool *pool);
 

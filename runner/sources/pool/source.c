@@ -4,6 +4,7 @@
 #include "common/launch/inject.h"
 #include "common/launch/inspect.h"
 #include "sources/list.h"
+#include "sources/pool/fine_keeper.h"
 #include "sources/pool/inbox.h"
 #include "sources/pool/library.h"
 #include "sources/pool/pinning.h"
@@ -26,6 +27,7 @@ struct pool_source {
     struct wire_settings settings;
     struct wire_ticket ticket;
     struct pools *pools;
+    struct fine_keeper *fine_keeper;
     struct pool_server server;
     struct tracer *tracer; // NULL where nothing is placed.
     struct inbox *inbox;
@@ -68,6 +70,7 @@ static struct event_source *create(const struct source_request *request, struct 
                                                .metrics = ALL_METRIC_BITS,
                                                .places_sampler = request->placing != WIRE_PLACE_NONE,
                                                .signals_program = true,
+                                               .shields_calls = own->settings.shields_calls,
                                                .has_older_processes = is_attached,
                                                .main_process = request->main_process},
                               .main_verdict = verdict,
@@ -75,8 +78,15 @@ static struct event_source *create(const struct source_request *request, struct 
                               .leftover_path = pool_server_path(&own->ticket)};
     own->request = request;
     own->pools = pools_create(&own->settings);
+    own->fine_keeper = fine_keeper_create(own->pools, &own->settings);
     own->epoll = -1;
     return &own->source;
+}
+
+// The fine clocks go first: a placed sampler that leaves gives their signal its default action back.
+static void detach(struct event_source *source) {
+    fine_keeper_stop(own_of(source)->fine_keeper);
+    pools_detach(own_of(source)->pools);
 }
 
 // A descendant may be asking for a pool right now.
@@ -85,7 +95,7 @@ static void close_source(struct event_source *source) {
     listener_free(own->server.listener);
     own->server.listener = NULL;
     if (!own->tracer || !own->settings.is_attached) return;
-    pools_detach(own->pools);
+    detach(source);
     tracer_finish(own->tracer);
     tracer_settle(own->tracer);
     tracer_leave(own->tracer);
@@ -95,6 +105,7 @@ static void free_source(struct event_source *source) {
     struct pool_source *own = own_of(source);
     listener_free(own->server.listener);
     tracer_free(own->tracer);
+    fine_keeper_free(own->fine_keeper);
     pools_free(own->pools);
     inbox_free(own->inbox);
     reaping_order_free(&own->reaping_order);
@@ -190,7 +201,7 @@ static void release_threads(struct event_source *source) {
 // No sample may come after the last clocks.
 static void finish(struct event_source *source) {
     struct pool_source *own = own_of(source);
-    if (own->settings.is_attached) pools_detach(own->pools);
+    if (own->settings.is_attached) detach(source);
     if (own->tracer) tracer_finish(own->tracer);
 }
 
@@ -201,8 +212,6 @@ static void read_pause(struct event_source *source, bool *is_paused) {
 static void set_paused(struct event_source *source, bool is_paused, bool overrides) {
     pools_set_paused(own_of(source)->pools, is_paused, overrides);
 }
-
-static void detach(struct event_source *source) { pools_detach(own_of(source)->pools); }
 
 static double drain(struct event_source *source, const struct drain_limits *limits, struct batch *batch) {
     struct pool_source *own = own_of(source);
@@ -217,6 +226,7 @@ static double drain(struct event_source *source, const struct drain_limits *limi
     pools_clear_files_in_flight(own->pools);
     pinning_pin_files(&own->proxy, &own->settings, batch, limits->max_pinned_files);
     reaping_order_restore(&own->reaping_order, batch, starts, count);
+    fine_keeper_drain(own->fine_keeper, limits, batch);
     if (limits->now_ns == DRAIN_ALL) proxy_stop(&own->proxy);
     return fullness;
 }
@@ -229,6 +239,7 @@ static void take_answers(struct event_source *source, const struct batch *batch)
     const struct pools *pools = own_of(source)->pools;
     for (size_t index = 0; index < pools_count(pools); index++)
         shared_pool_take_answers(pools_at(pools, index), batch);
+    fine_keeper_take_orders(own_of(source)->fine_keeper, batch);
 }
 
 const struct source_type pool_source = {

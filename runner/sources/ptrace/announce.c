@@ -1,6 +1,7 @@
 #include "sources/ptrace/announce.h"
 
 #include "base/clock.h"
+#include "common/bare/kernel_name.h"
 #include "os/proc.h"
 #include "os/process_status.h"
 
@@ -10,8 +11,6 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { KERNEL_NAME_LENGTH = 15 };
 
 // /proc rounds each of its two parts down to 10 ms.
 #define CHILDREN_ROUNDING_NS (20 * NS_PER_MS)

@@ -217,13 +217,17 @@ static void add_threads(struct scout *scout, pid_t pid, uint64_t now_ns) {
     VECTOR_FREE(&tids);
 }
 
+// A thread without a fine clock has only ticks.
+static uint64_t ticking_interval_ns(const struct scout *scout) {
+    return (uint64_t)MAX(scout->request->interval_ns, scout->request->tick_ns);
+}
+
 // Each alarm doubles the time until the next, since some programs cannot be helped.
 static void check_clock(struct scout *scout, struct member *member, uint64_t now_ns, bool is_silent) {
     uint64_t cpu_ns = process_status_cpu_ns(member->pid),
              accounted_ns = member->clock_base_ns + member->sampled_ns;
     member->has_ended |= !cpu_ns && !process_status_exists(member->pid);
-    if (!member->patience_ns)
-        member->patience_ns = PATIENCE_INTERVALS * (uint64_t)scout->request->interval_ns;
+    if (!member->patience_ns) member->patience_ns = PATIENCE_INTERVALS * ticking_interval_ns(scout);
     bool is_alarming = member->clock_base_ns && excess(cpu_ns, accounted_ns) > member->patience_ns;
     if (is_alarming) {
         struct suspect suspect = suspect_of(member, 0);
@@ -258,7 +262,7 @@ static bool review_members(struct scout *scout, uint64_t now_ns) {
         uint64_t silence_ns = excess(now_ns, member->heard_ns);
         bool is_awaited = awaits_placing(scout, member, now_ns);
         if (is_awaited && !member->patience_ns) member->patience_ns = SILENT_CPU_NS;
-        bool is_silent = silence_ns > (uint64_t)scout->request->interval_ns;
+        bool is_silent = silence_ns > ticking_interval_ns(scout);
         if (is_awaited || ((is_silent || member->is_late) &&
                            (has_turn || (silence_ns < RECENT_NS && recent++ < RECENT_CLOCKS))))
             check_clock(scout, member, now_ns, is_silent);

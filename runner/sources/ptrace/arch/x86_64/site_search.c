@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { JUMP_BYTES = 5, SYSCALL_BYTES = 2, CACHE_LINE = 64, ANY_CALL = -1, NO_CALL = -2 };
+enum { JUMP_BYTES = 5, SYSCALL_BYTES = 2, ANY_CALL = -1, NO_CALL = -2 };
 
 #define ENDS_IN(code, end, text)                                                                             \
     ((end) >= sizeof(text) - 1 && memcmp((code) + (end) - (sizeof(text) - 1), text, sizeof(text) - 1) == 0)
@@ -160,7 +160,7 @@ static void add_site(const struct run *run, const uint8_t *call, struct found_si
     }
     const struct step *end = &run->steps[run->count], *room = find_room(run, end);
     if (!room || room < &run->steps[setter]) return;
-    const struct step *earlier = (room->address + 1) % CACHE_LINE ? NULL : find_room(run, room);
+    const struct step *earlier = (room->address + 1) % ARCH_CACHE_LINE_BYTES ? NULL : find_room(run, room);
     uint64_t start = (earlier ? earlier : room)->address;
     add(found, call, end->address, start,
         (struct wire_site){.size = (uint16_t)(end->address - start),

@@ -1,0 +1,91 @@
+#include "handler/weight.h"
+
+#include "arch/context.h"
+#include "handler/cpu_mode.h"
+#include "signals/fine_clock.h"
+#include "transport/fine_slots.h"
+
+// After so many ticks in user code and no signal of the fine clock, the runner has closed that or stopped.
+enum { MAX_SILENT_TICKS = 8 };
+
+// The fine clock also runs while a hypervisor has the CPU, and it misses expiries while the kernel is busy
+// with its own last signal. So each of its samples makes up for one such part of the error, within these
+// bounds.
+enum { CORRECTED_PART = 16, LEAST_WEIGHT_PART = 2, MAX_ADDED_NS = 10 * 1000 };
+
+// Missing time is taken for such an error only if none of so many ticks has found a system call or a fault.
+enum { WARY_TICKS = 32 };
+
+static int32_t clamp(int64_t value, int32_t least, int32_t most) {
+    return value < least ? least : value > most ? most : (int32_t)value;
+}
+
+static struct weight weigh_fine_signal(const siginfo_t *info) {
+    struct fine_clock *clock = &thread.fine;
+    uint32_t period_ns = thread.has_timer ? fine_slots_take_signal(thread.tid, &clock->slot) : 0;
+    if (!period_ns) return (struct weight){0};
+    if (!clock->is_running) {
+        uint64_t cpu_ns = state_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+        clock->counted_ns = cpu_ns > period_ns ? cpu_ns - period_ns : 0;
+        clock->error_ns = 0;
+        clock->is_running = true;
+    }
+    clock->period_ns = period_ns;
+    clock->silent_ticks = info->si_code == POLL_HUP ? MAX_SILENT_TICKS : 0; // It has used its allowance.
+    int32_t correction_ns =
+        clamp(clock->error_ns / CORRECTED_PART, -(int32_t)(period_ns / LEAST_WEIGHT_PART), MAX_ADDED_NS);
+    uint64_t weight_ns = (uint64_t)((int64_t)period_ns + correction_ns);
+    clock->error_ns -= correction_ns;
+    clock->counted_ns += weight_ns;
+    return (struct weight){weight_ns, WIRE_MODE_USER, true};
+}
+
+// A tick at the end of a call may have been blocked until then, and so were the fine clock's signals.
+// Elsewhere in the kernel it has mostly found the delivery of such a signal, and gets only what is too much
+// to be an error.
+static bool is_tick_wanted(enum wire_mode mode, const ucontext_t *context, int64_t missing_ns) {
+    struct fine_clock *clock = &thread.fine;
+    if (mode == WIRE_MODE_SYSTEM_CALL || mode == WIRE_MODE_FAULT ||
+        context_entry(context) == CONTEXT_BY_CALL) {
+        clock->wary_ticks = WARY_TICKS;
+        return true;
+    }
+    if (clock->wary_ticks) clock->wary_ticks--;
+    if (cpu_mode_is_kernel(mode)) return missing_ns >= self.settings.tick_ns;
+    if (clock->silent_ticks++ < MAX_SILENT_TICKS) return false;
+    clock->is_running = false;
+    fine_slots_report_silence(thread.tid, clock->slot);
+    return true;
+}
+
+// In whole periods, since the one under way belongs to the fine clock's next signal.
+static uint64_t weigh_tick_beside_fine_clock(struct weight tick, const ucontext_t *context) {
+    struct fine_clock *clock = &thread.fine;
+    uint64_t cpu_ns = state_cpu_ns(CLOCK_THREAD_CPUTIME_ID); // Zero where a filter forbids the reading.
+    int64_t missing_ns = (int64_t)(cpu_ns ? cpu_ns - clock->counted_ns : tick.cpu_ns);
+    if (missing_ns > 0) missing_ns -= missing_ns % clock->period_ns;
+    bool is_wanted = is_tick_wanted(tick.mode, context, missing_ns) && missing_ns > 0;
+    clock->error_ns = clamp(missing_ns, INT32_MIN, !cpu_ns || is_wanted || clock->wary_ticks ? 0 : INT32_MAX);
+    if (!is_wanted) return 0;
+    clock->counted_ns += (uint64_t)missing_ns;
+    return (uint64_t)missing_ns;
+}
+
+struct weight weight_of_signal(const siginfo_t *info, const ucontext_t *context) {
+    if (info->si_code != SI_TIMER) return weigh_fine_signal(info);
+    uint64_t interval_ns = (uint64_t)self.settings.tick_ns * self.settings.interval_ticks;
+    struct weight tick = {(1 + (uint64_t)info->si_overrun) * interval_ns, cpu_mode_of_tick(info, context),
+                          false};
+    if (thread.fine.is_running) tick.cpu_ns = weigh_tick_beside_fine_clock(tick, context);
+    fine_clock_renew();
+    return tick;
+}
+
+// One signal waits for the handler's end. Real-time signals all do.
+uint64_t weight_take_merged(uint64_t cost_ns) {
+    struct fine_clock *clock = &thread.fine;
+    bool merges = clock->is_running && (!thread.timer_signal || thread.timer_signal == SIGPROF);
+    uint64_t merged_ns = merges && cost_ns > clock->period_ns ? cost_ns - clock->period_ns : 0;
+    clock->counted_ns += merged_ns;
+    return merged_ns;
+}

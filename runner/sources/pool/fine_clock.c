@@ -1,0 +1,161 @@
+#include "sources/pool/fine_clock.h"
+
+#include "base/clock.h"
+#include "base/excess.h"
+#include "base/memory.h"
+#include "os/perf_signal.h"
+#include "os/proc.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+// 0.9 plus a tenth of the golden ratio's inverse, which no small fraction comes close to.
+#define PERIOD_PER_INTERVAL 0.9618034
+#define THROTTLING_MARGIN 1.25
+
+enum {
+    FIRST_QUEUED_SIGNAL = 32,
+    LEAST_ALLOWANCE = 8,
+    MAX_ALLOWANCE = 2048,
+    // Of the room that is not promised yet, a clock gets one such part. A thread may never use its first.
+    FIRST_PART = 64,
+    LATER_PART = 8,
+    USUAL_FILE_LIMIT = 1024,
+    LABEL_BELOW_LIMIT = 3,
+};
+
+static struct perf_event_attr attributes_for(uint64_t period_ns) {
+    return (struct perf_event_attr){
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .sample_period = period_ns};
+}
+
+static bool explain(int number, const struct perf_event_attr *attributes, struct error *cause) {
+    if (number == EINVAL || number == E2BIG)
+        return error_set(cause,
+                         "before Linux 5.13 a perf event outlives an exec, where its signal would kill");
+    if (number == EMFILE || number == EBADF)
+        return error_set(
+            cause, "each thread's clock takes one of tickprof's descriptors, and ulimit -Hn is too low");
+    return perf_explain(number, attributes, false, cause);
+}
+
+static bool lists_timers(struct error *cause) {
+    return fine_target_can_be_found() || error_set(cause, "this kernel has no /proc/PID/timers");
+}
+
+bool fine_clock_is_allowed(struct error *cause) {
+    struct perf_event_attr attributes = attributes_for(NS_PER_SECOND);
+    attributes.disabled = attributes.exclude_kernel = attributes.exclude_hv = attributes.remove_on_exec =
+        true;
+    int event = perf_open(&attributes, 0, -1, -1, 0);
+    if (event < 0) return explain(errno, &attributes, cause);
+    close(event);
+    return lists_timers(cause);
+}
+
+int64_t fine_clock_least_interval_ns(void) {
+    char text[32];
+    FILE *file = fopen("/proc/sys/kernel/perf_event_max_sample_rate", "re");
+    long rate = file && fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : 0;
+    if (file) fclose(file);
+    int64_t unthrottled_ns = rate > 0 ? (int64_t)(THROTTLING_MARGIN * NS_PER_SECOND / (double)rate) : 0;
+    return MAX(unthrottled_ns, FINE_CLOCK_LEAST_INTERVAL_NS);
+}
+
+uint32_t fine_clock_period_for_interval(int64_t interval_ns) {
+    return (uint32_t)((double)interval_ns * PERIOD_PER_INTERVAL);
+}
+
+// Only these, since the period for any other might happen to be round.
+uint32_t fine_clock_period_for_duty(double duty) {
+    static const int64_t intervals_us[] = {1000, 500, 200, 100};
+    size_t index = 0;
+    while (index + 1 < COUNT_OF(intervals_us) && (double)intervals_us[index] > duty * 1100) index++;
+    return fine_clock_period_for_interval(
+        MAX(intervals_us[index] * NS_PER_US, fine_clock_least_interval_ns()));
+}
+
+// One that few programs have.
+int fine_clock_choose_label(void) {
+    struct rlimit files = {USUAL_FILE_LIMIT, USUAL_FILE_LIMIT};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return (int)MIN(files.rlim_cur, USUAL_FILE_LIMIT) - LABEL_BELOW_LIMIT;
+}
+
+// Some releases of these two lock up when a task clock reaches the end of its allowance.
+static bool can_have_allowance(struct error *cause) {
+    struct utsname machine = {0};
+    uname(&machine);
+    if (strncmp(machine.release, "6.16.", 5) != 0 && strncmp(machine.release, "6.17.", 5) != 0) return true;
+    return error_set(cause,
+                     "on Linux 6.16 and 6.17 it is not safe in a program that is static, is attached to, "
+                     "or uses SIGPROF");
+}
+
+// Half of what the thread's limit leaves of its user's queue.
+static uint64_t read_queue_room(const struct fine_target *target) {
+    char text[4096];
+    proc_read(target->pid, target->tid, "status", text, sizeof text);
+    char *rest = strstr(text, "\nSigQ:");
+    if (!rest) return 0;
+    uint64_t queued = strtoull(rest + strlen("\nSigQ:"), &rest, 10);
+    return *rest == '/' ? excess(strtoull(rest + 1, NULL, 10), queued) / 2 : 0;
+}
+
+static bool grant(struct fine_clock *clock, struct wire_fine_slot *slot, uint32_t unused, uint64_t *promised,
+                  struct error *cause) {
+    uint64_t room = excess(read_queue_room(&clock->target), *promised - clock->allowance);
+    uint64_t allowance = MIN(room / (clock->allowance ? LATER_PART : FIRST_PART), MAX_ALLOWANCE);
+    allowance = MAX(allowance, MAX(clock->allowance, LEAST_ALLOWANCE));
+    if (allowance > room) {
+        if (fine_target_stands(&clock->target))
+            error_set(cause, "its signals queue, and ulimit -i leaves too little room for them");
+        return false;
+    }
+    *promised += allowance - clock->allowance;
+    clock->allowance = (uint32_t)allowance;
+    slot->granted = clock->granted += clock->allowance - unused;
+    slot->ring_at = clock->granted - clock->allowance / 2;
+    return ioctl(clock->event, PERF_EVENT_IOC_REFRESH, clock->allowance - unused) == 0;
+}
+
+// An exec since the target was found has deleted the timer, and one from now on removes the event.
+bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target, struct wire_fine_slot *slot,
+                     int label, uint64_t *promised, struct error *cause) {
+    bool queues = target->signal >= FIRST_QUEUED_SIGNAL;
+    if (queues && !can_have_allowance(cause)) return false;
+    uint32_t period_ns = slot->request.period_ns;
+    slot->request.period_ns = period_ns =
+        MAX(period_ns, fine_clock_period_for_interval(FINE_CLOCK_LEAST_INTERVAL_NS));
+    slot->taken = slot->granted = slot->ring_at = 0;
+
+    struct perf_event_attr attributes = attributes_for(period_ns);
+    *clock =
+        (struct fine_clock){perf_signal_open(&attributes, target->tid, target->signal, label), *target, 0, 0};
+    if (clock->event < 0) return errno != ESRCH && explain(errno, &attributes, cause);
+    if (fine_target_stands(target) && (queues ? grant(clock, slot, 0, promised, cause)
+                                              : ioctl(clock->event, PERF_EVENT_IOC_ENABLE, 0) == 0))
+        return true;
+    fine_clock_close(clock, promised);
+    return false;
+}
+
+bool fine_clock_refill(struct fine_clock *clock, struct wire_fine_slot *slot, uint64_t *promised,
+                       struct error *cause) {
+    int32_t unused = (int32_t)(clock->granted - slot->taken);
+    if (!clock->allowance || unused > (int32_t)clock->allowance / 2) return true;
+    return grant(clock, slot, (uint32_t)MAX(unused, 0), promised, cause);
+}
+
+void fine_clock_close(struct fine_clock *clock, uint64_t *promised) {
+    ioctl(clock->event, PERF_EVENT_IOC_DISABLE, 0);
+    close(clock->event);
+    *promised -= clock->allowance;
+}

@@ -1,0 +1,46 @@
+// One thread's fine clock: the kernel's task clock, which expires on a high-resolution timer.
+#ifndef TICKPROF_SOURCES_POOL_FINE_CLOCK_H
+#define TICKPROF_SOURCES_POOL_FINE_CLOCK_H
+
+#include "base/error.h"
+#include "sources/pool/fine_target.h"
+
+enum { FINE_CLOCK_LEAST_INTERVAL_NS = 100 * 1000 };
+
+// Whether this machine has one. The cause follows a colon.
+bool fine_clock_is_allowed(struct error *cause);
+
+// The least interval that the kernel will not throttle.
+int64_t fine_clock_least_interval_ns(void);
+
+// A period a little below the interval, so that it is in step with no loop of a round frequency.
+uint32_t fine_clock_period_for_interval(int64_t interval_ns);
+
+// For a thread that runs in that share of the time.
+uint32_t fine_clock_period_for_duty(double duty);
+
+// For wire_settings.
+int fine_clock_choose_label(void);
+
+// The kernel queues every real-time signal, and sends SIGIO, which kills, once the user's queue is full. So
+// such a clock stops by itself after an allowance of signals, and all allowances together fit in the queue.
+struct fine_clock {
+    int event;
+    struct fine_target target;
+    uint32_t allowance, granted; // Zero for a signal that does not queue.
+};
+
+// `promised` is the sum of all allowances, which these three keep.
+
+// Starts it, and fills in the slot's counts. A failure leaves the cause empty where the thread, or its timer,
+// is gone.
+bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target, struct wire_fine_slot *slot,
+                     int label, uint64_t *promised, struct error *cause);
+
+// Grants more signals if they are due. False where the clock must be closed.
+bool fine_clock_refill(struct fine_clock *clock, struct wire_fine_slot *slot, uint64_t *promised,
+                       struct error *cause);
+
+void fine_clock_close(struct fine_clock *clock, uint64_t *promised);
+
+#endif
