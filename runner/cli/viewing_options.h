@@ -14,8 +14,8 @@ extern const struct cli_option viewing_options[], viewing_options_of_tables[], v
 #define VIEWING_GROUP_BY_OPTION "group-by", .take = viewing_take_keys
 
 #define VIEWING_HELP_OF_KEYS                                                                                 \
-    "function, line, file, module, thread, process, command, rank\n"                                         \
-    "or task; or several, with commas"
+    "function, line, file, module, thread, process, command, rank,\n"                                        \
+    "task or mode; or several, with commas"
 
 bool viewing_take_keys(void *settings, const char *text);
 

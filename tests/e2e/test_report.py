@@ -193,7 +193,7 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_not(tickprof, builder, comman
         ("report --help=1", "option '--help' takes no value"),
         ("report hotspot", "did you mean 'hotspots'?"),
         ("report callers", "callers needs a function"),
-        ("report --group-by modul", "did you mean 'module'?"),
+        ("report --group-by modules", "did you mean 'module'?"),
         ("report threads --group-by line", "threads takes no --group-by"),
         ("report callers f --group-by file", "it takes line, function"),
         ("report --filter thred=x", "did you mean 'thread'?"),

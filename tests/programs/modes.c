@@ -1,77 +1,70 @@
 // Spends CPU time in known modes, each in a function of its own: modes MILLISECONDS WORK...
-// The works take turns. It prints the kernel's share of its CPU time by getrusage.
-#define _GNU_SOURCE
+// The works take turns. With `confined` first, a seccomp filter kills it for clock_gettime.
+#include "burn.h"
+
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <time.h>
-#include <unistd.h>
-
-#define WORK __attribute__((noinline)) static void
+#include <sys/syscall.h>
 
 enum { PAGE = 4096, PAGES = 256, TURNS_BETWEEN_CLOCKS = 32 };
 
 static char buffer[1 << 18];
 static int zeros, there[2], back[2];
 
-static void check(int holds) {
-    if (!holds) abort();
-}
+NOINLINE static void compute(void) { SPIN(200000); }
 
-WORK compute(void) {
-    for (volatile int step = 0; step < 200000; step++) continue;
-}
-
-WORK copy(void) {
+NOINLINE static void copy(void) {
     for (int round = 0; round < 50; round++) {
         memset(buffer, round, sizeof buffer);
         __asm__ volatile("" ::: "memory");
     }
 }
 
-WORK read_zeros(void) {
-    for (int round = 0; round < 50; round++) check(read(zeros, buffer, sizeof buffer) > 0);
+NOINLINE static void read_zeros(void) {
+    for (int round = 0; round < 50; round++) CHECK(read(zeros, buffer, sizeof buffer) > 0);
 }
 
-WORK short_calls(void) {
+NOINLINE static void short_calls(void) {
     for (int round = 0; round < 2000; round++) getppid();
 }
 
-WORK touch(void) {
+NOINLINE static void touch(void) {
     volatile char *pages =
         mmap(NULL, (size_t)PAGES * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    check(pages != MAP_FAILED);
+    CHECK(pages != MAP_FAILED);
     for (size_t page = 0; page < PAGES; page++) pages[page * PAGE] = 1;
     munmap((void *)pages, (size_t)PAGES * PAGE);
 }
 
 static void on_signal(int number) { (void)number; }
 
-WORK signals(void) {
+NOINLINE static void signals(void) {
     for (int round = 0; round < 200; round++) raise(SIGUSR1);
 }
 
 // The kernel's work for a breakpoint leaves no trace in the registers.
-WORK traps(void) {
+NOINLINE static void traps(void) {
     for (int round = 0; round < 200; round++) __asm__ volatile("int3");
 }
 
 static void *echo(void *unused) {
-    for (char byte; read(there[0], &byte, 1) == 1;) check(write(back[1], &byte, 1) == 1);
+    for (char byte; read(there[0], &byte, 1) == 1;) CHECK(write(back[1], &byte, 1) == 1);
     return unused;
 }
 
-WORK pipes(void) {
+NOINLINE static void pipes(void) {
     pthread_t partner;
-    if (!there[1]) check(!pipe(there) && !pipe(back) && !pthread_create(&partner, NULL, echo, NULL));
+    if (!there[1]) CHECK(!pipe(there) && !pipe(back) && !pthread_create(&partner, NULL, echo, NULL));
     char byte = 0;
     for (int round = 0; round < 50; round++)
-        check(write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1);
+        CHECK(write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1);
 }
 
 static void *live_briefly(void *unused) {
@@ -80,9 +73,9 @@ static void *live_briefly(void *unused) {
     return unused;
 }
 
-WORK threads(void) {
+NOINLINE static void threads(void) {
     pthread_t thread;
-    check(!pthread_create(&thread, NULL, live_briefly, NULL) && !pthread_join(thread, NULL));
+    CHECK(!pthread_create(&thread, NULL, live_briefly, NULL) && !pthread_join(thread, NULL));
 }
 
 static const struct {
@@ -93,19 +86,31 @@ static const struct {
     {"touch", touch},     {"signals", signals}, {"traps", traps},           {"pipes", pipes},
     {"threads", threads}};
 
-static double seconds_of(struct timeval time) { return (double)time.tv_sec + (double)time.tv_usec / 1e6; }
+static void confine(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_clock_gettime, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                &(struct sock_fprog){sizeof rules / sizeof *rules, rules}) == 0);
+}
 
-int main(int count, char **arguments) {
+static long used_ms(void) {
+    struct rusage usage;
+    CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc > 2);
     zeros = open("/dev/zero", O_RDONLY);
     signal(SIGUSR1, on_signal);
     signal(SIGTRAP, on_signal);
-    while (clock() < atol(arguments[1]) * (CLOCKS_PER_SEC / 1000))
+    if (strcmp(argv[2], "confined") == 0) confine();
+    while (used_ms() < atol(argv[1]))
         for (int turn = 0; turn < TURNS_BETWEEN_CLOCKS; turn++)
-            for (int given = 2; given < count; given++)
+            for (int given = 2; given < argc; given++)
                 for (size_t work = 0; work < sizeof works / sizeof *works; work++)
-                    if (strcmp(arguments[given], works[work].name) == 0) works[work].run();
-
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%f\n", seconds_of(usage.ru_stime) / (seconds_of(usage.ru_stime) + seconds_of(usage.ru_utime)));
+                    if (strcmp(argv[given], works[work].name) == 0) works[work].run();
 }
