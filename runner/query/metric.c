@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "domain/counter.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -78,6 +79,11 @@ static struct definition define(const struct profile *profile, const char *name)
         if (is_spelling_of(row->metric.name, name))
             return (struct definition){row->metric, {row->metric.name}, 0};
     const struct definition *found = find_derived(name);
+    struct counter counter;
+    if (!found && counter_find(name, &counter))
+        PROFILE_EACH (row, profile, metrics)
+            if (strcmp(row->metric.name, counter.name) == 0)
+                return (struct definition){row->metric, {row->metric.name}, 0};
     return found ? *found : (struct definition){{.name = name, .title = name}, {name}, 0};
 }
 
