@@ -12,6 +12,12 @@ enum {
     MAX_REACH = 4096,
 };
 
+// A sample of the fine clock, most likely. Profiles from before it have no modes.
+static bool is_brief(const struct report *report, const struct timed_sample *sample,
+                     const struct run_row *run) {
+    return report->buckets.items[sample->bucket].mode && sample->value < run->tick_ns / 10 * 9;
+}
+
 static bool is_sample_of(const struct report *report, const struct timed_sample *sample,
                          const struct run_row *run) {
     const struct bucket *bucket = &report->buckets.items[sample->bucket];
@@ -62,7 +68,7 @@ static void add_samples(struct occupancy *occupancy, const struct report *report
     int64_t usual = MAX(run->interval_ns / occupancy->tick_ns, 1), free_from = 0;
     uint32_t thread_id = 0;
     VECTOR_EACH (sample, &report->timeline) {
-        if (!is_sample_of(report, sample, run)) continue;
+        if (!is_sample_of(report, sample, run) || is_brief(report, sample, run)) continue;
         if (report_timeline_thread(report, sample->bucket) != thread_id) free_from = 0;
         thread_id = report_timeline_thread(report, sample->bucket);
         int64_t end = tick_at(occupancy, sample->time_ns) + 1, first = MAX(end - usual, free_from);
@@ -73,6 +79,31 @@ static void add_samples(struct occupancy *occupancy, const struct report *report
             spread(occupancy, MAX(first - surplus * REACH_OF_SURPLUS, free_from), first, surplus,
                    sample->bucket);
         free_from = end;
+    }
+}
+
+// The moment that stands for a tick. It wanders, or a loop that is in step would always be met at one point.
+static int64_t moment_of(const struct occupancy *occupancy, int64_t tick) {
+    double offset = fmod((double)tick * M_SQRT2, 1) - 0.5;
+    return occupancy->first_tick_ns + tick * occupancy->tick_ns +
+           (int64_t)(offset * (double)occupancy->tick_ns);
+}
+
+static void add_brief_samples(struct occupancy *occupancy, const struct report *report,
+                              const struct run_row *run) {
+    int64_t free_from = 0;
+    uint32_t thread_id = 0;
+    VECTOR_EACH (sample, &report->timeline) {
+        if (!is_sample_of(report, sample, run) || !is_brief(report, sample, run)) continue;
+        if (report_timeline_thread(report, sample->bucket) != thread_id) free_from = 0;
+        thread_id = report_timeline_thread(report, sample->bucket);
+        int64_t start_ns = sample->time_ns - sample->value, last = tick_at(occupancy, sample->time_ns);
+        for (int64_t tick = MAX(tick_at(occupancy, start_ns), free_from); tick <= last; tick++) {
+            int64_t moment_ns = moment_of(occupancy, tick);
+            if (moment_ns <= start_ns || moment_ns > sample->time_ns) continue;
+            occupy(occupancy, tick, sample->bucket);
+            free_from = tick + 1;
+        }
     }
 }
 
@@ -103,6 +134,7 @@ struct occupancy occupancy_build(const struct report *report, const struct run_r
     struct occupancy occupancy = {tick_ns, first_ns, count, memory_zeroed(count, sizeof(uint32_t)),
                                   memory_zeroed(count, sizeof(size_t))};
     if (count) add_samples(&occupancy, report, run, false);
+    if (count) add_brief_samples(&occupancy, report, run);
     if (count) add_samples(&occupancy, report, run, true);
     if (count) add_pieces(&occupancy, report, run);
     return occupancy;
