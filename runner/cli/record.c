@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "cli/record_options.h"
 #include "cli/summary.h"
+#include "session/interval.h"
 #include "session/rank.h"
 #include "session/session.h"
 
@@ -26,11 +27,10 @@ struct outcome_context {
 static void print_message(const char *message) { cli_message("%s", message); }
 
 static int64_t choose_interval_ns(double requested_ms) {
-    double tick_ms = (double)session_tick_ns() / NS_PER_MS;
-    if (requested_ms > 0 && requested_ms < tick_ms * 0.99)
-        cli_message("this kernel's tick is %.3g ms, so that is the interval rather than %g ms", tick_ms,
-                    requested_ms);
-    return session_interval_ns(requested_ms);
+    struct error notice;
+    int64_t interval_ns = interval_choose_ns(requested_ms, &notice);
+    if (*notice.text) cli_message("%s", notice.text);
+    return interval_ns;
 }
 
 // perf's clock knows no ticks.

@@ -146,7 +146,7 @@ const struct cli_option record_options[] = {
     {"force", SETS_TRUE(struct record_settings, session.replace), .help = "replace FILE if it exists"},
     {"quiet", 'q', SETS_TRUE(struct record_settings, quiet), .help = "print no summary and no progress"},
     {"interval", .value_name = "MS", .take = take_interval,
-     .help = "CPU time between samples, rounded to whole kernel ticks (default 4)"},
+     .help = "CPU time between samples: whole kernel ticks, or down to 0.1 (default 4)"},
     {"repeat", .value_name = "N", .take = take_repeat,
      .help = "run a short command N times, one after the other, into one profile"},
     {"no-follow-child", SETS_FALSE(struct record_settings, session.follow_children),

@@ -38,7 +38,7 @@ struct session_options {
     bool is_default_output;               // It is a default name, so a later one will do.
     int64_t rank;                         // In an MPI job, or -1.
     bool replace;
-    int64_t interval_ns; // Whole ticks.
+    int64_t interval_ns; // Whole ticks, or less than one.
     bool follow_children, wait_for_all, supports_runtimes, supports_itt;
     char *const *excluded;       // Globs, ended by NULL.
     char *const *search_folders; // For debug files; ended by NULL.

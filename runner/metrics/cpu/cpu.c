@@ -1,5 +1,6 @@
 // CPU time: the samples that the accounts reconcile with the kernel's clocks.
 #include "base/memory.h"
+#include "metrics/cpu/coarse_threads.h"
 #include "metrics/cpu/estimates.h"
 #include "metrics/cpu/unoptimised_time.h"
 #include "metrics/ops.h"
@@ -24,6 +25,7 @@ static const struct note_wording incomplete_notes[] = {
 struct cpu {
     const struct metric_context *context;
     struct unoptimised_time unoptimised;
+    struct coarse_threads coarse_threads;
 };
 
 static void *create(const struct metric_context *context) {
@@ -70,8 +72,10 @@ static void on_sample(void *state, struct arriving_sample *arriving) {
 static bool on_event(void *state, struct program *sender, const struct event *event) {
     struct cpu *cpu = state;
     struct model *model = cpu->context->model;
-    if (event->type != EVENT_FINE_CLOCK || !sender || !begins_on_ticks(model)) return false;
+    if (event->type != EVENT_FINE_CLOCK) return false;
     const struct fine_answer *answer = event->detail.bytes;
+    coarse_threads_add(&cpu->coarse_threads, answer, &model->notes);
+    if (!sender || !begins_on_ticks(model)) return false;
     struct thread *thread = threads_find(sender, event->tid);
     if (!thread || !answer->is_moved) return false;
     clock_readings_settle_thread(model, thread);
