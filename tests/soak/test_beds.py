@@ -29,6 +29,7 @@ UNSEEN = "under hotspots *, * has * of its *"
 SHORTFALLS = [
     ("*", "musl-*", UNSEEN),
     ("*", "*-signal_stack_contract", "*blocked 001, frames 0*"),
+    ("*", "*call_raw_after_work", "*FAIL line *: call(*"),  # Preloaded too.
     ("gvisor", "*-exec*", UNSEEN),
     ("gvisor", "*-namespace_pid", UNSEEN),
     ("gvisor", "*-namespace_user_net", UNSEEN),

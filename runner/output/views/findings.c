@@ -6,6 +6,7 @@
 #include "domain/gil.h"
 #include "domain/run_scope.h"
 #include "output/request.h"
+#include "query/in_step.h"
 
 #include <math.h>
 #include <string.h>
@@ -344,6 +345,11 @@ static bool find_too_little_work(const struct evidence *evidence, struct finding
     return true;
 }
 
+// The kernel, too, tells its own time from the program's by ticks.
+static bool rests_on_shares(rule *applies) {
+    return applies == find_unoptimised || applies == find_allocator_heavy || applies == find_kernel_heavy;
+}
+
 // What withholds the CPU comes before how it was used.
 static const struct {
     const char *name, *title;
@@ -377,6 +383,7 @@ finding_list findings_of(const struct report *report, const struct run_totals *r
     if (!metric_is_in_all_runs(&report->profile, METRIC_NAME_CPU)) return findings;
     for (size_t index = 0; index < COUNT_OF(rules) && findings.count < MAX_FINDINGS; index++) {
         if (rules[index].scope == (is_of_system(&evidence) ? FOR_PROGRAM : FOR_SYSTEM)) continue;
+        if (rests_on_shares(rules[index].applies) && in_step_is_notable(report->total)) continue;
         struct finding finding = {.name = rules[index].name, .title = rules[index].title};
         if (rules[index].applies(&evidence, &finding)) VECTOR_PUSH(&findings, finding);
     }
