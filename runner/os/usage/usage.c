@@ -38,7 +38,7 @@ struct usage {
     // A process's peak outlasts exec, so that of the main process is at least the size of the runner's fork.
     double fork_bytes;
     struct counters first_reaped_io;
-    pthread_mutex_t lock; // For `reaped`.
+    pthread_mutex_t lock; // For `reaped` and `system`.
     struct reaped reaped;
 
     VECTOR(struct member) members; // Parents first.
@@ -88,7 +88,16 @@ void usage_on_reaped(struct usage *usage, const struct rusage *reaped) {
     pthread_mutex_unlock(&usage->lock);
 }
 
+static void poll_system(struct usage *usage, bool is_last) {
+    pthread_mutex_lock(&usage->lock);
+    if (!usage->has_had_last_poll) system_usage_poll(usage->system, is_last);
+    usage->has_had_last_poll |= is_last;
+    pthread_mutex_unlock(&usage->lock);
+}
+
+// A machine works on after the run, while the recorder may still be catching up.
 void usage_end_reaping(struct usage *usage) {
+    if (usage->system) poll_system(usage, true);
     if (usage->attached_ns) return;
     struct counters io = reaped_io_read();
     pthread_mutex_lock(&usage->lock);
@@ -132,7 +141,7 @@ static bool read_member(struct usage *usage, struct member *member, struct count
 // twice. No poll can then show too much, and the most that any has shown stands.
 void usage_poll(struct usage *usage, const pid_list *pids, bool is_last) {
     if (usage->system) {
-        system_usage_poll(usage->system, is_last);
+        poll_system(usage, is_last);
         return;
     }
     pthread_mutex_lock(&usage->lock);
@@ -163,9 +172,11 @@ void usage_poll(struct usage *usage, const pid_list *pids, bool is_last) {
     usage->has_had_last_poll = is_last;
 }
 
-void usage_measure(const struct usage *usage, double cpu_seconds, struct measure figures[FIGURE_COUNT]) {
+void usage_measure(struct usage *usage, double cpu_seconds, struct measure figures[FIGURE_COUNT]) {
     if (usage->system) {
+        pthread_mutex_lock(&usage->lock);
         system_usage_measure(usage->system, figures);
+        pthread_mutex_unlock(&usage->lock);
         return;
     }
     double counted_seconds = usage->most.of[FIGURE_USER].value + usage->most.of[FIGURE_SYSTEM].value +

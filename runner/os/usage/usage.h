@@ -29,6 +29,6 @@ void usage_poll(struct usage *usage, const pid_list *pids, bool is_last);
 
 // Sets the figures that are known. Until the last poll, those that grow are lower bounds. So they are if they
 // fall short of `cpu_seconds`, by the clocks: then a process ended without anyone in the tree waiting for it.
-void usage_measure(const struct usage *usage, double cpu_seconds, struct measure figures[FIGURE_COUNT]);
+void usage_measure(struct usage *usage, double cpu_seconds, struct measure figures[FIGURE_COUNT]);
 
 #endif
