@@ -25,6 +25,7 @@
 enum {
     SCAN_BUDGET_PER_MILLE = 4,
     MIN_MISSED_TICKS = 6,
+    RECENT_SAMPLES = 12, // It takes so many to tell that the work has changed.
     FIRST_LOOKS = 160,
     MORE_LOOKS = 120,
     WANTED_RUNNING_LOOKS =
@@ -238,12 +239,15 @@ static void begin_check(struct step *step, struct subject *subject) {
     ask_for_looks(step, subject, MAX(FIRST_LOOKS, (size_t)(WANTED_RUNNING_LOOKS / activity->duty)));
 }
 
-static bool is_check_due(struct subject *subject, uint64_t now_ns) {
+// The pause after a check is as long as the same work had lasted by then.
+static bool is_check_due(const struct model *model, struct subject *subject) {
     if (!subject->checked_ns) return true;
+    double enough_ns = RECENT_SAMPLES * (double)model->run->interval_ns / subject->activity.running_share;
+    uint64_t recent_ns = excess(model->now_ns, (uint64_t)fmin(fmax(RECENT_NS, enough_ns), MAX_PAUSE_NS));
     subject->work_since_ns =
-        MAX(subject->work_since_ns, history_last_change_ns(&subject->history, now_ns - RECENT_NS));
-    return now_ns - subject->checked_ns >=
-           MIN(excess(subject->checked_ns, subject->work_since_ns), MAX_PAUSE_NS);
+        MAX(subject->work_since_ns, history_last_change_ns(&subject->history, recent_ns));
+    uint64_t pause_ns = MIN(excess(subject->checked_ns, subject->work_since_ns), MAX_PAUSE_NS);
+    return model->now_ns >= subject->checked_ns + pause_ns;
 }
 
 static void scan_thread(struct step *step, struct thread *thread) {
@@ -262,7 +266,7 @@ static void scan_thread(struct step *step, struct thread *thread) {
         subject->next_reading_ns = now_ns + MIN(excess(now_ns, thread->start_ns) / 2, pause_ns);
         return;
     }
-    if (is_check_due(subject, now_ns)) begin_check(step, subject);
+    if (is_check_due(step->context->model, subject)) begin_check(step, subject);
     subject->next_reading_ns = now_ns + RECENT_NS;
 }
 
