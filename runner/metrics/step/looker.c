@@ -226,6 +226,11 @@ void looker_free(struct looker *looker) {
     free(looker);
 }
 
+uint64_t looker_cpu_ns(const struct looker *looker) {
+    clockid_t clock;
+    return pthread_getcpuclockid(looker->thread, &clock) == 0 ? clock_read_ns(clock) : 0;
+}
+
 struct watch *looker_begin_watch(struct looker *looker, const struct watch_target *target) {
     struct watch *watch = memory_zeroed(1, sizeof *watch);
     watch->target = *target;

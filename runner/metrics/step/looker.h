@@ -35,6 +35,9 @@ struct looker *looker_create(void);
 // After every watch has been ended. Accepts NULL.
 void looker_free(struct looker *looker);
 
+// The CPU time that it has used.
+uint64_t looker_cpu_ns(const struct looker *looker);
+
 // For at most MAX_WATCHES threads at a time. The looks begin with looker_ask.
 struct watch *looker_begin_watch(struct looker *looker, const struct watch_target *target);
 void looker_end_watch(struct looker *looker, struct watch *watch);

@@ -32,13 +32,13 @@ enum {
         10, // A thread that mostly sleeps gets more looks, so that so many find it running.
 };
 
-// In looks.
+// In seconds of the looker's CPU time.
 struct budget {
     double left, most, per_second;
 };
 
-static const struct budget budget_for_new_work = {5000, 5000, 100};
-static const struct budget budget_for_old_work = {1000, 1000, 20};
+static const struct budget budget_for_new_work = {0.08, 0.08, 0.0015};
+static const struct budget budget_for_old_work = {0.025, 0.025, 0.0003};
 
 struct subject {
     struct thread *thread;
@@ -55,6 +55,7 @@ struct subject {
     // Of a check that is under way.
     struct watch *watch;
     struct budget *budget;
+    double cost; // So far.
     size_t asked_looks;
     uint64_t check_start_ns, check_start_cpu_ns;
 };
@@ -69,6 +70,7 @@ struct step {
     struct looker *looker;
     VECTOR(struct subject *) watched;
     struct budget new_work, old_work;
+    uint64_t charged_ns; // Of the looker's time.
     uint64_t scanned_ns, next_scan_ns;
     char *note_text; // Once the fine clock has been refused.
 };
@@ -117,7 +119,7 @@ static void end_check(struct step *step, struct subject *subject) {
 
 // A check that has found something is not charged, so that any number of such threads are found.
 static void decide(struct step *step, struct subject *subject) {
-    if (subject->watch) subject->budget->left += (double)subject->asked_looks;
+    if (subject->watch) subject->budget->left += subject->cost;
     end_check(step, subject);
     history_free(&subject->history);
     subject->stage = DECIDED;
@@ -182,7 +184,6 @@ static bool on_event(void *state, struct program *sender, const struct event *ev
 
 static void ask_for_looks(struct step *step, struct subject *subject, size_t more) {
     more = MIN(more, SERIES_MAX_ROWS - subject->asked_looks);
-    subject->budget->left -= (double)more;
     looker_ask(step->looker, subject->watch, subject->asked_looks += more);
 }
 
@@ -210,7 +211,8 @@ static void continue_check(struct step *step, struct subject *subject, struct ba
     if (subject->stage == ORDERED || !looker_get(step->looker, subject->watch, &looks)) return;
     enum rhythm_verdict verdict = judge(step, subject, &looks);
     activity_read(&subject->activity, subject->thread);
-    if (verdict == RHYTHM_NONE && misses_ticks(step, subject)) verdict = RHYTHM_POSSIBLE;
+    if (verdict == RHYTHM_NONE && subject->budget->left > 0 && misses_ticks(step, subject))
+        verdict = RHYTHM_POSSIBLE;
     if (subject->stage == UNDECIDED &&
         (verdict >= RHYTHM_LIKELY || history_spins_on_cycles(&subject->history, subject->check_start_ns)))
         order_fine_clock(subject, batch);
@@ -232,6 +234,7 @@ static void begin_check(struct step *step, struct subject *subject) {
                                   activity->is_crowded, subject->history.stack};
     subject->watch = looker_begin_watch(step->looker, &target);
     subject->budget = budget;
+    subject->cost = 0;
     subject->asked_looks = 0;
     subject->check_start_ns = step->context->model->now_ns;
     subject->check_start_cpu_ns = activity->schedule.cpu_ns;
@@ -305,9 +308,20 @@ static void scan(struct step *step) {
     step->next_scan_ns = model->now_ns + MAX(SCAN_EVERY_NS, cost_ns * 1000 / SCAN_BUDGET_PER_MILLE);
 }
 
+static void charge_looks(struct step *step) {
+    uint64_t cpu_ns = looker_cpu_ns(step->looker);
+    double each = (double)excess(cpu_ns, step->charged_ns) / NS_PER_SECOND / (double)step->watched.count;
+    step->charged_ns = cpu_ns;
+    VECTOR_EACH (subject, &step->watched) {
+        (*subject)->cost += each;
+        (*subject)->budget->left -= each;
+    }
+}
+
 static void answer(void *state, struct batch *batch) {
     struct step *step = state;
     const struct model *model = step->context->model;
+    if (step->watched.count) charge_looks(step);
     for (size_t index = step->watched.count; index--;)
         continue_check(step, step->watched.items[index], batch);
 
