@@ -247,8 +247,11 @@ static bool is_check_due(const struct model *model, struct subject *subject) {
     if (!subject->checked_ns) return true;
     double enough_ns = RECENT_SAMPLES * (double)model->run->interval_ns / subject->activity.running_share;
     uint64_t recent_ns = excess(model->now_ns, (uint64_t)fmin(fmax(RECENT_NS, enough_ns), MAX_PAUSE_NS));
-    subject->work_since_ns =
-        MAX(subject->work_since_ns, history_last_change_ns(&subject->history, recent_ns));
+    const struct history *history = &subject->history;
+    uint64_t change_ns = history_last_change_ns(history, recent_ns);
+    if (history_count_since(history, subject->work_since_ns) >=
+        history_count_since(history, change_ns) + RECENT_SAMPLES)
+        subject->work_since_ns = change_ns;
     uint64_t pause_ns = MIN(excess(subject->checked_ns, subject->work_since_ns), MAX_PAUSE_NS);
     return model->now_ns >= subject->checked_ns + pause_ns;
 }
