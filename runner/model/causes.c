@@ -91,17 +91,19 @@ enum unsampled_cause causes_of_thread(const struct model *model, const struct th
     if (cause) return cause;
     if (account->is_paced) return CAUSE_PACED;
     if (account->is_fine && !cause_is_certain(account->finding)) return CAUSE_KERNEL_BETWEEN_TICKS;
-    if (cpu_ns <= step_ns + step_ns / 4)
-        return thread->has_samples                        ? CAUSE_AFTER_LAST_SAMPLE
-               : thread->tid == program->process->own_pid ? CAUSE_SHORT_PROGRAM
-                                                          : CAUSE_SHORT_THREAD;
+    enum unsampled_cause odd_end = thread->has_samples                        ? CAUSE_AFTER_LAST_SAMPLE
+                                   : thread->tid == program->process->own_pid ? CAUSE_SHORT_PROGRAM
+                                                                              : CAUSE_SHORT_THREAD;
+    if (cpu_ns <= step_ns + step_ns / 4) return odd_end;
     if (account->finding) return account->finding;
-    if (program->account.is_killed && thread->has_samples) return CAUSE_KILLED;
+    if (program->account.is_killed && thread->has_samples && cpu_ns > causes_chance_ns(model, 1))
+        return CAUSE_KILLED;
     if ((cause = finding_of_kin(model, program))) return cause;
+
+    // One that has run almost without a break must have met ticks.
     uint64_t silence_ns =
         excess(model->now_ns, thread->has_samples ? thread->last_sample_ns : thread->start_ns);
-    return cpu_ns > 2 * step_ns && cpu_ns > silence_ns - silence_ns / 5 ? CAUSE_SIGNAL_LOST
-                                                                        : CAUSE_BETWEEN_TICKS;
+    return cpu_ns > 2 * step_ns && cpu_ns > silence_ns - silence_ns / 5 ? CAUSE_SIGNAL_LOST : odd_end;
 }
 
 enum unsampled_cause causes_of_rest(const struct model *model, const struct thread *first_thread,

@@ -35,6 +35,7 @@ char *command_name_of_event(const struct program_event *program) {
 }
 
 char *command_line_of_event(const struct program_event *program) {
+    if (!program->arguments_size && *program->path == '[') return memory_copy_string(program->path);
     char **arguments = split_arguments(program);
     char *words = command_line_join(*arguments ? arguments : (char *[]){(char *)program->path, NULL});
     char *line = memory_format("%s%s", words, program->arguments_cut ? " ..." : "");

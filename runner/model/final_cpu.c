@@ -4,6 +4,7 @@
 #include "base/excess.h"
 #include "domain/frame.h"
 #include "model/accounts.h"
+#include "model/causes.h"
 #include "model/labels.h"
 #include "model/liveness.h"
 #include "model/tree.h"
@@ -66,7 +67,7 @@ static uint64_t own_part_of_total(const struct model *model, const struct proces
     const struct program_account *account = &process->program->account;
     uint64_t cpu_ns = excess(total_ns, process->account.reaped_children_ns);
     uint64_t counted_ns = own_counted_ns(process);
-    uint64_t noise_ns = (uint64_t)model->run->interval_ns * account->thread_count;
+    uint64_t noise_ns = causes_step_ns(model) * account->thread_count;
     uint64_t others_ns = process->account.exited_children_ns;
     if (cpu_ns > counted_ns + others_ns + noise_ns) others_ns += vanished_ns(model, process);
     if (cpu_ns + noise_ns >= counted_ns + others_ns) return excess(cpu_ns, others_ns);
@@ -150,12 +151,12 @@ static void label_unseen_children(struct model *model, struct process *process, 
 
 // Returns their time.
 static uint64_t settle_unseen_children(struct model *model, struct process *process) {
-    uint64_t interval_ns = (uint64_t)model->run->interval_ns;
+    uint64_t step_ns = causes_step_ns(model);
     uint64_t unseen_ns = excess(process->exit.children_cpu_ns, children_ns(process));
-    if (unseen_ns > interval_ns) unseen_ns = excess(unseen_ns, vanished_ns(model, process));
+    if (unseen_ns > step_ns) unseen_ns = excess(unseen_ns, vanished_ns(model, process));
     label_unseen_children(model, process, unseen_ns, process->exit.time_ns);
     uint64_t silent_ns = unseen_ns + process->account.silent_children_ns;
-    if (silent_ns > interval_ns && silent_ns > process->exit.children_cpu_ns / 2)
+    if (silent_ns > step_ns && silent_ns > process->exit.children_cpu_ns / 2)
         notes_count(&model->notes, &note_unseen_children, 1);
     return unseen_ns;
 }

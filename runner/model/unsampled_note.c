@@ -48,9 +48,9 @@ static const struct {
         {"children were started past libc, and ended before they were found",
          "The ptrace sampler finds them after about 10 ms; fork and posix_spawn are followed at once."},
     [CAUSE_IO_WORKER] = {"it was spent by the kernel's io_uring threads, which take no signals", NULL},
-    [CAUSE_SHORT_THREAD] = {"threads ended before their first sample was due", finer},
-    [CAUSE_SHORT_PROGRAM] = {"processes ended before their first sample was due", finer},
-    [CAUSE_AFTER_LAST_SAMPLE] = {"threads ended before their next sample was due", finer},
+    [CAUSE_SHORT_THREAD] = {"threads ended before their first sample", finer},
+    [CAUSE_SHORT_PROGRAM] = {"processes ended before their first sample", finer},
+    [CAUSE_AFTER_LAST_SAMPLE] = {"threads ran on after their last sample, and ended before the next", finer},
     [CAUSE_THREAD_EXITS] = {"it was spent in the exits of threads, after their timers had stopped",
                             "Fewer threads that live longer avoid that cost."},
     [CAUSE_BETWEEN_TICKS] = {"threads ran in turns shorter than a kernel tick, and no tick met them", finer},
@@ -159,8 +159,8 @@ static void print_way_out(FILE *out, const char *way_out, const struct run *run)
     if (way_out) fprintf(out, " %s", way_out);
 }
 
-static void print_cause(FILE *out, struct unsampled_sum *sum, enum unsampled_cause cause,
-                        const struct run *run) {
+// Returns the way out.
+static const char *print_cause(FILE *out, struct unsampled_sum *sum, enum unsampled_cause cause) {
     qsort(sum->owners, UNSAMPLED_OWNERS, sizeof *sum->owners, compare_most_first);
     const char *reason = cause == CAUSE_PROGRAM ? sum->owners->not_sampled : NULL;
     bool is_of_one = sum->cpu_ns - sum->owners->cpu_ns <= sum->cpu_ns / NAMED_PART;
@@ -169,7 +169,7 @@ static void print_cause(FILE *out, struct unsampled_sum *sum, enum unsampled_cau
         fprintf(out, ": it is not sampled, since it %s.", reason);
     else
         fprintf(out, ": %s.", wordings[cause].why);
-    print_way_out(out, reason ? verdict_way_out(reason) : wordings[cause].way_out, run);
+    return reason ? verdict_way_out(reason) : wordings[cause].way_out;
 }
 
 static char *word(struct unsampled_note *note, const struct run *run, uint64_t unsampled_ns,
@@ -196,7 +196,11 @@ static char *word(struct unsampled_note *note, const struct run *run, uint64_t u
         else
             fprintf(stream.file, "%s %s of it is in ", index ? "" : ".",
                     text_duration((int64_t)sum->cpu_ns).text);
-        print_cause(stream.file, sum, listed[index], run);
+        const char *way_out = print_cause(stream.file, sum, listed[index]);
+        bool is_said_later = false;
+        for (size_t later = index + 1; later < count; later++)
+            is_said_later |= wordings[listed[later]].way_out == way_out;
+        if (!is_said_later) print_way_out(stream.file, way_out, run);
     }
     return memory_stream_close(&stream);
 }

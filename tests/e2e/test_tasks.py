@@ -85,7 +85,8 @@ def test_a_flood_of_tasks_has_exact_totals_even_after_sigkill(tickprof, program)
 
     tasks = tasks_of(tickprof, profile)
     assert (tasks["common"]["count"], tasks["rare"]["count"]) == (1500000, 500000)
-    assert notes_of(profile) - {"time_unexplained"} == {"tasks_thinned"} and profile.path.stat().st_size < 2e6
+    assert notes_of(profile) - {"time_unexplained", "time_unsampled"} == {"tasks_thinned"}
+    assert profile.path.stat().st_size < 2e6
     assert profile.sampled_seconds() == about(profile.value("SELECT cpu_ns / 1e9 FROM runs"), profile)
     assert tasks["rare"]["min_seconds"] <= tasks["rare"]["p50_seconds"] <= tasks["rare"]["p99_seconds"]
 

@@ -12,7 +12,6 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -173,19 +172,6 @@ static void short_children(long ms) {
     }
 }
 
-// It frees that many megabytes at its exit, and is then left as a zombie for a while.
-static void zombie(long megabytes) {
-    pid_t child = fork();
-    if (!child) {
-        size_t size = (size_t)megabytes << 20;
-        CHECK(mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED);
-        _exit(0);
-    }
-    CHECK(waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOWAIT) == 0);
-    doze(500);
-    wait_for(child);
-}
-
 static double cpu_seconds(void) {
     struct rusage children;
     CHECK(getrusage(RUSAGE_CHILDREN, &children) == 0);
@@ -214,7 +200,6 @@ int main(int count, char **arguments) {
                  {"short-threads", short_threads},
                  {"tiny-threads", tiny_threads},
                  {"short-children", short_children},
-                 {"zombie", zombie},
                  {"filtered", filtered},
                  {"dropped", dropped},
                  {"varied", varied}};

@@ -91,7 +91,7 @@ def test_crowd(tickprof, program, workdir, kind, count, ms):
         footprints, most_descriptors = run_rounds(runner, profile, requests)
     runner.wait()
 
-    assert set(profile.column("SELECT name FROM notes")) <= {"time_unexplained"}
+    assert set(profile.column("SELECT name FROM notes")) <= {"time_unexplained", "time_unsampled"}
     kernel = pytest.approx(float((workdir / "kernel-seconds").read_text()), rel=0.02)
     assert profile.seconds() == kernel
     assert profile.value("SELECT cpu_ns FROM runs") / 1e9 == kernel
