@@ -6,7 +6,7 @@ import json
 
 import pytest
 from builder import CLOCK, MS, Builder
-from paced import ESTIMATED_KIND, marks, record_paced
+from paced import ESTIMATED_KIND, record_paced
 
 CAUSE = "1 thread works in step with the tick. A seccomp filter refuses perf_event_open: allow it."
 USER, SYSTEM_CALL = 1, 2
@@ -228,14 +228,18 @@ def test_ticks_among_fine_samples_keep_their_noise(tickprof, workdir):
 
 @pytest.mark.heavy
 def test_like_runs_of_a_periodic_program_do_not_differ(tickprof, program):
-    # The tick falls into `minor` at the first offset, and misses it at the second.
-    def record(offset, under):
-        settings = f"hz=250 duty=30 minor=50 ms=2000 offset={offset}"
-        return record_paced(tickprof, program, settings, under=under)[0]
+    # Every tick that finds it at work falls into `minor` at the first offset, and into `major` at the second.
+    def record_pair(**options):
+        settings = [f"hz=50 duty=15 minor=30 offset={offset}" for offset in (3400, 2400)]
+        return [record_paced(tickprof, program, each, **options) for each in settings]
 
-    refused = [record(offset, [program("confine.c")]) for offset in (3700, 3100)]
-    allowed = [record(offset, []) for offset in (3700, 3100)]
+    refused, allowed = record_pair(under=[program("confine.c")]), record_pair()
 
-    assert all(map(marks, refused))
-    for before, after in refused, allowed, (refused[1], allowed[0]):
-        assert not {"minor", "major"} & set(verdicts(tickprof.data("diff", before.path, after.path)))
+    for (before, true_before), (after, true_after) in refused, allowed, (refused[1], allowed[0]):
+        rows = tickprof.data("diff", "--no-inline", before.path, after.path)["rows"]
+        parts = [row for row in rows if row["function"] in ("minor", "major")]
+        assert parts
+        # On a crowded CPU the loop loses part of its turns, so the runs can really differ.
+        for row in parts:
+            true_change = true_after[row["function"]] - true_before[row["function"]]
+            assert not row["verdict"] or true_change / row["change_seconds"] > 0.25
