@@ -52,7 +52,7 @@ enum sample_kind accounts_add_sample(struct model *model, struct thread *thread,
                                      const struct sample_event *event, uint64_t time_ns, int64_t *value) {
     uint64_t cpu_ns = (uint64_t)event->value;
     bool is_estimate = !thread->has_samples && !event->is_fine && !model->source.is_system;
-    thread->account.is_fine |= event->is_fine;
+    if (event->is_fine) thread_accounts_on_fine_sample(thread, time_ns);
     thread->account.is_paced = cpu_ns > causes_step_ns(model) && is_large(event);
     if (!event->is_fine) cpu_ns = take_tick(model, thread, cpu_ns, time_ns);
     count_sample(thread, cpu_ns, time_ns);

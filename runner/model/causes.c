@@ -90,6 +90,7 @@ enum unsampled_cause causes_of_thread(const struct model *model, const struct th
     enum unsampled_cause cause = standing_cause(thread);
     if (cause) return cause;
     if (account->is_paced) return CAUSE_PACED;
+    if (account->is_fine && cpu_ns < (uint64_t)model->run->interval_ns / 2) return CAUSE_AFTER_LAST_SAMPLE;
     if (account->is_fine && !cause_is_certain(account->finding)) return CAUSE_KERNEL_BETWEEN_TICKS;
     enum unsampled_cause odd_end = thread->has_samples                        ? CAUSE_AFTER_LAST_SAMPLE
                                    : thread->tid == program->process->own_pid ? CAUSE_SHORT_PROGRAM

@@ -110,9 +110,19 @@ static uint64_t add_lack(struct model *model, struct thread *thread, uint64_t cp
     return claim.cpu_ns - latest.cpu_ns;
 }
 
+// From the first on, ticks stand only for what the fine clock misses.
+void thread_accounts_on_fine_sample(struct thread *thread, uint64_t time_ns) {
+    struct thread_account *account = &thread->account;
+    if (account->is_fine) return;
+    account->is_fine = true;
+    account->labelled_ahead_ns = 0;
+    account->last_tick_ns = MAX(account->last_tick_ns, time_ns);
+}
+
 uint64_t thread_accounts_take_tick(struct model *model, struct thread *thread, uint64_t cpu_ns) {
     struct thread_account *account = &thread->account;
-    uint64_t step_ns = causes_step_ns(model), overrun_ns = excess(cpu_ns, step_ns);
+    uint64_t step_ns = causes_step_ns(model);
+    uint64_t overrun_ns = excess(cpu_ns, account->is_fine ? (uint64_t)model->run->interval_ns : step_ns);
     uint64_t held_ns = shortfall_since_ns(&account->shortfall, account->last_tick_ns);
     bool was_held_back = account->finding == CAUSE_BLOCKED || account->finding == CAUSE_IGNORED;
     if (was_held_back && overrun_ns > step_ns &&

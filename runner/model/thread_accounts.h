@@ -8,6 +8,8 @@
 // The source has announced the thread.
 void thread_accounts_begin(struct thread *thread);
 
+void thread_accounts_on_fine_sample(struct thread *thread, uint64_t time_ns);
+
 // A tick's sample also stands for the ticks that the thread has missed. Returns the part of `cpu_ns` that is
 // left for it: time that is unsampled already stays so, and so does time with the signal blocked.
 uint64_t thread_accounts_take_tick(struct model *model, struct thread *thread, uint64_t cpu_ns);

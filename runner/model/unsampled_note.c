@@ -155,7 +155,7 @@ static void print_way_out(FILE *out, const char *way_out, const struct run *run)
         way_out = "Where perf_event_open is allowed, an --interval below the tick, such as 0.5, samples "
                   "between ticks.";
     else if (way_out == finer)
-        way_out = "A thread gets the fine clock only once tickprof has heard of it, so give each more work.";
+        way_out = "On the fine clock, a shorter --interval helps, down to 0.1.";
     if (way_out) fprintf(out, " %s", way_out);
 }
 
