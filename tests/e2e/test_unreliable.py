@@ -5,7 +5,7 @@ import gzip
 import json
 
 import pytest
-from builder import CLOCK, MS, Builder
+from builder import CLOCK, MS, SLEEP, Builder
 from paced import ESTIMATED_KIND, record_paced
 
 CAUSE = "1 thread works in step with the tick. A seccomp filter refuses perf_event_open: allow it."
@@ -83,6 +83,15 @@ def test_totals_and_other_selections_have_no_mark(view, tickprof, profile):
         result = tickprof.run("report", *view.split(), "--format", form, profile)
 
         assert "unreliable" not in result.stdout + result.stderr and "?" not in result.stdout
+
+
+def test_of_wall_time_only_the_running_part_is_marked(tickprof, workdir):
+    builder = loop(workdir / "a.db")
+    builder.wait(1300, 1800, SLEEP, 500, "main", "sleep")
+    path = builder.save()
+
+    assert flagged(tickprof.data("report", "waits", "--metric", "wall", path), "call") == {"minor", "major"}
+    assert "unreliable" not in tickprof.run("report", "waits", path).stdout
 
 
 def test_a_merged_profile_keeps_the_marks(tickprof, profile, workdir):
