@@ -55,6 +55,9 @@ static bool on_event(void *state, struct program *sender, const struct event *ev
 
 static void flush(void *state) {
     const struct metric_context *context = ((struct system *)state)->context;
+    struct model *model = context->model;
+    model->account.is_lower_bound |=
+        model->source.is_system && model->takes_no_samples; // No clock has the rest.
     if (catalog_lacks_kernel_names(context->catalog))
         context->sink->put_note(context->sink, &note_kernel_hidden);
 }

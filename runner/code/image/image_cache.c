@@ -13,6 +13,7 @@ struct image_cache {
     VECTOR(struct image *) images;
     struct map by_name;     // Path and build id. Without a build id: the vDSO and files that were not found.
     struct map by_identity; // So that a file with several paths has one image.
+    struct map at_own_path; // Paths with an inode that have proved to be no container's.
     struct separate_frame_reader frame_reader;
 };
 
@@ -38,6 +39,7 @@ void image_cache_free(struct image_cache *cache) {
     VECTOR_FREE(&cache->images);
     map_free(&cache->by_name);
     map_free(&cache->by_identity);
+    map_free(&cache->at_own_path);
     free(cache);
 }
 
@@ -191,18 +193,38 @@ static bool try_through_process(struct search *search) {
     return found;
 }
 
-// The path may be a container's, and lead to another file here.
-static bool try_by_inode(struct search *search) {
+static bool try_in_roots(struct search *search) {
     const struct image_request *request = search->request;
-    search->map.inode = request->inode;
-    search->check_inode = true;
     bool found = try_and_free(search, memory_format("/proc/%d/root/%s", request->pid, request->path)) ||
                  try_and_free(search, memory_format("/proc/%d/map_files/%lx-%lx", request->pid,
                                                     request->address, request->end));
     for (const int *pid = request->ancestors; !found && pid && *pid; pid++)
         found = try_and_free(search, memory_format("/proc/%d/root/%s", *pid, request->path));
-    found = found || try_path(search, request->path);
+    return found;
+}
+
+static bool is_at_path(const struct image *image, const char *path) {
+    int location = file_locate_cached(path, 0);
+    if (location < 0) return false;
+    struct file_status status;
+    bool is_same =
+        file_status_cached(location, &status) && file_identity_equals(&status.identity, &image->identity);
+    close(location);
+    return is_same;
+}
+
+// The path may be a container's, and lead to another file here. A look through /proc takes the proxy, and
+// would be most of what a short process costs.
+static bool try_by_inode(struct search *search) {
+    const char *path = search->request->path;
+    struct map_key key = map_key_of_string(search->request->inode, path);
+    bool is_proved = map_get(&search->cache->at_own_path, key);
+    search->map.inode = search->request->inode;
+    search->check_inode = true;
+    bool found = (is_proved && try_path(search, path)) || try_in_roots(search) || try_path(search, path);
     search->check_inode = false;
+    if (found && !is_proved && is_at_path(search->image, path))
+        map_put(&search->cache->at_own_path, key, true);
     return found;
 }
 

@@ -174,8 +174,8 @@ static bool step(struct unwinder *unwinder, const struct rule *rule, struct mach
     return rule->kind != RULE_MUSL && guess(unwinder, rule->kind, machine, exact);
 }
 
-// In an epilogue, unwind data still place a popped register in its slot, which is now below the stack pointer.
-// perf's copy of a stack begins above that, but the register has its value back.
+// In an epilogue, unwind data still place a popped register in its slot, which is now below the stack
+// pointer. perf's copy of a stack begins above that, but the register has its value back.
 static void keep_popped_registers(struct machine *machine) {
     const uint64_t *leaf = machine->snapshot->registers;
     for (uint32_t saved = machine->saved; saved; saved &= saved - 1) {
@@ -237,6 +237,20 @@ static void drop_handlers_not_yet_run(struct unwound_stack *stack, const uint64_
     }
 }
 
+// glibc's clone has no unwind data where parent and child part, and its code shows only the parent's way
+// back.
+static void end_at_new_thread(struct unwound_stack *stack, const uint64_t *registers) {
+    if (stack->end != UNWIND_UNKNOWN_CODE || stack->frames.count != 2 || !guess_is_new_thread(registers))
+        return;
+    const struct unwound_frame *leaf = stack->frames.items;
+    const struct image_contents *contents =
+        leaf->mapping && leaf->mapping->image ? image_contents(leaf->mapping->image) : NULL;
+    if (!contents || frame_ranges_find(&contents->ranges, leaf->address - leaf->mapping->bias)) return;
+    stack->frames.count = 1;
+    stack->end = UNWIND_COMPLETE;
+    stack->met_unknown_code = false;
+}
+
 const struct unwound_stack *unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
                                           const struct snapshot *snapshot) {
     struct unwound_stack *stack = &unwinder->stack;
@@ -249,6 +263,7 @@ const struct unwound_stack *unwinder_walk(struct unwinder *unwinder, const struc
     stack->met_unknown_code = false;
     unwinder->may_have_skipped = false;
     stack->end = walk(unwinder, space, &machine);
+    end_at_new_thread(stack, snapshot->registers);
     if (stack->end == UNWIND_COMPLETE && unwinder->may_have_skipped) stack->end = UNWIND_GUESSED;
     stack->missing_address = stack->end == UNWIND_STACK_CUT ? machine.missed_address : 0;
     if (snapshot->is_timed) drop_handlers_not_yet_run(stack, snapshot->registers);

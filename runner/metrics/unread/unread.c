@@ -138,8 +138,11 @@ static struct contents contents_of_location(struct review *review, location_hand
     struct contents *contents = &review->of_locations.items[location];
     if (contents->is_known) return *contents;
     module_handle module = catalog_describe(review->catalog, location).module;
-    return *contents = (struct contents){true, module && !catalog_module(review->catalog, module).image,
-                                         unread_runtimes_at(review->catalog, location)};
+    struct catalog_module owner =
+        module ? catalog_module(review->catalog, module) : (struct catalog_module){0};
+    return *contents =
+               (struct contents){true, module && !owner.image && strcmp(owner.path, MODULE_KERNEL) != 0,
+                                 unread_runtimes_at(review->catalog, location)};
 }
 
 // A stack's caller is older than it, and so has been looked at.

@@ -110,7 +110,8 @@ static void take_report(struct rounds *rounds, struct report *report, struct bat
         return;
     }
     const struct change *change = &report->change;
-    if (change->type == CHANGE_EXIT) rounds->last_exits.items[report->cpu] = (struct last_exit){change->pid, change->tid};
+    if (change->type == CHANGE_EXIT)
+        rounds->last_exits.items[report->cpu] = (struct last_exit){change->pid, change->tid};
     census_take_change(rounds->census, change, report->time_ns);
 }
 
@@ -119,7 +120,7 @@ static void tell_gap(struct batch *batch, uint64_t process_id, uint64_t time_ns,
                                           .detail = {&gap, sizeof gap}});
 }
 
-// The kernel's own count is read only where it may be ahead of the rings'.
+// The kernel's own count is read only after a ring was full: it also holds a few samples that had room.
 static void tell_lost(struct rounds *rounds, bool was_full, uint64_t time_ns, struct batch *batch) {
     uint64_t lost = MAX(rounds->lost_in_rings, was_full ? cpu_events_lost_samples(rounds->events) : 0);
     lost = MAX(lost, rounds->told_lost);
@@ -159,12 +160,12 @@ double rounds_drain(struct rounds *rounds, const struct drain_limits *limits, st
     double fullness = 0;
     while (rounds->last_exits.count < rounds->events->count) VECTOR_PUSH(&rounds->last_exits, {0});
     census_begin_round(rounds->census, batch, rounds->start_ns);
-    for (; visit.cpu < rounds->events->count; visit.cpu++) fullness = fmax(fullness, drain_cpu(&visit, limits));
+    for (; visit.cpu < rounds->events->count; visit.cpu++)
+        fullness = fmax(fullness, drain_cpu(&visit, limits));
     take_reports(rounds, batch);
 
-    bool is_last = limits->now_ns == DRAIN_ALL;
-    uint64_t now_ns = is_last ? clock_now_ns() : limits->now_ns;
-    tell_lost(rounds, is_last || fullness > NEARLY_FULL, now_ns, batch);
+    uint64_t now_ns = limits->now_ns == DRAIN_ALL ? clock_now_ns() : limits->now_ns;
+    tell_lost(rounds, fullness > NEARLY_FULL, now_ns, batch);
     if (visit.throttlings)
         tell_gap(batch, EVENT_FROM_RUNNER, now_ns,
                  (struct system_gap){SYSTEM_GAP_THROTTLED, .count = visit.throttlings});

@@ -15,4 +15,7 @@ enum guess {
 // `exact` says that the code was interrupted, perhaps before it had set up its frame.
 enum guess guess_caller(struct guesser *guesser, struct machine *machine, enum rule_kind kind, bool exact);
 
+// Whether these may be the registers of a thread that clone has just returned to.
+bool guess_is_new_thread(const uint64_t *registers);
+
 #endif

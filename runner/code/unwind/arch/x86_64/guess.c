@@ -87,3 +87,10 @@ enum guess guess_caller(struct guesser *guesser, struct machine *machine, enum r
     return frame != top && exact && return_through(guesser, machine, top) ? GUESS_BY_RETURN_ADDRESS
                                                                           : GUESS_FAILED;
 }
+
+// The system call has returned zero, and left its return address in rcx.
+bool guess_is_new_thread(const uint64_t *registers) {
+    enum { REGISTER_RCX = 2, MAX_BYTES_SINCE_CALL = 16 };
+    return registers[ARCH_REGISTER_RESULT] == 0 &&
+           registers[ARCH_REGISTER_PC] - registers[REGISTER_RCX] < MAX_BYTES_SINCE_CALL;
+}
