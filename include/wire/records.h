@@ -67,9 +67,10 @@ enum wire_mode {
 // A record is followed by `section_count` sections, each padded to 8 bytes.
 struct wire_sample {
     struct wire_record record;
-    uint16_t metric; // A wire_metric.
+    uint8_t metric;  // A wire_metric.
     uint8_t mode;    // A wire_mode.
     uint8_t is_fine; // The fine clock has taken it.
+    uint8_t is_own;  // Its time went into taking the thread's earlier samples.
     uint32_t section_count;
     int64_t value; // In the metric's unit. Zero in a crash.
 };

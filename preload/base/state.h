@@ -37,6 +37,7 @@ struct process_state {
 // See handler/pace.h.
 struct pace {
     uint64_t next_sample_ns;
+    uint64_t cost_ns; // Of taking samples, which no sample has stood for yet.
     uint64_t deferred_ns : 62;
     bool is_timed : 1;
     bool is_paused : 1; // Then the deferred time is that of skipped samples.

@@ -23,14 +23,25 @@ struct pace_turn pace_begin(struct weight weight) {
 
 void pace_end(struct pace_turn turn, size_t size, size_t runtime_size) {
     bool is_large = size >= LARGE_SAMPLE_SIZE || runtime_size >= LARGE_RUNTIME_SIZE;
-    if (turn.began_wall_ns && !self.avoids_cycle_counter)
-        thread.pace.is_timed = state_now_ns() - turn.began_wall_ns > thread.fine.period_ns / COSTLY_PART;
-    else if (is_large)
+    if (turn.began_wall_ns && !self.avoids_cycle_counter) {
+        uint64_t wall_ns = state_now_ns() - turn.began_wall_ns;
+        thread.pace.is_timed = wall_ns > thread.fine.period_ns / COSTLY_PART;
+        // A longer time may hold a wait for the CPU.
+        if (!turn.began_ns && !thread.pace.is_timed) thread.pace.cost_ns += wall_ns;
+    } else if (is_large) {
         thread.pace.is_timed = true;
+    }
     if (!turn.began_ns) return;
     uint64_t now_ns = state_cpu_ns(CLOCK_THREAD_CPUTIME_ID), cost_ns = now_ns - turn.began_ns;
     thread.pace.next_sample_ns = now_ns + cost_ns;
+    thread.pace.cost_ns += cost_ns;
     thread.pace.deferred_ns += weight_take_merged(cost_ns);
+}
+
+bool pace_take_cost(struct pace_turn turn) {
+    if (thread.pace.cost_ns < turn.cpu_ns) return false;
+    thread.pace.cost_ns -= turn.cpu_ns;
+    return true;
 }
 
 uint64_t pace_skip(struct weight weight) {

@@ -17,6 +17,10 @@ struct pace_turn pace_begin(struct weight weight);
 // The sizes are those of the whole sample, even if it was cut or dropped, and of its runtime's frames.
 void pace_end(struct pace_turn turn, size_t size, size_t runtime_size);
 
+// Between the two: whether this sample stands for the time that earlier ones took, rather than for the
+// program's. Only samples that are timed anyway count.
+bool pace_take_cost(struct pace_turn turn);
+
 // In a pause, in place of both. Returns the skipped time that is due to be sent: the fine clock's weights are
 // summed, or they would crowd out other events. Time that was put off before the pause is dropped.
 uint64_t pace_skip(struct weight weight);

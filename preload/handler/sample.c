@@ -16,7 +16,7 @@ struct draft {
     enum wire_metric metric;
     enum wire_mode mode;
     int64_t value;
-    bool is_fine, counts_loss;
+    bool is_fine, is_own, counts_loss;
     struct extra_section {
         enum wire_section_type type;
         uint32_t size; // Zero for none.
@@ -82,9 +82,10 @@ static struct wire_section *add_registers(struct wire_section *section, const st
 static void fill(struct wire_sample *sample, const struct draft *draft, const struct sample_origin *origin) {
     const struct extra_section *extra = &draft->extra;
     const struct runtime_frames *runtime = &draft->runtime;
-    sample->metric = (uint16_t)draft->metric;
+    sample->metric = (uint8_t)draft->metric;
     sample->mode = (uint8_t)draft->mode;
     sample->is_fine = draft->is_fine;
+    sample->is_own = draft->is_own;
     sample->value = draft->value;
     sample->section_count =
         1 + (uint32_t)draft->stack.count + (draft->tasks_size > 0) + (extra->size > 0) + (runtime->size > 0);
@@ -128,7 +129,7 @@ static void begin(struct draft *draft, enum wire_type type, enum wire_metric met
     draft->type = type;
     draft->metric = metric;
     draft->mode = WIRE_MODE_UNKNOWN;
-    draft->is_fine = false;
+    draft->is_fine = draft->is_own = false;
     draft->value = value;
     draft->extra = extra;
 }
@@ -158,6 +159,7 @@ void sample_send_tick(struct weight weight, const ucontext_t *context) {
     begin(&draft, WIRE_SAMPLE, WIRE_METRIC_cpu, (int64_t)turn.cpu_ns, (struct extra_section){0});
     draft.mode = weight.mode;
     draft.is_fine = weight.is_fine;
+    draft.is_own = pace_take_cost(turn);
     if (send_from_signal(&draft, context)) subscribers_after_tick();
     pace_end(turn, draft.whole_size, draft.runtime.size);
 }

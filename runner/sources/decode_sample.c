@@ -53,9 +53,10 @@ bool decode_sample(const void *record, struct batch *batch, struct event *event)
     struct sample_event *sample = &event->sample;
     bool is_crash = event->type == EVENT_CRASH;
     *sample = is_crash ? (struct sample_event){.metric = WIRE_METRIC_cpu}
-                       : (struct sample_event){.metric = (uint8_t)sent->metric,
+                       : (struct sample_event){.metric = sent->metric,
                                                .mode = sent->mode,
                                                .is_fine = sent->is_fine,
+                                               .is_own = sent->is_own,
                                                .value = sent->value};
 
     struct stack_window windows[WIRE_MAX_WINDOWS];
