@@ -6,6 +6,7 @@
 #include "process/filter.h"
 #include "signals/timer.h"
 #include "transport/attach.h"
+#include "transport/fine_slots.h"
 #include "transport/pool.h"
 #include "transport/record.h"
 #include "transport/record_clock.h"
@@ -31,16 +32,23 @@ HOOK int setresuid(uid_t real, uid_t effective, uid_t saved) {
     return after_user_change(NEXT(setresuid)(real, effective, saved));
 }
 
+// A fine clock's real-time signals need room in the queue.
+void hooks_note_limit(long resource, const void *limit) {
+    if ((int)resource == RLIMIT_SIGPENDING && limit) fine_slots_start_over();
+}
+
 static int after_limit_change(int resource, int result) {
     if (result == 0 && resource == RLIMIT_AS && pool_is_collecting()) attach_follow_memory_limit();
     return result;
 }
 
 HOOK int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit) {
+    hooks_note_limit(resource, limit);
     return after_limit_change(resource, NEXT(setrlimit)(resource, limit));
 }
 
 HOOK int prlimit(pid_t pid, enum __rlimit_resource resource, const struct rlimit *limit, struct rlimit *old) {
+    hooks_note_limit(resource, limit);
     return after_limit_change(resource, NEXT(prlimit)(pid, resource, limit, old));
 }
 

@@ -3,6 +3,7 @@
 #define TICKPROF_HOOKS_CONFINE_H
 
 // Before the program makes these calls.
+void hooks_note_limit(long resource, const void *limit);
 void hooks_note_prctl(long option, long first, long second);
 void hooks_note_seccomp(long operation, long flags, const void *filter);
 

@@ -141,6 +141,8 @@ static syscall_hook *hook_for(long number, long a, long b, long c, long d) {
     case SYS_epoll_pwait2: return on_masked_wait;
     case ARCH_SYS_SIGNALFD:
     case SYS_signalfd4: hooks_note_signalfd((const void *)b); return NULL;
+    case SYS_setrlimit: hooks_note_limit(a, (const void *)b); return NULL;
+    case SYS_prlimit64: hooks_note_limit(b, (const void *)c); return NULL;
     case SYS_prctl: hooks_note_prctl((int)a, b, c); return NULL;
     case SYS_seccomp: hooks_note_seccomp((unsigned)a, (unsigned)b, (const void *)c); return NULL;
     default: return NULL;
