@@ -21,7 +21,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-enum { MAX_THREADS = 32, MAX_STEP_NS = 50000 };
+enum { MAX_THREADS = 32, MAX_STEP_NS = 250000 };
 
 static char **settings;
 
