@@ -1,6 +1,7 @@
 """Records tests/programs/paced.c, and compares the profile with what the program has measured."""
 
 import json
+import math
 
 ESTIMATED_KIND = 4  # Of a row in `samples` that stands for time before a move to the fine clock.
 
@@ -18,6 +19,12 @@ def minor_percent(profile):
 
 def true_minor_percent(truth):
     return 100 * truth["minor"] / (truth["minor"] + truth["major"])
+
+
+def margin_percent(profile):
+    """Four standard errors of a share after a move, and what a sample's own delay shifts between the parts."""
+    query = "SELECT count(*) FROM samples WHERE time_ns > (SELECT max(time_ns) FROM samples WHERE kind = ?)"
+    return 4 * 50 / math.sqrt(min(profile.value(query, ESTIMATED_KIND), 2000)) + 2
 
 
 def moves(profile):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from paced import marks, minor_percent, moves, record_paced, true_minor_percent
+from paced import margin_percent, marks, minor_percent, moves, record_paced, true_minor_percent
 
 pytestmark = pytest.mark.heavy
 
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.heavy
 def test_shares_of_a_paced_loop(tickprof, program, settings):
     profile, truth = record_paced(tickprof, program, settings)
     assert len(moves(profile)) == 1 and not marks(profile)
-    assert minor_percent(profile) == pytest.approx(true_minor_percent(truth), abs=5)
+    assert minor_percent(profile) == pytest.approx(true_minor_percent(truth), abs=margin_percent(profile))
 
 
 def test_without_perf_the_thread_is_marked(tickprof, program):

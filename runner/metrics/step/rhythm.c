@@ -15,13 +15,13 @@ enum {
     MAX_HERTZ = 2000,
     CIRCLE_STEPS = 256,
     MIN_CYCLES = 4,
+    COMMON_RATES = 20, // About so many are tried, and so many others.
+    OTHER_RATES = 250,
 };
 
-// Some 5,000 pairs of a trait and a rate are tried, so chance alone reaches about 9.
-#define POSSIBLE_EVIDENCE 10.0
-#define LIKELY_EVIDENCE 18.0
-#define ONE_PHASE_CREDIT 4.0 // Such rates are few and do the most harm, so these two are lower for them.
-#define CERTAIN_EVIDENCE 36.0
+#define POSSIBLE_EVIDENCE 0.5
+#define LIKELY_EVIDENCE 9.0
+#define CERTAIN_EVIDENCE 24.0
 #define CERTAIN_SPAN_NS (700 * NS_PER_MS)
 
 #define MAX_LENGTH 0.997          // Of a mean of angles. No look is timed better than that.
@@ -79,6 +79,11 @@ static bool is_worth_trying(struct rate rate, int64_t interval_ns) {
            is_multiple(hertz, hertz <= 250 ? 10 : 100) || is_multiple(1000 / hertz, hertz >= 25 ? 1 : 10);
 }
 
+// The usual rates of frame, audio and control loops, and those at which ticks go furthest wrong.
+static bool is_common(struct rate rate, double hertz) {
+    return rate.intervals <= 2 || (hertz <= 200 && (is_multiple(hertz, 50) || is_multiple(hertz, 30)));
+}
+
 static float squared_length(float complex number) {
     return crealf(number) * crealf(number) + cimagf(number) * cimagf(number);
 }
@@ -133,9 +138,10 @@ static void try_rate(struct search *search, struct rate rate) {
     }
     background /= (float)series->row_count;
     if (cabsf(background) > MAX_BACKGROUND_LENGTH) return;
+    double chance = log((double)search->trait_count * (is_common(rate, hertz) ? COMMON_RATES : OTHER_RATES));
     for (size_t index = 0; index < search->trait_count; index++) {
         gather_angles(search, &search->traits[index], (uint64_t)(NS_PER_SECOND / hertz));
-        double evidence = weigh(search, rate, background);
+        double evidence = weigh(search, rate, background) - chance;
         if (evidence <= search->best.evidence) continue;
         search->best = (struct rhythm){.evidence = evidence, .hertz = hertz, .phase_count = rate.intervals};
         search->best_angles = search->angles;
@@ -186,10 +192,6 @@ static void measure_drift(struct rhythm *rhythm, const struct angles *angles) {
     rhythm->error_hertz = sqrt(scatter / spread) * count / cabs(sum) / (2 * M_PI);
 }
 
-static bool has_evidence(const struct rhythm *rhythm, double wanted) {
-    return rhythm->evidence + (rhythm->phase_count == 1 ? ONE_PHASE_CREDIT : 0) >= wanted;
-}
-
 struct rhythm rhythm_find(const struct series *series, int64_t interval_ns) {
     struct search *search = memory_resize(NULL, 1, sizeof *search);
     search->series = series;
@@ -207,7 +209,7 @@ struct rhythm rhythm_find(const struct series *series, int64_t interval_ns) {
                 try_rate(search, rate);
         }
     struct rhythm rhythm = search->best;
-    if (has_evidence(&rhythm, POSSIBLE_EVIDENCE)) measure_drift(&rhythm, &search->best_angles);
+    if (rhythm.evidence >= POSSIBLE_EVIDENCE) measure_drift(&rhythm, &search->best_angles);
     // Ticks see no drift until it has reached the next phase.
     if (rhythm.span_ns && series->is_on_ticks)
         rhythm.error_hertz =
@@ -222,11 +224,11 @@ static double drift_limit_hertz(const struct rhythm *rhythm) {
 }
 
 enum rhythm_verdict rhythm_judge(const struct rhythm *rhythm) {
-    if (!has_evidence(rhythm, POSSIBLE_EVIDENCE)) return RHYTHM_NONE;
+    if (rhythm->evidence < POSSIBLE_EVIDENCE) return RHYTHM_NONE;
     double limit = drift_limit_hertz(rhythm), drift = rhythm->drift_hertz, error = rhythm->error_hertz;
     if (drift - 3 * error > limit) return RHYTHM_NONE;
     if (rhythm->evidence >= CERTAIN_EVIDENCE && rhythm->span_ns >= CERTAIN_SPAN_NS && drift + error < limit)
         return RHYTHM_CERTAIN;
     bool is_steady = drift + error < fmin(2 * limit, MAX_LIKELY_DRIFT_HERTZ);
-    return has_evidence(rhythm, LIKELY_EVIDENCE) && is_steady ? RHYTHM_LIKELY : RHYTHM_POSSIBLE;
+    return rhythm->evidence >= LIKELY_EVIDENCE && is_steady ? RHYTHM_LIKELY : RHYTHM_POSSIBLE;
 }

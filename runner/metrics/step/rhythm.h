@@ -8,7 +8,7 @@
 #include "metrics/step/series.h"
 
 struct rhythm {
-    double evidence; // Minus the logarithm of the odds that chance gives this trait as much at this rate.
+    double evidence; // Minus the logarithm of the odds that chance gives any trait and rate as much.
     double hertz;
     unsigned phase_count;            // How many of its phases are sampled.
     double drift_hertz, error_hertz; // How far the true rate is from `hertz`, and the standard error of that.

@@ -205,14 +205,19 @@ static bool misses_ticks(const struct step *step, const struct subject *subject)
            MIN_MISSED_TICKS + 4 * history_count_since(&subject->history, subject->check_start_ns);
 }
 
+// On a crowded CPU a rhythm is blurred.
+static bool deserves_more_looks(const struct step *step, const struct subject *subject) {
+    bool is_blurred = subject->activity.is_crowded && subject->asked_looks < FIRST_LOOKS + MORE_LOOKS;
+    return subject->budget->left > 0 && (is_blurred || misses_ticks(step, subject));
+}
+
 // A wrong move costs little, and a wrong mark takes a result away.
 static void continue_check(struct step *step, struct subject *subject, struct batch *batch) {
     struct series looks;
     if (subject->stage == ORDERED || !looker_get(step->looker, subject->watch, &looks)) return;
     enum rhythm_verdict verdict = judge(step, subject, &looks);
     activity_read(&subject->activity, subject->thread);
-    if (verdict == RHYTHM_NONE && subject->budget->left > 0 && misses_ticks(step, subject))
-        verdict = RHYTHM_POSSIBLE;
+    if (verdict == RHYTHM_NONE && deserves_more_looks(step, subject)) verdict = RHYTHM_POSSIBLE;
     if (subject->stage == UNDECIDED &&
         (verdict >= RHYTHM_LIKELY || history_spins_on_cycles(&subject->history, subject->check_start_ns)))
         order_fine_clock(subject, batch);
