@@ -94,6 +94,7 @@ static void give_to_stand_in(struct rounds *rounds, const char *name, const stru
 // A thread that has lost its ids is in the last steps of its exit.
 static void take_sample(struct rounds *rounds, struct report *report, struct batch *batch) {
     struct last_exit last = rounds->last_exits.items[report->cpu];
+    if (report->pid > 0 && report->tid < 0) report->tid = last.pid == report->pid ? last.tid : report->pid;
     if (report->pid > 0 && report->tid > 0)
         census_take_sample(rounds->census, report->pid, report->tid, &report->sample, report->time_ns);
     else if (report->tid < 0 && census_has_thread(rounds->census, last.tid))
