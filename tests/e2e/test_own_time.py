@@ -106,3 +106,12 @@ def test_a_library_of_the_programs_may_have_a_name_like_ours(tickprof, program):
     profile = tickprof.record("true", env={"LD_PRELOAD": str(library)}).profile
 
     assert profile.self_seconds("mask_change_real") >= 0.07
+
+
+def test_the_taking_of_large_samples_is_in_the_row_and_in_the_total(tickprof, program):
+    profile = tickprof.record(program("large_stack.c"), 5000, 16, 100, flags=["--interval", "0.1"]).profile
+
+    # A sample copies 160 KB, which takes over a hundredth of this interval.
+    assert 0.005 < profile.self_seconds(OWN) / profile.sampled_seconds() < 0.6
+    assert profile.seconds("descend", OWN) > 0
+    assert profile.seconds() == pytest.approx(0.1, abs=0.03)
