@@ -165,6 +165,7 @@ void accounts_take_reading_in_exec(struct model *model, struct process *process,
     shortfall_add_across_pauses(&exec->shortfall, stretch, &model->pauses, exec->read);
     shortfall_sharpen(&exec->shortfall, model->now_ns);
     exec->read = pauses_read(&model->pauses, model->now_ns);
+    exec->read_cpu_ns = cpu_ns;
 }
 
 static struct stretch take_oldest(struct model *model, struct program *program) {

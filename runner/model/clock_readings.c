@@ -28,8 +28,11 @@ enum { THREADS_PER_CLOCK = 32 }; // The kernel sums a process's clock over its t
 #define NEW_THREAD_NS (500 * NS_PER_US) // A hook announces a thread before it has used that.
 #define EXITING_NS (200 * NS_PER_MS)    // A thread may be listed that long after it has reported its end.
 
-static bool is_readable(const struct process *process) {
+static bool is_readable(const struct model *model, const struct process *process) {
     const struct program *program = process->program;
+
+    // Until an attach has succeeded, it is not known how much of the clock is older than the run.
+    if (model->source.has_older_processes && process->is_main && program->is_placeholder) return false;
     return process_outer_pid(process) && !process->exit.has_come && !process->gone_ns &&
            (process->exec.name || !program->is_placeholder || program->account.has_timers);
 }
@@ -113,7 +116,7 @@ void clock_readings_poll(struct model *model) {
         return;
     process_list list = {0};
     MAP_EACH (entry, &model->processes)
-        if (is_readable(entry->pointer)) VECTOR_PUSH(&list, entry->pointer);
+        if (is_readable(model, entry->pointer)) VECTOR_PUSH(&list, entry->pointer);
     VECTOR_SORT(&list, compare_longest_unread);
     size_t clocks = 0;
     VECTOR_EACH (process, &list) {
@@ -177,7 +180,7 @@ static void take_threads(struct model *model, struct program *program, const str
 
 static void take_reading(struct model *model, const struct clock_reading *reading) {
     struct process *process = model_find(model, reading->process_id);
-    if (!process || !is_readable(process) || reading->cpu_ns < process->account.read_cpu_ns) return;
+    if (!process || !is_readable(model, process) || reading->cpu_ns < process->account.read_cpu_ns) return;
     if (process->is_confirmed) endings_accept_overdue_exec(model, process);
     struct program *program = process->program;
     if (reading->has_children) final_cpu_take_children(model, process, reading->children_cpu_ns);

@@ -125,6 +125,7 @@ struct pending_exec {
 
     struct shortfall shortfall; // What the process has used since, until `read`.
     struct pause_reading read;
+    uint64_t read_cpu_ns;
 };
 
 // What a process has said at its exit.

@@ -219,8 +219,8 @@ void thread_accounts_close(struct model *model, struct thread *thread, uint64_t 
             thread_accounts_leave_shortfall(model, thread, stretch, thread->start_ns);
     }
 
-    // More than a sample's worth is no chance: the thread has ended before, under the same id.
+    // Chance gives no more than one sample too many.
     uint64_t surplus_ns = cpu_ns && has_base ? excess(counted_ns(thread), cpu_ns) : 0;
-    thread_accounts_leave_surplus(model, thread->program, MIN(surplus_ns, causes_step_ns(model)),
-                                  thread->start_ns);
+    surplus_ns = MIN(surplus_ns, MIN(thread->sampled_ns + thread->skipped_ns, causes_step_ns(model)));
+    thread_accounts_leave_surplus(model, thread->program, surplus_ns, thread->start_ns);
 }

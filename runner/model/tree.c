@@ -233,7 +233,7 @@ static void open_account(struct model *model, struct process *process, uint64_t 
         account->read = pauses_read(&model->pauses, time_ns);
         account->read.time_ns = MIN(account->read.time_ns, time_ns);
     }
-    process->account.read_cpu_ns = cpu_ns + exec->shortfall.cpu_ns;
+    process->account.read_cpu_ns = MAX(cpu_ns, exec->read_cpu_ns);
     exec->shortfall = (struct shortfall){0};
 }
 

@@ -230,11 +230,32 @@ static void a_slow_start_up_and_an_early_teardown_lie_where_they_were(void **sta
     assert_int_equal(ms_between(PID(2), LABEL_TEARDOWN, 2200, 2300), 30);
 }
 
+static void a_slow_attach_counts_nothing_from_before(void **state) {
+    (void)state;
+    struct recorder_options options = replay_options();
+    options.capabilities.has_older_processes = true;
+    replay_open(NULL, options);
+    replay.clocks_ns[MAIN] = MS(5000);
+    sleep_ms(200);
+    send_event(MAIN, (struct event){EVENT_BEGIN, .program = {.cpu_ns = MS(5000),
+                                                             .path = "main",
+                                                             .pid = PID(MAIN),
+                                                             .is_placed = true,
+                                                             .is_late = true,
+                                                             .is_older = true}});
+    work_ms(200, 20);
+    sleep_ms(1000);
+    replay_finish();
+    assert_int_equal(replay.periods.items[0].cpu_ns, MS(200));
+    assert_in_range(ms_between(0, LABEL_UNSAMPLED, 200, 400), 195, 200);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         REPLAY_TEST(blocked_time_is_not_the_late_samples),
         REPLAY_TEST(a_long_system_call_keeps_its_sample),
         REPLAY_TEST(the_cause_follows_from_the_evidence),
+        REPLAY_TEST(a_slow_attach_counts_nothing_from_before),
         REPLAY_TEST(a_long_run_keeps_its_detail),
         REPLAY_TEST(time_in_a_pause_is_left_out),
         REPLAY_TEST(chance_cancels_and_the_rest_stays_where_it_was),
