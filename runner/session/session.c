@@ -234,9 +234,8 @@ static bool attach(struct session *session, struct error *error) {
 // Returns whether a further run may follow.
 static bool record(struct session *session, uint64_t start_ns, struct session_result *result) {
     const struct session_options *options = session->options;
-    session->usage = options->is_system
-                         ? usage_create_for_system(session->capabilities.cgroup)
-                         : usage_create(session->main.pid, session->capabilities.has_older_processes);
+    if (!session->usage)
+        session->usage = usage_create(session->main.pid, session->capabilities.has_older_processes);
     struct recorder_options recording = describe_recording(session, start_ns);
     recording_begin(session->recording, &recording, session->usage);
     control_start(session->control, session->main.pid, options->command ? start_ns : clock_now_ns());
@@ -286,6 +285,8 @@ bool session_run(const struct session_options *options, struct session_result *r
         struct session session = {options, &inherited, result->run_count + 1, .recording = recording,
                                   .sentinel = {.channel = -1}};
         bool prepared = prepare(&session, error) && announce(&session, error);
+        if (prepared && options->is_system)
+            session.usage = usage_create_for_system(session.capabilities.cgroup);
         uint64_t start_ns = clock_now_ns();
         if (prepared)
             SOURCES_WITH (start, source, &session.sources) source->type->start(source, start_ns);
