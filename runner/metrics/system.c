@@ -16,6 +16,10 @@ static const struct note_wording gap_notes[] = {
     [SYSTEM_GAP_UNREADABLE] = {"mappings_unreadable", "process has", "processes have",
                                "code without names: the mappings of another user's older processes can be "
                                "read only by root, or with CAP_SYS_PTRACE."},
+    [SYSTEM_GAP_CGROUP_GONE] =
+        {"cgroup_removed",
+         .rest = "The cgroup was removed during the run. If another was made under its name, as when a "
+                 "service restarts, that one is not in the profile: give its parent to --cgroup."},
 };
 
 static const struct note note_kernel_hidden = {"kernel_names_hidden",

@@ -9,6 +9,7 @@ struct system_gap {
         SYSTEM_GAP_LOST, // Samples for which there was no room. The sender stands in for their processes.
         SYSTEM_GAP_THROTTLED,  // Times that the kernel has held the clock back.
         SYSTEM_GAP_UNREADABLE, // Processes whose mappings are closed to the runner.
+        SYSTEM_GAP_CGROUP_GONE,
     } cause;
     uint64_t count;
     uint64_t cpu_ns; // What the lost samples stood for.

@@ -289,6 +289,13 @@ def test_a_duration_ends_it_and_every_spelling_finds_the_cgroup(root, cgroup):
     assert f"tickprof record --cgroup {path} --interval" in root.profile("idle.db").report("summary")
 
 
+def test_a_cgroup_that_is_made_anew_gets_a_note(root, cgroup):
+    service = cgroup.child("service").folder
+    result = root.record("sh", "-c", 'rmdir "$0" && mkdir "$0"', service, flags=["--cgroup", service])
+    assert "cgroup_removed" in notes_of(result.profile)
+    assert [row["name"] for row in result.profile.processes()] == ["sh"]
+
+
 def test_what_cannot_work_is_refused_before_the_command(root, cgroup, program, workdir):
     def refusal(*flags, under=(), **options):
         arguments = ["record", "--cgroup", *flags, "--", "touch", "ran"]

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct mounts {
@@ -35,6 +36,13 @@ void cgroup_place_free(struct cgroup_place *place) {
     free(place->path);
     *place = (struct cgroup_place){0};
 }
+
+static ino_t inode_of(const char *folder) {
+    struct stat status;
+    return stat(folder, &status) == 0 ? status.st_ino : 0;
+}
+
+bool cgroup_place_exists(const struct cgroup_place *place) { return inode_of(place->folder) == place->inode; }
 
 static void add_processes(const char *folder, pid_list *list) {
     char *text = kernel_text_read("%s/cgroup.procs", folder);
@@ -86,12 +94,14 @@ static const struct cgroup_mount *take_folder(const struct mounts *mounts, const
     }
     const char *below = cgroup_path_below(folder, holder->point);
     bool is_top = *below && strcmp(holder->root, "/") == 0;
-    *place = (struct cgroup_place){folder, memory_format("%s%s", is_top ? "" : holder->root, below)};
+    *place = (struct cgroup_place){folder, memory_format("%s%s", is_top ? "" : holder->root, below),
+                                   inode_of(folder)};
     return holder;
 }
 
 // Among the mounts that perf follows, or else among the others.
-static bool take_path(const struct mounts *mounts, const char *path, bool of_perf, struct cgroup_place *place) {
+static bool take_path(const struct mounts *mounts, const char *path, bool of_perf,
+                      struct cgroup_place *place) {
     VECTOR_EACH (mount, &mounts->all) {
         const char *below = cgroup_path_below(path, mount->root);
         if (!below || is_followed_by_perf(mounts, mount) != of_perf) continue;
@@ -118,10 +128,12 @@ static bool take_namesake(const struct mounts *mounts, const char *perf_mount, s
                           struct error *cause) {
     struct cgroup_place given = *place;
     *place = (struct cgroup_place){0};
-    bool exists = take_path(mounts, given.path, true, place), is_same = exists && hold_the_same(&given, place);
+    bool exists = take_path(mounts, given.path, true, place),
+         is_same = exists && hold_the_same(&given, place);
     if (!is_same) {
-        error_set(cause, "%s is not in the hierarchy that perf follows, which is at %s and has %s", given.folder,
-                  perf_mount, exists ? "other processes under that name" : "no cgroup of that name");
+        error_set(cause, "%s is not in the hierarchy that perf follows, which is at %s and has %s",
+                  given.folder, perf_mount,
+                  exists ? "other processes under that name" : "no cgroup of that name");
         cgroup_place_free(place);
     }
     cgroup_place_free(&given);
@@ -132,7 +144,8 @@ static bool take_namesake(const struct mounts *mounts, const char *perf_mount, s
 static char *bare_name(const char *name) {
     name += strspn(name, " \t\n");
     const char *colon = name + strspn(name, "0123456789");
-    if (colon > name && *colon == ':' && (colon = strchr(colon + 1, ':')) && colon[1] == '/') name = colon + 1;
+    if (colon > name && *colon == ':' && (colon = strchr(colon + 1, ':')) && colon[1] == '/')
+        name = colon + 1;
     int length = (int)strlen(name);
     while (length && isspace((unsigned char)name[length - 1])) length--;
     return memory_format("%.*s", length, name);

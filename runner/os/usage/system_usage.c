@@ -31,7 +31,8 @@ static void read_machine_times(struct reading *reading) {
     char *text = kernel_text_read("/proc/stat"), *next = text + strcspn(text, " ");
     double seconds[COLUMN_COUNT];
     for (int column = 0; column < COLUMN_COUNT; column++)
-        reading->all_seconds += seconds[column] = (double)strtoull(next, &next, 10) / (double)sysconf(_SC_CLK_TCK);
+        reading->all_seconds += seconds[column] =
+            (double)strtoull(next, &next, 10) / (double)sysconf(_SC_CLK_TCK);
     free(text);
     reading->idle_seconds = seconds[IDLE] + seconds[IO_WAIT];
     if (reading->all_seconds == 0) return;
@@ -53,7 +54,8 @@ static void read_cgroup_times(const char *folder, struct reading *reading) {
 
 static void read_faults(const struct cgroup_place *place, struct reading *reading) {
     char *text = place ? kernel_text_read("%s/memory.stat", place->folder) : kernel_text_read("/proc/vmstat");
-    struct measure all = kernel_text_number(text, "pgfault ", 1), major = kernel_text_number(text, "pgmajfault ", 1);
+    struct measure all = kernel_text_number(text, "pgfault ", 1),
+                   major = kernel_text_number(text, "pgmajfault ", 1);
     free(text);
     if (!all.is_known || !major.is_known) return;
     reading->of[FIGURE_MINOR_FAULTS] = MEASURE(all.value - major.value);
@@ -113,7 +115,7 @@ void system_usage_free(struct system_usage *usage) {
 
 void system_usage_poll(struct system_usage *usage, bool is_last) {
     struct reading now = take_reading(usage);
-    bool is_there = !usage->place || access(usage->place->folder, F_OK) == 0;
+    bool is_there = !usage->place || cgroup_place_exists(usage->place);
     if (is_there) usage->last = now;
     usage->is_whole = is_last && is_there;
 }
@@ -122,8 +124,8 @@ void system_usage_measure(const struct system_usage *usage, struct measure figur
     const struct reading *first = &usage->first, *last = &usage->last;
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         if (first->of[figure].is_known && last->of[figure].is_known)
-            figures[figure] = (struct measure){fmax(last->of[figure].value - first->of[figure].value, 0), true,
-                                               !usage->is_whole};
+            figures[figure] = (struct measure){fmax(last->of[figure].value - first->of[figure].value, 0),
+                                               true, !usage->is_whole};
     struct measure allowed = MEASURE(usage->allowed_cores);
     figures[FIGURE_AFFINITY_CORES] = allowed;
     figures[FIGURE_QUOTA_CORES] = usage->quota;

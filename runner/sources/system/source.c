@@ -8,6 +8,7 @@
 #include "sources/list.h"
 #include "sources/system/period.h"
 #include "sources/system/round.h"
+#include "sources/system_events.h"
 
 #include <math.h>
 #include <sys/resource.h>
@@ -163,6 +164,10 @@ static void detach(struct event_source *source) {
 
 static double drain(struct event_source *source, const struct drain_limits *limits, struct batch *batch) {
     struct system_source *own = own_of(source);
+    struct system_gap gap = {SYSTEM_GAP_CGROUP_GONE, .count = 1};
+    if (limits->now_ns == DRAIN_ALL && own->cgroup.folder && !cgroup_place_exists(&own->cgroup))
+        batch_add_copy(batch, &(struct event){EVENT_SYSTEM_GAP, .time_ns = clock_now_ns(),
+                                              .detail = {&gap, sizeof gap}});
     return rounds_drain(&own->rounds, limits, batch);
 }
 
