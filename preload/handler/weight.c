@@ -3,6 +3,7 @@
 #include "arch/context.h"
 #include "handler/cpu_mode.h"
 #include "signals/fine_clock.h"
+#include "signals/queue_guard.h"
 #include "transport/fine_slots.h"
 
 // After so many ticks in user code and no signal of the fine clock, the runner has closed that or stopped.
@@ -29,6 +30,7 @@ static struct weight weigh_fine_signal(const siginfo_t *info) {
         clock->counted_ns = cpu_ns > period_ns ? cpu_ns - period_ns : 0;
         clock->error_ns = 0;
         clock->is_running = true;
+        queue_guard_start(info->si_signo);
     }
     clock->period_ns = period_ns;
     clock->silent_ticks = info->si_code == POLL_HUP ? MAX_SILENT_TICKS : 0; // It has used its allowance.

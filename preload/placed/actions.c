@@ -2,6 +2,7 @@
 
 #include "placed/arch/restorer.h"
 #include "placed/placement.h"
+#include "signals/queue_guard.h"
 #include "signals/relay.h"
 #include "signals/restart.h"
 #include "signals/signal_stack.h"
@@ -36,14 +37,14 @@ bool placed_actions_start(signal_handler *on_tick_signal) {
 
 static struct kernel_action wrap(int signal, struct kernel_action action) {
     if (action.flags & SA_RESETHAND) masks_to_reset[signal] = action.mask;
-    return relay_wrap(signal, action);
+    return queue_guard_wrap(signal, relay_wrap(signal, action));
 }
 
 static struct kernel_action as_seen(struct kernel_action action, uint64_t mask_to_reset) {
     const unsigned long flags = SA_RESETHAND | SA_ONSTACK;
     if (action.handler == SIG_DFL && (action.flags & flags) == flags && action.mask == PLACED_ALL_SIGNALS)
         action.mask = mask_to_reset;
-    return relay_unwrap(action);
+    return queue_guard_unwrap(relay_unwrap(action));
 }
 
 static struct kernel_action unwrap(int signal, struct kernel_action action) {
@@ -63,11 +64,13 @@ static void change_each(struct kernel_action (*change)(int signal, struct kernel
 void placed_actions_relay(void) {
     placed_program.is_relayed = true;
     change_each(wrap);
+    queue_guard_allow(true);
 }
 
 // To ignore a signal discards the ticks that are pending, which the default action would die of. Where more
 // may come, the handler stays.
 void placed_actions_end(void) {
+    queue_guard_allow(false);
     if (atomic_exchange(&placed_program.is_relayed, false)) change_each(unwrap);
     int signal = placed_program.tick_signal;
     if (swap(signal, NULL).handler_with_info != our_handler || sys_is_refused(SYS_timer_delete) ||

@@ -96,7 +96,9 @@ enum site_outcome confine_on_call(struct site_call *call) {
     case SYS_mlockall: call->result = lock_memory(call); return SITE_DONE;
     case SYS_setrlimit:
     case SYS_prlimit64:
-        if ((int)given[call->number == SYS_prlimit64] == RLIMIT_SIGPENDING) fine_slots_start_over();
+        if ((int)given[call->number == SYS_prlimit64] == RLIMIT_SIGPENDING &&
+            given[1 + (call->number == SYS_prlimit64)])
+            fine_slots_start_over();
         if ((int)given[call->number == SYS_prlimit64] != RLIMIT_AS) return SITE_GO_ON;
         call->result = patch_make_call(call);
         if (pool_is_collecting()) attach_follow_memory_limit();

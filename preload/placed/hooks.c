@@ -15,6 +15,7 @@
 #include "sites/children.h"
 #include "sites/patch.h"
 #include "sites/spare_stack.h"
+#include "transport/fine_slots.h"
 
 #include <sys/mman.h>
 
@@ -34,6 +35,10 @@ static void run_blocked(struct loan *loan, void *pointer) {
     bool is_blocked = SYS(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask) == 0;
     errand->outcome = errand->handler(errand->call);
     if (!is_blocked) return;
+    // The sampler has left, since the thread is about to confine itself, but a stopped runner still signals
+    // it.
+    bool confines = errand->call->number == SYS_prctl || errand->call->number == SYS_seccomp;
+    if (confines && life_is_over() && fine_slots_may_linger()) mask |= MASK_BIT(placed_program.tick_signal);
     // A tick that was held meanwhile belongs to the program's call, if the handler has made that.
     if (errand->outcome == SITE_DONE && errand->handler != clones_on_return)
         sys_for_program(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0);

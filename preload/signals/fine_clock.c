@@ -1,6 +1,7 @@
 #include "signals/fine_clock.h"
 
 #include "signals/program_action.h"
+#include "signals/queue_guard.h"
 #include "transport/fine_slots.h"
 
 #include <fcntl.h>
@@ -24,6 +25,7 @@ void fine_clock_ask_for(struct thread_state *state) {
         clock->blocked_signal = 0;
     }
     if (!period_ns || !state->has_timer) return;
+    queue_guard_start(state->timer_signal);
     clock->generation = fine_slots_generation();
     fine_slots_ask(state->tid, period_ns, &clock->slot);
 }

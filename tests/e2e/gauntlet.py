@@ -81,6 +81,7 @@ class Case:
         self.source = source
         self.built = built
         self.form = form
+        self.flags = []  # Further ones for `record`.
 
     @classmethod
     def named(cls, name, builds):
@@ -122,13 +123,14 @@ class Case:
         reasons = profile.column("SELECT not_sampled FROM programs WHERE not_sampled IS NOT NULL")
         if self.form == "attached" and any("Yama allows" in reason for reason in reasons):
             return
+        step = profile.value("SELECT max(interval_ns, tick_ns) FROM runs") / 1e9
         for name, _, milliseconds in expectations:
             if name in unseen:
                 continue
             spent = int(milliseconds or WORK_MS) / 1000
             pattern = re.compile(rf"\b{name}\b")  # C++ adds parameters.
             seen = sum(time for stack, time in profile.stacks.items() if any(map(pattern.search, stack)))
-            is_enough = seen > 0 and seen >= SHARE_TO_SEE * spent - SAMPLES_TO_SPARE * profile.interval
+            is_enough = seen > 0 and seen >= SHARE_TO_SEE * spent - SAMPLES_TO_SPARE * step
             assert is_enough, f"{context}{name} has {seen:.3f} of its {spent:.3f} s"
 
     def build(self):
@@ -203,7 +205,7 @@ class Case:
             for path in [folder, *folder.iterdir()]:
                 os.chown(path, PLAIN_ID, PLAIN_ID)
         profile = folder / "profile.db"
-        record = [tickprof.path, "record", "--collect", analysis, "--quiet", "-o", profile]
+        record = [tickprof.path, "record", "--collect", analysis, "--quiet", *self.flags, "-o", profile]
         options = {"cwd": folder, "as_root": as_root}
         if self.form == "attached":
             result = self._run_attached(tickprof, record if analysis else None, options)
@@ -254,6 +256,14 @@ class Case:
 
                 assert profiled == native, f"harmed by {analysis} {user}: {profiled}\nalone: {native}"
                 self.assert_seen(profile, f"under {analysis} {user}, ")
+
+
+def check_on_fine_clock(name, tickprof, builds):
+    """Raises as Case.check does."""
+    case = Case.named(name, builds)
+    case.flags = ["--interval", "0.1"]
+    case.build()
+    case.check(tickprof)
 
 
 def all_names():

@@ -62,19 +62,19 @@ bool settings_prepare(const struct source_request *request, struct wire_settings
     try_call(SYS_io_uring_enter, -1, 0, ticket);
     try_call(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP_SIZE, ticket);
 
-    *settings =
-        (struct wire_settings){.proof = ticket->proof,
-                               .version = WIRE_VERSION,
-                               .follow_children = request->follows_children,
-                               .supports_runtimes = request->supports_runtimes,
-                               .supports_itt = request->supports_itt,
-                               .placing = request->placing,
-                               .is_attached = request->main_process == MAIN_FOREIGN,
-                               .tick_ns = (uint32_t)request->tick_ns,
-                               .interval_ticks = (uint32_t)MAX(request->interval_ns / request->tick_ns, 1),
-                               .fine_label = fine_clock_choose_label(),
-                               .pool_size = shared_pool_suggested_size(),
-                               .root = inspect_root()};
+    *settings = (struct wire_settings){
+        .proof = ticket->proof,
+        .version = WIRE_VERSION,
+        .follow_children = request->follows_children,
+        .supports_runtimes = request->supports_runtimes,
+        .supports_itt = request->supports_itt,
+        .placing = request->placing,
+        .is_attached = request->main_process == MAIN_FOREIGN,
+        .tick_ns = (uint32_t)request->tick_ns,
+        .interval_ticks = (uint32_t)MAX(request->interval_ns / request->tick_ns, 1),
+        .fine_label = fine_clock_choose_label(),
+        .pool_size = shared_pool_suggested_size(MAX(request->tick_ns / request->interval_ns, 1)),
+        .root = inspect_root()};
     if (request->interval_ns < request->tick_ns)
         settings->fine_period_ns = fine_clock_period_for_interval(request->interval_ns);
     if (!inspect_identify(ARCH_LOADER_PATH, &settings->loader))

@@ -21,6 +21,7 @@
 enum {
     LEAST_SAMPLE_GROUPS = 56,
     SAMPLE_GROUPS_PER_CPU = 2,
+    MAX_GROWTH = 4,            // For the fine clock. Beyond that, shorter rounds make room.
     PRIVATE_BYTES = 64 * 1024, // Whole pages on any kernel.
     ROUNDS_UNTIL_ABANDONED = 100,
     SCANS_AFTER_DAMAGE = 2, // One to mark the units that it left claimed, and one to free them.
@@ -50,11 +51,12 @@ struct shared_pool {
 static struct robust_list_head robust_pools = {
     .list = {&robust_pools.list}, .futex_offset = PRIVATE_BYTES + offsetof(struct wire_pool, runner_futex)};
 
-uint64_t shared_pool_suggested_size(void) {
+uint64_t shared_pool_suggested_size(int64_t samples_per_tick) {
     cpu_set_t allowed;
     long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
     long groups = cpus * SAMPLE_GROUPS_PER_CPU;
     if (groups < LEAST_SAMPLE_GROUPS) groups = LEAST_SAMPLE_GROUPS;
+    groups *= samples_per_tick < MAX_GROWTH ? samples_per_tick : MAX_GROWTH;
     if (groups > WIRE_MAX_SAMPLE_GROUPS) groups = WIRE_MAX_SAMPLE_GROUPS;
     return WIRE_SAMPLES_OFFSET + (uint64_t)groups * WIRE_SAMPLE_GROUP_SIZE;
 }

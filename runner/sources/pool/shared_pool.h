@@ -8,7 +8,7 @@
 struct shared_pool;
 
 // Enough for every CPU that the program may use.
-uint64_t shared_pool_suggested_size(void);
+uint64_t shared_pool_suggested_size(int64_t samples_per_tick);
 
 // Create and free all pools on one thread that lives as long as the run: its death tells the processes to
 // stop.
