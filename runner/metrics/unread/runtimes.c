@@ -54,7 +54,7 @@ const struct unread_runtime unread_runtimes[] = {
     [UNREAD_NODE] = {"node_names_missing",
                      "The names of Node.js's JavaScript functions are missing. They take the option "
                      "--perf-basic-prof of node, or a run of `tickprof record -- COMMAND`.",
-                     "libnode.so*", "node_module_register"},
+                     "libnode.so*", .export = "node_module_register"},
 };
 
 static bool is_library_of(const struct unread_runtime *runtime, const char *path) {
