@@ -108,7 +108,7 @@ NOINLINE static void *loop(void *unused) {
     const char *wait = text_of("wait", "sleep");
     int timer = strcmp(wait, "timerfd") == 0 ? timerfd_create(CLOCK_MONOTONIC, 0) : -1;
     long relative_ns = strcmp(wait, "relative") == 0 ? (long)(period_ns - work_ns) : 0;
-    int is_inlined = setting("inline", "0") != 0, sleeps = work_ns < period_ns;
+    int is_inlined = setting("inline", "0") != 0, sleeps = setting("duty", "100") < 100;
 
     startup_ns += startup(now_ns(CLOCK_MONOTONIC) + (long)(setting("startup", "0") * 1e6));
     long first_ns = find_tick_ns() + (long)(setting("offset", "0") * 1e3);
