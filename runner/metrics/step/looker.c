@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/vector.h"
+#include "os/seccomp.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -167,7 +169,7 @@ static void become_punctual(void) {
         uint64_t runtime_ns, deadline_ns, period_ns;
     } attributes = {sizeof attributes, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
                     .runtime_ns = SHORT_SLICE_NS};
-    if (sched_getscheduler(0) == SCHED_OTHER && prctl(PR_GET_SECCOMP) == 0)
+    if (sched_getscheduler(0) == SCHED_OTHER && seccomp_allows(SYS_sched_setattr, EINVAL, EINVAL))
         syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 

@@ -51,6 +51,7 @@ struct subject {
     uint64_t next_reading_ns;
     uint64_t work_since_ns; // As far as is known, it has done the same since then.
     uint64_t checked_ns;    // When its last check ended, or zero.
+    bool was_likely; // By all of that check's looks. Two such checks in a row are as good as certainty.
 
     // Of a check that is under way.
     struct watch *watch;
@@ -218,15 +219,17 @@ static void continue_check(struct step *step, struct subject *subject, struct ba
     enum rhythm_verdict verdict = judge(step, subject, &looks);
     activity_read(&subject->activity, subject->thread);
     if (verdict == RHYTHM_NONE && deserves_more_looks(step, subject)) verdict = RHYTHM_POSSIBLE;
+    bool is_last = subject->asked_looks == SERIES_MAX_ROWS;
     if (subject->stage == UNDECIDED &&
         (verdict >= RHYTHM_LIKELY || history_spins_on_cycles(&subject->history, subject->check_start_ns)))
         order_fine_clock(subject, batch);
-    else if (verdict == RHYTHM_CERTAIN)
+    else if (verdict == RHYTHM_CERTAIN || (verdict == RHYTHM_LIKELY && is_last && subject->was_likely))
         mark(step, subject);
-    else if (verdict != RHYTHM_NONE && subject->asked_looks < SERIES_MAX_ROWS)
+    else if (verdict != RHYTHM_NONE && !is_last)
         ask_for_looks(step, subject, MORE_LOOKS);
     else
         end_check(step, subject);
+    if (!subject->watch) subject->was_likely = verdict == RHYTHM_LIKELY;
 }
 
 static void begin_check(struct step *step, struct subject *subject) {
@@ -249,7 +252,7 @@ static void begin_check(struct step *step, struct subject *subject) {
 
 // The pause after a check is as long as the same work had lasted by then.
 static bool is_check_due(const struct model *model, struct subject *subject) {
-    if (!subject->checked_ns) return true;
+    if (!subject->checked_ns || subject->was_likely) return true;
     double enough_ns = RECENT_SAMPLES * (double)model->run->interval_ns / subject->activity.running_share;
     uint64_t recent_ns = excess(model->now_ns, (uint64_t)fmin(fmax(RECENT_NS, enough_ns), MAX_PAUSE_NS));
     const struct history *history = &subject->history;
