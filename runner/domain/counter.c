@@ -213,6 +213,17 @@ bool counter_is_of_kernel_only(const struct counter *counter) {
             counter->config == PERF_COUNT_SW_CPU_MIGRATIONS || counter->config == SW_CGROUP_SWITCHES);
 }
 
+bool counter_has_escort(const struct counter *counter) {
+    return counter->type == PERF_TYPE_SOFTWARE &&
+           (counter->config == PERF_COUNT_SW_PAGE_FAULTS || counter->config == PERF_COUNT_SW_PAGE_FAULTS_MIN);
+}
+
+bool counter_list_has_escort(const struct counter_list *list) {
+    for (size_t index = 0; list && index < list->count; index++)
+        if (counter_has_escort(&list->items[index])) return true;
+    return false;
+}
+
 struct counter counter_of_figure(enum figure figure) {
     struct counter counter = {0};
     counter_find(figure_name(figure), &counter);

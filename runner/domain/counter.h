@@ -49,6 +49,10 @@ bool counter_needs_pmu(const struct counter *counter);
 bool counter_is_clock(const struct counter *counter);
 bool counter_is_of_kernel_only(const struct counter *counter); // In user mode it stays at zero.
 
+// Whether a runtime's frames can be had for it: see metrics/counters/escorts.h. The second takes NULL.
+bool counter_has_escort(const struct counter *counter);
+bool counter_list_has_escort(const struct counter_list *list);
+
 // The counter of a figure from FIGURE_FIRST_OF_PMU on, and the reverse, which gives FIGURE_COUNT for none.
 struct counter counter_of_figure(enum figure figure);
 enum figure counter_figure(const struct counter *counter);

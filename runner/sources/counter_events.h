@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 // The detail of the sample in an EVENT_COUNTER_SAMPLE. Like the pid, that event's tid is the runner's for it.
+// One that a process sends has none: it is an escort's (wire/fine.h).
 struct counter_origin {
     uint32_t counter; // An index in the capabilities' list.
     int pid;

@@ -4,6 +4,9 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <sys/param.h>
+
+enum { LEAST_PERCENT = 10 };
 
 // Takes over the message.
 static void put_note(struct sink *sink, const char *name, uint64_t count, char *message) {
@@ -42,6 +45,20 @@ static void note_user_mode(struct sink *sink, const struct counter_list *list) {
     free(text);
 }
 
+static void note_native_stacks(struct sink *sink, const struct counter *counter, int64_t native,
+                               int64_t count) {
+    if (!native || native < count / 100 * LEAST_PERCENT) return;
+    char *name = memory_format("%s_native_stacks", counter->name);
+    put_note(sink, name, 1,
+             memory_format(
+                 "%s of %s are in Python or Java programs, and may lack the language's own frames. %s",
+                 text_percent(MIN(native, count), count).text, counter->name,
+                 counter_has_escort(counter)
+                     ? "Faults have those in user mode, from a program's first tick on, and from Linux 5.13."
+                     : "Of the events, only page-faults and minor-faults have those."));
+    free(name);
+}
+
 void counter_notes_put(const struct counter_list *list, const struct counter_totals *totals,
                        struct sink *sink) {
     for (size_t index = 0; index < list->count; index++) {
@@ -51,6 +68,7 @@ void counter_notes_put(const struct counter_list *list, const struct counter_tot
         if (figure != FIGURE_COUNT && total->counted_share > 0)
             sink->put_figure(sink, figure, MEASURE(total->count));
         if (total->counted_share < 1) note_scaling(sink, &list->items[index], total->counted_share);
+        note_native_stacks(sink, &list->items[index], totals->without_language[index], total->count);
     }
     note_user_mode(sink, list);
     int64_t lost = (int64_t)totals->items[0].lost_samples, cut = (int64_t)totals->cut_stacks;

@@ -9,6 +9,7 @@
 struct counter_totals {
     struct counter_total items[COUNTER_MAX];
     bool is_known[COUNTER_MAX];
+    int64_t without_language[COUNTER_MAX]; // In Python and Java programs that have ended.
     uint64_t cut_stacks;
 };
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "metrics/counters/counter_notes.h"
+#include "metrics/counters/escorts.h"
 #include "metrics/counters/places.h"
 #include "metrics/ops.h"
 #include "model/threads.h"
@@ -25,6 +26,12 @@ struct early_samples {
 
 struct account {
     int64_t put, paused; // The weights of the samples that are in the profile, and of those in pauses.
+};
+
+// In a program's slot.
+struct language_use {
+    bool needs_handler;          // To show the functions of its language.
+    int64_t native[COUNTER_MAX]; // The weights that lie on perf's own stacks.
 };
 
 struct counters {
@@ -164,12 +171,22 @@ static void take_sample(struct counters *counters, const struct event *event) {
     take_from_program(counters, process->program, event);
 }
 
+static void take_escort(const struct counters *counters, struct program *sender, const struct event *event) {
+    const struct metric_context *context = counters->context;
+    if (!sender || context->model->takes_no_samples) return;
+    struct event sample = *event;
+    sample.type = EVENT_SAMPLE;
+    sample.sample.metric = (uint8_t)context->slot;
+    resolver_take_sample(context->resolver, sender, &sample, false);
+}
+
 static bool on_event(void *state, struct program *sender, const struct event *event) {
-    (void)sender;
     struct counters *counters = state;
     if (!counters || (event->type != EVENT_COUNTER_SAMPLE && event->type != EVENT_COUNTER_TOTAL))
         return false;
-    if (event->type == EVENT_COUNTER_SAMPLE) {
+    if (event->type == EVENT_COUNTER_SAMPLE && !event->sample.detail) {
+        take_escort(counters, sender, event);
+    } else if (event->type == EVENT_COUNTER_SAMPLE) {
         take_sample(counters, event);
     } else {
         const struct counter_total *total = event->detail.bytes;
@@ -181,19 +198,50 @@ static bool on_event(void *state, struct program *sender, const struct event *ev
     return true;
 }
 
+static struct language_use *language_use_of(const struct counters *counters, struct program *program) {
+    void **slot = &program->slots[counters->context->slot];
+    return *slot ? *slot : (*slot = memory_zeroed(1, sizeof(struct language_use)));
+}
+
+// Node.js names its frames without the handler.
+static void on_any_sample(void *state, struct arriving_sample *arriving) {
+    const struct sample_event *event = arriving->event;
+    if (state && event->runtime_frames_size && event->runtime != RUNTIME_node)
+        language_use_of(state, arriving->thread->program)->needs_handler = true;
+}
+
 static void on_sample(void *state, struct arriving_sample *arriving) {
     struct counters *counters = state;
+    const struct metric_context *context = counters->context;
     const struct counter_origin *origin = arriving->event->detail;
-    arriving->sample.metric = &counters->list->items[origin->counter].metric;
+    if (!origin) {
+        escorts_on_sample(context, arriving);
+        return;
+    }
     counters->accounts[origin->counter].put += arriving->sample.value;
+    if (escorts_keep(context, origin->counter, arriving)) return;
+    language_use_of(counters, arriving->thread->program)->native[origin->counter] += arriving->sample.value;
     counters->totals.cut_stacks += arriving->merged->end == UNWIND_STACK_CUT && arriving->event->window_count;
-    counters->context->sink->put_sample(counters->context->sink, &arriving->sample);
+    arriving->sample.metric = &counters->list->items[origin->counter].metric;
+    context->sink->put_sample(context->sink, &arriving->sample);
 }
 
 static void on_thread_end(void *state, struct thread *thread, uint64_t end_ns) {
     (void)end_ns;
     struct counters *counters = state;
-    if (counters) places_on_thread_end(&counters->places, thread);
+    if (!counters) return;
+    escorts_on_thread_end(counters->context, thread);
+    places_on_thread_end(&counters->places, thread);
+}
+
+static void on_program_end(void *state, struct program *program) {
+    struct counters *counters = state;
+    if (!counters) return;
+    struct language_use *use = language_use_of(counters, program);
+    for (size_t counter = 0; use->needs_handler && counter < COUNTER_MAX; counter++)
+        counters->totals.without_language[counter] += use->native[counter];
+    free(use);
+    program->slots[counters->context->slot] = NULL;
 }
 
 static void on_process_end(void *state, struct program *program, uint64_t end_ns) {
@@ -260,10 +308,12 @@ static void on_run_end(void *state) {
 const struct metric_ops counters_ops = {
     .create = create,
     .free = destroy,
+    .on_any_sample = on_any_sample,
     .on_sample = on_sample,
     .on_event = on_event,
     .on_process_end = on_process_end,
     .on_thread_end = on_thread_end,
+    .on_program_end = on_program_end,
     .answer = answer,
     .sweep = sweep,
     .flush = flush,
