@@ -19,7 +19,7 @@ def record_jit(tickprof, program):
 
 
 def notes(profile):
-    return {row["name"]: row["count"] for row in profile.rows("SELECT * FROM notes WHERE name NOT LIKE 'time_%'")}
+    return dict(profile.rows("SELECT name, count FROM notes WHERE name NOT LIKE 'time_%'"))
 
 
 @pytest.mark.parametrize("way", ["replace", "jitdump"])

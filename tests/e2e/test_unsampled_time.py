@@ -94,4 +94,5 @@ def test_a_program_without_samples_works_and_sleeps(tickprof, program):
 
 
 def levels_of(tickprof, profile):
-    return [row for row in tickprof.data("report", "concurrency", profile.path)["rows"] if not row["function"]]
+    rows = tickprof.data("report", "concurrency", profile.path)["rows"]
+    return [row for row in rows if not row["function"]]

@@ -1,6 +1,5 @@
 // Loses samples in one way after another. Each argument is a step and its milliseconds, such as "blocked200".
 // Prints each step's name, its start and end in seconds since 1970, and its CPU seconds with its children's.
-#define _GNU_SOURCE
 #include "burn.h"
 
 #include <linux/filter.h>
