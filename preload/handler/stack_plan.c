@@ -7,7 +7,8 @@
 enum {
     FOREIGN_STACK_SIZE = 64 * 1024, // Tried where the stack's end is unknown.
     GUARD_ZONE_SIZE = 128 * 1024,
-    SCARCE_SIZE = 8 * 1024, // Of each window, when the pool is nearly full.
+    SURE_STACK_SIZE = 64 * 1024, // Exec maps more than this, whatever the limit becomes.
+    SCARCE_SIZE = 8 * 1024,      // Of each window, when the pool is nearly full.
 };
 
 static stack_plan_finder *_Atomic find_hook_stack;
@@ -51,11 +52,11 @@ static void plan_large_stack(struct stack_plan *plan, struct range live, enum st
 }
 
 // A stack that the program supplies may include its guard pages, and after a fault the pointer may be in
-// them.
+// them. A program that has lowered its limit overflows a deep stack early.
 static void plan_known_stack(struct stack_plan *plan, uintptr_t pointer, struct range stack,
                              enum stack_kind kind, bool may_have_faulted) {
     uintptr_t start = with_red_zone(pointer, stack.start);
-    if ((may_have_faulted || start - stack.start < GUARD_ZONE_SIZE) &&
+    if ((may_have_faulted || start - stack.start < GUARD_ZONE_SIZE || stack.end - start > SURE_STACK_SIZE) &&
         sys_is_bad_pointer((const void *)start)) {
         start = page_start(start) + ARCH_PAGE_BYTES;
         if (start >= stack.end || sys_is_bad_pointer((const void *)start)) return;

@@ -2,6 +2,7 @@
 
 #include "binding/next.h"
 #include "signals/mask.h"
+#include "signals/queue_guard.h"
 #include "signals/relay.h"
 #include "signals/signal_stack.h"
 #include "signals/spare.h"
@@ -140,6 +141,7 @@ static long change_other(int signal, const struct kernel_action *action, struct 
     struct kernel_action real = action ? *action : (struct kernel_action){0};
     if (flip) real.mask &= ~MASK_PROF;
     real = stands_in ? crash_action() : relay_wrap(signal, real);
+    if (action) real = queue_guard_wrap(signal, real);
     long result = swap_for_program(signal, action ? &real : NULL, old);
     if (result != 0) return result;
 
@@ -147,7 +149,7 @@ static long change_other(int signal, const struct kernel_action *action, struct 
     if (old->handler == SIG_DFL && old->flags & SA_RESETHAND && old->flags & SA_ONSTACK)
         old->mask = masks_to_reset[signal];
     if (action && action->flags & SA_RESETHAND) masks_to_reset[signal] = action->mask;
-    *old = relay_unwrap(*old);
+    *old = queue_guard_unwrap(relay_unwrap(*old));
     if (old->handler_with_info == our_handlers.on_crash && is_crash_signal(signal))
         *old = default_actions[signal];
     else if (was_flipped)
