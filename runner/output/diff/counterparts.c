@@ -1,12 +1,11 @@
 #include "output/diff/counterparts.h"
 
 #include "base/memory.h"
+#include "common/bare/kernel_name.h"
 #include "output/diff/matching.h"
 
 #include <string.h>
 #include <sys/param.h>
-
-enum { KERNEL_NAME_LENGTH = 15 };
 
 // The command itself may be a build under another name, which its threads then have unless they take one.
 static struct map_key role_of(const struct report *report, uint32_t thread_id, enum side side) {
