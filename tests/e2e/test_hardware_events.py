@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from builder import Builder
+from builder import CLOCK, Builder
 
 PAGES = 2500
 FAULTS = 4 * PAGES
@@ -126,3 +126,17 @@ def test_ratios_of_the_whole_run(tickprof, counted):
 def test_the_view_says_how_to_get_events(tickprof, workdir):
     profile = Builder(workdir / "plain.db").save()
     assert "record with --event" in tickprof.run("report", "events", profile, status=125).stderr
+
+
+def test_diff_trusts_the_kernels_count_and_no_label(tickprof, workdir):
+    def faults(name, sampled, rest):
+        builder = Builder(workdir / name)
+        metric = builder.metric("page-faults", "Page faults", "events")
+        for _ in range(10):
+            builder.sample(metric, sampled // 10, "main", "work", kind=0)
+        builder.sample(metric, rest, "[unsampled]", kind=CLOCK)
+        return builder.save()
+
+    before, diff = faults("before.db", 30000, 1), ["diff", "--metric", "page-faults", "--fail-above", 10]
+    tickprof.run(*diff, before, faults("same.db", 29000, 1001))
+    assert "the whole" in tickprof.run(*diff, before, faults("more.db", 36000, 1), status=1).stderr

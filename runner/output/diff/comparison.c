@@ -3,6 +3,7 @@
 #include "output/diff/comparison.h"
 
 #include "base/memory.h"
+#include "domain/counter.h"
 #include "output/diff/counterparts.h"
 #include "output/units.h"
 #include "output/unreliable.h"
@@ -83,12 +84,19 @@ static struct map_key key_of(const struct matching *matching, uint32_t context, 
     return map_key_of_string(0, report_program_of(matching->report, thread_id)->name);
 }
 
-// Its samples are taken to be alike.
+static bool is_of_counter(const struct report *report) {
+    return report->metric.unit == METRIC_EVENTS &&
+           counter_find(report->metric.parts[0], &(struct counter){0});
+}
+
+// Its samples are taken to be alike. What a counter has on a label is what its samples happened to leave.
 static void add_bucket(struct change *change, const struct report *report, const struct bucket *bucket,
                        int64_t counterpart_ns) {
     enum side side = matching_side_of(report, bucket->thread_id);
     if (bucket->amount.samples)
         change->squares += pow((double)bucket->amount.value, 2) / (double)labs(bucket->amount.samples);
+    else if (is_of_counter(report))
+        change->squares += pow((double)bucket->amount.value, 2);
     if (bucket->is_estimate) change->estimated[side] += bucket->amount.value;
     if (bucket->is_cpu && counterpart_ns > change->missable[side])
         change->missable[side] = MIN(change->missable[side] + bucket->amount.value, counterpart_ns);
@@ -155,6 +163,9 @@ void comparison_build(struct comparison *comparison, const struct request *reque
         *interval_ns = MAX(*interval_ns, run->interval_ns);
         judging.is_below_tick |= run->interval_ns < run->tick_ns;
     }
+    // The kernel has counted that whole one event at a time.
+    if (is_of_counter(report) && !report->is_narrowed)
+        comparison->whole.squares = size_of(&comparison->whole);
     judge(&judging, &comparison->whole, CHANCE_FOR_WHOLE);
     if (!unreliable_spares(request, 0)) apply_doubts(&comparison->whole);
     double size_of_all = 0;
