@@ -1,6 +1,6 @@
 #include "os/perf.h"
 
-#include "os/proc.h"
+#include "os/seccomp.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -8,27 +8,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static pthread_once_t filter_test = PTHREAD_ONCE_INIT;
 static bool is_filtered;
 
-// Without attributes the kernel answers EFAULT, or EACCES under Debian's paranoia, and a filter anything
-// else. The child sends no signal at its end, so the supervisor's waits pass over it.
-static void test_filter(void) {
-    if (proc_read_status_number(getpid(), "Seccomp") <= 0) return;
-    pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
-    if (child == 0) {
-        prctl(PR_SET_DUMPABLE, 0);
-        _exit(syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0) < 0 && errno != EFAULT && errno != EACCES);
-    }
-    int status = -1;
-    if (child > 0) waitpid(child, &status, __WCLONE);
-    is_filtered = status != 0;
-}
+// Without attributes the kernel answers EFAULT, or EACCES under Debian's paranoia.
+static void test_filter(void) { is_filtered = !seccomp_allows(SYS_perf_event_open, EFAULT, EACCES); }
 
 int perf_open(struct perf_event_attr *attributes, pid_t pid, int cpu, int group, unsigned long flags) {
     pthread_once(&filter_test, test_filter);
