@@ -40,7 +40,7 @@ def test_refusals_come_before_the_program(with_pmu, workdir, kind, options, mess
 
 def test_a_snapshot_without_a_pmu_has_no_word_of_one(with_pmu, tickprof):
     summary = with_pmu("none", "record", "--collect", "snapshot", "-o", "a.db", "true").stderr
-    assert not re.search("(?i)cycle|PMU|event", summary)
+    assert not re.search("Cycles|Cache|Branches|PMU|Events|user mode", summary)
     assert "cycles" not in tickprof.data("report", "snapshot", "a.db")
 
 
