@@ -136,7 +136,7 @@ static void add_to_bucket(struct loading *loading, const struct sample_row *samp
     struct report *report = loading->report;
     size_t index = bucket_for(loading, sample);
     bucket_add(&report->buckets.items[index],
-               &(struct bucket){.amount = {sample->value, count_samples(report, sample)},
+               &(struct bucket){.amount = {.value = sample->value, .samples = count_samples(report, sample)},
                                 .clock_value = sample->kind == SAMPLE_CLOCK ? sample->value : 0,
                                 .wait_count = sample->wait ? sample->wait->count : 0,
                                 .longest_ns = sample->wait ? sample->wait->longest_ns : 0});
