@@ -17,6 +17,12 @@ enum { CORRECTED_PART = 16, LEAST_WEIGHT_PART = 2, MAX_ADDED_NS = 10 * 1000 };
 // Missing time is taken for such an error only if none of so many ticks has found a system call or a fault.
 enum { WARY_TICKS = 32 };
 
+// By chance no more of the kernel's time goes by without a tick. The rest is work that is in step with the
+// tick and that no tick meets. It is left unsampled, or it would go to whichever other call is met next.
+enum { MAX_BACKLOG_INTERVALS = 12 };
+
+static uint64_t interval_ns(void) { return (uint64_t)self.settings.tick_ns * self.settings.interval_ticks; }
+
 static int32_t clamp(int64_t value, int32_t least, int32_t most) {
     return value < least ? least : value > most ? most : (int32_t)value;
 }
@@ -42,41 +48,44 @@ static struct weight weigh_fine_signal(const siginfo_t *info) {
     return (struct weight){weight_ns, WIRE_MODE_USER, true};
 }
 
-// A tick at the end of a call may have been blocked until then, and so were the fine clock's signals.
-// Elsewhere in the kernel it has mostly found the delivery of such a signal, and gets only what is too much
-// to be an error.
-static bool is_tick_wanted(enum wire_mode mode, const ucontext_t *context, int64_t missing_ns) {
+// The most that it may weigh. A tick at the end of a call may have been blocked until then, and so were the
+// fine clock's signals. Elsewhere in the kernel it has mostly found the delivery of such a signal, and gets
+// only what is too much to be an error.
+static int64_t claim_of_tick(struct weight tick, const ucontext_t *context, int64_t missing_ns) {
     struct fine_clock *clock = &thread.fine;
-    if (mode == WIRE_MODE_SYSTEM_CALL || mode == WIRE_MODE_FAULT ||
+    if (tick.mode == WIRE_MODE_SYSTEM_CALL || tick.mode == WIRE_MODE_FAULT ||
         context_entry(context) == CONTEXT_BY_CALL) {
         clock->wary_ticks = WARY_TICKS;
-        return true;
+        return missing_ns;
     }
     if (clock->wary_ticks) clock->wary_ticks--;
-    if (cpu_mode_is_kernel(mode)) return missing_ns >= self.settings.tick_ns;
-    if (clock->silent_ticks++ < MAX_SILENT_TICKS) return false;
+    if (cpu_mode_is_kernel(tick.mode)) return missing_ns >= self.settings.tick_ns ? (int64_t)tick.cpu_ns : 0;
+    if (clock->silent_ticks++ < MAX_SILENT_TICKS) return 0;
     clock->is_running = false;
     fine_slots_report_silence(thread.tid, clock->slot);
-    return true;
+    return missing_ns;
 }
 
 // In whole periods, since the one under way belongs to the fine clock's next signal.
 static uint64_t weigh_tick_beside_fine_clock(struct weight tick, const ucontext_t *context) {
     struct fine_clock *clock = &thread.fine;
     uint64_t cpu_ns = state_cpu_ns(CLOCK_THREAD_CPUTIME_ID); // Zero where a filter forbids the reading.
+    uint64_t most_ns = tick.cpu_ns + MAX_BACKLOG_INTERVALS * interval_ns();
+    if (cpu_ns > clock->counted_ns + most_ns) clock->counted_ns = cpu_ns - most_ns;
     int64_t missing_ns = (int64_t)(cpu_ns ? cpu_ns - clock->counted_ns : tick.cpu_ns);
-    if (missing_ns > 0) missing_ns -= missing_ns % clock->period_ns;
-    bool is_wanted = is_tick_wanted(tick.mode, context, missing_ns) && missing_ns > 0;
-    clock->error_ns = clamp(missing_ns, INT32_MIN, !cpu_ns || is_wanted || clock->wary_ticks ? 0 : INT32_MAX);
-    if (!is_wanted) return 0;
-    clock->counted_ns += (uint64_t)missing_ns;
-    return (uint64_t)missing_ns;
+    if (cpu_ns && missing_ns > 0) missing_ns -= missing_ns % clock->period_ns;
+
+    int64_t taken_ns = claim_of_tick(tick, context, missing_ns);
+    if (taken_ns > missing_ns) taken_ns = missing_ns;
+    if (taken_ns < 0) taken_ns = 0;
+    clock->counted_ns += (uint64_t)taken_ns;
+    clock->error_ns = clamp(missing_ns - taken_ns, INT32_MIN, !cpu_ns || clock->wary_ticks ? 0 : INT32_MAX);
+    return (uint64_t)taken_ns;
 }
 
 struct weight weight_of_signal(const siginfo_t *info, const ucontext_t *context) {
     if (info->si_code != SI_TIMER) return weigh_fine_signal(info);
-    uint64_t interval_ns = (uint64_t)self.settings.tick_ns * self.settings.interval_ticks;
-    struct weight tick = {(1 + (uint64_t)info->si_overrun) * interval_ns, cpu_mode_of_tick(info, context),
+    struct weight tick = {(1 + (uint64_t)info->si_overrun) * interval_ns(), cpu_mode_of_tick(info, context),
                           false};
     if (thread.fine.is_running) tick.cpu_ns = weigh_tick_beside_fine_clock(tick, context);
     fine_clock_renew();
