@@ -7,7 +7,10 @@
 #include <linux/futex.h>
 #include <sys/stat.h>
 
-enum { STEP_NS = 2000000, STEPS_TO_OPEN = 100, STEPS_TO_CLOSE = 1000, STOPPED_AFTER_NS = 500000000 };
+enum { MAX_OPENING_NS = 500000000, MAX_CLOSING_NS = 2000000000, STOPPED_AFTER_NS = 500000000 };
+
+// The runner ends a sleep on a slot. Many threads that polled instead would keep it from the CPU.
+enum { SLEEP_NS = 50000000, POLL_NS = 200000 };
 
 static _Atomic uint8_t generation;
 static _Atomic int abandoning_pid; // Of a process that has gone on without seeing a clock closed.
@@ -52,13 +55,14 @@ static struct wire_fine_slot *find(struct wire_fine_table *table, int tid) {
 }
 
 // Leaves the pool first, which another thread may want to resize. If that unmaps the word, the call fails.
-static bool leave_and_sleep(const _Atomic uint32_t *word, uint32_t value) {
+// Returns what to take off the caller's patience.
+static int64_t leave_and_sleep(const _Atomic uint32_t *word, uint32_t value) {
     pool_leave();
-    if (record_clock_runner_silence_ns() >= STOPPED_AFTER_NS) return false;
-    struct timespec step = {.tv_nsec = STEP_NS};
-    if (sys_is_refused(SYS_futex)) return SYS(nanosleep, &step, NULL) != -EPERM;
-    SYS(futex, word, FUTEX_WAIT, value, &step);
-    return true;
+    if (record_clock_runner_silence_ns() >= STOPPED_AFTER_NS) return INT32_MAX;
+    if (sys_is_refused(SYS_futex))
+        return SYS(nanosleep, &(struct timespec){.tv_nsec = POLL_NS}, NULL) == -EPERM ? INT32_MAX : POLL_NS;
+    long result = SYS(futex, word, FUTEX_WAIT, value, &(struct timespec){.tv_nsec = SLEEP_NS});
+    return result == -ETIMEDOUT ? SLEEP_NS : POLL_NS;
 }
 
 static uint32_t read_pid_namespace(void) {
@@ -80,14 +84,14 @@ void fine_slots_ask(int tid, uint32_t period_ns, uint16_t *hint) {
 
 bool fine_slots_await_open(int tid, uint16_t hint) {
     struct wire_fine_table *table;
-    for (int step = 0; step < STEPS_TO_OPEN && (table = enter()); step++) {
+    for (int64_t left_ns = MAX_OPENING_NS; left_ns > 0 && (table = enter());) {
         const struct wire_fine_slot *slot = &table->slots[hint % WIRE_FINE_SLOTS];
         uint32_t state = state_if_own(slot, tid);
         if (wire_fine_phase(state) != WIRE_FINE_ASKED) {
             pool_leave();
             return wire_fine_phase(state) == WIRE_FINE_OPEN;
         }
-        if (!leave_and_sleep(&slot->state, state)) break;
+        left_ns -= leave_and_sleep(&slot->state, state);
     }
     return false;
 }
@@ -138,7 +142,7 @@ static const struct wire_fine_slot *find_given_up(const struct wire_fine_table *
 }
 
 bool fine_slots_await_closed(int tid) {
-    for (int step = 0; step < STEPS_TO_CLOSE; step++) {
+    for (int64_t left_ns = MAX_CLOSING_NS; left_ns > 0;) {
         const struct wire_fine_table *table = enter();
         if (!table) return true;
         uint32_t state;
@@ -147,7 +151,7 @@ bool fine_slots_await_closed(int tid) {
             pool_leave();
             return true;
         }
-        if (!leave_and_sleep(&slot->state, state)) break;
+        left_ns -= leave_and_sleep(&slot->state, state);
     }
     abandoning_pid = self.pid;
     return false;

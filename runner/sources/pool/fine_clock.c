@@ -7,6 +7,7 @@
 #include "os/proc.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,7 +116,7 @@ static bool grant(struct fine_clock *clock, struct wire_fine_slot *slot, uint32_
     uint64_t allowance = MIN(room / (clock->allowance ? LATER_PART : FIRST_PART), MAX_ALLOWANCE);
     allowance = MAX(allowance, MAX(clock->allowance, LEAST_ALLOWANCE));
     if (allowance > room) {
-        if (fine_target_stands(&clock->target))
+        if (tgkill(clock->target.pid, clock->target.tid, 0) == 0 || errno != ESRCH)
             error_set(cause, "its signals queue, and ulimit -i leaves too little room for them");
         return false;
     }
@@ -126,25 +127,25 @@ static bool grant(struct fine_clock *clock, struct wire_fine_slot *slot, uint32_
     return ioctl(clock->event, PERF_EVENT_IOC_REFRESH, clock->allowance - unused) == 0;
 }
 
-// An exec since the target was found has deleted the timer, and one from now on removes the event.
-bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target, struct wire_fine_slot *slot,
-                     int label, uint64_t *promised, struct error *cause) {
-    bool queues = target->signal >= FIRST_QUEUED_SIGNAL;
-    if (queues && !can_have_allowance(cause)) return false;
-    uint32_t period_ns = slot->request.period_ns;
-    slot->request.period_ns = period_ns =
-        MAX(period_ns, fine_clock_period_for_interval(FINE_CLOCK_LEAST_INTERVAL_NS));
-    slot->taken = slot->granted = slot->ring_at = 0;
+static bool queues(int signal) { return signal >= FIRST_QUEUED_SIGNAL; }
 
-    struct perf_event_attr attributes = attributes_for(period_ns);
-    *clock =
-        (struct fine_clock){perf_signal_open(&attributes, target->tid, target->signal, label), *target, 0, 0};
-    if (clock->event < 0) return errno != ESRCH && explain(errno, &attributes, cause);
-    if (fine_target_stands(target) && (queues ? grant(clock, slot, 0, promised, cause)
-                                              : ioctl(clock->event, PERF_EVENT_IOC_ENABLE, 0) == 0))
-        return true;
-    fine_clock_close(clock, promised);
-    return false;
+bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target, struct wire_fine_slot *slot,
+                     int label, struct error *cause) {
+    if (queues(target->signal) && !can_have_allowance(cause)) return false;
+    uint32_t asked_ns = slot->request.period_ns,
+             least_ns = fine_clock_period_for_interval(FINE_CLOCK_LEAST_INTERVAL_NS);
+    struct perf_event_attr attributes = attributes_for(MAX(asked_ns, least_ns));
+    slot->request.period_ns = (uint32_t)attributes.sample_period;
+    slot->taken = slot->granted = slot->ring_at = 0;
+    *clock = (struct fine_clock){.event = perf_signal_open(&attributes, target->tid, target->signal, label),
+                                 .target = *target};
+    return clock->event >= 0 || (errno != ESRCH && explain(errno, &attributes, cause));
+}
+
+bool fine_clock_start(struct fine_clock *clock, struct wire_fine_slot *slot, uint64_t *promised,
+                      struct error *cause) {
+    return queues(clock->target.signal) ? grant(clock, slot, 0, promised, cause)
+                                        : ioctl(clock->event, PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
 bool fine_clock_refill(struct fine_clock *clock, struct wire_fine_slot *slot, uint64_t *promised,

@@ -30,12 +30,14 @@ struct fine_clock {
     uint32_t allowance, granted; // Zero for a signal that does not queue.
 };
 
+// It does not run yet. Here and below, a failure leaves the cause empty where the thread is gone.
+bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target, struct wire_fine_slot *slot,
+                     int label, struct error *cause);
+
 // `promised` is the sum of all allowances, which these three keep.
 
-// Starts it, and fills in the slot's counts. A failure leaves the cause empty where the thread, or its timer,
-// is gone.
-bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target, struct wire_fine_slot *slot,
-                     int label, uint64_t *promised, struct error *cause);
+bool fine_clock_start(struct fine_clock *clock, struct wire_fine_slot *slot, uint64_t *promised,
+                      struct error *cause);
 
 // Grants more signals if they are due. False where the clock must be closed.
 bool fine_clock_refill(struct fine_clock *clock, struct wire_fine_slot *slot, uint64_t *promised,

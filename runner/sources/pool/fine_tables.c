@@ -17,7 +17,7 @@ struct held {
     struct fine_clock clock;
     struct wire_fine_slot *slot;
     uint64_t process_id;
-    int own_tid;
+    bool is_started;
 };
 
 struct fine_tables {
@@ -28,6 +28,7 @@ struct fine_tables {
     uint32_t pid_namespace; // The runner's.
     struct map by_slot, by_tid;
     uint64_t promised;
+    struct timer_list timers; // Only within one step of the work.
 };
 
 typedef VECTOR(struct held *) held_list;
@@ -96,28 +97,39 @@ static pid_t known_pid(const struct fine_tables *tables, uint64_t process_id) {
 }
 
 // A process that is not known to share the runner's pid namespace must be searched for.
-static bool find_asker(const struct fine_tables *tables, const struct wire_fine_request *request, int own_tid,
+static bool find_asker(struct fine_tables *tables, const struct wire_fine_request *request, int own_tid,
                        struct fine_target *target) {
     if (request->pid_namespace == tables->pid_namespace)
-        return fine_target_find_in(request->pid, own_tid, target);
+        return fine_target_find_in(&tables->timers, request->pid, own_tid, target);
     pid_t pid = known_pid(tables, request->process_id);
-    return pid ? fine_target_find_in(pid, own_tid, target)
-               : fine_target_search(request, own_tid, has_clock, tables, target);
+    return pid ? fine_target_find_in(&tables->timers, pid, own_tid, target)
+               : fine_target_search(&tables->timers, request, own_tid, has_clock, tables, target);
 }
 
-// The thread may have an older clock, from before an exec. It may also give this one up at any time.
-static bool open_slot(struct fine_tables *tables, struct wire_fine_slot *slot, uint64_t process_id,
-                      int own_tid, const struct fine_target *target, struct error *cause) {
+// The thread may have an older clock, from before an exec.
+static struct held *open_slot(struct fine_tables *tables, struct wire_fine_slot *slot, uint64_t process_id,
+                              const struct fine_target *target, struct error *cause) {
     struct held *older = map_get_pointer(&tables->by_tid, MAP_KEY(target->tid, 0));
     if (older) drop(tables, older);
-    struct held opened = {.slot = slot, .process_id = process_id, .own_tid = own_tid};
-    if (!fine_clock_open(&opened.clock, target, slot, tables->label, &tables->promised, cause)) return false;
+    struct held opened = {.slot = slot, .process_id = process_id};
+    if (!fine_clock_open(&opened.clock, target, slot, tables->label, cause)) return NULL;
     struct held *held = memory_copy(&opened, sizeof opened);
     map_put_pointer(&tables->by_slot, MAP_KEY(slot, 0), held);
     map_put_pointer(&tables->by_tid, MAP_KEY(target->tid, 0), held);
+    return held;
+}
+
+// With timers that were listed after the opening: an exec before that has deleted the thread's, and a later
+// one removes the event. The thread may give the slot up at any time.
+static bool start(struct fine_tables *tables, struct held *held, struct error *cause) {
+    int own_tid = held->clock.target.own_tid;
     uint32_t asked = wire_fine_state(own_tid, WIRE_FINE_ASKED);
-    atomic_compare_exchange_strong(&slot->state, &asked, wire_fine_state(own_tid, WIRE_FINE_OPEN));
-    wake(slot);
+    held->is_started = held->slot->state == asked &&
+                       fine_target_stands(&tables->timers, &held->clock.target) &&
+                       fine_clock_start(&held->clock, held->slot, &tables->promised, cause);
+    if (!held->is_started) return false;
+    atomic_compare_exchange_strong(&held->slot->state, &asked, wire_fine_state(own_tid, WIRE_FINE_OPEN));
+    wake(held->slot);
     return true;
 }
 
@@ -131,30 +143,44 @@ static void serve_request(struct fine_tables *tables, struct wire_fine_slot *slo
     struct fine_answer answer = {0};
     struct fine_target target;
     if (find_asker(tables, &request, own_tid, &target) &&
-        open_slot(tables, slot, request.process_id, own_tid, &target, &answer.cause))
+        open_slot(tables, slot, request.process_id, &target, &answer.cause))
         return;
     free_slot(slot);
     tell_refusal(tables, request.process_id, own_tid, &answer);
 }
 
-static void serve_clock(struct fine_tables *tables, struct held *held, uint32_t state) {
+static void serve_clock(struct fine_tables *tables, struct held *held) {
     struct fine_answer answer = {0};
-    if (state == wire_fine_state(held->own_tid, WIRE_FINE_OPEN) &&
-        fine_clock_refill(&held->clock, held->slot, &tables->promised, &answer.cause))
-        return;
-    tell_refusal(tables, held->process_id, held->own_tid, &answer);
+    int own_tid = held->clock.target.own_tid;
+    bool goes_on = held->is_started
+                       ? held->slot->state == wire_fine_state(own_tid, WIRE_FINE_OPEN) &&
+                             fine_clock_refill(&held->clock, held->slot, &tables->promised, &answer.cause)
+                       : start(tables, held, &answer.cause);
+    if (goes_on) return;
+    tell_refusal(tables, held->process_id, own_tid, &answer);
     drop(tables, held);
 }
 
-static void serve_slot(struct fine_tables *tables, struct wire_fine_slot *slot) {
-    uint32_t state = slot->state;
-    struct held *held = map_get_pointer(&tables->by_slot, MAP_KEY(slot, 0));
-    if (held)
-        serve_clock(tables, held, state);
-    else if (wire_fine_phase(state) == WIRE_FINE_ASKED)
-        serve_request(tables, slot, wire_fine_tid(state));
-    else if (state != WIRE_FINE_FREE && state != WIRE_FINE_FILLING)
-        free_slot(slot);
+static struct held *held_in(const struct fine_tables *tables, const struct wire_fine_slot *slot) {
+    return map_get_pointer(&tables->by_slot, MAP_KEY(slot, 0));
+}
+
+static void serve_table(struct fine_tables *tables, struct wire_fine_table *table) {
+    const struct wire_fine_slot *end = table->slots + wire_fine_used(table);
+    for (struct wire_fine_slot *slot = table->slots; slot < end; slot++) {
+        uint32_t state = slot->state;
+        if (state == WIRE_FINE_FREE || state == WIRE_FINE_FILLING || held_in(tables, slot)) continue;
+        if (wire_fine_phase(state) == WIRE_FINE_ASKED)
+            serve_request(tables, slot, wire_fine_tid(state));
+        else
+            free_slot(slot);
+    }
+    timer_list_clear(&tables->timers);
+    for (const struct wire_fine_slot *slot = table->slots; slot < end; slot++) {
+        struct held *held = held_in(tables, slot);
+        if (held) serve_clock(tables, held);
+    }
+    timer_list_clear(&tables->timers);
 }
 
 static bool explain_crowd(struct error *cause) {
@@ -164,8 +190,7 @@ static bool explain_crowd(struct error *cause) {
 void fine_tables_serve(struct fine_tables *tables) {
     for (size_t pool = 0; pool < pools_count(tables->pools); pool++) {
         struct wire_fine_table *table = shared_pool_fine_table(pools_at(tables->pools, pool));
-        for (size_t index = 0; index < wire_fine_used(table); index++)
-            serve_slot(tables, &table->slots[index]);
+        serve_table(tables, table);
         if (!table->crowded_out) continue;
         struct fine_answer answer = {0};
         explain_crowd(&answer.cause);
@@ -182,10 +207,17 @@ static bool obey(struct fine_tables *tables, const struct fine_order *order, str
     struct wire_fine_slot *slot = wire_fine_ask(shared_pool_fine_table(pool), order->tid, &request);
     if (!slot) return explain_crowd(cause);
     struct fine_target target;
-    if (fine_target_find_in(order->outer_pid, order->tid, &target) &&
-        open_slot(tables, slot, order->process_id, order->tid, &target, cause))
-        return true;
-    free_slot(slot);
+    struct held *held = fine_target_find_in(&tables->timers, order->outer_pid, order->tid, &target)
+                            ? open_slot(tables, slot, order->process_id, &target, cause)
+                            : NULL;
+    timer_list_clear(&tables->timers);
+    bool is_moved = held && start(tables, held, cause);
+    timer_list_clear(&tables->timers);
+    if (is_moved) return true;
+    if (held)
+        drop(tables, held);
+    else
+        free_slot(slot);
     if (!*cause->text && fine_clock_is_allowed(cause)) error_set(cause, "the thread has no timer");
     return false;
 }

@@ -11,10 +11,19 @@
 
 bool fine_target_can_be_found(void) { return access("/proc/self/timers", R_OK) == 0; }
 
-static FILE *open_timers(pid_t pid) {
+void timer_list_clear(struct timer_list *list) {
+    if (list->rest) fclose(list->rest);
+    VECTOR_FREE(&list->timers);
+    map_free(&list->places);
+    *list = (struct timer_list){0};
+}
+
+static void begin_list(struct timer_list *list, pid_t pid) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/timers", pid);
-    return fopen(path, "re");
+    timer_list_clear(list);
+    *list = (struct timer_list){
+        .pid = pid, .is_inner = !proc_shares_namespace(pid, "pid"), .rest = fopen(path, "re")};
 }
 
 static char *after(char *line, const char *heading) {
@@ -38,23 +47,30 @@ static bool read_timer(FILE *timers, struct fine_target *timer) {
     return false;
 }
 
-bool fine_target_find_in(pid_t pid, pid_t own_tid, struct fine_target *target) {
-    FILE *timers = open_timers(pid);
-    bool is_inner = !proc_shares_namespace(pid, "pid"), is_found = false;
-    *target = (struct fine_target){.pid = pid};
-    while (!is_found && read_timer(timers, target))
-        is_found = target->tid > 0 && (is_inner ? proc_read_own_id(target->tid) : target->tid) == own_tid;
-    if (timers) fclose(timers);
-    return is_found;
+static bool look_up(struct timer_list *list, pid_t own_tid, struct fine_target *target) {
+    struct fine_target next = {.pid = list->pid};
+    while (!map_get(&list->places, MAP_KEY(own_tid, 0)) && read_timer(list->rest, &next)) {
+        next.own_tid = list->is_inner && next.tid > 0 ? proc_read_own_id(next.tid) : next.tid;
+        if (next.own_tid <= 0 || map_get(&list->places, MAP_KEY(next.own_tid, 0))) continue;
+        VECTOR_PUSH(&list->timers, next);
+        map_put(&list->places, MAP_KEY(next.own_tid, 0), list->timers.count);
+    }
+    uint64_t place = map_get(&list->places, MAP_KEY(own_tid, 0));
+    if (place) *target = list->timers.items[place - 1];
+    return place;
 }
 
-bool fine_target_stands(const struct fine_target *target) {
-    FILE *timers = open_timers(target->pid);
-    bool is_found = false;
-    for (struct fine_target each = {0}; !is_found && read_timer(timers, &each);)
-        is_found = each.timer == target->timer && each.tid == target->tid && each.signal == target->signal;
-    if (timers) fclose(timers);
-    return is_found;
+// A reading misses newer timers, and may skip one while others are deleted.
+bool fine_target_find_in(struct timer_list *list, pid_t pid, pid_t own_tid, struct fine_target *target) {
+    if (list->pid == pid && look_up(list, own_tid, target)) return true;
+    begin_list(list, pid);
+    return look_up(list, own_tid, target);
+}
+
+bool fine_target_stands(struct timer_list *list, const struct fine_target *target) {
+    struct fine_target found;
+    return fine_target_find_in(list, target->pid, target->own_tid, &found) && found.tid == target->tid &&
+           found.timer == target->timer && found.signal == target->signal;
 }
 
 uint32_t fine_target_pid_namespace(pid_t pid) {
@@ -70,7 +86,7 @@ static bool has_own_ids(pid_t pid, const struct wire_fine_request *request) {
 }
 
 // A process that asks is mostly young, so the search begins with the highest pid.
-bool fine_target_search(const struct wire_fine_request *request, pid_t own_tid,
+bool fine_target_search(struct timer_list *list, const struct wire_fine_request *request, pid_t own_tid,
                         bool (*is_taken)(const void *context, pid_t pid), const void *context,
                         struct fine_target *target) {
     pid_list pids = {0};
@@ -78,8 +94,8 @@ bool fine_target_search(const struct wire_fine_request *request, pid_t own_tid,
     bool is_found = false;
     for (size_t index = pids.count; !is_found && index-- > 0;) {
         pid_t pid = pids.items[index];
-        is_found =
-            has_own_ids(pid, request) && !is_taken(context, pid) && fine_target_find_in(pid, own_tid, target);
+        is_found = has_own_ids(pid, request) && !is_taken(context, pid) &&
+                   fine_target_find_in(list, pid, own_tid, target);
     }
     VECTOR_FREE(&pids);
     return is_found;
