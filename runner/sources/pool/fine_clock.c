@@ -25,7 +25,8 @@ enum {
     FIRST_QUEUED_SIGNAL = 32,
     LEAST_ALLOWANCE = 8,
     MAX_ALLOWANCE = 2048,
-    // Of the room that is not promised yet, a clock gets one such part. A thread may never use its first.
+    // Of the room that is not promised yet, a clock gets one such part. A thread may never use its first, so
+    // that part shrinks with the room, which then lasts for thousands.
     FIRST_PART = 64,
     LATER_PART = 8,
     USUAL_FILE_LIMIT = 1024,
@@ -112,8 +113,10 @@ static uint64_t read_queue_room(const struct fine_target *target) {
 
 static bool grant(struct fine_clock *clock, struct wire_fine_slot *slot, uint32_t unused, uint64_t *promised,
                   struct error *cause) {
-    uint64_t room = excess(read_queue_room(&clock->target), *promised - clock->allowance);
-    uint64_t allowance = MIN(room / (clock->allowance ? LATER_PART : FIRST_PART), MAX_ALLOWANCE);
+    uint64_t whole = read_queue_room(&clock->target), room = excess(whole, *promised - clock->allowance);
+    double left = whole ? (double)room / (double)whole : 0;
+    double part = clock->allowance ? 1.0 / LATER_PART : left * left / FIRST_PART;
+    uint64_t allowance = (uint64_t)MIN((double)room * part, MAX_ALLOWANCE);
     allowance = MAX(allowance, MAX(clock->allowance, LEAST_ALLOWANCE));
     if (allowance > room) {
         if (tgkill(clock->target.pid, clock->target.tid, 0) == 0 || errno != ESRCH)
