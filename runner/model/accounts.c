@@ -87,7 +87,7 @@ void accounts_on_estimates(struct model *model, struct thread *thread) {
     thread->account.settled_ns = 0;
     thread->account.unsampled_ns -= cpu_ns;
     thread->sampled_ns += cpu_ns;
-    thread->program->account.estimated_ns += cpu_ns;
+    thread->program->account.relabelled_ns += cpu_ns;
     unsampled_note_take_back(&model->account.unsampled, thread, cpu_ns);
 }
 
@@ -208,7 +208,7 @@ static bool is_beyond_chance(const struct model *model, const struct program_acc
                              uint64_t cpu_ns, uint64_t least_ns) {
     uint64_t chance_ns =
         has_reported_cause(model, account) ? 0 : causes_chance_ns(model, account->thread_count);
-    return excess(cpu_ns, account->timers_cpu_ns + account->sampled_ns + account->estimated_ns) >
+    return excess(cpu_ns, account->timers_cpu_ns + account->sampled_ns + account->relabelled_ns) >
            MAX(chance_ns, least_ns);
 }
 
@@ -223,11 +223,6 @@ void accounts_settle_so_far(struct model *model, struct program *program, uint64
 void accounts_settle_program(struct model *model, struct program *program, uint64_t cpu_ns, uint64_t end_ns,
                              struct shortfall *carried) {
     struct program_account *account = &program->account;
-    uint64_t noteworthy_ns = excess(cpu_ns, account->timers_cpu_ns) / NOTEWORTHY_PART;
-    model->account.unsampled.unexplained_programs += !has_reported_cause(model, account) &&
-                                                     !model->dropped_until_ns &&
-                                                     is_beyond_chance(model, account, cpu_ns, noteworthy_ns);
-
     // Readings may reach past an exec that no hook has reported.
     uint64_t read_ns = account->read.time_ns, surplus_ns = update(model, program, cpu_ns, end_ns);
     MAP_EACH (entry, &program->threads) {
@@ -252,6 +247,11 @@ void accounts_settle_program(struct model *model, struct program *program, uint6
                                             program->start_ns);
     }
     thread_accounts_leave_surplus(model, program, surplus_ns, program->start_ns);
+
+    uint64_t noteworthy_ns = excess(cpu_ns, account->timers_cpu_ns) / NOTEWORTHY_PART;
+    model->account.unsampled.unexplained_programs += !has_reported_cause(model, account) &&
+                                                     !model->dropped_until_ns &&
+                                                     is_beyond_chance(model, account, cpu_ns, noteworthy_ns);
 }
 
 void accounts_book(struct model *model, struct process *process, uint64_t cpu_ns) {

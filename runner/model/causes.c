@@ -52,16 +52,24 @@ static enum unsampled_cause standing_cause(const struct thread *thread) {
 
 static uint64_t key_of(const struct program *program) { return map_key_of_string(0, program->name).first; }
 
+// A tracer's stops cut every turn short, so there only the kernel's own count tells of ticks without samples.
+static bool has_lost_ticks(const struct program *program, uint64_t ticks_ns) {
+    uint64_t counted_ns = program->account.timers_cpu_ns + program->account.sampled_ns;
+    return excess(ticks_ns, counted_ns) > excess(program->process->account.read_cpu_ns, counted_ns) / 2;
+}
+
 // A thread whose turns are longer than a tick must have met ticks.
 static enum unsampled_cause cause_in(const struct model *model, const struct thread *thread,
                                      const struct thread_reading *reading) {
     const struct thread_account *account = &thread->account;
     uint64_t cpu_ns = excess(reading->cpu_ns, account->read_cpu_ns);
     uint64_t turns = excess(reading->turns, account->read_turns);
+    if (reading->is_dying) return CAUSE_DYING;
     if (account->is_paced) return CAUSE_PACED;
     if (reading->holds_tick && !model->source.shields_calls) return CAUSE_BLOCKED;
     if (reading->holds_tick) return CAUSE_SIGNAL_LOST;
     if (reading->ignores_sigprof && !thread->program->is_placed) return CAUSE_IGNORED;
+    if (reading->is_traced && has_lost_ticks(thread->program, reading->process_ticks_ns)) return CAUSE_TRACER;
     if (account->is_fine) return CAUSE_KERNEL_BETWEEN_TICKS;
     if (turns && cpu_ns / turns < (uint64_t)model->run->tick_ns * 9 / 10) return CAUSE_BETWEEN_TICKS;
     return reading->is_traced ? CAUSE_TRACER : CAUSE_SIGNAL_LOST;
@@ -73,6 +81,7 @@ void causes_examine(struct model *model, struct thread *thread, const struct thr
     if (causes_of_all(model, thread->program, account->read_ns)) return;
     account->finding = cause_in(model, thread, reading);
     account->found_ns = model->now_ns;
+    if (account->finding == CAUSE_DYING) return;
     model->account.last_finding = account->finding;
     model->account.last_finding_key = key_of(thread->program);
 }
@@ -98,7 +107,7 @@ enum unsampled_cause causes_of_thread(const struct model *model, const struct th
     if (cpu_ns <= step_ns + step_ns / 4) return odd_end;
     if (account->finding) return account->finding;
     if (program->account.is_killed && thread->has_samples && cpu_ns > causes_chance_ns(model, 1))
-        return CAUSE_KILLED;
+        return CAUSE_DYING;
     if ((cause = finding_of_kin(model, program))) return cause;
 
     // One that has run almost without a break must have met ticks.

@@ -1,6 +1,7 @@
 #include "model/labels.h"
 
 #include "base/excess.h"
+#include "domain/frame.h"
 #include "model/threads.h"
 
 #include <math.h>
@@ -11,6 +12,11 @@ void labels_put(struct model *model, struct thread *thread, const char *label, s
     thread->program->process->account.paused_ns += (int64_t)paused_ns;
     uint64_t cpu_ns = excess(stretch.cpu_ns, paused_ns);
     if (!cpu_ns) return;
+    if (stretch.cause == CAUSE_DYING) {
+        thread->program->account.relabelled_ns += stretch.cpu_ns;
+        label = LABEL_TEARDOWN;
+        stretch.cause = CAUSE_UNKNOWN;
+    }
     uint64_t earliest_ns = MAX(model->account.closed_until_ns, model->run->start_ns);
     struct labelled_time time = {.thread = thread,
                                  .label = label,

@@ -70,7 +70,7 @@ struct program_account {
     struct shortfall before_exec; // ...and that of the placeholder which this program has taken over.
     uint64_t sampled_ns;          // With the samples that pauses skipped.
     uint64_t unsampled_ns;        // That has its label.
-    uint64_t estimated_ns;        // The part of that which estimates have replaced.
+    uint64_t relabelled_ns;       // The part of that which is teardown, or which estimates have replaced.
     int64_t left_ns;              // Its differences that have gone to the leftovers.
     struct shortfall shortfall;   // Beyond its threads'.
     uint64_t rest_taken_ns;       // What has been taken from that for good.

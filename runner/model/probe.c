@@ -30,6 +30,9 @@ static const char *after(const char *text, const char *heading) {
     return line ? line + strlen(heading) : "";
 }
 
+// The kernel's CPUCLOCK_PROF: the complement of the pid, above three bits of zero.
+static clockid_t ticks_clock_of(pid_t pid) { return (clockid_t)(~(unsigned)pid << 3); }
+
 // All from one reading of the file, so that the two masks are of the same moment.
 static void examine_thread(pid_t pid, struct thread_reading *thread) {
     char text[8192];
@@ -38,7 +41,9 @@ static void examine_thread(pid_t pid, struct thread_reading *thread) {
     thread->holds_tick = strtoull(after(text, "\nSigPnd:"), NULL, 16) &
                          strtoull(after(text, "\nSigBlk:"), NULL, 16) & TICK_SIGNALS;
     thread->ignores_sigprof = strtoull(after(text, "\nSigIgn:"), NULL, 16) & SIGNAL_BIT(SIGPROF);
+    thread->is_dying = !*after(text, "\nVmSize:") || strtol(after(text, "\nCoreDumping:"), NULL, 10);
     thread->is_traced = strtol(after(text, "\nTracerPid:"), NULL, 10) > 0;
+    if (thread->is_traced) thread->process_ticks_ns = clock_read_ns(ticks_clock_of(pid));
     const char *name = after(text, "Name:\t");
     snprintf(thread->name, sizeof thread->name, "%.*s", (int)strcspn(name, "\n"), name);
     char *rest;

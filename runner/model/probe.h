@@ -14,7 +14,9 @@ struct thread_reading {
 
     bool is_examined; // Only then is `own_tid` right in another pid namespace, and the rest set.
     bool holds_tick;  // A timer's signal is pending, and blocked.
+    bool is_dying;    // It dumps core, or has let go of its memory.
     bool ignores_sigprof, is_traced;
+    uint64_t process_ticks_ns; // Only where it is traced: its process's CPU time as ticks have counted it.
     char name[16];
 };
 

@@ -25,6 +25,7 @@ enum unsampled_cause {
     CAUSE_HIDDEN_THREADS,
     CAUSE_HIDDEN_CHILDREN,
     CAUSE_IO_WORKER,
+    CAUSE_DYING, // Of a signal, so no exit was reported. That time is teardown.
 
     CAUSE_FIRST_UNCERTAIN,
     CAUSE_SHORT_THREAD = CAUSE_FIRST_UNCERTAIN,
@@ -35,7 +36,6 @@ enum unsampled_cause {
     CAUSE_KERNEL_BETWEEN_TICKS,
     CAUSE_PACED,
     CAUSE_TRACER,
-    CAUSE_KILLED,
     CAUSE_SIGNAL_LOST,
     CAUSE_COUNT
 };

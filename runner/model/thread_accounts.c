@@ -45,9 +45,6 @@ static void label(struct model *model, struct thread *thread, struct stretch str
 static struct stretch take_oldest(struct model *model, struct thread *thread, uint64_t whole_ns) {
     struct stretch stretch = shortfall_take_oldest(&thread->account.shortfall);
     if (!stretch.cause) stretch.cause = causes_of_thread(model, thread, whole_ns);
-    if (stretch.cause == CAUSE_SIGNAL_LOST && thread->program->account.is_killed && thread->has_samples &&
-        !thread->account.labelled_ahead_ns)
-        stretch.cause = CAUSE_KILLED;
     return stretch;
 }
 

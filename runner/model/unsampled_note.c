@@ -59,7 +59,6 @@ static const struct {
          "A longer run, or --repeat, gives ticks more chances."},
     [CAUSE_PACED] = {"stacks were so large that samples were spaced out", "A longer --interval helps."},
     [CAUSE_TRACER] = {"a tracer discarded the timer's signal", "Let the tracer pass SIGPROF on."},
-    [CAUSE_KILLED] = {"the kernel was finishing its work after a fatal signal", NULL},
     [CAUSE_SIGNAL_LOST] =
         {"threads were running at ticks, but the timer's signal did not reach tickprof's handler",
          "Sampling needs the program to set SIGPROF's action and its thread pointer through libc."},

@@ -1,6 +1,8 @@
 // Where, when and why time has no samples, on replayed events and made-up clocks.
 #include "replay.h"
 
+#include <signal.h>
+
 enum { WORKER = 77, ROUND_MS = 20 };
 
 // The main process's second thread, if its clock is not zero.
@@ -230,6 +232,18 @@ static void a_slow_start_up_and_an_early_teardown_lie_where_they_were(void **sta
     assert_int_equal(ms_between(PID(2), LABEL_TEARDOWN, 2200, 2300), 30);
 }
 
+static void a_death_is_teardown(void **state) {
+    (void)state;
+    start();
+    begin_worker();
+    worker.is_dying = true;
+    work_ms(400, 20);
+    send_reaped(EVENT_FROM_RUNNER, MAIN, 401, SIGKILL);
+    replay_finish();
+    assert_int_equal(seen_ns(0, LABEL_TEARDOWN), MS(400));
+    assert_string_equal(message, "");
+}
+
 static void a_slow_attach_counts_nothing_from_before(void **state) {
     (void)state;
     struct recorder_options options = replay_options();
@@ -256,6 +270,7 @@ int main(void) {
         REPLAY_TEST(a_long_system_call_keeps_its_sample),
         REPLAY_TEST(the_cause_follows_from_the_evidence),
         REPLAY_TEST(a_slow_attach_counts_nothing_from_before),
+        REPLAY_TEST(a_death_is_teardown),
         REPLAY_TEST(a_long_run_keeps_its_detail),
         REPLAY_TEST(time_in_a_pause_is_left_out),
         REPLAY_TEST(chance_cancels_and_the_rest_stays_where_it_was),
