@@ -29,5 +29,5 @@ def test_without_perf_the_thread_is_marked(tickprof, program):
 
 
 def test_a_loop_at_another_rate_stays_on_the_tick(tickprof, program):
-    profile, _ = record_paced(tickprof, program, "hz=17.3 duty=30 ms=2000")
+    profile, _ = record_paced(tickprof, program, "hz=271 ms=1200")
     assert not moves(profile) and not marks(profile)

@@ -37,6 +37,8 @@ def test_shares(tickprof, program, hz, kind, offset):
         ("hz=125 offset=500 duty=20", ["-static"]),
         ("hz=250 offset=500 minor=4", []),
         ("hz=1000 offset=100 minor=50", []),
+        ("hz=50 duty=30 wait=relative", []),
+        ("hz=250 duty=30 wait=relative", []),
         ("hz=187.5 duty=40 minor=50", []),
     ],
 )
@@ -89,7 +91,7 @@ def test_ordinary_programs_stay_on_the_tick(tickprof, program, name, is_refused)
     assert not moves(profile) and not marks(profile)
 
 
-@pytest.mark.parametrize("settings", ["hz=47", "hz=313", "hz=1000 duty=10 wait=relative", "hz=250 duty=30 wait=relative"])
+@pytest.mark.parametrize("settings", ["hz=47", "hz=271", "hz=700 duty=30 wait=relative"])
 def test_loops_that_drift_stay_on_the_tick(tickprof, program, settings):
     profile, _ = record_paced(tickprof, program, settings)
     assert not moves(profile) and not marks(profile)

@@ -12,6 +12,8 @@ enum {
     NEAR_CODE_BYTES = 16,
     LOOP_REACH_BYTES = 96,
     MIN_SPIN_SAMPLES = 20,
+    LUMP_INTERVALS = 5, // Where ticks fall at random, such samples have less than a tenth of the weight.
+    MIN_LUMPS = 4,
 
     // A callee's return address stays below the stack pointer after it has returned.
     BELOW_LEAF_BYTES = 512,
@@ -50,11 +52,14 @@ static struct stack_parts find_parts(uint64_t stack_pointer, const struct merged
     return parts;
 }
 
-void history_add(struct history *history, const struct arriving_sample *arriving, struct catalog *catalog) {
+void history_add(struct history *history, const struct arriving_sample *arriving,
+                 const struct metric_context *context) {
     const struct merged_frame *leaf = &arriving->merged->frames.items[0];
+    int64_t intervals = arriving->event->value / context->model->run->interval_ns;
     struct past_sample sample = {
+        .intervals = arriving->event->mode == MODE_SYSTEM_CALL ? 1 : (uint16_t)MIN(intervals, UINT16_MAX),
         .time_ns = arriving->sample.time_ns,
-        .callers = stacks_node(catalog_stacks(catalog), arriving->sample.stack)->caller,
+        .callers = stacks_node(catalog_stacks(context->catalog), arriving->sample.stack)->caller,
         .leaf = symbol_of(leaf->location ? leaf->location : leaf->native->address / NEAR_CODE_BYTES)};
     size_t count = history->samples.count;
     if (count && sample.time_ns <= history->samples.items[count - 1].time_ns) return;
@@ -88,6 +93,18 @@ bool history_spins_on_cycles(const struct history *history, uint64_t since_ns) {
     uint8_t code[2 * LOOP_REACH_BYTES];
     size_t size = MIN(end - start, sizeof code);
     return image_read_code(history->image, start, code, size) && instructions_may_read_cycles(code, size);
+}
+
+bool history_is_lumpy(const struct history *history, uint64_t since_ns) {
+    size_t lumps = 0, in_lumps = 0, total = 0;
+    for (size_t index = count_before(history, since_ns); index < history->samples.count; index++) {
+        size_t intervals = history->samples.items[index].intervals;
+        total += intervals;
+        if (intervals < LUMP_INTERVALS) continue;
+        lumps++;
+        in_lumps += intervals;
+    }
+    return lumps >= MIN_LUMPS && 2 * in_lumps >= total;
 }
 
 struct rhythm history_find_rhythm(const struct history *history, uint64_t since_ns, const struct run *run) {

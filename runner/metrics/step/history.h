@@ -11,7 +11,8 @@ struct history {
     VECTOR(struct past_sample {
         uint64_t time_ns;
         stack_handle callers;
-        symbol leaf; // Near addresses share one.
+        symbol leaf;        // Near addresses share one.
+        uint16_t intervals; // That it stands for. A system call counts as one, however long.
     })
     samples;
     struct stack_parts stack; // Where the last sample had its frames.
@@ -20,13 +21,17 @@ struct history {
 };
 
 void history_free(struct history *history);
-void history_add(struct history *history, const struct arriving_sample *arriving, struct catalog *catalog);
+void history_add(struct history *history, const struct arriving_sample *arriving,
+                 const struct metric_context *context);
 
 size_t history_count_since(const struct history *history, uint64_t since_ns);
 
 // Whether nearly all samples since that time are in one loop that reads the CPU's cycle counter. If that
 // paces it, its parts may differ in nothing but registers, which no look can see.
 bool history_spins_on_cycles(const struct history *history, uint64_t since_ns);
+
+// Whether a few samples since that time carry most of the weight.
+bool history_is_lumpy(const struct history *history, uint64_t since_ns);
 
 // Of the samples since that time.
 struct rhythm history_find_rhythm(const struct history *history, uint64_t since_ns, const struct run *run);

@@ -12,6 +12,7 @@ enum {
     MAX_PHASES = 25,    // With more, no share is off by more than 3 points.
     MAX_ODD_PHASES = 8, // Up to here any rate is tried, and beyond it only round ones.
     MAX_ODD_CYCLES = 2, // In one interval, likewise.
+    MIN_HERTZ = 20,     // Slower ones are mostly housekeeping, and have many phases.
     MAX_HERTZ = 2000,
     CIRCLE_STEPS = 256,
     MIN_CYCLES = 4,
@@ -26,6 +27,7 @@ enum {
 
 #define MAX_LENGTH 0.997          // Of a mean of angles. No look is timed better than that.
 #define MAX_BACKGROUND_LENGTH 0.8 // Beyond this the rows' own times leave nothing to compare.
+#define MAX_NEAR_DRIFT_HERTZ 2.0
 #define LEAST_DRIFT_LIMIT_HERTZ 0.04
 #define MAX_LIKELY_DRIFT_HERTZ 0.5 // A loop of fixed work can keep to a rate for a moment.
 
@@ -74,6 +76,7 @@ static bool is_multiple(double number, double step) {
 // fraction.
 static bool is_worth_trying(struct rate rate, int64_t interval_ns) {
     double hertz = hertz_of(rate, interval_ns);
+    if (hertz < MIN_HERTZ && rate.intervals > MAX_ODD_PHASES) return false;
     return rate.intervals == 1 ||
            (rate.intervals <= MAX_ODD_PHASES && rate.cycles <= MAX_ODD_CYCLES * rate.intervals) ||
            is_multiple(hertz, hertz <= 250 ? 10 : 100) || is_multiple(1000 / hertz, hertz >= 25 ? 1 : 10);
@@ -144,6 +147,7 @@ static void try_rate(struct search *search, struct rate rate) {
         double evidence = weigh(search, rate, background) - chance;
         if (evidence <= search->best.evidence) continue;
         search->best = (struct rhythm){.evidence = evidence, .hertz = hertz, .phase_count = rate.intervals};
+        search->best.is_common = is_common(rate, hertz);
         search->best_angles = search->angles;
     }
 }
@@ -231,4 +235,9 @@ enum rhythm_verdict rhythm_judge(const struct rhythm *rhythm) {
         return RHYTHM_CERTAIN;
     bool is_steady = drift + error < fmin(2 * limit, MAX_LIKELY_DRIFT_HERTZ);
     return rhythm->evidence >= LIKELY_EVIDENCE && is_steady ? RHYTHM_LIKELY : RHYTHM_POSSIBLE;
+}
+
+bool rhythm_is_near_common_rate(const struct rhythm *rhythm) {
+    return rhythm->is_common && rhythm->evidence >= LIKELY_EVIDENCE &&
+           rhythm->drift_hertz < MAX_NEAR_DRIFT_HERTZ;
 }

@@ -10,6 +10,7 @@
 struct rhythm {
     double evidence; // Minus the logarithm of the odds that chance gives any trait and rate as much.
     double hertz;
+    bool is_common;                  // As 50, 60 and 250 Hz are.
     unsigned phase_count;            // How many of its phases are sampled.
     double drift_hertz, error_hertz; // How far the true rate is from `hertz`, and the standard error of that.
     uint64_t span_ns;                // From the trait's first row to its last.
@@ -26,5 +27,8 @@ enum rhythm_verdict {
 };
 
 enum rhythm_verdict rhythm_judge(const struct rhythm *rhythm);
+
+// Even if it drifts.
+bool rhythm_is_near_common_rate(const struct rhythm *rhythm);
 
 #endif

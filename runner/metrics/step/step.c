@@ -20,7 +20,7 @@
 #define RECENT_NS (500 * NS_PER_MS)
 
 #define MIN_DUTY 0.008
-#define BUSY_DUTY 0.98
+#define BUSY_DUTY 0.95
 
 enum {
     SCAN_BUDGET_PER_MILLE = 4,
@@ -105,7 +105,7 @@ static void on_any_sample(void *state, struct arriving_sample *arriving) {
     if (arriving->event->metric != WIRE_METRIC_cpu || !samples_on_ticks(step->context->model)) return;
     struct subject *subject = subject_of(step, arriving->thread);
     if (subject->stage == DECIDED) return;
-    history_add(&subject->history, arriving, step->context->catalog);
+    history_add(&subject->history, arriving, step->context);
     if (subject->is_idle) subject->next_reading_ns = 0;
 }
 
@@ -189,12 +189,11 @@ static void ask_for_looks(struct step *step, struct subject *subject, size_t mor
 }
 
 static enum rhythm_verdict judge(const struct step *step, const struct subject *subject,
-                                 const struct series *looks) {
+                                 const struct rhythm *between_ticks) {
     const struct run *run = step->context->model->run;
-    struct rhythm between_ticks = rhythm_find(looks, run->interval_ns);
     struct rhythm on_ticks = history_find_rhythm(&subject->history, subject->work_since_ns, run);
-    enum rhythm_verdict verdict = rhythm_judge(&between_ticks);
-    bool is_seen_to_drift = verdict == RHYTHM_NONE && between_ticks.evidence > on_ticks.evidence;
+    enum rhythm_verdict verdict = rhythm_judge(between_ticks);
+    bool is_seen_to_drift = verdict == RHYTHM_NONE && between_ticks->evidence > on_ticks.evidence;
     return is_seen_to_drift ? RHYTHM_NONE : MAX(verdict, rhythm_judge(&on_ticks));
 }
 
@@ -212,16 +211,26 @@ static bool deserves_more_looks(const struct step *step, const struct subject *s
     return subject->budget->left > 0 && (is_blurred || misses_ticks(step, subject));
 }
 
+// Without proof of being in step. A sleeping loop that drifts slowly misses many ticks in a row, and the
+// sample that then carries all that time always falls at the same edge of its work.
+static bool is_worth_moving(const struct subject *subject, const struct rhythm *rhythm) {
+    const struct activity *activity = &subject->activity;
+    if (history_spins_on_cycles(&subject->history, subject->check_start_ns)) return true;
+    if (activity->duty >= BUSY_DUTY) return false;
+    return rhythm_is_near_common_rate(rhythm) ||
+           (!activity->is_crowded && history_is_lumpy(&subject->history, subject->work_since_ns));
+}
+
 // A wrong move costs little, and a wrong mark takes a result away.
 static void continue_check(struct step *step, struct subject *subject, struct batch *batch) {
     struct series looks;
     if (subject->stage == ORDERED || !looker_get(step->looker, subject->watch, &looks)) return;
-    enum rhythm_verdict verdict = judge(step, subject, &looks);
+    struct rhythm rhythm = rhythm_find(&looks, step->context->model->run->interval_ns);
+    enum rhythm_verdict verdict = judge(step, subject, &rhythm);
     activity_read(&subject->activity, subject->thread);
     if (verdict == RHYTHM_NONE && deserves_more_looks(step, subject)) verdict = RHYTHM_POSSIBLE;
     bool is_last = subject->asked_looks == SERIES_MAX_ROWS;
-    if (subject->stage == UNDECIDED &&
-        (verdict >= RHYTHM_LIKELY || history_spins_on_cycles(&subject->history, subject->check_start_ns)))
+    if (subject->stage == UNDECIDED && (verdict >= RHYTHM_LIKELY || is_worth_moving(subject, &rhythm)))
         order_fine_clock(subject, batch);
     else if (verdict == RHYTHM_CERTAIN || (verdict == RHYTHM_LIKELY && is_last && subject->was_likely))
         mark(step, subject);
