@@ -13,6 +13,7 @@ enum {
     MAX_ODD_PHASES = 8, // Up to here any rate is tried, and beyond it only round ones.
     MAX_ODD_CYCLES = 2, // In one interval, likewise.
     MIN_HERTZ = 20,     // Slower ones are mostly housekeeping, and have many phases.
+    SLOW_HERTZ = 45,
     MAX_HERTZ = 2000,
     CIRCLE_STEPS = 256,
     MIN_CYCLES = 4,
@@ -142,8 +143,13 @@ static void try_rate(struct search *search, struct rate rate) {
     background /= (float)series->row_count;
     if (cabsf(background) > MAX_BACKGROUND_LENGTH) return;
     double chance = log((double)search->trait_count * (is_common(rate, hertz) ? COMMON_RATES : OTHER_RATES));
+    // At a slow rate with many phases, what is too brief to be seen in most cycles is harmless housekeeping.
+    double cycles =
+        (double)(series->times_ns[series->row_count - 1] - series->times_ns[0]) * hertz / NS_PER_SECOND;
+    double least_angles = hertz < SLOW_HERTZ && rate.intervals > MAX_ODD_PHASES ? cycles * 0.6 : 0;
     for (size_t index = 0; index < search->trait_count; index++) {
         gather_angles(search, &search->traits[index], (uint64_t)(NS_PER_SECOND / hertz));
+        if ((double)search->angles.count < least_angles) continue;
         double evidence = weigh(search, rate, background) - chance;
         if (evidence <= search->best.evidence) continue;
         search->best = (struct rhythm){.evidence = evidence, .hertz = hertz, .phase_count = rate.intervals};
