@@ -22,7 +22,7 @@ def true_minor_percent(truth):
 
 
 def margin_percent(profile):
-    """Four standard errors of a share after a move, and what a sample's own delay shifts between the parts."""
+    """Four standard errors of a share after a move, and what the samples themselves shift."""
     query = "SELECT count(*) FROM samples WHERE time_ns > (SELECT max(time_ns) FROM samples WHERE kind = ?)"
     return 4 * 50 / math.sqrt(min(profile.value(query, ESTIMATED_KIND), 2000)) + 2
 
