@@ -1,6 +1,7 @@
 #include "sources/system/portrait.h"
 
 #include "base/memory.h"
+#include "common/bare/kernel_name.h"
 #include "os/proc.h"
 #include "os/process_maps.h"
 #include "sources/system/change.h"
@@ -8,7 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { KERNEL_NAME_LENGTH = 15, IS_KERNEL_THREAD = 0x200000 }; // PF_KTHREAD
+enum { IS_KERNEL_THREAD = 0x200000 }; // PF_KTHREAD
 
 struct portrait *portrait_begin(const char *name, uint64_t exec_ns) {
     struct portrait portrait = {.name = memory_copy_string(name), .exec_ns = exec_ns};
