@@ -20,16 +20,21 @@ GUEST_SECONDS = 1500
 
 
 @pytest.fixture(scope="module")
-def results(pytestconfig, installation, program):
+def guest_folder(pytestconfig, installation, program):
     folder = Path(tempfile.mkdtemp(prefix="guest-", dir=pytestconfig.shared_folder))
     shutil.copy(program("mix.c"), folder / "mix")
     job = Path(__file__).with_name("whole_machine_job.sh")
     with closing(Shell(folder)) as shell:
         bed.fetch("whole-machine", shell)
         bed.start("whole-machine", shell, "bash", job, installation).wait(timeout=GUEST_SECONDS)
-        folder.chmod(0o755)
-        for path in folder.rglob("*.db"):
-            path.chmod(0o755)
+    for path in folder, *folder.rglob("*.db"):
+        path.chmod(0o755)
+    return folder
+
+
+@pytest.fixture
+def results(guest_folder, installation):
+    with closing(Shell(guest_folder)) as shell:
         yield Tickprof(installation / "bin/tickprof", shell)
 
 
@@ -81,4 +86,4 @@ def test_what_the_machine_withholds_is_explained(results):
     assert "perf_event_paranoid is 3" in text_of(results, "refused.txt")
     assert text_of(results, "refused.txt").endswith("\n125\n")
     assert "kptr_restrict" in text_of(results, "hidden.txt")
-    assert results.profile("hidden.db").seconds("read_zeroes", "[kernel code]") > 0
+    assert results.profile("hidden.db").seconds("read_zeroes", "[kernel code] [kernel]") > 0
