@@ -138,8 +138,12 @@ const struct cli_option record_options[] = {
              "snapshot (which says where to look first) or, with a PMU,\n"
              "advanced-hotspots or uarch-exploration; or several, with commas"},
     {"event", 'e', "NAME", .values = {VALUE_LIST, {.list = list_events}}, .take = take_events,
-     .help = "also sample the kernel's events, each as a metric: page-faults, cycles,\n"
-             "cache-misses and perf's other names, or raw codes such as r01c2; with commas"},
+     .help = "also sample the kernel's events, each as a metric; several with commas:\n"
+             "page-faults, minor-faults, major-faults, alignment-faults, emulation-faults,\n"
+             "context-switches, cpu-migrations, cgroup-switches, cpu-clock, task-clock;\n"
+             "with a PMU, cycles, instructions, cache-references, cache-misses, branches,\n"
+             "branch-misses, bus-cycles, ref-cycles, stalled-cycles-frontend,\n"
+             "stalled-cycles-backend, perf's cache events, and raw codes such as r01c2"},
     {"output", 'o', "FILE", .values.kind = VALUE_FILE, .take = take_output,
      .help = "the profile; by default tickprof-000.db, then -001 and so on.\n"
              "%r stands for the MPI rank, %h for the host and %p for tickprof's pid"},

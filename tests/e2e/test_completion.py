@@ -44,7 +44,7 @@ def test_the_values_are_those_that_the_option_takes(tickprof, candidates, words)
     subcommand, option = words.split()
     files = ["a.db", "b.db"] if subcommand == "diff" else []
     refusal = tickprof.run(subcommand, option, "wrong=1", *files, status=125).stderr
-    listed = re.search(r"(?:takes|are:) (\w+(?:(?:, | or )(?!not )\w+)+)", refusal)[1]
+    listed = re.search(r"(?:takes|are:) ([\w-]+(?:(?:, | or )(?!not )[\w-]+)+)", refusal)[1]
 
     assert {name.rstrip("=") for name in candidates(*words.split(), "")} == set(re.split(", | or ", listed))
 
@@ -57,7 +57,7 @@ def test_the_help_of_an_option_names_each_of_its_values(tickprof, candidates):
             if (subcommand, option) == ("export", "--format"):
                 assert values == names_in(text, "Formats")
             elif re.match(r" [A-Z]", description):  # It takes a value.
-                assert values <= set(re.findall(r"\w+", description)), (subcommand, option)
+                assert values <= set(re.findall(r"\w[\w-]*", description)), (subcommand, option)
                 named |= values
     assert {"snapshot", "ptrace", "wall", "stack", "html"} <= named
 
