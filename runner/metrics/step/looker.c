@@ -18,7 +18,6 @@
 
 #define MAX_GAP_NS (4 * NS_PER_MS)
 #define SHORT_SLICE_NS (100 * NS_PER_US)
-#define MAX_JOIN_NS (20 * NS_PER_MS)
 
 // A look that is later has waited for a CPU, which it tends to get at a tick or when the thread falls asleep.
 #define MAX_DELAY_NS (300 * NS_PER_US)
@@ -199,6 +198,8 @@ static void *run_looks(void *argument) {
     }
     drop_ended_locked(looker);
     pthread_mutex_unlock(&looker->lock);
+    VECTOR_FREE(&looker->watches);
+    free(looker);
     return NULL;
 }
 
@@ -212,20 +213,17 @@ struct looker *looker_create(void) {
 }
 
 static void tell_change_and_unlock(struct looker *looker) {
-    pthread_mutex_unlock(&looker->lock);
     pthread_cond_signal(&looker->has_changed);
+    pthread_mutex_unlock(&looker->lock);
 }
 
-// A thread that is stuck in a read keeps the looker until the runner exits.
+// Its thread may be stuck in a read, so that one frees it.
 void looker_free(struct looker *looker) {
     if (!looker) return;
+    pthread_detach(looker->thread);
     pthread_mutex_lock(&looker->lock);
     looker->is_ending = true;
     tell_change_and_unlock(looker);
-    struct timespec limit = timespec_of(clock_read_ns(CLOCK_REALTIME) + MAX_JOIN_NS);
-    if (pthread_timedjoin_np(looker->thread, NULL, &limit) != 0) return;
-    VECTOR_FREE(&looker->watches);
-    free(looker);
 }
 
 uint64_t looker_cpu_ns(const struct looker *looker) {
