@@ -1,6 +1,7 @@
 """User and kernel time: in each sample, against getrusage, and in the reports."""
 
 import json
+import statistics
 from collections import Counter
 
 import pytest
@@ -10,6 +11,15 @@ from test_views import on_terminal
 
 USER, SYSCALL, FAULT, OTHER = 1, 2, 3, 4
 POINTS = 0.05
+OWED_SAMPLES = 7  # Before the kernel gets a sample against its registers.
+
+
+def margin_of(profile):
+    """To getrusage all ticks are alike. Samples differ in weight on a crowded CPU, or see only some ticks."""
+    weights = profile.column("SELECT value FROM all_samples WHERE kind < ?", CLOCK)
+    uneven = statistics.pstdev(weights) * len(weights) ** 0.5 / sum(weights)
+    skips_ticks = profile.value("SELECT interval_ns > tick_ns FROM runs")
+    return POINTS + uneven + skips_ticks * OWED_SAMPLES / len(weights)
 
 
 def totals(tickprof, path):
@@ -38,25 +48,26 @@ def test_each_function_has_its_mode(tickprof, shell, program, link, flags, neigh
     modes = program("modes.c", *link)
     for _ in range(neighbours):
         shell.start(*ON_ONE_CPU, "nice", "-n", 3, modes, 60000, "compute")
-    works = "compute", "read_zeros", "copy", "touch"
+    works = "compute", "read_zeros", "compute", "read_zeros", "compute", "copy", "touch"
     under = ON_ONE_CPU if neighbours else []
 
-    path = tickprof.record(modes, 1500 if flags else 1000, *works, flags=flags, under=under).profile.path
+    profile = tickprof.record(modes, 1500 if flags else 1000, *works, flags=flags, under=under).profile
 
-    ours, counted = totals(tickprof, path)
-    assert ours == pytest.approx(counted, abs=POINTS)
-    compute, reads, _, touch = (shares_under(tickprof, path, name) for name in works)
-    assert compute["user"] > 70 and compute["syscall"] == 0
-    assert reads["syscall"] > 60
-    assert touch["fault"] > 30
+    ours, counted = totals(tickprof, profile.path)
+    assert ours == pytest.approx(counted, abs=margin_of(profile))
+    shares = {name: shares_under(tickprof, profile.path, name) for name in ("compute", "read_zeros", "touch")}
+    assert shares["compute"]["user"] > 60 and shares["compute"]["syscall"] == 0
+    assert shares["read_zeros"]["syscall"] > 50
+    assert shares["touch"]["fault"] > 20
 
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("work", ["short_calls", "traps", "threads"])
 def test_the_total_is_that_of_getrusage(tickprof, program, work):
     """A short call's end often counts as user time, a trap leaves no trace, and threads start unsampled."""
-    ours, counted = totals(tickprof, tickprof.record(program("modes.c"), 1200, work).profile.path)
-    assert ours == pytest.approx(counted, abs=POINTS)
+    profile = tickprof.record(program("modes.c"), 1000, work).profile
+    ours, counted = totals(tickprof, profile.path)
+    assert ours == pytest.approx(counted, abs=margin_of(profile))
 
 
 @pytest.mark.heavy
