@@ -1,6 +1,8 @@
 // page_toucher PAGES [ROUNDS [THREADS]]: in each round, each thread takes 3 * PAGES page faults in `thrice`
 // and then PAGES in `once`. Without threads, the main one does. With WAIT in the environment, it first says
 // so and awaits SIGUSR1. With -DPAUSE, collection is paused during `thrice`.
+#include "burn.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,15 +17,15 @@ enum { PAGE = 4096, MAX_THREADS = 64 };
 
 static long pages, rounds;
 
-__attribute__((noipa)) static void thrice(volatile char *memory) {
+NOINLINE static void thrice(volatile char *memory) {
     for (long page = 0; page < 3 * pages; page++) memory[page * PAGE] = 1;
 }
 
-__attribute__((noipa)) static void once(volatile char *memory) {
+NOINLINE static void once(volatile char *memory) {
     for (long page = 0; page < pages; page++) memory[page * PAGE] = 1;
 }
 
-__attribute__((noipa)) static void *work(void *unused) {
+NOINLINE static void *work(void *unused) {
     size_t size = 4 * (size_t)pages * PAGE;
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) exit(1);

@@ -9,7 +9,9 @@
 
 #define TOTALS_EVERY_NS (500 * NS_PER_MS)
 
-enum { READING_BUDGET_PERCENT = 1 }; // Of a core. A reading visits every thread of the tree.
+// A reading visits every thread of the tree. One that is dearer than this may use only a part of a core.
+#define CHEAP_READING_NS (500 * NS_PER_US)
+enum { READING_BUDGET_PERCENT = 5 };
 
 struct cpu_state {
     struct tier_allowance allowances[TIER_COUNT];
@@ -33,7 +35,7 @@ struct harvest {
     const struct streams *streams;
     struct cpu_state *cpus;
     struct tally tallies[COUNTER_MAX];
-    uint64_t lost_samples, next_reading_ns, next_totals_ns;
+    uint64_t lost_samples, reading_cost_ns, next_reading_ns, next_totals_ns;
     bool is_stopped;
 
     // Of the round at hand.
@@ -138,7 +140,12 @@ static void read_counters(struct harvest *harvest) {
         tally->is_open = streams_read(harvest->streams, counter, &tally->reading);
     }
     cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
-    harvest->next_reading_ns = clock_now_ns() + cost_ns * 100 / READING_BUDGET_PERCENT;
+
+    // One that has only waited for another CPU says nothing of the next.
+    cost_ns = harvest->reading_cost_ns =
+        MIN(cost_ns, 2 * MAX(harvest->reading_cost_ns, CHEAP_READING_NS / 16));
+    harvest->next_reading_ns =
+        cost_ns > CHEAP_READING_NS ? clock_now_ns() + cost_ns * 100 / READING_BUDGET_PERCENT : 0;
 }
 
 // While the kernel raises a period, a sample reports the next one rather than its own. So the weights run
