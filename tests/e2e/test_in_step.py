@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import NO_LEAK_CHECK
 from paced import margin_percent, marks, minor_percent, moves, record_paced, true_minor_percent
 
 pytestmark = pytest.mark.heavy
@@ -22,7 +23,8 @@ def test_shares_of_a_paced_loop(tickprof, program, settings):
 
 
 def test_without_perf_the_thread_is_marked(tickprof, program):
-    profile, _ = record_paced(tickprof, program, "hz=50 duty=15 offset=500", under=[program("confine.c")])
+    refused = {"under": [program("confine.c")], "env": NO_LEAK_CHECK}
+    profile, _ = record_paced(tickprof, program, "hz=50 duty=15 offset=500", **refused)
     assert len(marks(profile)) == 1 and not moves(profile)
     note = profile.value("SELECT message FROM notes WHERE name = 'in_step_with_tick'")
     assert "seccomp" in note and "--cap-add PERFMON" in note
