@@ -28,6 +28,7 @@ enum {
 
 #define MAX_LENGTH 0.997          // Of a mean of angles. No look is timed better than that.
 #define MAX_BACKGROUND_LENGTH 0.8 // Beyond this the rows' own times leave nothing to compare.
+#define MIN_LENGTH_ON_TICKS 0.75
 #define MAX_NEAR_DRIFT_HERTZ 2.0
 #define LEAST_DRIFT_LIMIT_HERTZ 0.04
 #define MAX_LIKELY_DRIFT_HERTZ 0.5 // A loop of fixed work can keep to a rate for a moment.
@@ -126,6 +127,11 @@ static double weigh(const struct search *search, struct rate rate, float complex
     double usual = sqrtf(squared_length(background)) + 1e-9;
     double along = (crealf(mean) * crealf(background) + cimagf(mean) * cimagf(background)) / usual;
     double each = surprise(length) - surprise(usual) - surprise_slope(usual) * (along - usual);
+    // A hypervisor's own timer shifts where some ticks land. A paced loop is at the same place nearly each
+    // time.
+    bool is_faint =
+        length < MIN_LENGTH_ON_TICKS || 2 * angles->count * rate.intervals < search->series->row_count;
+    if (search->series->is_on_ticks && is_faint) return 0;
     // Among few phases, chance hits the same one often.
     if (search->series->is_on_ticks)
         each = fmin(each, squared_length(mean - background) * log(rate.intervals));
