@@ -1,7 +1,6 @@
 """User and kernel time: in each sample, against getrusage, and in the reports."""
 
 import json
-import statistics
 from collections import Counter
 
 import pytest
@@ -17,7 +16,7 @@ OWED_SAMPLES = 7  # Before the kernel gets a sample against its registers.
 def margin_of(profile):
     """To getrusage all ticks are alike. Samples differ in weight on a crowded CPU, or see only some ticks."""
     weights = profile.column("SELECT value FROM all_samples WHERE kind < ?", CLOCK)
-    uneven = statistics.pstdev(weights) * len(weights) ** 0.5 / sum(weights)
+    uneven = sum((weight / sum(weights) - 1 / len(weights)) ** 2 for weight in weights) ** 0.5
     skips_ticks = profile.value("SELECT interval_ns > tick_ns FROM runs")
     return POINTS + uneven + skips_ticks * OWED_SAMPLES / len(weights)
 
