@@ -18,8 +18,8 @@ enum cpu_mode {
     MODE_UNKNOWN,
     MODE_USER,
     MODE_SYSTEM_CALL,
-    MODE_FAULT,  // In the kernel, but in no system call: a page fault or an interrupt.
-    MODE_KERNEL, // Either of those two.
+    MODE_FAULT,  // A page fault of user code.
+    MODE_KERNEL, // Elsewhere in the kernel, or not known where.
     MODE_COUNT
 };
 

@@ -250,7 +250,7 @@ static const struct sql_column all_samples[] = {
     {COLUMN_OF(kind), COLUMN_RANGE(SAMPLE_PERIODIC, SAMPLE_ESTIMATED),
      .comment = "0: periodic; 1: a thread's first; 2: read from a clock, on a label; 3: measured; 4: estimated"},
     {COLUMN_OF(mode), COLUMN_RANGE(MODE_USER, MODE_KERNEL), OPTIONAL,
-     .comment = "of CPU time. 1: user; 2: a system call; 3: a page fault or an interrupt; 4: either of those"},
+     .comment = "of CPU time. 1: user; 2: a system call; 3: a page fault; 4: elsewhere in the kernel"},
 };
 #undef ROW
 #define ROW struct wait_row

@@ -66,6 +66,11 @@ static void print_samples(const struct snapshot_view *snapshot, const struct pag
     page_print_line(page, "Samples:    %s at an interval of %s; %s have whole stacks",
                     text_count(use->sample_count).text, interval.text,
                     text_percent(use->whole_stack_count, use->sample_count).text);
+    if (use->estimated_ns)
+        page_print_line(
+            page,
+            "            Periodic work was sampled more often, by the fine clock; its first %s is estimated.",
+            text_duration(use->estimated_ns).text);
     if (use->sample_count < ENOUGH_SAMPLES && !is_found_too_short(snapshot))
         page_print_line(page,
                         "            Too few samples to judge by: profile a longer run, or use --repeat.");

@@ -107,6 +107,7 @@ static void add_code(struct time_use *use, const struct report *report, const st
         const struct stack_traits *stack = &traits[bucket->stack_id];
         int64_t ns = bucket->amount.value - bucket->clock_value;
         use->sampled_ns += ns;
+        if (bucket->is_estimate) use->estimated_ns += ns;
         use->sample_count += bucket->amount.samples;
         if (!stack->is_incomplete) use->whole_stack_count += bucket->amount.samples;
         if (has_label(report, bucket->stack_id, LABEL_START_UP))

@@ -8,6 +8,7 @@
 struct time_use {
     bool is_of_whole_runs; // So that it can be set against the runs' totals.
     int64_t sampled_ns, start_up_ns, teardown_ns, unsampled_ns;
+    int64_t estimated_ns; // A part of the first: from before threads were moved to the fine clock.
     int64_t sample_count, whole_stack_count;
 
     int64_t launching_ns; // In the calls that start a process or a program.
