@@ -34,6 +34,8 @@ void checks_end(struct checks *checks, struct subject *subject) {
     if (!subject->watch) return;
     looker_end_watch(checks->looker, subject->watch);
     subject->watch = NULL;
+    free(subject->cadence);
+    subject->cadence = NULL;
     subject->checked_ns = checks->context->model->now_ns;
     VECTOR_EACH (each, &checks->watched)
         if (*each == subject) *each = checks->watched.items[--checks->watched.count];
@@ -109,20 +111,24 @@ static bool deserves_more_looks(const struct checks *checks, const struct subjec
     return subject->budget->left > 0 && (is_blurred || misses_ticks(checks, subject));
 }
 
-// Without proof of being in step. A sleeping loop that drifts slowly misses many ticks in a row, and the
-// sample that then carries all that time always falls at the same edge of its work.
+// A sleeping loop that drifts slowly misses many ticks in a row, and the sample that then carries all that
+// time always falls at the same edge of its work.
+static bool is_sampled_in_lumps(const struct subject *subject) {
+    return !subject->activity.is_crowded && history_is_lumpy(&subject->history, subject->work_since_ns);
+}
+
+// Without proof of being in step.
 static bool is_worth_moving(const struct subject *subject, const struct rhythm *rhythm) {
     const struct activity *activity = &subject->activity;
     if (history_spins_on_cycles(&subject->history, subject->check_start_ns)) return true;
     if (activity->duty >= BUSY_DUTY) return false;
-    return rhythm_is_near_common_rate(rhythm) ||
-           (!activity->is_crowded && history_is_lumpy(&subject->history, subject->work_since_ns));
+    return rhythm_is_near_common_rate(rhythm) || is_sampled_in_lumps(subject);
 }
 
 // A wrong move costs little, and a wrong mark takes a result away.
-static void continue_check(struct checks *checks, struct subject *subject, struct batch *batch) {
+static void judge_looks(struct checks *checks, struct subject *subject, struct batch *batch) {
     struct series looks;
-    if (subject->stage == ORDERED || !looker_get(checks->looker, subject->watch, &looks)) return;
+    if (subject->has_all_looks || !looker_get(checks->looker, subject->watch, &looks)) return;
     struct rhythm rhythm = rhythm_find(&looks, checks->context->model->run->interval_ns);
     enum rhythm_verdict verdict = judge(checks, subject, &rhythm);
     activity_read(&subject->activity, subject->thread);
@@ -135,8 +141,20 @@ static void continue_check(struct checks *checks, struct subject *subject, struc
     else if (verdict != RHYTHM_NONE && !is_last)
         ask_for_looks(checks, subject, MORE_LOOKS);
     else
+        subject->has_all_looks = true;
+    if (subject->has_all_looks) subject->was_likely = verdict == RHYTHM_LIKELY;
+}
+
+static void continue_check(struct checks *checks, struct subject *subject, struct batch *batch) {
+    cadence_follow(subject->cadence, &subject->activity);
+    enum cadence_verdict cadence = subject->cadence->verdict;
+    if (subject->stage == UNDECIDED && cadence == CADENCE_STEADY) order_fine_clock(subject, batch);
+    if (subject->stage != ORDERED) judge_looks(checks, subject, batch);
+    if (subject->stage == DECIDED || !subject->has_all_looks || cadence == CADENCE_OPEN) return;
+    if (subject->stage == REFUSED && cadence == CADENCE_STEADY && is_sampled_in_lumps(subject))
+        mark(checks, subject);
+    else if (subject->stage != ORDERED)
         checks_end(checks, subject);
-    if (!subject->watch) subject->was_likely = verdict == RHYTHM_LIKELY;
 }
 
 void checks_begin(struct checks *checks, struct subject *subject) {
@@ -148,6 +166,9 @@ void checks_begin(struct checks *checks, struct subject *subject) {
     struct watch_target target = {activity->pid, activity->tid, activity->duty < BUSY_DUTY,
                                   activity->is_crowded, subject->history.stack};
     subject->watch = looker_begin_watch(checks->looker, &target);
+    subject->cadence = memory_zeroed(1, sizeof *subject->cadence);
+    subject->cadence->verdict = target.may_sleep ? CADENCE_OPEN : CADENCE_NONE;
+    subject->has_all_looks = false;
     subject->budget = budget;
     subject->cost = 0;
     subject->asked_looks = 0;

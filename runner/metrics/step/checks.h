@@ -1,9 +1,10 @@
 // A check of one thread is a few hundred looks between the ticks, and more while they suggest a rhythm. A
-// thread that has one is moved to the fine clock, or else marked.
+// sleeper's cadence is followed meanwhile. A thread that has either is moved to the fine clock, or else marked
+// if ticks are seen to get it wrong.
 #ifndef TICKPROF_METRICS_STEP_CHECKS_H
 #define TICKPROF_METRICS_STEP_CHECKS_H
 
-#include "metrics/step/activity.h"
+#include "metrics/step/cadence.h"
 #include "metrics/step/history.h"
 
 // In seconds of the looker's CPU time.
@@ -27,6 +28,8 @@ struct subject {
 
     // Of a check that is under way.
     struct watch *watch;
+    struct cadence *cadence;
+    bool has_all_looks;
     struct budget *budget;
     double cost; // So far.
     size_t asked_looks;
