@@ -2,6 +2,11 @@
 
 import json
 import math
+import sqlite3
+import time
+from contextlib import suppress
+
+from harness import wait_until
 
 ESTIMATED_KIND = 4  # Of a row in `samples` that stands for time before a move to the fine clock.
 
@@ -9,7 +14,28 @@ ESTIMATED_KIND = 4  # Of a row in `samples` that stands for time before a move t
 def record_paced(tickprof, program, settings, *build_flags, **options):
     """Returns the profile, and the program's own seconds in each of its parts."""
     result = tickprof.record(program("paced.c", "-pthread", *build_flags), *settings.split(), **options)
-    return result.profile, {part: us / 1e6 for part, us in json.loads(result.stdout).items()}
+    return result.profile, seconds_in_parts(result)
+
+
+def record_until_noticed(tickprof, program, settings, under=(), **options):
+    """The same, but the loop goes on until it has been moved or marked, which a crowded CPU can delay."""
+    number = len(list(tickprof.shell.folder.glob("noticed-*.db")))
+    profile, stop = tickprof.profile(f"noticed-{number}.db"), tickprof.shell.folder / f"stop-{number}"
+    command = [program("paced.c", "-pthread"), *settings.split(), f"until={stop}"]
+    runner = tickprof.shell.start(*under, tickprof.path, "record", "-o", profile.path, "--", *command, **options)
+
+    def is_noticed():
+        time.sleep(0.1)
+        with suppress(sqlite3.OperationalError):  # The profile is not there yet.
+            return moves(profile) or marks(profile)
+
+    wait_until(is_noticed, "the loop to be noticed")
+    stop.touch()
+    return profile, seconds_in_parts(runner.wait())
+
+
+def seconds_in_parts(result):
+    return {part: us / 1e6 for part, us in json.loads(result.stdout).items()}
 
 
 def minor_percent(profile):

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import NO_LEAK_CHECK
-from paced import margin_percent, marks, minor_percent, moves, record_paced, true_minor_percent
+from paced import margin_percent, marks, minor_percent, moves, record_paced, record_until_noticed, true_minor_percent
 
 pytestmark = pytest.mark.heavy
 
@@ -11,20 +11,20 @@ pytestmark = pytest.mark.heavy
 @pytest.mark.parametrize(
     "settings",
     [
-        pytest.param("hz=50 minor=30 ms=4000", id="busy"),  # Ticks alone give 20 or 40%.
+        pytest.param("hz=50 minor=30", id="busy"),  # Ticks alone give 20 or 40%.
         pytest.param("hz=125 duty=20 offset=800 minor=30 wait=timerfd", id="never meets a tick"),
         pytest.param("hz=50 duty=15 offset=3400 minor=30", id="always meets a tick"),
     ],
 )
 def test_shares_of_a_paced_loop(tickprof, program, settings):
-    profile, truth = record_paced(tickprof, program, settings)
+    profile, truth = record_until_noticed(tickprof, program, f"{settings} ms=1000")
     assert len(moves(profile)) == 1 and not marks(profile)
     assert minor_percent(profile) == pytest.approx(true_minor_percent(truth), abs=margin_percent(profile))
 
 
 def test_without_perf_the_thread_is_marked(tickprof, program):
     refused = {"under": [program("confine.c")], "env": NO_LEAK_CHECK}
-    profile, _ = record_paced(tickprof, program, "hz=50 duty=15 offset=500", **refused)
+    profile, _ = record_until_noticed(tickprof, program, "hz=50 duty=15 offset=500 ms=1000", **refused)
     assert len(marks(profile)) == 1 and not moves(profile)
     note = profile.value("SELECT message FROM notes WHERE name = 'in_step_with_tick'")
     assert "seccomp" in note and "--cap-add PERFMON" in note

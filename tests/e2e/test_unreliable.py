@@ -6,7 +6,7 @@ import json
 
 import pytest
 from builder import CLOCK, MS, SLEEP, Builder
-from paced import ESTIMATED_KIND, record_paced
+from paced import ESTIMATED_KIND, record_until_noticed
 
 CAUSE = "1 thread works in step with the tick. A seccomp filter refuses perf_event_open: allow it."
 USER, SYSTEM_CALL = 1, 2
@@ -240,7 +240,7 @@ def test_like_runs_of_a_periodic_program_do_not_differ(tickprof, program):
     # Every tick that finds it at work falls into `minor` at the first offset, and into `major` at the second.
     def record_pair(**options):
         settings = [f"hz=50 duty=15 minor=30 offset={offset}" for offset in (3400, 2400)]
-        return [record_paced(tickprof, program, each, **options) for each in settings]
+        return [record_until_noticed(tickprof, program, each, **options) for each in settings]
 
     refused, allowed = record_pair(under=[program("confine.c")]), record_pair()
 

@@ -4,6 +4,7 @@
 //   hz=50        the rate of the loop
 //   offset=0     microseconds from a tick to the start of the first period
 //   ms=5000      how long it runs
+//   until=       a file: the loop goes on beyond that time until this exists
 //   duty=100     the percentage of a period in which it works
 //   minor=10     the percentage of that work which is `minor`
 //   wait=sleep   how it waits for the next period: sleep, timerfd, or relative, which is not in step
@@ -91,6 +92,14 @@ INLINE long inlined_major(long end_ns) { return work_until(end_ns); }
 
 static _Atomic long minor_ns, major_ns, startup_ns;
 
+static _Atomic int is_held;
+
+static void *await_file(void *path) {
+    while (access(path, F_OK) != 0) usleep(100000);
+    is_held = 0;
+    return NULL;
+}
+
 static void wait_until(long time_ns, int timer, long relative_ns) {
     struct itimerspec once = {.it_value = timespec_of(relative_ns ? relative_ns : time_ns)};
     uint64_t expirations;
@@ -113,7 +122,7 @@ NOINLINE static void *loop(void *unused) {
     startup_ns += startup(now_ns(CLOCK_MONOTONIC) + (long)(setting("startup", "0") * 1e6));
     long first_ns = find_tick_ns() + (long)(setting("offset", "0") * 1e3);
     long last_ns = first_ns + (long)(setting("ms", "5000") * 1e6);
-    for (long count = 0, start_ns = first_ns; start_ns < last_ns;) {
+    for (long count = 0, start_ns = first_ns; start_ns < last_ns || is_held;) {
         if (sleeps) {
             wait_until(start_ns, timer, relative_ns);
             start_ns = now_ns(CLOCK_MONOTONIC);
@@ -131,7 +140,10 @@ NOINLINE static void *loop(void *unused) {
 int main(int argc, char **argv) {
     CHECK(argc > 0);
     settings = argv + 1;
-    pthread_t threads[MAX_THREADS];
+    pthread_t threads[MAX_THREADS], waiter;
+    const char *until = text_of("until", "");
+    is_held = *until;
+    if (*until) CHECK(pthread_create(&waiter, NULL, await_file, (void *)until) == 0);
     int others = (int)setting("threads", "1") - 1;
     CHECK(others < MAX_THREADS);
     for (int index = 0; index < others; index++)

@@ -43,6 +43,11 @@ def test_shares(tickprof, program, hz, kind, offset):
         ("hz=1000 offset=100 minor=50", []),
         ("hz=50 duty=30 wait=relative", []),
         ("hz=250 duty=30 wait=relative", []),
+        ("hz=700 duty=30 wait=relative", []),
+        ("hz=250 duty=10 wait=relative", []),
+        ("hz=30 duty=20 wait=relative", []),
+        ("hz=144 duty=20", []),
+        ("hz=344.53 duty=20 wait=timerfd", []),
         ("hz=187.5 duty=40 minor=50", []),
     ],
 )
@@ -95,7 +100,7 @@ def test_ordinary_programs_stay_on_the_tick(tickprof, program, name, is_refused)
     assert not moves(profile) and not marks(profile)
 
 
-@pytest.mark.parametrize("settings", ["hz=47", "hz=271", "hz=700 duty=30 wait=relative"])
-def test_loops_that_drift_stay_on_the_tick(tickprof, program, settings):
+@pytest.mark.parametrize("settings", ["hz=47", "hz=271"])
+def test_busy_loops_that_drift_stay_on_the_tick(tickprof, program, settings):
     profile, _ = record_paced(tickprof, program, settings)
     assert not moves(profile) and not marks(profile)
