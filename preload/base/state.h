@@ -48,6 +48,11 @@ struct fine_clock {
     uint64_t counted_ns; // How far the weights have come on the thread's CPU clock...
     int32_t error_ns;    // ...and what the fine clock's samples are to make up for.
     uint32_t period_ns;  // Zero until the thread has had one.
+    struct signal_cost {
+        uint32_t last_place;          // Of the fine clock's last signal.
+        uint32_t due_ns, withheld_ns; // See handler/signal_cost.h.
+        int32_t unexplained_ns;
+    } cost;
     uint16_t slot;
     uint8_t generation, silent_ticks, wary_ticks, blocked_signal;
     bool is_running;
@@ -57,9 +62,9 @@ struct fine_clock {
 struct mode_history {
     int tid;                     // Whose it is: the child of a fork has clocks of its own.
     uint32_t unread_periods;     // Of the ticks since the last reading of the clocks.
-    uint64_t user_ns, kernel_ns; // At that reading.
+    uint32_t user_us, kernel_us; // At that reading, modulo 2^32.
     struct {
-        uint64_t all_ns, kernel_ns;       // By the clocks...
+        uint32_t all_us, kernel_us;       // By the clocks...
         uint32_t periods, kernel_periods; // ...and by the samples of the same time.
     } totals;
     int16_t owed;

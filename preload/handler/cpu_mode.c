@@ -5,7 +5,7 @@
 
 // The calling thread's CPUCLOCK_PROF and CPUCLOCK_VIRT. Unlike its precise clock, they can be read without
 // making the scheduler look at the thread.
-enum { CLOCK_OF_ALL_TICKS = -4, CLOCK_OF_USER_TICKS = -3 };
+enum { CLOCK_OF_ALL_TICKS = -4, CLOCK_OF_USER_TICKS = -3, NS_PER_US = 1000 };
 
 // Interrupts, signal delivery and sigreturn leave no trace in the registers. So the clocks are read now and
 // then whatever those show, and at every tick for a while: at first, and once they have had such time.
@@ -15,7 +15,7 @@ enum { MAX_UNREAD_PERIODS = 8, WATCHED_TICKS = 256 };
 enum { PERIOD = 256, MAX_OWED = 16 * PERIOD, MAX_WEIGHED_PERIODS = 1024 };
 
 // The totals may differ by one such part of the time, and by that much more.
-enum { DRIFT_PART = 64, LEAST_DRIFT = PERIOD, MAX_TOTAL_PERIODS = 1 << 16, MAX_SURPLUS_TICKS = 4 };
+enum { DRIFT_PART = 64, LEAST_DRIFT = PERIOD, MAX_TOTAL_US = 1 << 28, MAX_SURPLUS_TICKS = 4 };
 
 static const struct verdict {
     enum wire_mode in_kernel, without_clocks;
@@ -27,18 +27,22 @@ static const struct verdict {
 };
 
 struct advance {
-    uint64_t user_ns, kernel_ns;
+    uint64_t user_us, kernel_us;
 };
 
 // A tick between the two readings makes the kernel's part seem larger for once, so that can go back.
+static uint64_t move_on(uint32_t *last_us, uint64_t now_ns, bool is_first) {
+    uint64_t now_us = now_ns / NS_PER_US;
+    int32_t advance_us = (int32_t)((uint32_t)now_us - *last_us);
+    *last_us = (uint32_t)now_us;
+    return is_first ? now_us : advance_us > 0 ? (uint64_t)advance_us : 0;
+}
+
 static bool read_clocks(struct mode_history *history, struct advance *advance) {
     uint64_t user_ns = state_cpu_ns(CLOCK_OF_USER_TICKS), all_ns = state_cpu_ns(CLOCK_OF_ALL_TICKS);
     if (!all_ns || all_ns < user_ns) return false;
-    uint64_t kernel_ns = all_ns - user_ns;
-    advance->user_ns = user_ns > history->user_ns ? user_ns - history->user_ns : 0;
-    advance->kernel_ns = kernel_ns > history->kernel_ns ? kernel_ns - history->kernel_ns : 0;
-    history->user_ns = user_ns;
-    history->kernel_ns = kernel_ns;
+    advance->user_us = move_on(&history->user_us, user_ns, !history->has_reading);
+    advance->kernel_us = move_on(&history->kernel_us, all_ns - user_ns, !history->has_reading);
     return true;
 }
 
@@ -48,15 +52,15 @@ static int64_t weight_of(uint32_t periods) {
 
 // The kernel's part of the ticks since the last reading.
 static int64_t kernel_part(struct advance advance, uint32_t periods) {
-    uint64_t all_ns = advance.user_ns + advance.kernel_ns;
-    return all_ns ? weight_of(periods) * (int64_t)(advance.kernel_ns * PERIOD / all_ns) / PERIOD : 0;
+    uint64_t all_us = advance.user_us + advance.kernel_us;
+    return all_us ? weight_of(periods) * (int64_t)(advance.kernel_us * PERIOD / all_us) / PERIOD : 0;
 }
 
 // Where only one clock has moved there is no doubt. Neither moves for a tick that was stolen by the
 // hypervisor or went to interrupts.
 static bool found_kernel(struct advance advance, enum context_entry entry, int64_t owed) {
-    if (!advance.user_ns && !advance.kernel_ns) return entry != CONTEXT_BY_OTHER;
-    if (!advance.user_ns || !advance.kernel_ns) return advance.kernel_ns;
+    if (!advance.user_us && !advance.kernel_us) return entry != CONTEXT_BY_OTHER;
+    if (!advance.user_us || !advance.kernel_us) return advance.kernel_us;
     return owed >= verdicts[entry].least_owed;
 }
 
@@ -81,13 +85,13 @@ static bool judge(struct mode_history *history, struct advance advance, enum con
 static bool keep_to_totals(struct mode_history *history, struct advance advance, enum context_entry entry,
                            uint32_t periods, bool is_kernel) {
     __typeof__(history->totals) *totals = &history->totals;
-    if (totals->periods > MAX_TOTAL_PERIODS) *totals = (__typeof__(*totals)){0};
-    totals->all_ns += advance.user_ns + advance.kernel_ns;
-    totals->kernel_ns += advance.kernel_ns;
+    if (totals->all_us > MAX_TOTAL_US) *totals = (__typeof__(*totals)){0};
+    totals->all_us += (uint32_t)(advance.user_us + advance.kernel_us);
+    totals->kernel_us += (uint32_t)advance.kernel_us;
     totals->periods += history->unread_periods;
-    if (!totals->all_ns) return is_kernel;
+    if (!totals->all_us) return is_kernel;
 
-    int64_t due = (int64_t)(totals->kernel_ns * PERIOD / totals->all_ns) * totals->periods;
+    int64_t due = (int64_t)totals->kernel_us * PERIOD / totals->all_us * totals->periods;
     int64_t missing = due - (int64_t)totals->kernel_periods * PERIOD - weight_of(periods) / 2;
     int64_t slack = (int64_t)totals->periods * PERIOD / DRIFT_PART + LEAST_DRIFT;
     if (entry == CONTEXT_BY_CALL && missing > slack) is_kernel = true;
@@ -100,8 +104,8 @@ static bool keep_to_totals(struct mode_history *history, struct advance advance,
 // the timer has rested.
 static bool is_of_samples(const struct mode_history *history, struct advance advance) {
     uint64_t ticks = (uint64_t)history->unread_periods * self.settings.interval_ticks;
-    return history->has_reading &&
-           advance.user_ns + advance.kernel_ns <= (ticks + MAX_SURPLUS_TICKS) * 2 * self.settings.tick_ns;
+    return history->has_reading && advance.user_us + advance.kernel_us <=
+                                       (ticks + MAX_SURPLUS_TICKS) * 2 * self.settings.tick_ns / NS_PER_US;
 }
 
 // Where ticks interrupt system calls, the signal may also come later than the tick.

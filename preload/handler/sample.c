@@ -159,7 +159,7 @@ void sample_send_tick(struct weight weight, const ucontext_t *context) {
     begin(&draft, WIRE_SAMPLE, WIRE_METRIC_cpu, (int64_t)turn.cpu_ns, (struct extra_section){0});
     draft.mode = weight.mode;
     draft.is_fine = weight.is_fine;
-    draft.is_own = pace_take_cost(turn);
+    draft.is_own = pace_take_cost(turn) || weight.is_own;
     if (send_from_signal(&draft, context)) subscribers_after_tick();
     pace_end(turn, draft.whole_size, draft.runtime.size);
 }

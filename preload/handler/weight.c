@@ -2,6 +2,7 @@
 
 #include "arch/context.h"
 #include "handler/cpu_mode.h"
+#include "handler/signal_cost.h"
 #include "signals/fine_clock.h"
 #include "signals/queue_guard.h"
 #include "transport/fine_slots.h"
@@ -27,7 +28,7 @@ static int32_t clamp(int64_t value, int32_t least, int32_t most) {
     return value < least ? least : value > most ? most : (int32_t)value;
 }
 
-static struct weight weigh_fine_signal(const siginfo_t *info) {
+static struct weight weigh_fine_signal(const siginfo_t *info, const ucontext_t *context) {
     struct fine_clock *clock = &thread.fine;
     uint32_t period_ns = thread.has_timer ? fine_slots_take_signal(thread.tid, &clock->slot) : 0;
     if (!period_ns) return (struct weight){0};
@@ -45,20 +46,20 @@ static struct weight weigh_fine_signal(const siginfo_t *info) {
     uint64_t weight_ns = (uint64_t)((int64_t)period_ns + correction_ns);
     clock->error_ns -= correction_ns;
     clock->counted_ns += weight_ns;
-    return (struct weight){weight_ns, WIRE_MODE_USER, true};
+    return (struct weight){weight_ns - signal_cost_withhold(weight_ns, context), WIRE_MODE_USER, true, false};
 }
 
-// The most that it may weigh. A tick at the end of a call may have been blocked until then, and so were the
-// fine clock's signals. Elsewhere in the kernel it has mostly found the delivery of such a signal, and gets
-// only what is too much to be an error.
+// The most that it may weigh. A tick of user code at the end of a call may have been blocked until then, and
+// so were the fine clock's signals. But where others have found the kernel, the missing time is theirs. A
+// tick elsewhere in the kernel gets only what is too much to be an error.
 static int64_t claim_of_tick(struct weight tick, const ucontext_t *context, int64_t missing_ns) {
     struct fine_clock *clock = &thread.fine;
-    if (tick.mode == WIRE_MODE_SYSTEM_CALL || tick.mode == WIRE_MODE_FAULT ||
-        context_entry(context) == CONTEXT_BY_CALL) {
+    if (tick.mode == WIRE_MODE_SYSTEM_CALL || tick.mode == WIRE_MODE_FAULT) {
         clock->wary_ticks = WARY_TICKS;
         return missing_ns;
     }
     if (clock->wary_ticks) clock->wary_ticks--;
+    if (context_entry(context) == CONTEXT_BY_CALL) return clock->wary_ticks ? 0 : missing_ns;
     if (cpu_mode_is_kernel(tick.mode)) return missing_ns >= self.settings.tick_ns ? (int64_t)tick.cpu_ns : 0;
     if (clock->silent_ticks++ < MAX_SILENT_TICKS) return 0;
     clock->is_running = false;
@@ -83,11 +84,19 @@ static uint64_t weigh_tick_beside_fine_clock(struct weight tick, const ucontext_
     return (uint64_t)taken_ns;
 }
 
+static struct weight share_with_fine_clock(struct weight tick, const ucontext_t *context) {
+    bool is_own = tick.mode == WIRE_MODE_KERNEL && signal_cost_is_delivery(context);
+    uint64_t taken_ns = is_own ? 0 : weigh_tick_beside_fine_clock(tick, context);
+    if (cpu_mode_is_kernel(tick.mode)) signal_cost_count_tick(tick.cpu_ns, taken_ns, is_own);
+    return taken_ns ? (struct weight){taken_ns, tick.mode, false, false}
+                    : (struct weight){signal_cost_collect(), WIRE_MODE_KERNEL, false, true};
+}
+
 struct weight weight_of_signal(const siginfo_t *info, const ucontext_t *context) {
-    if (info->si_code != SI_TIMER) return weigh_fine_signal(info);
-    struct weight tick = {(1 + (uint64_t)info->si_overrun) * interval_ns(), cpu_mode_of_tick(info, context),
-                          false};
-    if (thread.fine.is_running) tick.cpu_ns = weigh_tick_beside_fine_clock(tick, context);
+    if (info->si_code != SI_TIMER) return weigh_fine_signal(info, context);
+    struct weight tick = {.cpu_ns = (1 + (uint64_t)info->si_overrun) * interval_ns(),
+                          .mode = cpu_mode_of_tick(info, context)};
+    if (thread.fine.is_running) tick = share_with_fine_clock(tick, context);
     fine_clock_renew();
     return tick;
 }

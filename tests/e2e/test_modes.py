@@ -1,6 +1,7 @@
 """User and kernel time: in each sample, against getrusage, and in the reports."""
 
 import json
+import math
 from collections import Counter
 
 import pytest
@@ -67,6 +68,16 @@ def test_the_total_is_that_of_getrusage(tickprof, program, work):
     profile = tickprof.record(program("modes.c"), 1000, work).profile
     ours, counted = totals(tickprof, profile.path)
     assert ours == pytest.approx(counted, abs=margin_of(profile))
+
+
+@pytest.mark.heavy
+def test_the_fine_clocks_signals_are_tickprofs_kernel_time(tickprof, program):
+    path = tickprof.record(program("modes.c"), 1200, "compute", flags=["--interval", "0.1"]).profile.path
+
+    ours, counted = totals(tickprof, path)
+    assert ours == pytest.approx(counted, abs=POINTS + 2 * math.sqrt(counted / 300))  # Of 300 ticks.
+    kernel, cpu = (self_ms(tickprof, "--metric", metric, path) for metric in ("kernel", "cpu"))
+    assert kernel.get("compute", 0) < 0.1 * cpu["compute"]
 
 
 @pytest.mark.heavy

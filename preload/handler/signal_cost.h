@@ -1,0 +1,25 @@
+// The kernel's time for delivering the fine clock's signals, which at 0.1 ms can be a fifth of all.
+//
+// That clock runs on meanwhile, so its samples would count the time as user code's. Ticks measure it, as they
+// do for getrusage: such a tick finds the kernel, and the registers of the last signal. The following samples
+// each give up a little of their weight, and a later tick takes that as tickprof's own kernel time.
+#ifndef TICKPROF_HANDLER_SIGNAL_COST_H
+#define TICKPROF_HANDLER_SIGNAL_COST_H
+
+#include "base/state.h"
+
+#include <ucontext.h>
+
+// For each signal of the fine clock. Returns the part of its weight that it gives up.
+uint64_t signal_cost_withhold(uint64_t weight_ns, const ucontext_t *context);
+
+// For a tick in the kernel, but in no system call or fault. True if it has found such a delivery.
+bool signal_cost_is_delivery(const ucontext_t *context);
+
+// For each tick in the kernel, with the time that it stands for and the time that its sample has taken.
+void signal_cost_count_tick(uint64_t weight_ns, uint64_t taken_ns, bool is_delivery);
+
+// What has been given up since the last call.
+uint64_t signal_cost_collect(void);
+
+#endif
