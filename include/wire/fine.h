@@ -5,6 +5,9 @@
 // tick, and otherwise the runner. The runner opens a clock only after it has seen the slot and then the
 // thread's timer. A thread deletes its timer, then gives up its slots, and may wait until they are free. So
 // no clock is left that the thread does not know of.
+//
+// Under --event page-faults, a thread of a language runtime asks for an escort too. That is such an event
+// with a slot of its own, whose signal follows some of the thread's page faults rather than a time.
 #ifndef TICKPROF_WIRE_FINE_H
 #define TICKPROF_WIRE_FINE_H
 
@@ -30,6 +33,7 @@ struct wire_fine_request {
     uint32_t pid_namespace; // Its inode, or zero where the thread cannot tell.
     int32_t pid;
     uint32_t period_ns; // The runner may lengthen it before it opens the slot.
+    uint32_t is_escort; // Then it has no period.
 };
 
 struct wire_fine_slot {
@@ -46,6 +50,9 @@ struct wire_fine_table {
     _Atomic uint32_t crowded_out; // Threads that have found no slot. The runner takes the count.
     struct wire_fine_slot slots[WIRE_FINE_SLOTS];
 };
+
+// The si_fd of an escort's signals.
+static inline int wire_escort_label(int fine_label) { return fine_label + 1; }
 
 static inline uint32_t wire_fine_state(int tid, enum wire_fine_phase phase) {
     return (uint32_t)tid << WIRE_FINE_PHASE_BITS | phase;

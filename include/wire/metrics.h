@@ -7,4 +7,7 @@
 #define WIRE_METRIC_ENUMERATOR(name) WIRE_METRIC_##name,
 enum wire_metric { WIRE_METRICS(WIRE_METRIC_ENUMERATOR) WIRE_METRIC_COUNT };
 
+// In place of a metric, in the sample of an escort (wire/fine.h). It has no value.
+enum { WIRE_ESCORT = 0x80 };
+
 #endif

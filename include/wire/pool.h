@@ -72,6 +72,7 @@ struct wire_settings {
     uint32_t tick_ns, interval_ticks;
     uint32_t fine_period_ns;  // Unless it is zero, each thread asks for a fine clock.
     int32_t fine_label;       // The si_fd of those clocks' signals.
+    uint64_t wants_escorts;   // See wire/fine.h.
     uint64_t least_expiry_ns; // Of a timer that should fire at the next tick.
     uint64_t pool_size;
     uint64_t root;                    // The runner's, by inspect_root.

@@ -53,9 +53,11 @@ struct fine_clock {
         uint32_t due_ns, withheld_ns; // See handler/signal_cost.h.
         int32_t unexplained_ns;
     } cost;
-    uint16_t slot;
-    uint8_t generation, silent_ticks, wary_ticks, blocked_signal;
-    bool is_running;
+    uint16_t slot, escort_slot;
+    uint8_t generation, silent_ticks, wary_ticks;
+    uint8_t blocked_signal : 6;
+    bool is_running : 1;
+    bool has_asked_for_escort : 1;
 };
 
 // See handler/cpu_mode.c.

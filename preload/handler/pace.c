@@ -9,16 +9,24 @@ enum { COSTLY_PART = 3 };
 
 enum { LEAST_SKIPPED_NS = 500 * 1000 };
 
+// An escort's sample that is too early is left out, and the next stands for its faults.
+static struct pace_turn begin_escort(void) {
+    uint64_t now_ns = thread.pace.is_timed ? state_cpu_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+    return (struct pace_turn){.began_ns = now_ns,
+                              .is_escort = !now_ns || now_ns >= thread.pace.next_sample_ns};
+}
+
 // The few ticks beside a fine clock are never put off, or the kernel's time would go to user code.
 struct pace_turn pace_begin(struct weight weight) {
+    if (weight.is_escort) return begin_escort();
     if (!weight.cpu_ns || (thread.fine.is_running && !weight.is_fine))
-        return (struct pace_turn){weight.cpu_ns, 0, 0};
+        return (struct pace_turn){.cpu_ns = weight.cpu_ns};
     uint64_t cpu_ns = thread.pace.deferred_ns + weight.cpu_ns;
     uint64_t now_ns = thread.pace.is_timed ? state_cpu_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     bool is_early = now_ns && now_ns < thread.pace.next_sample_ns;
     thread.pace.deferred_ns = is_early ? cpu_ns : 0;
-    return (struct pace_turn){is_early ? 0 : cpu_ns, now_ns,
-                              weight.is_fine && !is_early ? state_now_ns() : 0};
+    return (struct pace_turn){is_early ? 0 : cpu_ns, now_ns, weight.is_fine && !is_early ? state_now_ns() : 0,
+                              false};
 }
 
 void pace_end(struct pace_turn turn, size_t size, size_t runtime_size) {

@@ -10,6 +10,7 @@ struct pace_turn {
     uint64_t cpu_ns;   // The sample's weight. Zero where there must be none: the next gets this signal's too.
     uint64_t began_ns; // On the thread's CPU clock. Zero unless its samples are timed.
     uint64_t began_wall_ns; // Only for the fine clock.
+    bool is_escort;         // The sample is due all the same.
 };
 
 struct pace_turn pace_begin(struct weight weight);

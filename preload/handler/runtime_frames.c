@@ -2,6 +2,7 @@
 
 #include "arch/context.h"
 #include "handler/own_target.h"
+#include "signals/fine_clock.h"
 #include "transport/record.h"
 
 // The far end of the thread's signal stack serves as the buffer.
@@ -11,6 +12,7 @@ static host_sampler *_Atomic samplers[RUNTIME_COUNT];
 
 void runtime_frames_set_sampler(enum runtime_id runtime, host_sampler *sampler) {
     samplers[runtime] = sampler;
+    fine_clock_on_runtime();
 }
 
 void *runtime_frames_claim_payload(enum runtime_id runtime, uint32_t kind, size_t size) {

@@ -140,7 +140,7 @@ static bool send_from_signal(struct draft *draft, const ucontext_t *context) {
     context_copy_registers(draft->type == WIRE_CRASH ? context : relay_stub_find_interrupted(context),
                            origin.registers);
     origin.signal_stack = context->uc_stack;
-    draft->counts_loss = true;
+    draft->counts_loss = draft->metric != (enum wire_metric)WIRE_ESCORT;
     return send(draft, &origin);
 }
 
@@ -154,13 +154,14 @@ static void send_skipped(uint64_t cpu_ns) {
 void sample_send_tick(struct weight weight, const ucontext_t *context) {
     send_skipped(pace_resume());
     struct pace_turn turn = pace_begin(weight);
-    if (!turn.cpu_ns) return;
+    if (!turn.cpu_ns && !turn.is_escort) return;
     struct draft draft;
-    begin(&draft, WIRE_SAMPLE, WIRE_METRIC_cpu, (int64_t)turn.cpu_ns, (struct extra_section){0});
+    begin(&draft, WIRE_SAMPLE, turn.is_escort ? (enum wire_metric)WIRE_ESCORT : WIRE_METRIC_cpu,
+          (int64_t)turn.cpu_ns, (struct extra_section){0});
     draft.mode = weight.mode;
     draft.is_fine = weight.is_fine;
-    draft.is_own = pace_take_cost(turn) || weight.is_own;
-    if (send_from_signal(&draft, context)) subscribers_after_tick();
+    draft.is_own = !turn.is_escort && (pace_take_cost(turn) || weight.is_own);
+    if (send_from_signal(&draft, context) && !turn.is_escort) subscribers_after_tick();
     pace_end(turn, draft.whole_size, draft.runtime.size);
 }
 

@@ -30,7 +30,7 @@ static int32_t clamp(int64_t value, int32_t least, int32_t most) {
 
 static struct weight weigh_fine_signal(const siginfo_t *info, const ucontext_t *context) {
     struct fine_clock *clock = &thread.fine;
-    uint32_t period_ns = thread.has_timer ? fine_slots_take_signal(thread.tid, &clock->slot) : 0;
+    uint32_t period_ns = thread.has_timer ? fine_slots_take_signal(thread.tid, &clock->slot, false) : 0;
     if (!period_ns) return (struct weight){0};
     if (!clock->is_running) {
         uint64_t cpu_ns = state_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -46,7 +46,9 @@ static struct weight weigh_fine_signal(const siginfo_t *info, const ucontext_t *
     uint64_t weight_ns = (uint64_t)((int64_t)period_ns + correction_ns);
     clock->error_ns -= correction_ns;
     clock->counted_ns += weight_ns;
-    return (struct weight){weight_ns - signal_cost_withhold(weight_ns, context), WIRE_MODE_USER, true, false};
+    return (struct weight){.cpu_ns = weight_ns - signal_cost_withhold(weight_ns, context),
+                           .mode = WIRE_MODE_USER,
+                           .is_fine = true};
 }
 
 // The most that it may weigh. A tick of user code at the end of a call may have been blocked until then, and
@@ -88,11 +90,16 @@ static struct weight share_with_fine_clock(struct weight tick, const ucontext_t 
     bool is_own = tick.mode == WIRE_MODE_KERNEL && signal_cost_is_delivery(context);
     uint64_t taken_ns = is_own ? 0 : weigh_tick_beside_fine_clock(tick, context);
     if (cpu_mode_is_kernel(tick.mode)) signal_cost_count_tick(tick.cpu_ns, taken_ns, is_own);
-    return taken_ns ? (struct weight){taken_ns, tick.mode, false, false}
-                    : (struct weight){signal_cost_collect(), WIRE_MODE_KERNEL, false, true};
+    return taken_ns
+               ? (struct weight){.cpu_ns = taken_ns, .mode = tick.mode}
+               : (struct weight){.cpu_ns = signal_cost_collect(), .mode = WIRE_MODE_KERNEL, .is_own = true};
 }
 
 struct weight weight_of_signal(const siginfo_t *info, const ucontext_t *context) {
+    if (fine_clock_is_escort(info)) {
+        fine_slots_take_signal(thread.tid, &thread.fine.escort_slot, true);
+        return (struct weight){.is_escort = thread.has_timer};
+    }
     if (info->si_code != SI_TIMER) return weigh_fine_signal(info, context);
     struct weight tick = {.cpu_ns = (1 + (uint64_t)info->si_overrun) * interval_ns(),
                           .mode = cpu_mode_of_tick(info, context)};

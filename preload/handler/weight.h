@@ -15,7 +15,8 @@ struct weight {
     uint64_t cpu_ns; // Zero where there is to be no sample.
     enum wire_mode mode;
     bool is_fine;
-    bool is_own; // The kernel has spent it on our signals.
+    bool is_own;    // The kernel has spent it on our signals.
+    bool is_escort; // Then there is a sample, though it has no time.
 };
 
 // Once for each signal, with the registers as the kernel has left them.

@@ -33,7 +33,7 @@ static void do_chores(struct placed_thread *own) {
 
 static void send_sample(const struct tick *tick) {
     struct weight weight = weight_of_signal(tick->info, tick->context);
-    if (!weight.cpu_ns) return;
+    if (!weight.cpu_ns && !weight.is_escort) return;
     stacks_find_bounds(tick->own, tick->context);
     placed_runtimes_before_sample();
     sample_send_tick(weight, tick->context);

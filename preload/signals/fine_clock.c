@@ -6,15 +6,35 @@
 
 #include <fcntl.h>
 
+static _Atomic bool has_runtime;
+
 static uint64_t bit_of(int signal) { return UINT64_C(1) << (signal - 1); }
 
 // The descriptor is the runner's. A program may have one of that number, and point its SIGPROF at itself too.
 bool fine_clock_is_ours(const siginfo_t *info) {
-    if ((info->si_code != POLL_IN && info->si_code != POLL_HUP) || info->si_fd != self.settings.fine_label)
+    if ((info->si_code != POLL_IN && info->si_code != POLL_HUP) ||
+        (info->si_fd != self.settings.fine_label && !fine_clock_is_escort(info)))
         return false;
     return info->si_signo != SIGPROF || !program_action_is_handler() ||
            SYS(fcntl, info->si_fd, F_GETSIG) != SIGPROF;
 }
+
+bool fine_clock_is_escort(const siginfo_t *info) {
+    return self.settings.wants_escorts && info->si_code != SI_TIMER &&
+           info->si_fd == wire_escort_label(self.settings.fine_label);
+}
+
+static void ask_for_escort(struct thread_state *state) {
+    struct fine_clock *clock = &state->fine;
+    if (!has_runtime || !self.settings.wants_escorts || !state->has_timer || state->parked ||
+        clock->has_asked_for_escort)
+        return;
+    clock->has_asked_for_escort = true;
+    queue_guard_start(state->timer_signal);
+    fine_slots_ask(state->tid, FINE_SLOTS_ESCORT, &clock->escort_slot);
+}
+
+void fine_clock_on_runtime(void) { has_runtime = true; }
 
 void fine_clock_ask_for(struct thread_state *state) {
     struct fine_clock *clock = &state->fine;
@@ -24,6 +44,7 @@ void fine_clock_ask_for(struct thread_state *state) {
         SYS(rt_sigprocmask, SIG_UNBLOCK, &blocked, NULL, sizeof blocked);
         clock->blocked_signal = 0;
     }
+    ask_for_escort(state);
     if (!period_ns || !state->has_timer) return;
     queue_guard_start(state->timer_signal);
     clock->generation = fine_slots_generation();
@@ -42,6 +63,7 @@ void fine_clock_await(void) {
 }
 
 void fine_clock_renew(void) {
+    ask_for_escort(&thread);
     if (thread.fine.generation == fine_slots_generation() || thread.parked) return;
     thread.fine.generation = fine_slots_generation();
     fine_clock_give_up_for(&thread);
@@ -50,6 +72,7 @@ void fine_clock_renew(void) {
 
 void fine_clock_give_up_for(struct thread_state *state) {
     state->fine.is_running = false;
+    state->fine.has_asked_for_escort = false;
     if (state->tid > 0) fine_slots_give_up(state->tid);
 }
 
@@ -60,5 +83,6 @@ bool fine_clock_stop(int signal) {
         SYS(rt_sigprocmask, SIG_BLOCK, &blocked, &before, sizeof blocked) == 0 && !(before & blocked))
         thread.fine.blocked_signal = (uint8_t)signal;
     thread.fine.is_running = false;
+    thread.fine.has_asked_for_escort = false;
     return had_clock;
 }

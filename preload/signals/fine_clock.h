@@ -9,6 +9,12 @@
 // Tells its signals from those of the program's own descriptors.
 bool fine_clock_is_ours(const siginfo_t *info);
 
+// Of a signal of ours: whether the thread's escort has sent it.
+bool fine_clock_is_escort(const siginfo_t *info);
+
+// The process has a language runtime. If the run wants escorts, each thread asks for one by its next tick.
+void fine_clock_on_runtime(void);
+
 // For a thread whose timer has started. Does nothing unless the interval is below the tick, or the thread has
 // had a fine clock before.
 void fine_clock_ask_for(struct thread_state *state);

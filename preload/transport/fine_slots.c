@@ -43,14 +43,14 @@ static uint32_t state_if_own(const struct wire_fine_slot *slot, int tid) {
     return is_own ? state : 0;
 }
 
-static struct wire_fine_slot *hinted(struct wire_fine_table *table, int tid, uint16_t hint) {
+static struct wire_fine_slot *hinted(struct wire_fine_table *table, int tid, uint16_t hint, bool is_escort) {
     struct wire_fine_slot *slot = &table->slots[hint % WIRE_FINE_SLOTS];
-    return state_if_own(slot, tid) ? slot : NULL;
+    return state_if_own(slot, tid) && slot->request.is_escort == is_escort ? slot : NULL;
 }
 
-static struct wire_fine_slot *find(struct wire_fine_table *table, int tid) {
+static struct wire_fine_slot *find(struct wire_fine_table *table, int tid, bool is_escort) {
     for (size_t index = 0, used = wire_fine_used(table); index < used; index++)
-        if (state_if_own(&table->slots[index], tid)) return &table->slots[index];
+        if (hinted(table, tid, (uint16_t)index, is_escort)) return &table->slots[index];
     return NULL;
 }
 
@@ -72,12 +72,13 @@ static uint32_t read_pid_namespace(void) {
 }
 
 void fine_slots_ask(int tid, uint32_t period_ns, uint16_t *hint) {
-    struct wire_fine_request request = {self.ticket.process_id, read_pid_namespace(), self.pid, period_ns};
+    struct wire_fine_request request = {self.ticket.process_id, read_pid_namespace(), self.pid, period_ns,
+                                        period_ns == FINE_SLOTS_ESCORT};
     struct wire_fine_table *table = enter();
     if (!table) return;
     const struct wire_fine_slot *slot = wire_fine_ask(table, tid, &request);
     if (slot) *hint = (uint16_t)(slot - table->slots);
-    if (!slot) table->crowded_out++;
+    if (!slot && !request.is_escort) table->crowded_out++;
     ring(table);
     pool_leave();
 }
@@ -96,11 +97,11 @@ bool fine_slots_await_open(int tid, uint16_t hint) {
     return false;
 }
 
-uint32_t fine_slots_take_signal(int tid, uint16_t *hint) {
+uint32_t fine_slots_take_signal(int tid, uint16_t *hint, bool is_escort) {
     struct wire_fine_table *table = enter();
     if (!table) return 0;
-    struct wire_fine_slot *slot = hinted(table, tid, *hint);
-    if (!slot && (slot = find(table, tid))) *hint = (uint16_t)(slot - table->slots);
+    struct wire_fine_slot *slot = hinted(table, tid, *hint, is_escort);
+    if (!slot && (slot = find(table, tid, is_escort))) *hint = (uint16_t)(slot - table->slots);
     uint32_t period_ns = slot ? slot->request.period_ns : 0;
     if (slot && ++slot->taken == slot->ring_at) ring(table);
     pool_leave();
@@ -110,7 +111,7 @@ uint32_t fine_slots_take_signal(int tid, uint16_t *hint) {
 void fine_slots_report_silence(int tid, uint16_t hint) {
     struct wire_fine_table *table = enter();
     if (!table) return;
-    struct wire_fine_slot *slot = hinted(table, tid, hint);
+    struct wire_fine_slot *slot = hinted(table, tid, hint, false);
     if (slot) slot->taken = slot->granted;
     pool_leave();
 }
@@ -169,7 +170,8 @@ uint8_t fine_slots_generation(void) { return generation; }
 bool fine_slots_may_linger(void) {
     struct wire_pool *pool = pool_enter_even_if_ended();
     if (!pool) return abandoning_pid == self.pid;
-    bool has_slot = find(wire_fine_table(pool), FINE_SLOTS_EVERY_THREAD);
+    bool has_slot = find(wire_fine_table(pool), FINE_SLOTS_EVERY_THREAD, false) ||
+                    find(wire_fine_table(pool), FINE_SLOTS_EVERY_THREAD, true);
     pool_leave();
     return has_slot;
 }

@@ -6,6 +6,7 @@
 #include "base/state.h"
 
 enum { FINE_SLOTS_EVERY_THREAD = 0 }; // In place of a tid.
+enum { FINE_SLOTS_ESCORT = 0 };       // In place of a period.
 
 // False as long as no thread of the pool has had one.
 bool fine_slots_are_in_use(void);
@@ -18,7 +19,7 @@ void fine_slots_ask(int tid, uint32_t period_ns, uint16_t *hint);
 bool fine_slots_await_open(int tid, uint16_t hint);
 
 // Counts one signal of the clock. Returns its period, or zero where the thread has no slot.
-uint32_t fine_slots_take_signal(int tid, uint16_t *hint);
+uint32_t fine_slots_take_signal(int tid, uint16_t *hint, bool is_escort);
 
 // Says that no signal of the clock is on its way, whatever the counts show.
 void fine_slots_report_silence(int tid, uint16_t hint);

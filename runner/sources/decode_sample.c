@@ -48,16 +48,19 @@ static bool take_section(const struct wire_section *section, struct sample_event
 bool decode_sample(const void *record, struct batch *batch, struct event *event) {
     const struct wire_sample *sent = record;
     int64_t limit = (int64_t)DECODE_MAX_AMOUNT;
-    if (sent->metric >= WIRE_METRIC_COUNT || sent->value >= limit || sent->value <= -limit) return false;
+    bool is_escort = sent->metric == WIRE_ESCORT && event->type == EVENT_SAMPLE;
+    if (is_escort) event->type = EVENT_COUNTER_SAMPLE;
+    if ((sent->metric >= WIRE_METRIC_COUNT && !is_escort) || sent->value >= limit || sent->value <= -limit)
+        return false;
     if (sent->mode >= WIRE_MODE_COUNT) return false;
     struct sample_event *sample = &event->sample;
     bool is_crash = event->type == EVENT_CRASH;
-    *sample = is_crash ? (struct sample_event){.metric = WIRE_METRIC_cpu}
-                       : (struct sample_event){.metric = sent->metric,
-                                               .mode = sent->mode,
-                                               .is_fine = sent->is_fine,
-                                               .is_own = sent->is_own,
-                                               .value = sent->value};
+    *sample = is_crash || is_escort ? (struct sample_event){.metric = WIRE_METRIC_cpu}
+                                    : (struct sample_event){.metric = sent->metric,
+                                                            .mode = sent->mode,
+                                                            .is_fine = sent->is_fine,
+                                                            .is_own = sent->is_own,
+                                                            .value = sent->value};
 
     struct stack_window windows[WIRE_MAX_WINDOWS];
     size_t offset = sizeof *sent, size = sent->record.size;

@@ -8,6 +8,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from compiler import PROGRAMS
 from harness import IS_ROOT, wait_until
 
 PARANOIA = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
@@ -66,6 +67,20 @@ def test_threads_and_children_are_followed(tickprof, toucher, program):
                          fields="command function page_faults")  # fmt: skip
     for command in "page_toucher", "static":
         assert_touched({function: count for name, function, count in rows if name == command}, 4000)
+
+
+@pytest.mark.heavy
+def test_python_has_its_own_functions_and_nothing_counts_twice(tickprof, workdir):
+    script = shutil.copy(PROGRAMS / "python/page_toucher.py", workdir)
+    result = tickprof.record("/usr/bin/python3", script, 5000, flags=["--event", "page-faults,task-clock"])
+
+    profile = result.profile
+    hotspots = ["report", "hotspots", "--metric", "page-faults", profile.path]
+    assert_touched(dict(tickprof.rows(*hotspots, fields="function total_count")), 5000)
+    figures = dict(profile.rows("SELECT name, value FROM figures"))
+    total = sum(counts(tickprof, profile).values())
+    assert 20000 < total <= figures["minor_faults"] + figures["major_faults"]
+    assert "of task-clock are in Python or Java programs" in result.stderr
 
 
 def test_a_process_in_a_pid_namespace_is_found(tickprof, toucher):

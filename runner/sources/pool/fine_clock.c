@@ -22,6 +22,7 @@
 #define THROTTLING_MARGIN 1.25
 
 enum {
+    ESCORT_FREQUENCY = 4000,
     FIRST_QUEUED_SIGNAL = 32,
     LEAST_ALLOWANCE = 8,
     MAX_ALLOWANCE = 2048,
@@ -36,6 +37,15 @@ enum {
 static struct perf_event_attr attributes_for(uint64_t period_ns) {
     return (struct perf_event_attr){
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .sample_period = period_ns};
+}
+
+// A minor fault is counted once it is over. The signal of any fault's start could make the kernel begin it
+// anew.
+static struct perf_event_attr escort_attributes(void) {
+    return (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_PAGE_FAULTS_MIN,
+                                    .freq = true,
+                                    .sample_freq = (uint64_t)MIN(ESCORT_FREQUENCY, perf_max_frequency())};
 }
 
 static bool explain(int number, const struct perf_event_attr *attributes, struct error *cause) {
@@ -133,12 +143,13 @@ static bool grant(struct fine_clock *clock, struct wire_fine_slot *slot, uint32_
 static bool queues(int signal) { return signal >= FIRST_QUEUED_SIGNAL; }
 
 bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target, struct wire_fine_slot *slot,
-                     int label, struct error *cause) {
+                     int label, bool is_escort, struct error *cause) {
     if (queues(target->signal) && !can_have_allowance(cause)) return false;
     uint32_t asked_ns = slot->request.period_ns,
              least_ns = fine_clock_period_for_interval(FINE_CLOCK_LEAST_INTERVAL_NS);
-    struct perf_event_attr attributes = attributes_for(MAX(asked_ns, least_ns));
-    slot->request.period_ns = (uint32_t)attributes.sample_period;
+    uint32_t period_ns = slot->request.period_ns = MAX(asked_ns, least_ns);
+    struct perf_event_attr attributes = is_escort ? escort_attributes() : attributes_for(period_ns);
+    if (is_escort) label = wire_escort_label(label);
     slot->taken = slot->granted = slot->ring_at = 0;
     *clock = (struct fine_clock){.event = perf_signal_open(&attributes, target->tid, target->signal, label),
                                  .target = *target};

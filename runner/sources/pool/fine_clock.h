@@ -32,7 +32,7 @@ struct fine_clock {
 
 // It does not run yet. Here and below, a failure leaves the cause empty where the thread is gone.
 bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target, struct wire_fine_slot *slot,
-                     int label, struct error *cause);
+                     int label, bool is_escort, struct error *cause);
 
 // `promised` is the sum of all allowances, which these three keep.
 

@@ -91,7 +91,8 @@ static void keep_clocks(struct fine_keeper *keeper) {
             next_sweep_ns = clock_now_ns() + SWEEP_EVERY_NS;
         }
         bool polls = pools_count(keeper->pools) > 1 &&
-                     (keeper->settings->fine_period_ns || fine_tables_have_clocks(tables));
+                     (keeper->settings->fine_period_ns || keeper->settings->wants_escorts ||
+                      fine_tables_have_clocks(tables));
         struct timespec patience = {.tv_nsec = polls ? OTHER_POOLS_NS : SWEEP_EVERY_NS};
         syscall(SYS_futex, bell_of(keeper), FUTEX_WAIT, bell, &patience, 0, 0);
     }
@@ -168,6 +169,7 @@ void fine_keeper_drain(struct fine_keeper *keeper, const struct drain_limits *li
         struct fine_answer refusal = {0};
         if (!start(keeper, &refusal.cause)) keep_answer(keeper, EVENT_FROM_RUNNER, 0, &refusal);
     }
+    if (keeper->settings->wants_escorts && !keeper->has_drained) start(keeper, &(struct error){""});
     keeper->has_drained = true;
     pthread_mutex_lock(&keeper->lock);
     VECTOR_EACH (each, &keeper->answers)

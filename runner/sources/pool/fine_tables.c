@@ -17,7 +17,7 @@ struct held {
     struct fine_clock clock;
     struct wire_fine_slot *slot;
     uint64_t process_id;
-    bool is_started;
+    bool is_escort, is_started;
 };
 
 struct fine_tables {
@@ -53,7 +53,7 @@ static void drop(struct fine_tables *tables, struct held *held) {
     fine_clock_close(&held->clock, &tables->promised);
     free_slot(held->slot);
     map_remove(&tables->by_slot, MAP_KEY(held->slot, 0));
-    map_remove(&tables->by_tid, MAP_KEY(held->clock.target.tid, 0));
+    map_remove(&tables->by_tid, MAP_KEY(held->clock.target.tid, held->is_escort));
     free(held);
 }
 
@@ -108,14 +108,14 @@ static bool find_asker(struct fine_tables *tables, const struct wire_fine_reques
 
 // The thread may have an older clock, from before an exec.
 static struct held *open_slot(struct fine_tables *tables, struct wire_fine_slot *slot, uint64_t process_id,
-                              const struct fine_target *target, struct error *cause) {
-    struct held *older = map_get_pointer(&tables->by_tid, MAP_KEY(target->tid, 0));
+                              bool is_escort, const struct fine_target *target, struct error *cause) {
+    struct held *older = map_get_pointer(&tables->by_tid, MAP_KEY(target->tid, is_escort));
     if (older) drop(tables, older);
-    struct held opened = {.slot = slot, .process_id = process_id};
-    if (!fine_clock_open(&opened.clock, target, slot, tables->label, cause)) return NULL;
+    struct held opened = {.slot = slot, .process_id = process_id, .is_escort = is_escort};
+    if (!fine_clock_open(&opened.clock, target, slot, tables->label, is_escort, cause)) return NULL;
     struct held *held = memory_copy(&opened, sizeof opened);
     map_put_pointer(&tables->by_slot, MAP_KEY(slot, 0), held);
-    map_put_pointer(&tables->by_tid, MAP_KEY(target->tid, 0), held);
+    map_put_pointer(&tables->by_tid, MAP_KEY(target->tid, is_escort), held);
     return held;
 }
 
@@ -143,10 +143,10 @@ static void serve_request(struct fine_tables *tables, struct wire_fine_slot *slo
     struct fine_answer answer = {0};
     struct fine_target target;
     if (find_asker(tables, &request, own_tid, &target) &&
-        open_slot(tables, slot, request.process_id, &target, &answer.cause))
+        open_slot(tables, slot, request.process_id, request.is_escort, &target, &answer.cause))
         return;
     free_slot(slot);
-    tell_refusal(tables, request.process_id, own_tid, &answer);
+    if (!request.is_escort) tell_refusal(tables, request.process_id, own_tid, &answer);
 }
 
 static void serve_clock(struct fine_tables *tables, struct held *held) {
@@ -157,7 +157,7 @@ static void serve_clock(struct fine_tables *tables, struct held *held) {
                              fine_clock_refill(&held->clock, held->slot, &tables->promised, &answer.cause)
                        : start(tables, held, &answer.cause);
     if (goes_on) return;
-    tell_refusal(tables, held->process_id, own_tid, &answer);
+    if (!held->is_escort) tell_refusal(tables, held->process_id, own_tid, &answer);
     drop(tables, held);
 }
 
@@ -208,7 +208,7 @@ static bool obey(struct fine_tables *tables, const struct fine_order *order, str
     if (!slot) return explain_crowd(cause);
     struct fine_target target;
     struct held *held = fine_target_find_in(&tables->timers, order->outer_pid, order->tid, &target)
-                            ? open_slot(tables, slot, order->process_id, &target, cause)
+                            ? open_slot(tables, slot, order->process_id, false, &target, cause)
                             : NULL;
     timer_list_clear(&tables->timers);
     bool is_moved = held && start(tables, held, cause);

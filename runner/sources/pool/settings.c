@@ -74,6 +74,7 @@ bool settings_prepare(const struct source_request *request, struct wire_settings
         .interval_ticks = (uint32_t)MAX(request->interval_ns / request->tick_ns, 1),
         .fine_label = fine_clock_choose_label(),
         .pool_size = shared_pool_suggested_size(MAX(request->tick_ns / request->interval_ns, 1)),
+        .wants_escorts = request->supports_runtimes && counter_list_has_escort(request->counters),
         .root = inspect_root()};
     if (request->interval_ns < request->tick_ns)
         settings->fine_period_ns = fine_clock_period_for_interval(request->interval_ns);
