@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/vector.h"
+#include "common/arch/cpu.h"
 #include "os/seccomp.h"
 
 #include <errno.h>
@@ -18,6 +19,8 @@
 
 #define MAX_GAP_NS (4 * NS_PER_MS)
 #define SHORT_SLICE_NS (100 * NS_PER_US)
+#define MAX_JOIN_NS NS_PER_SECOND
+#define PAGE_IS_PRESENT (UINT64_C(1) << 63) // In /proc/PID/pagemap.
 
 // A look that is later has waited for a CPU, which it tends to get at a tick or when the thread falls asleep.
 #define MAX_DELAY_NS (300 * NS_PER_US)
@@ -34,7 +37,7 @@ struct watch {
 
     // The looker's thread's own.
     bool is_open;
-    int state_file, memory_file, schedule_file;
+    int state_file, memory_file, pages_file, schedule_file;
     uint64_t cpu_ns; // At the last look.
 
     // Under the lock. Rows below the count never change.
@@ -60,12 +63,15 @@ static void open_files(struct watch *watch) {
     watch->is_open = true;
     if (watch->target.may_sleep) watch->state_file = open_file(&watch->target, "stat");
     if (watch->target.is_crowded) watch->schedule_file = open_file(&watch->target, "schedstat");
-    if (watch->target.stack.count) watch->memory_file = open_file(&watch->target, "mem");
+    if (!watch->target.stack.count) return;
+    watch->pages_file = open_file(&watch->target, "pagemap");
+    watch->memory_file = open_file(&watch->target, "mem");
 }
 
 static void free_watch(struct watch *watch) {
     if (watch->state_file >= 0) close(watch->state_file);
     if (watch->memory_file >= 0) close(watch->memory_file);
+    if (watch->pages_file >= 0) close(watch->pages_file);
     if (watch->schedule_file >= 0) close(watch->schedule_file);
     free(watch->symbols);
     free(watch);
@@ -83,11 +89,28 @@ static size_t word_count(const struct stack_part *part) {
     return MIN(part->size / sizeof(uint64_t), MAX_PART_WORDS);
 }
 
+// What lay there may have been unmapped since. A read would then fault in another mapping's page behind the
+// program's back: one that is meant for userfaultfd, a device's, or a slow file's while its mmap calls wait.
+// So this is the part of at most two pages that is in memory, or all where the kernel does not tell.
+static struct stack_part present_part(const struct watch *watch, struct stack_part part) {
+    if (watch->pages_file < 0) return part;
+    uint64_t pages[2] = {0}, first = part.address / ARCH_PAGE_BYTES, end = part.address + part.size;
+    uint64_t border = MIN((first + 1) * ARCH_PAGE_BYTES, end);
+    if (pread(watch->pages_file, pages, sizeof pages, (off_t)(first * sizeof *pages)) <= 0)
+        return (struct stack_part){part.address, 0};
+    uint64_t start = pages[0] & PAGE_IS_PRESENT ? part.address : border;
+    return (struct stack_part){start, (pages[1] & PAGE_IS_PRESENT ? end : border) - start};
+}
+
 // The outermost word comes first.
-static bool read_part(int file, const struct stack_part *part, symbol *symbols) {
+static bool read_part(const struct watch *watch, const struct stack_part *part, symbol *symbols) {
     uint64_t words[MAX_PART_WORDS] = {0};
     size_t count = word_count(part);
-    bool is_read = file >= 0 && pread(file, words, count * sizeof *words, (off_t)part->address) > 0;
+    struct stack_part present =
+        present_part(watch, (struct stack_part){part->address, count * sizeof *words});
+    char *into = (char *)words + (present.address - part->address);
+    bool is_read =
+        watch->memory_file >= 0 && pread(watch->memory_file, into, present.size, (off_t)present.address) > 0;
     for (size_t index = 0; index < count; index++) symbols[index] = symbol_of(words[count - 1 - index]);
     return is_read;
 }
@@ -96,7 +119,7 @@ static bool read_part(int file, const struct stack_part *part, symbol *symbols) 
 static bool read_row(const struct watch *watch, symbol *row) {
     bool is_read = read_state(watch->state_file, row++);
     for (size_t index = 0; index < watch->target.stack.count; index++) {
-        is_read |= read_part(watch->memory_file, &watch->target.stack.items[index], row);
+        is_read |= read_part(watch, &watch->target.stack.items[index], row);
         row += word_count(&watch->target.stack.items[index]);
     }
     return is_read;
@@ -217,13 +240,15 @@ static void tell_change_and_unlock(struct looker *looker) {
     pthread_mutex_unlock(&looker->lock);
 }
 
-// Its thread may be stuck in a read, so that one frees it.
+// The thread frees the looker, since it is left behind if it is stuck in a read.
 void looker_free(struct looker *looker) {
     if (!looker) return;
-    pthread_detach(looker->thread);
+    pthread_t thread = looker->thread;
     pthread_mutex_lock(&looker->lock);
     looker->is_ending = true;
     tell_change_and_unlock(looker);
+    struct timespec limit = timespec_of(clock_now_ns() + MAX_JOIN_NS);
+    if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &limit) != 0) pthread_detach(thread);
 }
 
 uint64_t looker_cpu_ns(const struct looker *looker) {
@@ -234,7 +259,7 @@ uint64_t looker_cpu_ns(const struct looker *looker) {
 struct watch *looker_begin_watch(struct looker *looker, const struct watch_target *target) {
     struct watch *watch = memory_zeroed(1, sizeof *watch);
     watch->target = *target;
-    watch->state_file = watch->memory_file = watch->schedule_file = -1;
+    watch->state_file = watch->memory_file = watch->pages_file = watch->schedule_file = -1;
     watch->column_count = 1;
     for (size_t index = 0; index < target->stack.count; index++)
         watch->column_count += word_count(&target->stack.items[index]);

@@ -1,8 +1,8 @@
 // Looks at threads at random times between the ticks, through /proc, without stopping them. A look reads
 // whether the thread runs, and parts of its stack, which hold return addresses and so tell where it is.
 //
-// Such a read can stall along with the process, so the looker has a thread of its own, for which nothing
-// waits. The functions here are for one other thread.
+// Such a read can stall along with the process, so the looker has a thread of its own, for which no
+// sample waits. The functions here are for one other thread.
 #ifndef TICKPROF_METRICS_STEP_LOOKER_H
 #define TICKPROF_METRICS_STEP_LOOKER_H
 
@@ -32,7 +32,7 @@ struct watch;
 // NULL where no thread can be started.
 struct looker *looker_create(void);
 
-// After every watch has been ended. Accepts NULL.
+// After every watch has been ended. Waits up to a second for the thread to end. Accepts NULL.
 void looker_free(struct looker *looker);
 
 // The CPU time that it has used.
