@@ -11,7 +11,6 @@
 #include "sources/system_events.h"
 
 #include <math.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #define FIRST_PID_NAMESPACE 0xEFFFFFFC // The kernel's PROC_PID_INIT_INO.
@@ -97,13 +96,6 @@ static bool is_rate_allowed(int64_t period_ns, struct error *cause) {
                      rate, ceil(11000.0 / (double)rate) / 10);
 }
 
-// Each CPU takes two descriptors. The command gets back the limit that the runner has inherited.
-static void raise_file_limit(void) {
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
 // perf reports changes from before the look, so none falls between the two.
 static void look_ahead(struct system_source *own) {
     pid_list pids = {0};
@@ -123,7 +115,6 @@ static bool open_source(struct event_source *source, struct collector *collector
     struct cpu_events_request wanted = {source->capabilities.cgroup,
                                         period_off_step_ns(own->request->interval_ns, own->request->tick_ns),
                                         .samples_idle = own->rounds.soft_interrupts.end != 0};
-    raise_file_limit();
     if (!cpu_events_open(&own->events, &wanted, &cause))
         return refuse(
             own->request, cause.text,
