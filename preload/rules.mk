@@ -5,13 +5,27 @@
 PRELOAD_FLAGS := $(COMMON_FLAGS) -O2 -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-builtin \
 	-fno-delete-null-pointer-checks -fno-stack-protector -fasynchronous-unwind-tables -fno-lto \
 	-ffunction-sections -fdata-sections -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
-COMPANION_LINK := -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack,--build-id,-T,preload/sections.ld
+COMPANION_LINK := -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack,--build-id
 # Each segment costs every process a mapping and a page fault, so code and constants share one. So does each page
 # of variables that is touched, and sorting by alignment takes the small ones out from between the large tables.
 PRELOAD_LINK := $(COMPANION_LINK) -Wl,-z,initfirst,-z,noseparate-code,--version-script=preload/exports.map \
 	-Wl,--gc-sections,--sort-section=alignment
 
 objects_in = $(patsubst %,$(BUILD)/preload/%.o,$(call sources_in,$(1)))
+
+# The files whose calls into other modules are all the program's: see include/wire/own_code.h. Copies of their objects
+# are linked, with the code's sections renamed. A linker script could do that too, but mold cannot read one.
+HOOK_FILES := $(wildcard preload/hooks/*.c) preload/arch/$(ARCH)/shield_stub.S \
+	$(patsubst %,preload/signals/%.c,actions program_sigprof spare) $(patsubst %,preload/placed/%.c,actions tick) \
+	$(patsubst %,preload/companions/waits/%.c,calls conditions futex locks origins)
+HOOK_OBJECTS := $(HOOK_FILES:%=$(BUILD)/preload/%.o) $(HOOK_FILES:%=$(BUILD)/placed/%.o)
+linked = $(foreach object,$(1),$(if $(filter $(HOOK_OBJECTS),$(object)),$(object:.o=.hooks.o),$(object)))
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+OBJDUMP ?= $(shell $(CC) -print-prog-name=objdump)
+
+$(HOOK_OBJECTS:.o=.hooks.o): %.hooks.o: %.o
+	sections=$$($(OBJDUMP) -h $<) && $(OBJCOPY) $< $@ \
+	    $$(echo "$$sections" | sed -n 's/^ *[0-9]* \(\.text[^ ]*\).*/--rename-section=\1=.tickprof.hooks/p' | sort -u)
 
 # libtickprof.so has the core, and the guest/ folder of each runtime and companion.
 GUEST_OBJECTS := $(call objects_in,preload/companions/*/guest runtimes/*/guest)
@@ -20,17 +34,17 @@ PRELOAD := $(BUILD)/lib/tickprof/libtickprof.so
 
 all: $(PRELOAD)
 
-$(PRELOAD): $(PRELOAD_OBJECTS) preload/exports.map preload/sections.ld
+$(PRELOAD): $(call linked,$(PRELOAD_OBJECTS)) preload/exports.map
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) $(PRELOAD_LINK) -o $@ $(PRELOAD_OBJECTS)
+	$(CC) $(LDFLAGS) $(PRELOAD_LINK) -o $@ $(filter %.o,$^)
 
 # The rest of preload/companions/NAME/, or runtimes/NAME/companion/, becomes libtickprof-NAME.so.
 define companion_rules
 all: $(BUILD)/lib/tickprof/libtickprof-$(1).so
 
-$(BUILD)/lib/tickprof/libtickprof-$(1).so: $(filter-out $(GUEST_OBJECTS),$(call objects_in,$(2))) preload/sections.ld
+$(BUILD)/lib/tickprof/libtickprof-$(1).so: $(call linked,$(filter-out $(GUEST_OBJECTS),$(call objects_in,$(2) preload/base/own_code.c)))
 	@mkdir -p $$(@D)
-	$$(CC) $$(LDFLAGS) $$(COMPANION_LINK) -o $$@ $$(filter %.o,$$^)
+	$$(CC) $$(LDFLAGS) $$(COMPANION_LINK) -Wl,-u,own_code_mark -o $$@ $$^
 endef
 $(foreach folder,$(wildcard preload/companions/*),$(eval $(call companion_rules,$(notdir $(folder)),$(folder))))
 $(foreach folder,$(wildcard runtimes/*/companion),$(eval $(call companion_rules,$(word 2,$(subst /, ,$(folder))),$(folder))))
@@ -46,11 +60,11 @@ PLACED := $(BUILD)/lib/tickprof/libtickprof-placed.so
 
 all: $(PLACED)
 
-$(PLACED): $(PLACED_OBJECTS) preload/exports.map preload/sections.ld
+$(PLACED): $(call linked,$(PLACED_OBJECTS)) preload/exports.map
 	@mkdir -p $(@D)
-	$(CC) -shared -nostdlib -o $@ $(PLACED_OBJECTS) -Wl,-e,placed_header,--version-script=preload/exports.map \
+	$(CC) -shared -nostdlib -o $@ $(filter %.o,$^) -Wl,-e,placed_header,--version-script=preload/exports.map \
 	    -Wl,-z,defs,-z,noexecstack,-z,noseparate-code,-z,norelro,-z,max-page-size=4096,--build-id \
-	    -Wl,--gc-sections,--sort-section=alignment,-T,preload/sections.ld
+	    -Wl,--gc-sections,--sort-section=alignment
 
 $(BUILD)/placed/%.o: %
 	@mkdir -p $(@D)

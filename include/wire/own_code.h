@@ -3,8 +3,8 @@
 #ifndef TICKPROF_WIRE_OWN_CODE_H
 #define TICKPROF_WIRE_OWN_CODE_H
 
-// Code that calls other modules only on the program's behalf. preload/sections.ld says which that is, and
-// gives every library this section, by which the runner knows it. A function there that has the name of one
+// Code that calls other modules only on the program's behalf. HOOK_FILES in preload/rules.mk says which that
+// is. Every library has this section, by which the runner knows it. A function there that has the name of one
 // of libc's, up to any dot, stands in for that one.
 #define WIRE_SECTION_OF_HOOKS ".tickprof.hooks"
 
