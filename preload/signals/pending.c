@@ -28,13 +28,14 @@ static bool drop_ours(int signal) {
 
 void pending_drop_tick(void) { drop_ours(SIGPROF); }
 
+// A clock that is closed already may have left a signal too.
 bool pending_stop_fine_clock_for_exec(void) {
     int signal = timer_signal();
-    if (!fine_slots_are_in_use() || !(mask_read_real() & MASK_BIT(signal)) || state_is_borrowed() ||
-        !fine_clock_stop(signal))
+    if (!fine_slots_are_in_use() || !(mask_read_real() & MASK_BIT(signal)) || state_is_borrowed())
         return false;
+    bool had_clock = fine_clock_stop(signal);
     drop_ours(signal);
-    return true;
+    return had_clock;
 }
 
 // gVisor also lists a tick that is not blocked, and so has been handled by now.

@@ -22,9 +22,9 @@ static struct wire_fine_table *enter(void) {
 }
 
 bool fine_slots_are_in_use(void) {
-    const struct wire_fine_table *table = enter();
-    if (!table) return false;
-    bool is_used = table->used;
+    struct wire_pool *pool = pool_enter_even_if_ended();
+    if (!pool) return false;
+    bool is_used = wire_fine_table(pool)->used;
     pool_leave();
     return is_used;
 }
@@ -59,10 +59,11 @@ static struct wire_fine_slot *find(struct wire_fine_table *table, int tid, bool 
 static int64_t leave_and_sleep(const _Atomic uint32_t *word, uint32_t value) {
     pool_leave();
     if (record_clock_runner_silence_ns() >= STOPPED_AFTER_NS) return INT32_MAX;
-    if (sys_is_refused(SYS_futex))
-        return SYS(nanosleep, &(struct timespec){.tv_nsec = POLL_NS}, NULL) == -EPERM ? INT32_MAX : POLL_NS;
     long result = SYS(futex, word, FUTEX_WAIT, value, &(struct timespec){.tv_nsec = SLEEP_NS});
-    return result == -ETIMEDOUT ? SLEEP_NS : POLL_NS;
+    if (result == -ETIMEDOUT) return SLEEP_NS;
+    if (result == 0 || result == -EAGAIN || result == -EINTR) return POLL_NS;
+    // A filter refuses the call, or allows only private futexes.
+    return SYS(nanosleep, &(struct timespec){.tv_nsec = POLL_NS}, NULL) == -EPERM ? INT32_MAX : POLL_NS;
 }
 
 static uint32_t read_pid_namespace(void) {

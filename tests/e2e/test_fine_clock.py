@@ -85,6 +85,16 @@ def test_its_signal_never_reaches_the_program(tickprof, program, linkage, name):
 
 
 @FORMS
+@pytest.mark.parametrize("name", ["blocked_exec", "exec_after_close"])
+def test_no_signal_of_it_is_left_to_a_program_that_is_not_sampled(tickprof, program, linkage, name, workdir):
+    (workdir / "unsampled").write_bytes(program("fine_hazard.c").read_bytes())
+    (workdir / "unsampled").chmod(0o755)
+    command = [program("fine_hazard.c", *linkage), name, "./unsampled"]
+
+    assert tickprof.record(*command, flags=[*FINEST, "--exclude", "unsampled"]).stdout == "ok\n"
+
+
+@FORMS
 @pytest.mark.idle
 def test_a_thread_may_confine_itself_while_the_runner_is_stopped(tickprof, program, linkage):
     command = [program("fine_hazard.c", *linkage), "dispatch_with_stopped_runner"]

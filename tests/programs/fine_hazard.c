@@ -1,5 +1,5 @@
-// fine_hazard NAME: does what the fine clock's signal could spoil, and prints "ok". Some cases stop their
-// parent, which must be tickprof.
+// fine_hazard NAME [PROGRAM]: does what the fine clock's signal could spoil, and prints "ok". Some cases stop
+// their parent, which must be tickprof. Those that exec run PROGRAM, a copy of this one.
 #define _GNU_SOURCE
 #include "burn.h"
 
@@ -118,6 +118,16 @@ static void blocked_exec(char *program) {
     CHECK(!"exec");
 }
 
+// The change of the limit closes the clock, and its last signal stays.
+static void exec_after_close(char *program) {
+    change_every_signal(SIG_BLOCK);
+    BURN(5);
+    struct rlimit queue;
+    CHECK(getrlimit(RLIMIT_SIGPENDING, &queue) == 0 && setrlimit(RLIMIT_SIGPENDING, &queue) == 0);
+    execl(program, program, "none_pending", NULL);
+    CHECK(!"exec");
+}
+
 static void none_pending(void) {
     uint64_t pending;
     CHECK(raw_call(SYS_rt_sigpending, (long)&pending, sizeof pending, 0, 0) == 0 && !pending);
@@ -167,7 +177,8 @@ static void dispatch_with_stopped_runner(void) {
 }
 
 int main(int count, char **arguments) {
-    CHECK(count == 2);
+    CHECK(count == 2 || count == 3);
+    char *next_program = arguments[count == 3 ? 2 : 0];
     const char *name = arguments[1];
     before();
     if (strcmp(name, "own_perf_signal") == 0) own_perf_signal();
@@ -175,7 +186,8 @@ int main(int count, char **arguments) {
     if (strcmp(name, "crowded_queue") == 0) crowded_queue();
     if (strcmp(name, "large_stack") == 0) large_stack();
     if (strcmp(name, "long_block") == 0) long_block();
-    if (strcmp(name, "blocked_exec") == 0) blocked_exec(arguments[0]);
+    if (strcmp(name, "blocked_exec") == 0) blocked_exec(next_program);
+    if (strcmp(name, "exec_after_close") == 0) exec_after_close(next_program);
     if (strcmp(name, "none_pending") == 0) none_pending();
     if (strcmp(name, "dispatch_with_stopped_runner") == 0) dispatch_with_stopped_runner();
     after();
