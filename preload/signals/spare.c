@@ -70,11 +70,11 @@ bool spare_enter(ucontext_t *context) {
     return thread.on_spare_signal;
 }
 
-// Without task work, a thread that a tick has preempted takes the signal only when it runs again. To ignore a
-// signal discards it in every thread.
+// A thread may lose its core with a fine clock's signal pending, and without task work with a tick. To ignore
+// a signal discards it in every thread.
 static void drop_pending_ticks(void) {
     struct kernel_action ours;
-    if (self.settings.shields_calls && !program_action_is_handler() &&
+    if ((self.settings.shields_calls || fine_slots_are_in_use()) && !program_action_is_handler() &&
         SYS(rt_sigaction, SIGPROF, &(struct kernel_action){.handler = SIG_IGN}, &ours, sizeof ours.mask) == 0)
         SYS(rt_sigaction, SIGPROF, &ours, NULL, sizeof ours.mask);
 }
@@ -83,10 +83,10 @@ void spare_move_every_thread(void) {
     bool may_have_own_pending = in_use; // A thread that keeps the program's SIGPROF pending has moved here.
     if (is_for_all || state_is_borrowed() || !take_signal()) return;
     is_for_all = true;
-    fine_slots_start_over();
-    spare_enter(NULL);
     for (struct thread_entry *entry = thread_table_first(); entry < thread_table_end(); entry++)
         if (entry != thread.entry) timer_change_signal_of(entry, SPARE_SIGNAL);
+    fine_slots_start_over(); // Only now, since the runner gives a new clock the signal of the timer.
+    spare_enter(NULL);
     if (!may_have_own_pending) drop_pending_ticks();
 }
 
