@@ -5,8 +5,8 @@
 #include "os/perf.h"
 
 // The event begins disabled, sees user code alone, so that its signal interrupts no call, and ends at an
-// exec. Its signals have `label` as their si_fd, by which the handler tells events apart. The caller must
-// have no descriptor of that number. -1 with errno set on failure; EINVAL before Linux 5.13.
+// exec. Its signals have `label` as their si_fd, by which the handler tells events apart. No other thread
+// may share the caller's descriptors. -1 with errno set on failure; EINVAL before Linux 5.13.
 int perf_signal_open(struct perf_event_attr *attributes, pid_t tid, int signal, int label);
 
 #endif
