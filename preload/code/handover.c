@@ -15,10 +15,10 @@ enum { FILES_PER_WAKEUP = 16, MAX_IN_FLIGHT = 28, WAIT_STEPS = 50, WAIT_STEP_NS 
 
 // Hashes of the paths of loaded modules that were handed over. Another dlopen of one only counts a reference,
 // which takes far less time than a handover. Where two share a slot, the first is forgotten.
+static _Atomic uint64_t loaded[16384];
+
 // A hash of the path of the thread's last dlopen, if the runner was given that file.
 static _Thread_local uint64_t handed_over;
-
-static _Atomic uint64_t loaded[16384];
 
 static _Atomic uint64_t *slot_of(uint64_t hash) {
     return &loaded[wire_hash(0, &hash, sizeof hash) % COUNT_OF(loaded)];
