@@ -49,6 +49,12 @@ static bool pack_globs(char *const *globs, struct wire_settings *settings, struc
     return true;
 }
 
+// Where there can be none, nobody would answer a thread that waits for its own to be closed.
+static bool wants_escorts(const struct source_request *request) {
+    return request->supports_runtimes && counter_list_has_escort(request->counters) &&
+           fine_clock_is_allowed(&(struct error){""});
+}
+
 bool settings_prepare(const struct source_request *request, struct wire_settings *settings,
                       struct wire_ticket *ticket, struct error *error) {
     uint64_t random[4];
@@ -74,7 +80,7 @@ bool settings_prepare(const struct source_request *request, struct wire_settings
         .interval_ticks = (uint32_t)MAX(request->interval_ns / request->tick_ns, 1),
         .fine_label = fine_clock_choose_label(),
         .pool_size = shared_pool_suggested_size(MAX(request->tick_ns / request->interval_ns, 1)),
-        .wants_escorts = request->supports_runtimes && counter_list_has_escort(request->counters),
+        .wants_escorts = wants_escorts(request),
         .root = inspect_root()};
     if (request->interval_ns < request->tick_ns)
         settings->fine_period_ns = fine_clock_period_for_interval(request->interval_ns);
