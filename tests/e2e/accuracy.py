@@ -1,10 +1,14 @@
 """How close a profile must come to the CPU clocks."""
 
 import os
+import time
 
 import pytest
 
 from profiles import INCOMPLETE
+
+CLOCK_MONOTONIC_COARSE = 6
+TICK = time.clock_getres(CLOCK_MONOTONIC_COARSE)
 
 # What no hook reports runs unsampled until the runner gets to it. With the runner under the first of these
 # and the program under the second, it cannot run on while the runner waits for a CPU.

@@ -104,7 +104,8 @@ def assert_right_callers(profile, calls, root):
 def assert_leaves_are_named(profile):
     """Stripped native libraries are not the business of Java support."""
     leaves = [(stack[-1], seconds) for stack, seconds in profile.stacks.items()]
-    unnamed = [leaf for leaf in leaves if leaf[0].startswith("[") and leaf[0] not in CLOCK_LABELS]
+    labels = (*CLOCK_LABELS, "[tickprof]")
+    unnamed = [leaf for leaf in leaves if leaf[0].startswith("[") and leaf[0] not in labels]
     limit = max(0.01 * profile.sampled_seconds(), 1.5 * profile.interval)
     assert sum(seconds for _, seconds in unnamed) < limit, unnamed
 

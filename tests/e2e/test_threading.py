@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from accuracy import about
+from accuracy import TICK, about
 from harness import wait_until
 
 THREADING = ["--collect", "threading"]
@@ -129,7 +129,7 @@ def test_threads_that_queue_for_a_cpu_are_ready(tickprof, scene):
 
 
 def test_threads_that_take_turns_are_serial(tickprof, scene):
-    profile = scene("convoy", flags=["--interval", 1]).profile
+    profile = scene("convoy", flags=["--interval", 1000 * TICK]).profile
 
     rows = rows_of(tickprof, "concurrency", profile)
     levels = {row["threads"]: row["elapsed_seconds"] for row in rows if not row["function"]}

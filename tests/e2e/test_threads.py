@@ -1,13 +1,8 @@
 """Each thread's samples add up to its own CPU clock."""
 
-import time
-
 import pytest
 
-from accuracy import about, whole_share
-
-CLOCK_MONOTONIC_COARSE = 6
-TICK = time.clock_getres(CLOCK_MONOTONIC_COARSE)
+from accuracy import TICK, about, whole_share
 
 
 @pytest.mark.heavy

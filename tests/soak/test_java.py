@@ -2,10 +2,10 @@
 release, collector and sampler. JAVA_SOAK_RUNS shortens the first part."""
 
 import os
-import time
 
 import pytest
 
+from accuracy import TICK
 from e2e import test_java as java
 from jdks import JDKS, OLD_JDKS, version_of
 from profiles import INCOMPLETE
@@ -13,8 +13,7 @@ from profiles import INCOMPLETE
 classes, native_library, record = java.classes, java.native_library, java.record  # Fixtures.
 
 RUNS = int(os.environ.get("JAVA_SOAK_RUNS", 200))
-CLOCK_MONOTONIC_COARSE = 6
-TICK_MS = time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1000  # The shortest interval.
+TICK_MS = TICK * 1000
 PLACED = ["--sampler", "ptrace"]
 # Old releases lack some options, and warn of others.
 LENIENT = ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockExperimentalVMOptions", "-XX:-PrintWarnings"]

@@ -6,10 +6,10 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-enum function { LOOP, LOAD, SERVE, TIDY, FUNCTION_COUNT };
+enum function { LOOP, LOAD, SERVE, TIDY, SAVE, FUNCTION_COUNT };
 enum { CODE = 0x1000, CODE_BYTES = 0x100 };
 
-static const char *const names[] = {"main", "load", "serve", "tidy"};
+static const char *const names[] = {"main", "load", "serve", "tidy", "save"};
 static char path[64];
 static struct writer *writer;
 static struct profile_sink *sink;
@@ -119,6 +119,20 @@ static void a_thread_that_ends_soon_makes_do_with_fewer_samples(void **state) {
     assert_int_equal(sum_ms("true"), cpu_ms);
 }
 
+static void what_follows_the_loop_is_no_part_of_the_estimate(void **state) {
+    (void)state;
+    start();
+    spend(LOAD, 100, false);
+    spend(SERVE, 1000, false);
+    answer(true);
+    loop_finely(200);
+    spend(SAVE, 600, true);
+    finish();
+    assert_int_equal(sum_ms("name = 'load'"), 100);
+    assert_int_equal(sum_ms("name = 'tidy'"), 120);
+    assert_int_equal(sum_ms("name = 'save'"), 600);
+}
+
 static void samples_stay_without_a_move_or_without_later_ones(void **state) {
     (void)state;
     start();
@@ -136,6 +150,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(the_loop_gets_its_true_shares_and_the_loading_keeps_its_samples, clear),
         cmocka_unit_test_teardown(a_thread_that_ends_soon_makes_do_with_fewer_samples, clear),
+        cmocka_unit_test_teardown(what_follows_the_loop_is_no_part_of_the_estimate, clear),
         cmocka_unit_test_teardown(samples_stay_without_a_move_or_without_later_ones, clear),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,13 +2,11 @@
 
 #include "base/memory.h"
 #include "domain/frame.h"
+#include "metrics/cpu/loop_extent.h"
 #include "model/accounts.h"
 
 #include <string.h>
 #include <sys/param.h>
-
-// A frame that has this much of its root's time is the loop itself, or one of its callers.
-#define TRUNK_SHARE 0.95
 
 enum {
     KEPT_TICKS = 2048, // At least, and at most twice as many. A move comes much sooner than that.
@@ -17,14 +15,10 @@ enum {
 };
 
 struct estimate {
-    VECTOR(struct tick {
-        uint64_t time_ns;
-        stack_handle stack;
-    })
-    ticks;             // The latest before the move.
+    tick_list ticks;   // The latest before the move.
     uint64_t since_ns; // Nothing up to then is replaced.
     uint64_t moved_ns; // Or zero.
-    VECTOR(struct sample) later;
+    sample_list later;
     bool is_done;
 };
 
@@ -39,35 +33,6 @@ static void add_tick(struct estimate *estimate, const struct sample *sample) {
         estimate->ticks.count = KEPT_TICKS;
     }
     VECTOR_PUSH(&estimate->ticks, {sample->time_ns, sample->stack});
-}
-
-// `totals` has the time in and below each frame of the later samples. A stack is of the loop if it takes one
-// of the branches that they have taken, wherever it goes from there.
-static bool is_of_loop(const struct stacks *stacks, const struct map *totals, stack_handle stack) {
-    uint64_t shared_ns = 0, root_ns = 0;
-    if (map_get(totals, MAP_KEY(stack, 0))) return true;
-    for (; stack; stack = stacks_node(stacks, stack)->caller) {
-        root_ns = map_get(totals, MAP_KEY(stack, 0));
-        if (!shared_ns) shared_ns = root_ns;
-    }
-    return (double)shared_ns < TRUNK_SHARE * (double)root_ns;
-}
-
-// Goes back for as long as the ticks in the loop outnumber the others.
-static uint64_t find_start_of_loop(const struct estimate *estimate, const struct stacks *stacks) {
-    struct map totals = {0};
-    VECTOR_EACH (sample, &estimate->later)
-        for (stack_handle stack = sample->stack; stack; stack = stacks_node(stacks, stack)->caller)
-            map_put(&totals, MAP_KEY(stack, 0),
-                    map_get(&totals, MAP_KEY(stack, 0)) + (uint64_t)sample->value);
-    size_t first = estimate->ticks.count;
-    int lead = 0;
-    for (size_t index = first; index-- > 0;) {
-        lead += is_of_loop(stacks, &totals, estimate->ticks.items[index].stack) ? 1 : -1;
-        if (lead > 0) first = index, lead = 0;
-    }
-    map_free(&totals);
-    return first ? MAX(estimate->ticks.items[first - 1].time_ns, estimate->since_ns) : estimate->since_ns;
 }
 
 static int by_place(const void *one, const void *other) {
@@ -99,8 +64,10 @@ static void share_out(struct estimate *estimate, struct sink *sink, int64_t cpu_
 
 static void finish(struct estimate *estimate, const struct metric_context *context, struct thread *thread) {
     if (estimate->later.count >= LEAST_SAMPLES) {
-        uint64_t start_ns =
-            MAX(find_start_of_loop(estimate, catalog_stacks(context->catalog)), thread->start_ns);
+        struct loop_extent loop = loop_extent_find(context->catalog, &estimate->ticks, &estimate->later);
+        uint64_t start_ns = MAX(estimate->since_ns, thread->start_ns);
+        if (loop.first_tick) start_ns = MAX(start_ns, estimate->ticks.items[loop.first_tick - 1].time_ns);
+        estimate->later.count = loop.later_count;
         stack_handle unsampled = catalog_label_stack(context->catalog, LABEL_UNSAMPLED);
         int64_t cpu_ns = context->sink->take_back_samples(
             context->sink,
