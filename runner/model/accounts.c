@@ -135,6 +135,15 @@ static struct stretch find_stretch(const struct model *model, const struct progr
     return cpu_ns <= room_ns ? silent : whole;
 }
 
+// On the fine clock, any later sample may make up for what a thread lacked. Returns what is left.
+static uint64_t cancel_on_fine_threads(struct program *program, uint64_t surplus_ns) {
+    MAP_EACH (entry, &program->threads) {
+        struct thread_account *account = &((struct thread *)entry->pointer)->account;
+        if (account->is_fine) surplus_ns -= shortfall_cancel(&account->shortfall, surplus_ns, 0);
+    }
+    return surplus_ns;
+}
+
 // Makes the program's own shortfall what the clock shows beyond all else. Returns any surplus.
 static uint64_t update(struct model *model, struct program *program, uint64_t cpu_ns, uint64_t time_ns) {
     struct program_account *account = &program->account;
@@ -147,7 +156,7 @@ static uint64_t update(struct model *model, struct program *program, uint64_t cp
     account->read = pauses_read(&model->pauses, time_ns);
     account->silence = (struct stretch){0};
     shortfall_sharpen(&account->shortfall, time_ns);
-    return (uint64_t)MAX(-rest_ns, 0);
+    return rest_ns < 0 ? cancel_on_fine_threads(program, (uint64_t)-rest_ns) : 0;
 }
 
 void accounts_take_reading(struct model *model, struct program *program, uint64_t cpu_ns) {

@@ -12,6 +12,9 @@
 #define HOLD_NS NS_PER_SECOND          // For time with a certain cause.
 #define FINDING_HOLDS_NS NS_PER_SECOND // A thread that was found blocking is taken to go on with that.
 
+// Beside the fine clock, one tick can make up for about so many, as preload/handler/weight.c decides.
+enum { FINE_BACKLOG_STEPS = 14 };
+
 void thread_accounts_begin(struct thread *thread) {
     const struct program *program = thread->program;
     struct thread_account *account = &thread->account;
@@ -61,10 +64,16 @@ bool thread_accounts_is_due(const struct model *model, const struct shortfall *s
            shortfall->cpu_ns - oldest->cpu_ns > causes_chance_ns(model, 1);
 }
 
+static bool awaits_tick(const struct model *model, const struct thread_account *account) {
+    const struct stretch *oldest = account->shortfall.stretches.items;
+    return account->is_fine && !cause_is_certain(oldest->cause) &&
+           account->shortfall.cpu_ns - oldest->cpu_ns < FINE_BACKLOG_STEPS * causes_step_ns(model);
+}
+
 void thread_accounts_label_due(struct model *model, struct thread *thread) {
     struct shortfall *shortfall = &thread->account.shortfall;
     if (thread->program->account.is_idle) shortfall_sharpen(shortfall, model->now_ns);
-    while (thread_accounts_is_due(model, shortfall))
+    while (thread_accounts_is_due(model, shortfall) && !awaits_tick(model, &thread->account))
         label(model, thread, take_oldest(model, thread, shortfall->cpu_ns));
 }
 

@@ -118,6 +118,24 @@ static void a_long_system_call_keeps_its_sample(void **state) {
     assert_string_equal(message, "");
 }
 
+// The fine clock misses the kernel's time, and a tick may make up for that long after other ticks have come.
+static void kernel_time_that_a_late_tick_takes_counts_once(void **state) {
+    (void)state;
+    enum { ROUNDS = 200, ROUNDS_A_MISS = 5, LATE_MS = ROUNDS / ROUNDS_A_MISS };
+    start();
+    begin_worker();
+    for (unsigned round = 0; round < ROUNDS + 20; round++) {
+        bool misses = round < ROUNDS && round % ROUNDS_A_MISS == 0;
+        unsigned tick_ms = round == ROUNDS + 10 ? LATE_MS + 1 : 1, fine_ms = ROUND_MS - 1 - misses;
+        send_event(MAIN, (struct event){EVENT_SAMPLE, WORKER,
+                                        .sample = {.value = (int64_t)MS(fine_ms), .is_fine = true}});
+        send_worker_sample(tick_ms);
+        work_ms(ROUND_MS, ROUND_MS);
+    }
+    finish(0);
+    assert_int_equal(seen_ns(0, NULL), replay.clocks_ns[MAIN]);
+}
+
 static void the_cause_follows_from_the_evidence(void **state) {
     static const struct {
         bool is_announced, is_traced;
@@ -268,6 +286,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         REPLAY_TEST(blocked_time_is_not_the_late_samples),
         REPLAY_TEST(a_long_system_call_keeps_its_sample),
+        REPLAY_TEST(kernel_time_that_a_late_tick_takes_counts_once),
         REPLAY_TEST(the_cause_follows_from_the_evidence),
         REPLAY_TEST(a_slow_attach_counts_nothing_from_before),
         REPLAY_TEST(a_death_is_teardown),
