@@ -28,6 +28,7 @@ struct thread_account {
     uint64_t labelled_ahead_ns; // The part of that which the next tick's sample may stand for too.
     uint64_t settled_ns;        // The part that it had at clock_readings_settle_thread.
     uint64_t last_tick_ns;      // When it last had such a sample.
+    uint64_t fine_since_ns;
     uint64_t read_ns, read_cpu_ns, read_turns;
 
     // The evidence for causes.h.

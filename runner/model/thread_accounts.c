@@ -38,10 +38,15 @@ uint64_t thread_accounts_lack_ns(const struct thread *thread, uint64_t cpu_ns) {
     return excess(cpu_ns, counted_ns(thread));
 }
 
+// The next tick may stand for what the thread has lacked since then.
+static uint64_t tick_reach_ns(const struct thread_account *account) {
+    return account->is_fine ? account->fine_since_ns : account->last_tick_ns;
+}
+
 static void label(struct model *model, struct thread *thread, struct stretch stretch) {
     thread->account.unsampled_ns += stretch.cpu_ns;
     thread->program->account.unsampled_ns += stretch.cpu_ns;
-    if (stretch.end_ns > thread->account.last_tick_ns) thread->account.labelled_ahead_ns += stretch.cpu_ns;
+    if (stretch.end_ns > tick_reach_ns(&thread->account)) thread->account.labelled_ahead_ns += stretch.cpu_ns;
     labels_put(model, thread, LABEL_UNSAMPLED, stretch);
 }
 
@@ -122,24 +127,24 @@ void thread_accounts_on_fine_sample(struct thread *thread, uint64_t time_ns) {
     if (account->is_fine) return;
     account->is_fine = true;
     account->labelled_ahead_ns = 0;
-    account->last_tick_ns = MAX(account->last_tick_ns, time_ns);
+    account->fine_since_ns = account->last_tick_ns = MAX(account->last_tick_ns, time_ns);
 }
 
 uint64_t thread_accounts_take_tick(struct model *model, struct thread *thread, uint64_t cpu_ns) {
     struct thread_account *account = &thread->account;
     uint64_t step_ns = causes_step_ns(model);
     uint64_t overrun_ns = excess(cpu_ns, account->is_fine ? (uint64_t)model->run->interval_ns : step_ns);
-    uint64_t held_ns = shortfall_since_ns(&account->shortfall, account->last_tick_ns);
+    uint64_t held_ns = shortfall_since_ns(&account->shortfall, tick_reach_ns(account));
     bool was_held_back = account->finding == CAUSE_BLOCKED || account->finding == CAUSE_IGNORED;
     if (was_held_back && overrun_ns > step_ns &&
         (held_ns || model->now_ns < account->found_ns + FINDING_HOLDS_NS)) {
         uint64_t wanted_ns = excess(overrun_ns, account->labelled_ahead_ns);
-        shortfall_cancel(&account->shortfall, excess(held_ns, wanted_ns), account->last_tick_ns);
+        shortfall_cancel(&account->shortfall, excess(held_ns, wanted_ns), tick_reach_ns(account));
         add_lack(model, thread, excess(wanted_ns, held_ns), account->finding);
         thread_accounts_label_all(model, thread);
     }
     uint64_t labelled_ns = MIN(overrun_ns, account->labelled_ahead_ns);
-    shortfall_cancel(&account->shortfall, cpu_ns - labelled_ns, account->last_tick_ns);
+    shortfall_cancel(&account->shortfall, cpu_ns - labelled_ns, tick_reach_ns(account));
     account->labelled_ahead_ns = 0;
     return cpu_ns - labelled_ns;
 }
@@ -159,6 +164,16 @@ static void update(struct model *model, struct thread *thread, uint64_t cpu_ns, 
     account->read_cpu_ns = cpu_ns;
 }
 
+// The handler blocks its signal too, and on the fine clock a reading often finds it with the next one
+// pending.
+static bool is_in_handler(const struct model *model, const struct thread *thread,
+                          const struct thread_reading *reading) {
+    const struct thread_account *account = &thread->account;
+    uint64_t missed_ns = excess(thread_accounts_lack_ns(thread, reading->cpu_ns), account->shortfall.cpu_ns);
+    return account->is_fine && thread->last_sample_ns > account->read_ns &&
+           missed_ns <= MAX(excess(reading->cpu_ns, account->read_cpu_ns) / 2, causes_step_ns(model));
+}
+
 void thread_accounts_take_reading(struct model *model, struct thread *thread,
                                   const struct thread_reading *reading) {
     struct thread_account *account = &thread->account;
@@ -168,7 +183,9 @@ void thread_accounts_take_reading(struct model *model, struct thread *thread,
     uint64_t silence_ns = excess(model->now_ns, thread->account.last_tick_ns);
     bool is_silent = account->is_fine || silence_ns > 2 * causes_step_ns(model);
     bool is_examined = has_run && reading->is_examined && (account->is_stranger || (is_short && is_silent));
-    if (is_examined) causes_examine(model, thread, reading);
+    struct thread_reading evidence = *reading;
+    evidence.holds_tick &= !is_in_handler(model, thread, reading);
+    if (is_examined) causes_examine(model, thread, &evidence);
     update(model, thread, reading->cpu_ns, is_examined ? account->finding : CAUSE_UNKNOWN);
     account->read_turns = reading->turns;
 }

@@ -119,11 +119,14 @@ static void a_long_system_call_keeps_its_sample(void **state) {
 }
 
 // The fine clock misses the kernel's time, and a tick may make up for that long after other ticks have come.
+// Readings find the thread in the handler, with the next signal pending.
 static void kernel_time_that_a_late_tick_takes_counts_once(void **state) {
     (void)state;
     enum { ROUNDS = 200, ROUNDS_A_MISS = 5, LATE_MS = ROUNDS / ROUNDS_A_MISS };
     start();
     begin_worker();
+    sleep_ms(100);
+    worker.holds_tick = true;
     for (unsigned round = 0; round < ROUNDS + 20; round++) {
         bool misses = round < ROUNDS && round % ROUNDS_A_MISS == 0;
         unsigned tick_ms = round == ROUNDS + 10 ? LATE_MS + 1 : 1, fine_ms = ROUND_MS - 1 - misses;
@@ -134,6 +137,7 @@ static void kernel_time_that_a_late_tick_takes_counts_once(void **state) {
     }
     finish(0);
     assert_int_equal(seen_ns(0, NULL), replay.clocks_ns[MAIN]);
+    assert_int_equal(seen_ns(0, LABEL_UNSAMPLED), 0);
 }
 
 static void the_cause_follows_from_the_evidence(void **state) {
