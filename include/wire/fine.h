@@ -32,8 +32,9 @@ struct wire_fine_request {
     uint64_t process_id;
     uint32_t pid_namespace; // Its inode, or zero where the thread cannot tell.
     int32_t pid;
-    uint32_t period_ns; // The runner may lengthen it before it opens the slot.
-    uint32_t is_escort; // Then it has no period.
+    uint32_t period_ns;    // The runner may lengthen it before it opens the slot.
+    uint16_t is_escort;    // Then it has no period.
+    uint16_t is_staggered; // It has several timers, and the period is their mean. The runner may clear this.
 };
 
 struct wire_fine_slot {
@@ -41,6 +42,7 @@ struct wire_fine_slot {
 
     // Real-time signals queue, so of those the runner grants only so many more than the thread has taken.
     _Atomic uint32_t taken, granted, ring_at;
+    uint32_t signal_ns; // The thread's own: when a staggered clock's last signal came, modulo 2^32.
     struct wire_fine_request request;
 };
 

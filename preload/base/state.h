@@ -49,7 +49,8 @@ struct fine_clock {
     int32_t error_ns;    // ...and what the fine clock's samples are to make up for.
     uint32_t period_ns;  // Zero until the thread has had one.
     struct signal_cost {
-        uint32_t last_place;          // Of the fine clock's last signal.
+        uint16_t last_place; // Of the fine clock's last signal.
+        uint16_t dead_ns;
         uint32_t due_ns, withheld_ns; // See handler/signal_cost.h.
         int32_t unexplained_ns;
     } cost;

@@ -11,13 +11,26 @@ enum {
     MAX_UNEXPLAINED_NS = 100 * 1000 * 1000
 };
 
-static uint32_t place_of(const ucontext_t *context) {
+enum { MAX_DEAD_NS = 40 * 1000, DEAD_TIME_CREEP_NS = 50 };
+
+static uint16_t place_of(const ucontext_t *context) {
     uint64_t registers[ARCH_REGISTER_COUNT];
     context_copy_registers(context, registers);
-    return (uint32_t)wire_hash(0, registers, sizeof registers);
+    return (uint16_t)wire_hash(0, registers, sizeof registers);
 }
 
 static uint64_t least(uint64_t left, uint64_t right) { return left < right ? left : right; }
+
+// It follows the shortest gaps between signals, except those of a signal that has waited for the handler.
+uint32_t signal_cost_dead_time_ns(uint32_t gap_ns, const ucontext_t *context) {
+    struct signal_cost *cost = &thread.fine.cost;
+    if (!cost->dead_ns) cost->dead_ns = MAX_DEAD_NS;
+    if (signal_cost_is_delivery(context)) return 0;
+    cost->dead_ns =
+        (uint16_t)(gap_ns < cost->dead_ns ? (cost->dead_ns + gap_ns + 1) / 2
+                                          : least(cost->dead_ns + DEAD_TIME_CREEP_NS, MAX_DEAD_NS));
+    return cost->dead_ns;
+}
 
 uint64_t signal_cost_withhold(uint64_t weight_ns, const ucontext_t *context) {
     struct signal_cost *cost = &thread.fine.cost;

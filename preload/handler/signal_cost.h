@@ -10,6 +10,11 @@
 
 #include <ucontext.h>
 
+// A staggered clock's timers are silent if they expire during the delivery of one another's signals. So each
+// signal stands for that dead time besides the period, as a single timer's does anyway. For each such signal,
+// before signal_cost_withhold.
+uint32_t signal_cost_dead_time_ns(uint32_t gap_ns, const ucontext_t *context);
+
 // For each signal of the fine clock. Returns the part of its weight that it gives up.
 uint64_t signal_cost_withhold(uint64_t weight_ns, const ucontext_t *context);
 

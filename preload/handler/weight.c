@@ -30,7 +30,9 @@ static int32_t clamp(int64_t value, int32_t least, int32_t most) {
 
 static struct weight weigh_fine_signal(const siginfo_t *info, const ucontext_t *context) {
     struct fine_clock *clock = &thread.fine;
-    uint32_t period_ns = thread.has_timer ? fine_slots_take_signal(thread.tid, &clock->slot, false) : 0;
+    if (!thread.has_timer) return (struct weight){0};
+    struct fine_signal signal = fine_slots_take_signal(thread.tid, &clock->slot, false);
+    uint32_t period_ns = signal.period_ns;
     if (!period_ns) return (struct weight){0};
     if (!clock->is_running) {
         uint64_t cpu_ns = state_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -40,10 +42,12 @@ static struct weight weigh_fine_signal(const siginfo_t *info, const ucontext_t *
         queue_guard_start(info->si_signo);
     }
     clock->period_ns = period_ns;
-    clock->silent_ticks = info->si_code == POLL_HUP ? MAX_SILENT_TICKS : 0; // It has used its allowance.
+    bool has_used_allowance = info->si_code == POLL_HUP && !signal.is_staggered;
+    clock->silent_ticks = has_used_allowance ? MAX_SILENT_TICKS : 0;
     int32_t correction_ns =
         clamp(clock->error_ns / CORRECTED_PART, -(int32_t)(period_ns / LEAST_WEIGHT_PART), MAX_ADDED_NS);
     uint64_t weight_ns = (uint64_t)((int64_t)period_ns + correction_ns);
+    if (signal.is_staggered) weight_ns += signal_cost_dead_time_ns(signal.gap_ns, context);
     clock->error_ns -= correction_ns;
     clock->counted_ns += weight_ns;
     return (struct weight){.cpu_ns = weight_ns - signal_cost_withhold(weight_ns, context),

@@ -74,7 +74,7 @@ static uint32_t read_pid_namespace(void) {
 
 void fine_slots_ask(int tid, uint32_t period_ns, uint16_t *hint) {
     struct wire_fine_request request = {self.ticket.process_id, read_pid_namespace(), self.pid, period_ns,
-                                        period_ns == FINE_SLOTS_ESCORT};
+                                        .is_escort = period_ns == FINE_SLOTS_ESCORT};
     struct wire_fine_table *table = enter();
     if (!table) return;
     const struct wire_fine_slot *slot = wire_fine_ask(table, tid, &request);
@@ -98,15 +98,18 @@ bool fine_slots_await_open(int tid, uint16_t hint) {
     return false;
 }
 
-uint32_t fine_slots_take_signal(int tid, uint16_t *hint, bool is_escort) {
+struct fine_signal fine_slots_take_signal(int tid, uint16_t *hint, bool is_escort) {
     struct wire_fine_table *table = enter();
-    if (!table) return 0;
+    if (!table) return (struct fine_signal){0};
     struct wire_fine_slot *slot = hinted(table, tid, *hint, is_escort);
     if (!slot && (slot = find(table, tid, is_escort))) *hint = (uint16_t)(slot - table->slots);
     uint32_t period_ns = slot ? slot->request.period_ns : 0;
+    bool is_staggered = slot && slot->request.is_staggered;
+    uint32_t gap_ns = is_staggered ? (uint32_t)state_now_ns() - slot->signal_ns : 0;
+    if (is_staggered) slot->signal_ns += gap_ns;
     if (slot && ++slot->taken == slot->ring_at) ring(table);
     pool_leave();
-    return period_ns <= self.settings.tick_ns ? period_ns : 0;
+    return (struct fine_signal){period_ns <= self.settings.tick_ns ? period_ns : 0, is_staggered, gap_ns};
 }
 
 void fine_slots_report_silence(int tid, uint16_t hint) {

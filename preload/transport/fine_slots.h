@@ -18,8 +18,14 @@ void fine_slots_ask(int tid, uint32_t period_ns, uint16_t *hint);
 // Waits for the runner's answer. Returns whether the clock runs.
 bool fine_slots_await_open(int tid, uint16_t hint);
 
-// Counts one signal of the clock. Returns its period, or zero where the thread has no slot.
-uint32_t fine_slots_take_signal(int tid, uint16_t *hint, bool is_escort);
+struct fine_signal {
+    uint32_t period_ns; // Zero where the thread has no slot.
+    bool is_staggered;
+    uint32_t gap_ns; // Then the wall time since the last signal, modulo 2^32.
+};
+
+// Counts one signal of the clock.
+struct fine_signal fine_slots_take_signal(int tid, uint16_t *hint, bool is_escort);
 
 // Says that no signal of the clock is on its way, whatever the counts show.
 void fine_slots_report_silence(int tid, uint16_t hint);

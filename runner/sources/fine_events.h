@@ -15,6 +15,7 @@ struct fine_order {
     int tid;       // In the process's own namespace.
     int outer_pid; // The process's, as the runner sees it. Zero where unknown.
     double duty;   // The share of the time in which the thread runs, from 0 to 1. The period follows from it.
+    bool sleeps;
 };
 
 // The detail of an EVENT_FINE_CLOCK.

@@ -22,7 +22,8 @@ def record_until_noticed(tickprof, program, settings, under=(), **options):
     number = len(list(tickprof.shell.folder.glob("noticed-*.db")))
     profile, stop = tickprof.profile(f"noticed-{number}.db"), tickprof.shell.folder / f"stop-{number}"
     command = [program("paced.c", "-pthread"), *settings.split(), f"until={stop}"]
-    runner = tickprof.shell.start(*under, tickprof.path, "record", "-o", profile.path, "--", *command, **options)
+    record = [tickprof.path, "record", "-o", profile.path, "--"]
+    runner = tickprof.shell.start(*under, *record, *command, **options)
 
     def is_noticed():
         time.sleep(0.1)

@@ -3,7 +3,8 @@
 import pytest
 
 from harness import NO_LEAK_CHECK
-from paced import margin_percent, marks, minor_percent, moves, record_paced, record_until_noticed, true_minor_percent
+from paced import margin_percent, marks, minor_percent, moves, true_minor_percent
+from paced import record_paced, record_until_noticed
 
 pytestmark = pytest.mark.heavy
 
@@ -14,6 +15,7 @@ pytestmark = pytest.mark.heavy
         pytest.param("hz=50 minor=30", id="busy"),  # Ticks alone give 20 or 40%.
         pytest.param("hz=125 duty=20 offset=800 minor=30 wait=timerfd", id="never meets a tick"),
         pytest.param("hz=50 duty=15 offset=3400 minor=30", id="always meets a tick"),
+        pytest.param("hz=700 duty=15 minor=50 wait=relative", id="short bursts at another rate"),
     ],
 )
 def test_shares_of_a_paced_loop(tickprof, program, settings):

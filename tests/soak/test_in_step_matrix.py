@@ -9,17 +9,13 @@ pytestmark = pytest.mark.soak
 RATES = [50, 60, 125, 250, 1000]
 OFFSETS = [0, 1300, 3850]  # The last puts a tick early in the work.
 KINDS = ["duty=100", "duty=90", "duty=30 wait=timerfd", "duty=5"]
-# Here `minor` lasts 30 us or less, which is about what one sample takes in a virtual machine.
-TOO_BRIEF = {(1000, "duty=30 wait=timerfd"), (1000, "duty=5"), (250, "duty=5")}
 
 
-def check_shares(tickprof, program, settings, *build_flags, threads=1, is_brief=False):
+def check_shares(tickprof, program, settings, *build_flags, threads=1):
     profile, truth = record_paced(tickprof, program, settings, *build_flags)
     found, true = minor_percent(profile), true_minor_percent(truth)
     print(f"\n{settings} {' '.join(build_flags)}: {found:.1f}% for {true:.1f}%, moved at {moves(profile)}")
     assert len(moves(profile)) == threads
-    if is_brief and abs(found - true) > 3:
-        pytest.xfail(f"{found:.1f}% for {true:.1f}%: the samples disturb so brief a function")
     assert found == pytest.approx(true, abs=3)
     return profile, truth
 
@@ -28,7 +24,7 @@ def check_shares(tickprof, program, settings, *build_flags, threads=1, is_brief=
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("hz", RATES)
 def test_shares(tickprof, program, hz, kind, offset):
-    check_shares(tickprof, program, f"hz={hz} {kind} offset={offset}", is_brief=(hz, kind) in TOO_BRIEF)
+    check_shares(tickprof, program, f"hz={hz} {kind} offset={offset}")
 
 
 @pytest.mark.parametrize(
@@ -41,6 +37,8 @@ def test_shares(tickprof, program, hz, kind, offset):
         ("hz=125 offset=500 duty=20", ["-static"]),
         ("hz=250 offset=500 minor=4", []),
         ("hz=1000 offset=100 minor=50", []),
+        ("hz=1000 duty=5 minor=30", []),
+        ("hz=1000 duty=10 minor=30", ["-static"]),
         ("hz=50 duty=30 wait=relative", []),
         ("hz=250 duty=30 wait=relative", []),
         ("hz=700 duty=30 wait=relative", []),
@@ -69,6 +67,12 @@ def test_a_start_up_keeps_its_samples(tickprof, program, settings):
 @pytest.mark.parametrize("hz", RATES)
 def test_marks_without_perf(tickprof, program, hz, kind):
     profile, _ = record_paced(tickprof, program, f"hz={hz} {kind} offset=500", under=[program("confine.c")])
+    assert len(marks(profile)) == 1
+
+
+@pytest.mark.parametrize("settings", ["hz=250 duty=10 wait=relative", "hz=60 duty=10 wait=relative"])
+def test_a_sleeper_that_ticks_skew_is_marked_without_perf(tickprof, program, settings):
+    profile, _ = record_paced(tickprof, program, settings, under=[program("confine.c")])
     assert len(marks(profile)) == 1
 
 

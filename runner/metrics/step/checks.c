@@ -20,6 +20,10 @@ enum {
 static const struct budget budget_for_new_work = {0.08, 0.08, 0.0015};
 static const struct budget budget_for_old_work = {0.025, 0.025, 0.0003};
 
+// Where ticks fall at random, samples of five intervals have less than a tenth of the weight.
+static const struct lumpiness lumps_beyond_chance = {.intervals = 5, .count = 4, .share = 0.5};
+static const struct lumpiness lumps_that_skew_a_loop = {.intervals = 2, .count = 6, .share = 0.25};
+
 struct checks checks_make(const struct metric_context *context) {
     return (struct checks){context, .new_work = budget_for_new_work, .old_work = budget_for_old_work};
 }
@@ -52,8 +56,8 @@ static void decide(struct checks *checks, struct subject *subject) {
 static void order_fine_clock(struct subject *subject, struct batch *batch) {
     const struct process *process = subject->thread->program->process;
     subject->stage = ORDERED;
-    VECTOR_PUSH(&batch->fine_orders,
-                {process->id, subject->thread->tid, subject->activity.pid, subject->activity.running_share});
+    VECTOR_PUSH(&batch->fine_orders, {process->id, subject->thread->tid, subject->activity.pid,
+                                      subject->activity.running_share, subject->activity.duty < BUSY_DUTY});
 }
 
 static void mark(struct checks *checks, struct subject *subject) {
@@ -79,7 +83,8 @@ void checks_take_answer(struct checks *checks, struct subject *subject, const st
         checks->note_text = memory_format(
             "in step with the kernel's tick, so the shares of such a thread's functions are unreliable. The "
             "fine clock, which samples between ticks, was refused: %s. Allow perf_event_open (in Docker with "
-            "--cap-add PERFMON), or run the loop at a rate that does not divide evenly into ticks.",
+            "--cap-add PERFMON), or, if the loop never sleeps, run it at a rate that does not divide evenly "
+            "into ticks.",
             answer->cause.text);
 }
 
@@ -111,10 +116,10 @@ static bool deserves_more_looks(const struct checks *checks, const struct subjec
     return subject->budget->left > 0 && (is_blurred || misses_ticks(checks, subject));
 }
 
-// A sleeping loop that drifts slowly misses many ticks in a row, and the sample that then carries all that
-// time always falls at the same edge of its work.
-static bool is_sampled_in_lumps(const struct subject *subject) {
-    return !subject->activity.is_crowded && history_is_lumpy(&subject->history, subject->work_since_ns);
+// The sample that carries the time of missed ticks tends to fall at one edge of a sleeping loop's work.
+static bool is_sampled_in_lumps(const struct subject *subject, struct lumpiness least) {
+    return !subject->activity.is_crowded &&
+           history_is_lumpy(&subject->history, subject->work_since_ns, least);
 }
 
 // Without proof of being in step.
@@ -122,7 +127,7 @@ static bool is_worth_moving(const struct subject *subject, const struct rhythm *
     const struct activity *activity = &subject->activity;
     if (history_spins_on_cycles(&subject->history, subject->check_start_ns)) return true;
     if (activity->duty >= BUSY_DUTY) return false;
-    return rhythm_is_near_common_rate(rhythm) || is_sampled_in_lumps(subject);
+    return rhythm_is_near_common_rate(rhythm) || is_sampled_in_lumps(subject, lumps_beyond_chance);
 }
 
 // A wrong move costs little, and a wrong mark takes a result away.
@@ -151,7 +156,8 @@ static void continue_check(struct checks *checks, struct subject *subject, struc
     if (subject->stage == UNDECIDED && cadence == CADENCE_STEADY) order_fine_clock(subject, batch);
     if (subject->stage != ORDERED) judge_looks(checks, subject, batch);
     if (subject->stage == DECIDED || !subject->has_all_looks || cadence == CADENCE_OPEN) return;
-    if (subject->stage == REFUSED && cadence == CADENCE_STEADY && is_sampled_in_lumps(subject))
+    if (subject->stage == REFUSED && cadence == CADENCE_STEADY &&
+        is_sampled_in_lumps(subject, lumps_that_skew_a_loop))
         mark(checks, subject);
     else if (subject->stage != ORDERED)
         checks_end(checks, subject);

@@ -12,8 +12,6 @@ enum {
     NEAR_CODE_BYTES = 16,
     LOOP_REACH_BYTES = 96,
     MIN_SPIN_SAMPLES = 20,
-    LUMP_INTERVALS = 5, // Where ticks fall at random, such samples have less than a tenth of the weight.
-    MIN_LUMPS = 4,
 
     // A callee's return address stays below the stack pointer after it has returned.
     BELOW_LEAF_BYTES = 512,
@@ -95,16 +93,16 @@ bool history_spins_on_cycles(const struct history *history, uint64_t since_ns) {
     return image_read_code(history->image, start, code, size) && instructions_may_read_cycles(code, size);
 }
 
-bool history_is_lumpy(const struct history *history, uint64_t since_ns) {
+bool history_is_lumpy(const struct history *history, uint64_t since_ns, struct lumpiness least) {
     size_t lumps = 0, in_lumps = 0, total = 0;
     for (size_t index = count_before(history, since_ns); index < history->samples.count; index++) {
         size_t intervals = history->samples.items[index].intervals;
         total += intervals;
-        if (intervals < LUMP_INTERVALS) continue;
+        if (intervals < least.intervals) continue;
         lumps++;
         in_lumps += intervals;
     }
-    return lumps >= MIN_LUMPS && 2 * in_lumps >= total;
+    return lumps >= least.count && (double)in_lumps >= least.share * (double)total;
 }
 
 struct rhythm history_find_rhythm(const struct history *history, uint64_t since_ns, const struct run *run) {

@@ -30,8 +30,14 @@ size_t history_count_since(const struct history *history, uint64_t since_ns);
 // paces it, its parts may differ in nothing but registers, which no look can see.
 bool history_spins_on_cycles(const struct history *history, uint64_t since_ns);
 
-// Whether a few samples since that time carry most of the weight.
-bool history_is_lumpy(const struct history *history, uint64_t since_ns);
+// A lump is a sample that stands for several intervals.
+struct lumpiness {
+    size_t intervals, count; // So many lumps of at least that size...
+    double share;            // ...have that share of the weight.
+};
+
+// Of the samples since that time.
+bool history_is_lumpy(const struct history *history, uint64_t since_ns, struct lumpiness least);
 
 // Of the samples since that time.
 struct rhythm history_find_rhythm(const struct history *history, uint64_t since_ns, const struct run *run);

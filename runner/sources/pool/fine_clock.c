@@ -21,6 +21,10 @@
 #define PERIOD_PER_INTERVAL 0.9618034
 #define THROTTLING_MARGIN 1.25
 
+// In wall time. That gives any share to about a point in 5 s, and more samples would only add to their own
+// cost.
+#define STAGGERED_GAP_NS 2.5e6
+
 enum {
     ESCORT_FREQUENCY = 4000,
     FIRST_QUEUED_SIGNAL = 32,
@@ -33,6 +37,13 @@ enum {
     USUAL_FILE_LIMIT = 1024,
     LABEL_BELOW_LIMIT = 3,
 };
+
+// Of every thousand signals of a staggered clock, each timer gives so many. They are primes.
+static const uint32_t staggered_per_mille[FINE_CLOCK_STAGGERED_TIMERS] = {127, 139, 157, 173, 193, 211};
+
+static uint32_t per_mille_of(const struct fine_clock *clock, size_t index) {
+    return clock->event_count == 1 ? 1000 : staggered_per_mille[index];
+}
 
 static struct perf_event_attr attributes_for(uint64_t period_ns) {
     return (struct perf_event_attr){
@@ -85,13 +96,10 @@ uint32_t fine_clock_period_for_interval(int64_t interval_ns) {
     return (uint32_t)((double)interval_ns * PERIOD_PER_INTERVAL);
 }
 
-// Only these, since the period for any other might happen to be round.
-uint32_t fine_clock_period_for_duty(double duty) {
-    static const int64_t intervals_us[] = {1000, 500, 200, 100};
-    size_t index = 0;
-    while (index + 1 < COUNT_OF(intervals_us) && (double)intervals_us[index] > duty * 1100) index++;
-    return fine_clock_period_for_interval(
-        MAX(intervals_us[index] * NS_PER_US, fine_clock_least_interval_ns()));
+// A single timer always gets the longest, since any other period might happen to be round.
+uint32_t fine_clock_period_for_duty(double duty, bool is_staggered) {
+    int64_t interval_ns = is_staggered ? MIN((int64_t)(duty * STAGGERED_GAP_NS), NS_PER_MS) : NS_PER_MS;
+    return fine_clock_period_for_interval(MAX(interval_ns, fine_clock_least_interval_ns()));
 }
 
 // One that few programs have.
@@ -121,13 +129,24 @@ static uint64_t read_queue_room(const struct fine_target *target) {
     return *rest == '/' ? excess(strtoull(rest + 1, NULL, 10), queued) / 2 : 0;
 }
 
+// Each timer must get at least one, or it would run without a limit.
+static bool share_out_signals(const struct fine_clock *clock, uint32_t count) {
+    for (uint32_t index = 0, per_mille = 0, given = 0; index < clock->event_count; index++) {
+        per_mille += per_mille_of(clock, index);
+        uint32_t share = count * per_mille / 1000 - given;
+        if (!share || ioctl(clock->events[index], PERF_EVENT_IOC_REFRESH, share) != 0) return false;
+        given += share;
+    }
+    return true;
+}
+
 static bool grant(struct fine_clock *clock, struct wire_fine_slot *slot, uint32_t unused, uint64_t *promised,
                   struct error *cause) {
     uint64_t whole = read_queue_room(&clock->target), room = excess(whole, *promised - clock->allowance);
     double left = whole ? (double)room / (double)whole : 0;
     double part = clock->allowance ? 1.0 / LATER_PART : left * left / FIRST_PART;
     uint64_t allowance = (uint64_t)MIN((double)room * part, MAX_ALLOWANCE);
-    allowance = MAX(allowance, MAX(clock->allowance, LEAST_ALLOWANCE));
+    allowance = MAX(allowance, MAX(clock->allowance, LEAST_ALLOWANCE * clock->event_count));
     if (allowance > room) {
         if (tgkill(clock->target.pid, clock->target.tid, 0) == 0 || errno != ESRCH)
             error_set(cause, "its signals queue, and ulimit -i leaves too little room for them");
@@ -137,10 +156,35 @@ static bool grant(struct fine_clock *clock, struct wire_fine_slot *slot, uint32_
     clock->allowance = (uint32_t)allowance;
     slot->granted = clock->granted += clock->allowance - unused;
     slot->ring_at = clock->granted - clock->allowance / 2;
-    return ioctl(clock->event, PERF_EVENT_IOC_REFRESH, clock->allowance - unused) == 0;
+    return share_out_signals(clock, clock->allowance - unused);
 }
 
 static bool queues(int signal) { return signal >= FIRST_QUEUED_SIGNAL; }
+
+static void close_events(const struct fine_clock *clock, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        ioctl(clock->events[index], PERF_EVENT_IOC_DISABLE, 0);
+        close(clock->events[index]);
+    }
+}
+
+// Opens all or none, and sets errno then.
+static bool open_events(struct fine_clock *clock, uint32_t count, struct perf_event_attr *attributes,
+                        int label) {
+    uint64_t mean_period = attributes->sample_period;
+    clock->event_count = count;
+    for (size_t index = 0; index < count; index++) {
+        attributes->sample_period = mean_period * 1000 / per_mille_of(clock, index);
+        clock->events[index] = perf_signal_open(attributes, clock->target.tid, clock->target.signal, label);
+        attributes->sample_period = mean_period;
+        if (clock->events[index] >= 0) continue;
+        int number = errno;
+        close_events(clock, index);
+        errno = number;
+        return false;
+    }
+    return true;
+}
 
 bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target, struct wire_fine_slot *slot,
                      int label, bool is_escort, struct error *cause) {
@@ -151,15 +195,20 @@ bool fine_clock_open(struct fine_clock *clock, const struct fine_target *target,
     struct perf_event_attr attributes = is_escort ? escort_attributes() : attributes_for(period_ns);
     if (is_escort) label = wire_escort_label(label);
     slot->taken = slot->granted = slot->ring_at = 0;
-    *clock = (struct fine_clock){.event = perf_signal_open(&attributes, target->tid, target->signal, label),
-                                 .target = *target};
-    return clock->event >= 0 || (errno != ESRCH && explain(errno, &attributes, cause));
+    *clock = (struct fine_clock){.target = *target};
+    if (slot->request.is_staggered && open_events(clock, FINE_CLOCK_STAGGERED_TIMERS, &attributes, label))
+        return true;
+    slot->request.is_staggered = false;
+    return open_events(clock, 1, &attributes, label) ||
+           (errno != ESRCH && explain(errno, &attributes, cause));
 }
 
 bool fine_clock_start(struct fine_clock *clock, struct wire_fine_slot *slot, uint64_t *promised,
                       struct error *cause) {
-    return queues(clock->target.signal) ? grant(clock, slot, 0, promised, cause)
-                                        : ioctl(clock->event, PERF_EVENT_IOC_ENABLE, 0) == 0;
+    if (queues(clock->target.signal)) return grant(clock, slot, 0, promised, cause);
+    for (size_t index = 0; index < clock->event_count; index++)
+        if (ioctl(clock->events[index], PERF_EVENT_IOC_ENABLE, 0) != 0) return false;
+    return true;
 }
 
 bool fine_clock_refill(struct fine_clock *clock, struct wire_fine_slot *slot, uint64_t *promised,
@@ -170,7 +219,6 @@ bool fine_clock_refill(struct fine_clock *clock, struct wire_fine_slot *slot, ui
 }
 
 void fine_clock_close(struct fine_clock *clock, uint64_t *promised) {
-    ioctl(clock->event, PERF_EVENT_IOC_DISABLE, 0);
-    close(clock->event);
+    close_events(clock, clock->event_count);
     *promised -= clock->allowance;
 }

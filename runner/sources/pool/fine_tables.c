@@ -203,7 +203,8 @@ static bool obey(struct fine_tables *tables, const struct fine_order *order, str
     if (!order->outer_pid) return error_set(cause, "its process is in another pid namespace");
     struct shared_pool *pool = pools_find(tables->pools, proc_read_effective_user(order->outer_pid));
     struct wire_fine_request request = {.process_id = order->process_id,
-                                        .period_ns = fine_clock_period_for_duty(order->duty)};
+                                        .period_ns = fine_clock_period_for_duty(order->duty, order->sleeps),
+                                        .is_staggered = order->sleeps};
     struct wire_fine_slot *slot = wire_fine_ask(shared_pool_fine_table(pool), order->tid, &request);
     if (!slot) return explain_crowd(cause);
     struct fine_target target;
