@@ -4,6 +4,7 @@ import os
 import re
 import statistics
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -19,6 +20,7 @@ MIB = 1 << 20
 PAGE_CACHE_BYTES = 2 * MIB  # SQLite keeps this much of the profile in memory.
 PASSING_DESCRIPTORS = 8  # For files that the runner is reading, and processes that are asking for the pool.
 MAX_PINNED_FILES = 512  # Programs that the runner holds open until it has caught up with their start.
+MAX_WATCH_FILES = 16 * 4  # Of the threads that are being checked for a rhythm.
 
 
 @dataclass
@@ -28,35 +30,48 @@ class Footprint:
     pool_bytes: int
 
 
-def descriptors(runner):
-    return len(os.listdir(f"/proc/{runner.pid}/fd"))
+def open_files(runner):
+    files = []
+    for link in Path(f"/proc/{runner.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            files.append(os.readlink(link))
+    return files
 
 
-def opened_on_first_need(runner):
-    """The file of the profile's nameless copy, once that outgrows its cache, and a thread's file proxy."""
+def watch_files(files):
+    return sum(bool(re.fullmatch(r"/proc/\d+/task/\d+/(stat|schedstat|mem|pagemap)", file)) for file in files)
+
+
+def opened_on_first_need(runner, files):
+    """The profile's nameless copy once it outgrows its cache, libunwind's pipe, and a thread's file proxy."""
     process = Path(f"/proc/{runner.pid}")
-    has_spare = any("/etilqs_" in os.path.realpath(link) for link in process.glob("fd/*"))
+    has_spare = any("/etilqs_" in file for file in files)
+    has_pipe = any("pipe:" in file and files.count(file) == 2 for file in files)
     by_thread = [path.read_text().split() for path in process.glob("task/*/children")]
     names = [{Path(f"/proc/{pid}/comm").read_text() for pid in children} for children in by_thread]
-    return has_spare + sum("file-proxy\n" in each for each in names)
+    return has_spare + 2 * has_pipe + sum("file-proxy\n" in each for each in names)
 
 
 def footprint(runner, profile):
     time.sleep(1)  # The runner writes all that it holds within a second.
+    wait_until(lambda: not watch_files(open_files(runner)), "the checks of the idle crowd to end", 30)
     status = Path(f"/proc/{runner.pid}/status").read_text()
     resident = {kind: 1024 * int(size) for kind, size in re.findall(r"Rss(\w+):\s+(\d+) kB", status)}
     cached = min(profile.value("PRAGMA page_count") * profile.value("PRAGMA page_size"), PAGE_CACHE_BYTES)
-    held = descriptors(runner) - opened_on_first_need(runner)
+    files = open_files(runner)
+    held = len(files) - opened_on_first_need(runner, files)
     return Footprint(held, resident["Anon"] - cached, resident["Shmem"])
 
 
 def run_rounds(runner, profile, requests):
-    """Returns the runner's footprint after each round, and the most descriptors that it ever had."""
+    """Returns the runner's footprint after each round, and the most descriptors besides those of watches."""
     footprints, counts = [], set()
 
     def round_is_done():
         assert runner.is_running(), runner.output()
-        counts.add(descriptors(runner))
+        files = open_files(runner)
+        assert watch_files(files) <= MAX_WATCH_FILES + PASSING_DESCRIPTORS
+        counts.add(len(files) - watch_files(files))
         return runner.output()[0].count(b"done") > len(footprints)
 
     for _ in range(ROUNDS):
