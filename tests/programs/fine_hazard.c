@@ -1,6 +1,5 @@
 // fine_hazard NAME [PROGRAM]: does what the fine clock's signal could spoil, and prints "ok". Some cases stop
 // their parent, which must be tickprof. Those that exec run PROGRAM, a copy of this one.
-#define _GNU_SOURCE
 #include "burn.h"
 
 #include <errno.h>
