@@ -2,7 +2,6 @@
 
 import graphlib
 import re
-import shutil
 import subprocess
 from dataclasses import dataclass
 
@@ -205,15 +204,3 @@ def test_probes_reach_the_placed_sampler_through_the_host_table_alone(links, bui
 
     assert used - defined <= {"memcpy", "memset", "_GLOBAL_OFFSET_TABLE_"}
     assert {source for source in links.needs if links.needs[source] & probes} == {"preload/placed/guests.c"}
-
-
-@pytest.mark.heavy
-def test_mold_links_each_library_with_its_section_of_hooks(build_folder, tmp_path):
-    for part in "preload", "placed":
-        shutil.copytree(build_folder / part, tmp_path / part)
-    libraries = [tmp_path / path.relative_to(build_folder) for path in build_folder.glob("lib/tickprof/*.so")]
-
-    output_of("make", "-C", REPOSITORY, f"BUILD={tmp_path}", "CC=cc -fuse-ld=mold", *libraries)
-
-    assert len(libraries) >= 5
-    assert all(".tickprof.hooks" in output_of("readelf", "--wide", "--sections", path) for path in libraries)

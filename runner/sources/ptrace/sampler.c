@@ -11,24 +11,37 @@
 
 enum { MAX_BYTES = 64 << 20 };
 
+// GNU ld makes one segment of code and constants, and one of variables. lld and mold make more of each.
+static bool measure_segments(struct sampler *sampler, Elf *elf) {
+    GElf_Phdr segment;
+    uint64_t end = 0;
+    for (int index = 0; gelf_getphdr(elf, index, &segment); index++) {
+        if (segment.p_type != PT_LOAD) continue;
+        bool is_data = segment.p_flags & PF_W;
+        if (segment.p_vaddr < end || segment.p_vaddr > MAX_BYTES || segment.p_memsz > MAX_BYTES ||
+            segment.p_filesz > segment.p_memsz || (!end && segment.p_vaddr) ||
+            (sampler->code_size && !is_data))
+            return false;
+        if (is_data && !sampler->code_size) {
+            sampler->code_size = page_start(segment.p_vaddr);
+            if (!end || sampler->code_size < end) return false;
+        }
+        sampler->size = segment.p_vaddr + segment.p_filesz;
+        end = segment.p_vaddr + segment.p_memsz;
+    }
+    sampler->whole_size = page_end(end);
+    return sampler->code_size;
+}
+
 static bool read_segments(struct sampler *sampler, Elf *elf, int descriptor) {
-    GElf_Phdr segments[2], segment;
-    size_t count = 0;
-    for (int index = 0; gelf_getphdr(elf, index, &segment); index++)
-        if (segment.p_type == PT_LOAD && count++ < COUNT_OF(segments)) segments[count - 1] = segment;
-    if (count != COUNT_OF(segments)) return false;
-    const GElf_Phdr *code = &segments[0], *data = &segments[1];
-    sampler->code_size = page_start(data->p_vaddr);
-    sampler->size = data->p_vaddr + data->p_filesz;
-    sampler->whole_size = page_end(data->p_vaddr + data->p_memsz);
-    if (code->p_vaddr || code->p_filesz > sampler->code_size || sampler->size < sampler->code_size ||
-        sampler->size > sampler->whole_size || sampler->whole_size > MAX_BYTES)
-        return false;
+    if (!measure_segments(sampler, elf)) return false;
     sampler->bytes = memory_zeroed(sampler->size, 1);
-    return pread(descriptor, sampler->bytes, code->p_filesz, (off_t)code->p_offset) ==
-               (ssize_t)code->p_filesz &&
-           pread(descriptor, sampler->bytes + data->p_vaddr, data->p_filesz, (off_t)data->p_offset) ==
-               (ssize_t)data->p_filesz;
+    GElf_Phdr segment;
+    for (int index = 0; gelf_getphdr(elf, index, &segment); index++)
+        if (segment.p_type == PT_LOAD && pread(descriptor, sampler->bytes + segment.p_vaddr, segment.p_filesz,
+                                               (off_t)segment.p_offset) != (ssize_t)segment.p_filesz)
+            return false;
+    return true;
 }
 
 // The library needs no symbol, so each relocation adds the address. False also for a file that is cut short,
