@@ -15,7 +15,8 @@ def test_both_samplers_work_when_mold_has_linked_them(build_folder, workdir, she
         shutil.copytree(build_folder / part, built / part)
     libraries = [built / path.relative_to(build_folder) for path in build_folder.glob("lib/tickprof/*.so")]
     command = ["make", "-s", "-C", REPOSITORY, f"BUILD={built}", "CC=cc -fuse-ld=mold", *libraries]
-    subprocess.run(command, check=True, timeout=300, umask=0o022)
+    subprocess.run(command, check=True, timeout=300)
+    subprocess.run(["chmod", "-R", "a+rX", built], check=True)
     tickprof = Tickprof(built / "bin/tickprof", shell)
 
     for linkage in [], ["-static"]:

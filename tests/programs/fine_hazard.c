@@ -128,7 +128,7 @@ static void exec_after_close(char *program) {
 }
 
 static void none_pending(void) {
-    uint64_t pending;
+    uint64_t pending = 0;
     CHECK(raw_call(SYS_rt_sigpending, (long)&pending, sizeof pending, 0, 0) == 0 && !pending);
     change_every_signal(SIG_UNBLOCK);
 }
