@@ -32,7 +32,8 @@ static bool is_steady(struct sleeper sleeper) {
         assert_true(cadence.count < CADENCE_MAX_READINGS);
         now += 2.5 / sleeper.hertz + 0.02 * (1 + erand48(seed));
         for (; next_sleep < now; sleeps++) next_sleep += next_period(&sleeper);
-        cadence.readings[cadence.count++] = (struct cadence_reading){(uint64_t)(now * NS_PER_SECOND), sleeps};
+        cadence.readings[cadence.count++] =
+            (struct cadence_reading){(uint64_t)(now * NS_PER_SECOND), sleeps, 0};
         cadence.verdict = cadence_judge(&cadence, sleeper.is_crowded);
     }
     return cadence.verdict == CADENCE_STEADY;

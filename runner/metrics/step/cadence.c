@@ -1,6 +1,7 @@
 #include "metrics/step/cadence.h"
 
 #include "base/clock.h"
+#include "base/excess.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,10 +33,28 @@ static double hertz_of(const struct cadence *cadence) {
 
 static double weigh_window(double count, double expected) {
     double tolerance = 1 + JITTER * expected, chance = 0;
-    for (long near = lround(fmax(0, ceil(expected - tolerance))); (double)near <= expected + tolerance; near++)
+    for (long near = lround(fmax(0, ceil(expected - tolerance))); (double)near <= expected + tolerance;
+         near++)
         chance += exp((double)near * log(expected) - expected - lgamma((double)near + 1));
     chance = fmin(chance, STEADY_HITS);
     return log(fabs(count - expected) <= tolerance ? STEADY_HITS / chance : (1 - STEADY_HITS) / (1 - chance));
+}
+
+static double window_ns(const struct cadence_reading *first, const struct cadence_reading *last,
+                        bool omits_delay) {
+    double delay_ns = omits_delay ? (double)excess(last->delay_ns, first->delay_ns) : 0;
+    return fmax((double)(last->time_ns - first->time_ns) - delay_ns, NS_PER_MS);
+}
+
+// A loop with relative sleeps stands still while it waits for a CPU, and one with absolute sleeps does not.
+static double weigh_windows(const struct cadence_reading *first, const struct cadence_reading *last,
+                            bool omits_delay) {
+    double sleeps_per_ns = (double)(last->sleeps - first->sleeps) / window_ns(first, last, omits_delay),
+           evidence = 0;
+    for (const struct cadence_reading *each = first; each < last; each++)
+        evidence += weigh_window((double)(each[1].sleeps - each->sleeps),
+                                 sleeps_per_ns * window_ns(each, each + 1, omits_delay));
+    return evidence;
 }
 
 enum cadence_verdict cadence_judge(const struct cadence *cadence, bool is_crowded) {
@@ -43,13 +62,12 @@ enum cadence_verdict cadence_judge(const struct cadence *cadence, bool is_crowde
     if (last->time_ns - first->time_ns < MIN_SPAN_NS) return CADENCE_OPEN;
 
     // A pipeline's stages sleep at a steady rate too, but only as long as their data are alike.
-    double hertz = hertz_of(cadence), evidence = 0;
+    double hertz = hertz_of(cadence);
     if (hertz < MIN_HERTZ || hertz > MAX_HERTZ || cadence->pipe_waits > cadence->timer_waits)
         return CADENCE_NONE;
-    for (const struct cadence_reading *each = first; each < last; each++)
-        evidence += weigh_window((double)(each[1].sleeps - each->sleeps), hertz * seconds_between(each, each + 1));
+    double evidence = fmax(weigh_windows(first, last, false), weigh_windows(first, last, true));
 
-    // On a crowded CPU no loop keeps its rate.
+    // On a crowded CPU few loops keep their rate.
     bool is_on_timers = cadence->timer_waits >= MIN_WAITS && !cadence->other_waits && !cadence->pipe_waits;
     if (is_on_timers && (is_crowded || evidence >= STEADY_EVIDENCE_ON_TIMERS)) return CADENCE_STEADY;
     if (evidence >= STEADY_EVIDENCE) return CADENCE_STEADY;
@@ -88,7 +106,10 @@ static bool is_due(const struct cadence *cadence, uint64_t now_ns) {
 void cadence_follow(struct cadence *cadence, const struct activity *activity) {
     if (cadence->verdict != CADENCE_OPEN || !is_due(cadence, clock_now_ns())) return;
     struct cadence_reading *reading = &cadence->readings[cadence->count++];
-    bool is_read = read_sleeps(activity, &reading->sleeps);
+    struct proc_schedule schedule = {0};
+    bool is_read = read_sleeps(activity, &reading->sleeps) &&
+                   proc_read_schedule(activity->pid, activity->tid, &schedule);
+    reading->delay_ns = schedule.delay_ns;
     reading->time_ns = clock_now_ns();
     count_wait(cadence, activity);
     cadence->verdict = is_read ? cadence_judge(cadence, activity->is_crowded) : CADENCE_NONE;

@@ -17,6 +17,7 @@ enum cadence_verdict { CADENCE_OPEN, CADENCE_NONE, CADENCE_STEADY };
 struct cadence {
     struct cadence_reading {
         uint64_t time_ns, sleeps;
+        uint64_t delay_ns; // In which it has waited for a CPU.
     } readings[CADENCE_MAX_READINGS];
     size_t count;
     unsigned timer_waits, pipe_waits, other_waits; // What the readings have found it asleep in.
