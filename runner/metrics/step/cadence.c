@@ -62,8 +62,8 @@ enum cadence_verdict cadence_judge(const struct cadence *cadence, bool is_crowde
     if (last->time_ns - first->time_ns < MIN_SPAN_NS) return CADENCE_OPEN;
 
     // A pipeline's stages sleep at a steady rate too, but only as long as their data are alike.
-    double hertz = hertz_of(cadence);
-    if (hertz < MIN_HERTZ || hertz > MAX_HERTZ || cadence->pipe_waits > cadence->timer_waits)
+    double own_hertz = (double)(last->sleeps - first->sleeps) * NS_PER_SECOND / window_ns(first, last, true);
+    if (own_hertz < MIN_HERTZ || hertz_of(cadence) > MAX_HERTZ || cadence->pipe_waits > cadence->timer_waits)
         return CADENCE_NONE;
     double evidence = fmax(weigh_windows(first, last, false), weigh_windows(first, last, true));
 
@@ -104,13 +104,16 @@ static bool is_due(const struct cadence *cadence, uint64_t now_ns) {
 }
 
 void cadence_follow(struct cadence *cadence, const struct activity *activity) {
-    if (cadence->verdict != CADENCE_OPEN || !is_due(cadence, clock_now_ns())) return;
+    if (cadence->verdict != CADENCE_OPEN) return;
+    bool wants_reading = is_due(cadence, clock_now_ns());
+    if (wants_reading || (activity->is_crowded && cadence->timer_waits + cadence->other_waits < MIN_WAITS))
+        count_wait(cadence, activity);
+    if (!wants_reading) return;
     struct cadence_reading *reading = &cadence->readings[cadence->count++];
     struct proc_schedule schedule = {0};
     bool is_read = read_sleeps(activity, &reading->sleeps) &&
                    proc_read_schedule(activity->pid, activity->tid, &schedule);
     reading->delay_ns = schedule.delay_ns;
     reading->time_ns = clock_now_ns();
-    count_wait(cadence, activity);
     cadence->verdict = is_read ? cadence_judge(cadence, activity->is_crowded) : CADENCE_NONE;
 }
