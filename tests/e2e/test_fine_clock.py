@@ -8,7 +8,7 @@ import pytest
 
 from accuracy import about
 from gauntlet import check_on_fine_clock
-from harness import wait_until
+from harness import NO_LEAK_CHECK, wait_until
 from targets import cpu_seconds, statuses
 
 FINEST = ["--interval", 0.1]
@@ -142,7 +142,8 @@ def test_an_attached_process_outlives_the_runner(tickprof, target, program, endi
 
 
 def test_a_refusal_leaves_the_tick_and_names_its_cause(tickprof, program):
-    result = tickprof.record(program("burn.c"), 100, flags=["--interval", 0.5], under=[program("confine.c")])
+    refused = {"under": [program("confine.c")], "env": NO_LEAK_CHECK}
+    result = tickprof.record(program("burn.c"), 100, flags=["--interval", 0.5], **refused)
 
     assert "rather than 0.5 ms" in result.stderr and "a seccomp filter forbids" in result.stderr
     assert result.profile.value("SELECT interval_ns = tick_ns FROM runs")
