@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #define BUSY_DUTY 0.95
+#define UNDELAYED_SHARE 0.75 // Of all the time.
 
 enum {
     FIRST_LOOKS = 160,
@@ -116,10 +117,12 @@ static bool deserves_more_looks(const struct checks *checks, const struct subjec
     return subject->budget->left > 0 && (is_blurred || misses_ticks(checks, subject));
 }
 
-// The sample that carries the time of missed ticks tends to fall at one edge of a sleeping loop's work.
-static bool is_sampled_in_lumps(const struct subject *subject, struct lumpiness least) {
-    return !subject->activity.is_crowded &&
-           history_is_lumpy(&subject->history, subject->work_since_ns, least);
+// The sample that carries the time of missed ticks tends to fall at one edge of a sleeping loop's work. Long
+// waits for a CPU make lumps too, but those fall anywhere.
+static bool is_skewed_by_lumps(const struct subject *subject) {
+    const struct activity *activity = &subject->activity;
+    return activity->running_share >= UNDELAYED_SHARE * activity->duty &&
+           history_is_lumpy(&subject->history, subject->work_since_ns, lumps_that_skew_a_loop);
 }
 
 // Without proof of being in step.
@@ -127,7 +130,9 @@ static bool is_worth_moving(const struct subject *subject, const struct rhythm *
     const struct activity *activity = &subject->activity;
     if (history_spins_on_cycles(&subject->history, subject->check_start_ns)) return true;
     if (activity->duty >= BUSY_DUTY) return false;
-    return rhythm_is_near_common_rate(rhythm) || is_sampled_in_lumps(subject, lumps_beyond_chance);
+    return rhythm_is_near_common_rate(rhythm) ||
+           (!activity->is_crowded &&
+            history_is_lumpy(&subject->history, subject->work_since_ns, lumps_beyond_chance));
 }
 
 // A wrong move costs little, and a wrong mark takes a result away.
@@ -156,8 +161,7 @@ static void continue_check(struct checks *checks, struct subject *subject, struc
     if (subject->stage == UNDECIDED && cadence == CADENCE_STEADY) order_fine_clock(subject, batch);
     if (subject->stage != ORDERED) judge_looks(checks, subject, batch);
     if (subject->stage == DECIDED || !subject->has_all_looks || cadence == CADENCE_OPEN) return;
-    if (subject->stage == REFUSED && cadence == CADENCE_STEADY &&
-        is_sampled_in_lumps(subject, lumps_that_skew_a_loop))
+    if (subject->stage == REFUSED && cadence == CADENCE_STEADY && is_skewed_by_lumps(subject))
         mark(checks, subject);
     else if (subject->stage != ORDERED)
         checks_end(checks, subject);
