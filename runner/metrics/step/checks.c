@@ -46,6 +46,12 @@ void checks_end(struct checks *checks, struct subject *subject) {
         if (*each == subject) *each = checks->watched.items[--checks->watched.count];
 }
 
+void checks_stop(struct checks *checks) {
+    while (checks->watched.count) checks_end(checks, *checks->watched.items);
+    looker_free(checks->looker);
+    checks->looker = NULL;
+}
+
 // A check that has found something is not charged, so that any number of such threads are found.
 static void decide(struct checks *checks, struct subject *subject) {
     if (subject->watch) subject->budget->left += subject->cost;

@@ -54,6 +54,9 @@ void checks_begin(struct checks *checks, struct subject *subject);
 // Accepts a thread that has none under way.
 void checks_end(struct checks *checks, struct subject *subject);
 
+// Ends all checks and the looker's thread, which must not live on while the runner forks.
+void checks_stop(struct checks *checks);
+
 // Judges those whose looks are in, and adds any orders to the batch.
 void checks_continue(struct checks *checks, struct batch *batch);
 

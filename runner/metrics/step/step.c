@@ -82,6 +82,8 @@ static void on_program_end(void *state, struct program *program) {
     program->slots[step->context->slot] = NULL;
 }
 
+static void on_run_end(void *state) { checks_stop(&((struct step *)state)->checks); }
+
 static bool on_event(void *state, struct program *sender, const struct event *event) {
     struct step *step = state;
     if (event->type != EVENT_FINE_CLOCK) return false;
@@ -175,4 +177,5 @@ const struct metric_ops step_ops = {
     .on_thread_end = on_thread_end,
     .on_program_end = on_program_end,
     .answer = answer,
+    .on_run_end = on_run_end,
 };
