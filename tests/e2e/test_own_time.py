@@ -111,7 +111,8 @@ def test_a_library_of_the_programs_may_have_a_name_like_ours(tickprof, program):
 def test_the_taking_of_large_samples_is_in_the_row_and_in_the_total(tickprof, program):
     profile = tickprof.record(program("large_stack.c"), 5000, 16, 100, flags=["--interval", "0.1"]).profile
 
-    # A sample copies 160 KB, which takes over a hundredth of this interval.
-    assert 0.005 < profile.self_seconds(OWN) / profile.sampled_seconds() < 0.6
+    # A sample copies 160 KB, which takes over a hundredth of this interval. Pacing keeps samples to half
+    # of the time, and the kernel takes up to a third of the rest to deliver their signals.
+    assert 0.005 < profile.self_seconds(OWN) / profile.sampled_seconds() < 0.75
     assert profile.seconds("descend", OWN) > 0
     assert profile.seconds() == pytest.approx(0.1, abs=0.03)
