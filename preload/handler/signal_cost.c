@@ -32,6 +32,14 @@ uint32_t signal_cost_dead_time_ns(uint32_t gap_ns, const ucontext_t *context) {
     return cost->dead_ns;
 }
 
+bool signal_cost_take_sample(uint64_t weight_ns, const ucontext_t *context) {
+    struct signal_cost *cost = &thread.fine.cost;
+    cost->last_place = place_of(context);
+    if (cost->due_ns < weight_ns) return false;
+    cost->due_ns -= (uint32_t)weight_ns;
+    return true;
+}
+
 uint64_t signal_cost_withhold(uint64_t weight_ns, const ucontext_t *context) {
     struct signal_cost *cost = &thread.fine.cost;
     cost->last_place = place_of(context);

@@ -12,10 +12,14 @@
 
 // A staggered clock's timers are silent if they expire during the delivery of one another's signals. So each
 // signal stands for that dead time besides the period, as a single timer's does anyway. For each such signal,
-// before signal_cost_withhold.
+// before signal_cost_take_sample.
 uint32_t signal_cost_dead_time_ns(uint32_t gap_ns, const ucontext_t *context);
 
-// For each signal of the fine clock. Returns the part of its weight that it gives up.
+// For each signal of a staggered clock, in place of signal_cost_withhold. True if its whole sample is to
+// stand for what is due. A tick's would lie under one part of a loop that is in step.
+bool signal_cost_take_sample(uint64_t weight_ns, const ucontext_t *context);
+
+// For each signal of another clock. Returns the part of its weight that it gives up.
 uint64_t signal_cost_withhold(uint64_t weight_ns, const ucontext_t *context);
 
 // For a tick in the kernel, but in no system call or fault. True if it has found such a delivery.

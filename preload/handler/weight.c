@@ -50,9 +50,12 @@ static struct weight weigh_fine_signal(const siginfo_t *info, const ucontext_t *
     if (signal.is_staggered) weight_ns += signal_cost_dead_time_ns(signal.gap_ns, context);
     clock->error_ns -= correction_ns;
     clock->counted_ns += weight_ns;
-    return (struct weight){.cpu_ns = weight_ns - signal_cost_withhold(weight_ns, context),
-                           .mode = WIRE_MODE_USER,
-                           .is_fine = true};
+    bool is_own = signal.is_staggered && signal_cost_take_sample(weight_ns, context);
+    if (!signal.is_staggered) weight_ns -= signal_cost_withhold(weight_ns, context);
+    return (struct weight){.cpu_ns = weight_ns,
+                           .mode = is_own ? WIRE_MODE_KERNEL : WIRE_MODE_USER,
+                           .is_fine = true,
+                           .is_own = is_own};
 }
 
 // The most that it may weigh. A tick of user code at the end of a call may have been blocked until then, and

@@ -12,8 +12,9 @@
 #define MIN_WINDOW_NS (15 * NS_PER_MS)
 #define MIN_SPAN_NS (300 * NS_PER_MS)
 #define SLEEPS_PER_WINDOW 2.5
-#define JITTER 0.05     // Of a loop's count in a window.
-#define STEADY_HITS 0.9 // The share of a loop's windows in which nothing holds it up.
+#define CROWDED_DELAY 0.1 // Of all the time.
+#define JITTER 0.05       // Of a loop's count in a window.
+#define STEADY_HITS 0.9   // The share of a loop's windows in which nothing holds it up.
 
 // Logarithms of the odds for a loop. A thread that sleeps on nothing but timers is likely to be one.
 #define STEADY_EVIDENCE 12.0
@@ -115,5 +116,8 @@ void cadence_follow(struct cadence *cadence, const struct activity *activity) {
                    proc_read_schedule(activity->pid, activity->tid, &schedule);
     reading->delay_ns = schedule.delay_ns;
     reading->time_ns = clock_now_ns();
-    cadence->verdict = is_read ? cadence_judge(cadence, activity->is_crowded) : CADENCE_NONE;
+    const struct cadence_reading *first = cadence->readings;
+    bool is_crowded =
+        window_ns(first, reading, true) < (1 - CROWDED_DELAY) * window_ns(first, reading, false);
+    cadence->verdict = is_read ? cadence_judge(cadence, is_crowded) : CADENCE_NONE;
 }

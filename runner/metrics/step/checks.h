@@ -1,6 +1,6 @@
 // A check of one thread is a few hundred looks between the ticks, and more while they suggest a rhythm. A
-// sleeper's cadence is followed meanwhile. A thread that has either is moved to the fine clock, or else marked
-// if ticks are seen to get it wrong.
+// sleeper's cadence is followed meanwhile. A thread that has either is moved to the fine clock, or else
+// marked if ticks are seen to get it wrong.
 #ifndef TICKPROF_METRICS_STEP_CHECKS_H
 #define TICKPROF_METRICS_STEP_CHECKS_H
 
