@@ -3,7 +3,7 @@
 # Installs the Debian and Ubuntu packages of these groups. Other scripts source it, and call require_packages.
 
 declare -A PACKAGES=(
-    [build]="gcc make libc6-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libsqlite3-dev libxxhash-dev
+    [build]="gcc binutils make libc6-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libsqlite3-dev libxxhash-dev
              libjson-c-dev libprotobuf-c-dev libunwind-dev libzydis-dev protobuf-c-compiler protobuf-compiler zlib1g-dev"
     [demo]="sqlite3"
     [package]="binutils dpkg-dev libbz2-dev"
