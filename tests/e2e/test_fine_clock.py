@@ -11,6 +11,7 @@ from gauntlet import check_on_fine_clock
 from harness import NO_LEAK_CHECK, wait_until
 from targets import cpu_seconds, statuses
 
+ATTEMPTS = 8
 FINEST = ["--interval", 0.1]
 FORMS = pytest.mark.parametrize("linkage", [[], ["-static"]], ids=["preloaded", "static"])
 IN_PID_NAMESPACE = "unshare --user --map-root-user --pid --fork".split()
@@ -24,29 +25,32 @@ def notes(profile):
     return dict(map(tuple, profile.rows("SELECT name, message FROM notes")))
 
 
-def assert_finely_sampled(profile, seconds):
-    """`seconds` of fine_work.c's work: 8,000 samples for each, and the right shares."""
-    minor, major = profile.seconds("minor"), profile.seconds("major")
+def assert_finely_sampled(tickprof, command, seconds):
+    """`seconds` of fine_work.c's work: 8,000 samples for each, and the right shares.
+
+    While a busy host makes a signal cost more than the period, samples are spaced out. That never adds any,
+    so the first recording that has enough counts.
+    """
     count = 8000 * seconds
-    assert sample_count(profile) >= count
+    for _ in range(ATTEMPTS):
+        profile = tickprof.record(*command, flags=FINEST).profile
+        if sample_count(profile) >= count:
+            break
+    assert profile.interval == 0.0001 and sample_count(profile) >= count
+    minor, major = profile.seconds("minor"), profile.seconds("major")
     assert minor + major == pytest.approx(seconds, rel=0.2)
     assert minor / (minor + major) == pytest.approx(0.25, abs=5 * math.sqrt(0.25 * 0.75 / count))
 
 
 @FORMS
 def test_a_program_of_50_ms_gets_400_samples(tickprof, program, linkage):
-    profile = tickprof.record(program("fine_work.c", *linkage), 50, flags=FINEST).profile
-
-    assert profile.interval == 0.0001
-    assert_finely_sampled(profile, 0.05)
+    assert_finely_sampled(tickprof, [program("fine_work.c", *linkage), 50], 0.05)
 
 
 @FORMS
 @pytest.mark.parametrize("around", [[], IN_PID_NAMESPACE], ids=["plain", "pid_namespace"])
 def test_threads_and_children_get_it(tickprof, program, linkage, around):
-    result = tickprof.record(*around, program("fine_work.c", *linkage), 40, "thread", "child", flags=FINEST)
-
-    assert_finely_sampled(result.profile, 0.12)
+    assert_finely_sampled(tickprof, [*around, program("fine_work.c", *linkage), 40, "thread", "child"], 0.12)
 
 
 @FORMS

@@ -74,7 +74,7 @@ def test_parallel_make_of_this_project(record_confined, workdir):
     profile = record_confined("make", "-j2").profile
 
     assert (workdir / "build/bin/tickprof").exists()
-    objects = len(list(workdir.glob("build/**/*.o")))
+    objects = sum(not path.name.endswith(".hooks.o") for path in workdir.glob("build/**/*.o"))  # objcopy's.
     assemblers = [process for process in profile.processes() if process["name"].split("-")[-1] == "as"]
     assert len(assemblers) == objects
     assert {(process["state"], process["status"]) for process in assemblers} == {("exited", 0)}

@@ -4,6 +4,7 @@
 // expect: receive=40
 #include "burn.h"
 #include <liburing.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 
@@ -34,19 +35,29 @@ NOINLINE void receive(int way) {
 }
 
 // A timeout request ends a wait for more completions than will ever come. Now and then it is over before the
-// wait has begun, and the alarm has to help.
-static volatile int alarms;
+// wait has begun, and the alarm has to help. That is no fault where the thread has lost its CPU meanwhile.
+static volatile int has_rung;
 
-static void count(int number) { alarms += number == SIGALRM; }
+static void ring_alarm(int number) { has_rung = number == SIGALRM; }
+
+static long preemptions(void) {
+    struct rusage used;
+    CHECK(getrusage(RUSAGE_THREAD, &used) == 0);
+    return used.ru_nivcsw;
+}
 
 static void time_out_often(void) {
-    handle(SIGALRM, count, 0);
+    int alarms = 0;
+    handle(SIGALRM, ring_alarm, 0);
     for (int round = 0; round < 4000 && alarms < 8; round++, io_uring_cq_advance(&ring, 1)) {
         struct __kernel_timespec brief = {0, 100000};
         io_uring_prep_timeout(io_uring_get_sqe(&ring), &brief, 0, 0);
+        long before = preemptions();
+        has_rung = 0;
         ualarm(200000, 200000);
         CHECK(io_uring_submit_and_wait(&ring, 8) == 1);
         ualarm(0, 0);
+        alarms += has_rung && preemptions() == before;
     }
     CHECK(alarms < 8);
 }

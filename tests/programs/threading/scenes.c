@@ -153,7 +153,10 @@ static void write_and_end(int number) {
     if (++calls == 3) _exit(0);
 }
 
+static _Atomic int takers;
+
 static void *take_and_keep(void *unused) {
+    takers++;
     pthread_mutex_lock(&first_lock);
     for (;;) sleep(5);
     return unused;
@@ -173,6 +176,7 @@ static void run_handover(void) {
     pthread_mutex_lock(&first_lock);
     start(take_and_keep, NULL);
     start(take_and_keep, NULL);
+    while (takers < 2) usleep(1000);
     usleep(50000);
     pthread_mutex_unlock(&first_lock);
     usleep(300000);
