@@ -79,9 +79,9 @@ def test_other_code_gets_no_old_name(tickprof, moved, way):
 def test_other_code_gets_no_old_name_behind_hundreds_of_libraries(tickprof, program, moved, workdir):
     empty = program("no_main.c", "-shared", "-fPIC", name="libempty.so")
     libraries = [shutil.copy(empty, workdir / f"lib{number}.so") for number in range(300)]
-    preload = {"LD_PRELOAD": " ".join(map(str, libraries))}
+    preload = "LD_PRELOAD=" + " ".join(map(str, libraries))
 
-    profile = tickprof.record(moved, "other", "mremap", 150, "linger", env=preload).profile
+    profile = tickprof.record("env", preload, moved, "other", "mremap", 150, "linger").profile
 
     assert profile.seconds("inner") == 0 and generated_seconds(profile) == about(0.15, profile)
 

@@ -103,7 +103,7 @@ def test_a_crash_in_a_hook_shows_where_it_was(record_calls):
 def test_a_library_of_the_programs_may_have_a_name_like_ours(tickprof, program):
     library = program("namesake_library.c", "-shared", "-fPIC", name="libtickprof-demo.so")
 
-    profile = tickprof.record("true", env={"LD_PRELOAD": str(library)}).profile
+    profile = tickprof.record("env", f"LD_PRELOAD={library}", "true").profile
 
     assert profile.self_seconds("mask_change_real") >= 0.07
 
