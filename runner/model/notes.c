@@ -21,7 +21,8 @@ void notes_count(struct notes *notes, const struct note_wording *wording, uint64
     VECTOR_PUSH(&notes->counted, {*wording, more});
 }
 
-void notes_replace(struct notes *notes, const char *old_rest, const struct note_wording *wording, uint64_t count) {
+void notes_replace(struct notes *notes, const char *old_rest, const struct note_wording *wording,
+                   uint64_t count) {
     VECTOR_EACH (note, &notes->counted) {
         if (note->wording.rest != old_rest) continue;
         *note = (struct counted_note){*wording, count};

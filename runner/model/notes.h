@@ -30,8 +30,10 @@ void notes_free(struct notes *notes);
 // Adds to the count of the note of that name. The texts must last; the latest wording holds.
 void notes_count(struct notes *notes, const struct note_wording *wording, uint64_t more);
 
-// For a note that is worded anew: takes the place of the one whose `rest` is at that address, if there is one.
-void notes_replace(struct notes *notes, const char *old_rest, const struct note_wording *wording, uint64_t count);
+// For a note that is worded anew: takes the place of the one whose `rest` is at that address, if there is
+// one.
+void notes_replace(struct notes *notes, const char *old_rest, const struct note_wording *wording,
+                   uint64_t count);
 
 struct note {
     const char *name, *message;

@@ -163,8 +163,10 @@ static void start_sentinel(struct session *session) {
 
 static bool prepare(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
-    if (!make_request(session, error) || !source_choice_make(&session->request, &session->sources, error))
-        return false;
+    source_set sources = {0};
+    bool has_sources = make_request(session, error) && source_choice_make(&session->request, &sources, error);
+    session->sources = sources;
+    if (!has_sources) return false;
     session->capabilities = combine_capabilities(&session->sources);
     if (options->wait_for_all && prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
         return error_set(error, "--wait-all cannot adopt the program's orphans: %m");

@@ -41,7 +41,8 @@ static struct rhythm observe(struct scene scene) {
         times_ns[row] = row ? next_time_ns(&scene, times_ns[row - 1]) : 0;
         for (size_t column = 0; column < COLUMNS - 1; column++) {
             bool changes = !row || erand48(seed) * (double)(1 + column) < 1;
-            symbols[row][column] = changes ? symbol_of((uint64_t)nrand48(seed) % 3) : symbols[row - 1][column];
+            symbols[row][column] =
+                changes ? symbol_of((uint64_t)nrand48(seed) % 3) : symbols[row - 1][column];
         }
         double phase = fmod((double)times_ns[row] / NS_PER_SECOND * scene.hertz + offset, 1);
         symbols[row][COLUMNS - 1] = phase < scene.share;
@@ -60,7 +61,8 @@ static void loops_in_step_are_certain_at_their_own_rate(void **state) {
     static const double rates[] = {50, 60, 62.5, 125, 187.5, 250, 1000}, shares[] = {0.05, 0.1, 0.5, 0.9};
     for (size_t rate = 0; rate < COUNT_OF(rates); rate++)
         for (size_t share = 0; share < COUNT_OF(shares); share++) {
-            struct rhythm rhythm = observe((struct scene){rates[rate], shares[share], .rows = SERIES_MAX_ROWS});
+            struct rhythm rhythm =
+                observe((struct scene){rates[rate], shares[share], .rows = SERIES_MAX_ROWS});
             assert_int_equal(rhythm_judge(&rhythm), RHYTHM_CERTAIN);
             assert_true(fabs(rhythm.hertz - rates[rate]) < 0.01);
         }
@@ -72,8 +74,9 @@ static void other_ticks_have_rates_of_their_own(void **state) {
     static const double rates[] = {50, 60, 125, 250, 1000};
     for (size_t interval = 0; interval < COUNT_OF(intervals_ns); interval++)
         for (size_t rate = 0; rate < COUNT_OF(rates); rate++)
-            assert_int_equal(verdict_on((struct scene){rates[rate], 0.1, intervals_ns[interval], .rows = 520}),
-                             RHYTHM_CERTAIN);
+            assert_int_equal(
+                verdict_on((struct scene){rates[rate], 0.1, intervals_ns[interval], .rows = 520}),
+                RHYTHM_CERTAIN);
 }
 
 static void a_first_check_suspects_a_tenth(void **state) {
@@ -119,7 +122,8 @@ static void a_change_of_work_is_where_other_stacks_end(void **state) {
     struct history history = {0};
     uint64_t start_up_end_ns = add_ticks(&history, 100, 1, 5);
     assert_int_equal(history_last_change_ns(&history, start_up_end_ns / 2), 0);
-    assert_int_equal(history_last_change_ns(&history, start_up_end_ns + 1), start_up_end_ns); // No ticks since.
+    assert_int_equal(history_last_change_ns(&history, start_up_end_ns + 1),
+                     start_up_end_ns); // No ticks since.
     add_ticks(&history, 50, 10, 3);
     add_ticks(&history, 1, 99, 1);
     uint64_t recent_ns = add_ticks(&history, 50, 10, 3);

@@ -170,8 +170,9 @@ location_handle catalog_location_in_kernel(struct catalog *catalog, uint64_t add
     const char *name = name_kernel_code(catalog, address, &start);
     struct frame_description frame = {.function = name ? name : "[kernel code]",
                                       .kind = name ? FUNCTION_NAMED : FUNCTION_UNNAMED};
-    location = catalog_location(catalog, &(struct catalog_location){catalog_module_by_name(catalog, MODULE_KERNEL),
-                                                                    name ? address - start : 0, &frame, 1});
+    location =
+        catalog_location(catalog, &(struct catalog_location){catalog_module_by_name(catalog, MODULE_KERNEL),
+                                                             name ? address - start : 0, &frame, 1});
     if (name) map_put(&catalog->location_handles, key, location);
     return location;
 }

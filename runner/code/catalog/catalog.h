@@ -37,8 +37,8 @@ struct catalog_location {
 // Native code, which the image's symbols name. `address` is the image's own.
 location_handle catalog_location_in_image(struct catalog *catalog, struct image *image, uint64_t address);
 
-// The running kernel's code, in the module MODULE_KERNEL. Its address is the offset in its function, so that a
-// profile does not give away where the kernel lies.
+// The running kernel's code, in the module MODULE_KERNEL. Its address is the offset in its function, so that
+// a profile does not give away where the kernel lies.
 location_handle catalog_location_in_kernel(struct catalog *catalog, uint64_t address);
 
 // Whether such code has been met, and the kernel hides its symbols.

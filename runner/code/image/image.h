@@ -25,10 +25,11 @@ struct image_request {
     const struct process_map *map; // That mapping, where the caller has just read it; or NULL.
     bool is_real_path;             // `path` is as the kernel named the mapping's file.
 
-    // Where the kernel has reported the mapping itself, which is then from `address` to `end`. Only a file with
-    // that inode is taken, or one that the process still maps.
+    // Where the kernel has reported the mapping itself, which is then from `address` to `end`. Only a file
+    // with that inode is taken, or one that the process still maps.
     uint64_t inode, end;
-    const int *ancestors; // Pids, ended by zero, through which the process's root may be reached once it is gone.
+    const int
+        *ancestors; // Pids, ended by zero, through which the process's root may be reached once it is gone.
 };
 
 struct image_cache *image_cache_create(void);

@@ -44,7 +44,8 @@ static void find_folders(struct cgroup *cgroup, const char *path, const char *mo
     char *copy = memory_copy_string(mounts), *rest = copy;
     for (struct cgroup_mount mount; cgroup_mounts_next(&rest, &mount);) {
         const char *below = cgroup_path_below(path, mount.root);
-        if (!below || mount.is_v1 != cgroup->is_v1 || (mount.is_v1 && !cgroup_list_holds(mount.options, "cpu")))
+        if (!below || mount.is_v1 != cgroup->is_v1 ||
+            (mount.is_v1 && !cgroup_list_holds(mount.options, "cpu")))
             continue;
         string_list folders = {0};
         list_levels(&folders, mount.point, below);

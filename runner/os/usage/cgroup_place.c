@@ -34,7 +34,7 @@ static struct mounts read_mounts(void) {
 void cgroup_place_free(struct cgroup_place *place) {
     free(place->folder);
     free(place->path);
-    *place = (struct cgroup_place){0};
+    memset(place, 0, sizeof *place);
 }
 
 static ino_t inode_of(const char *folder) {

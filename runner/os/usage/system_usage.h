@@ -13,8 +13,8 @@ void system_usage_free(struct system_usage *usage);
 
 void system_usage_poll(struct system_usage *usage, bool is_last);
 
-// Sets the figures that are known. Those that grow are lower bounds until the last poll, and if the cgroup was
-// gone by then.
+// Sets the figures that are known. Those that grow are lower bounds until the last poll, and if the cgroup
+// was gone by then.
 void system_usage_measure(const struct system_usage *usage, struct measure figures[FIGURE_COUNT]);
 
 #endif

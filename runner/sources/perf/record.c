@@ -130,7 +130,8 @@ bool perf_record_decode_sample(const struct perf_record *record, const struct pe
 
     uint64_t registers[ARCH_REGISTER_COUNT] = {0};
     if (fields.registers) perf_registers_in_dwarf_order(fields.registers, registers);
-    // A worker of io_uring's has user registers, with a pc of zero. In exec and exit they outlast their memory.
+    // A worker of io_uring's has user registers, with a pc of zero. In exec and exit they outlast their
+    // memory.
     bool is_without_program = sample->mode == MODE_SYSTEM_CALL && !fields.stack_size;
     if (registers[ARCH_REGISTER_PC] && !is_without_program) {
         sample->registers = batch_copy(batch, registers, sizeof registers);

@@ -32,7 +32,9 @@ static bool map_ring(struct perf_ring *ring, size_t size) {
 void perf_ring_unmap(struct perf_ring *ring) {
     if (ring->control) munmap(ring->control, ARCH_PAGE_BYTES + ring->size);
     free(ring->joined);
-    *ring = (struct perf_ring){.descriptor = ring->descriptor};
+    int descriptor = ring->descriptor;
+    memset(ring, 0, sizeof *ring);
+    ring->descriptor = descriptor;
 }
 
 bool perf_rings_map(struct perf_ring *rings, size_t count, size_t wanted_bytes, struct error *cause) {

@@ -1,6 +1,6 @@
-// The processes and threads that have run, by their ids in the runner's namespace. It turns what perf reports,
-// in order of time, into the events that the recorder knows. The recorder hears of a process at its first sign
-// of life, so one that sleeps all through the run is not in the profile.
+// The processes and threads that have run, by their ids in the runner's namespace. It turns what perf
+// reports, in order of time, into the events that the recorder knows. The recorder hears of a process at its
+// first sign of life, so one that sleeps all through the run is not in the profile.
 #ifndef TICKPROF_SOURCES_SYSTEM_CENSUS_H
 #define TICKPROF_SOURCES_SYSTEM_CENSUS_H
 

@@ -30,8 +30,12 @@ struct code_event change_describe_code(uint64_t start, uint64_t end, uint64_t fi
     bool is_file = name && names_a_file(name);
     if (!is_file && !(name && strcmp(name, "[vdso]") == 0))
         return (struct code_event){start, end, .path = "", .runner_path = "", .kind = WIRE_CODE_ANONYMOUS};
-    return (struct code_event){start, end,           is_file ? file_offset : 0,
-                               name,  name,          .inode = is_file ? inode : 0,
+    return (struct code_event){start,
+                               end,
+                               is_file ? file_offset : 0,
+                               name,
+                               name,
+                               .inode = is_file ? inode : 0,
                                .kind = WIRE_CODE_MAPPED};
 }
 
@@ -52,7 +56,8 @@ static bool decode_name(const struct perf_record *record, struct batch *batch, s
     const struct name_body *body = record->body;
     const char *name = copy_text(record, sizeof *body, batch);
     bool is_exec = record->header->misc & PERF_RECORD_MISC_COMM_EXEC;
-    if (name) *change = (struct change){is_exec ? CHANGE_EXEC : CHANGE_NAME, body->pid, body->tid, .name = name};
+    if (name)
+        *change = (struct change){is_exec ? CHANGE_EXEC : CHANGE_NAME, body->pid, body->tid, .name = name};
     return name;
 }
 

@@ -113,12 +113,14 @@ static bool open_all(struct cpu_events *events, const struct cpu_events_request 
     if (!open_changes(events, cgroup, cpus, CHANGES_RING_BYTES, cause)) return false;
     bool is_open = open_clocks(events, request, cgroup, cpus, bytes, cause);
     if (is_open && events->samples->size == bytes) return true;
-    if (!open_changes(events, cgroup, cpus, 0, cause) || !open_clocks(events, request, cgroup, cpus, bytes, cause))
+    if (!open_changes(events, cgroup, cpus, 0, cause) ||
+        !open_clocks(events, request, cgroup, cpus, bytes, cause))
         return false;
     return open_clocks(events, request, cgroup, cpus, events->samples->size, cause);
 }
 
-bool cpu_events_open(struct cpu_events *events, const struct cpu_events_request *request, struct error *cause) {
+bool cpu_events_open(struct cpu_events *events, const struct cpu_events_request *request,
+                     struct error *cause) {
     int cgroup = request->cgroup ? open(request->cgroup->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (request->cgroup && cgroup < 0) return error_set(cause, "%m");
     cpu_list cpus = cpus_online();

@@ -20,7 +20,8 @@ struct cpu_events_request {
 };
 
 // The reports begin at once, and the clocks are stopped. The cause follows a colon.
-bool cpu_events_open(struct cpu_events *events, const struct cpu_events_request *request, struct error *cause);
+bool cpu_events_open(struct cpu_events *events, const struct cpu_events_request *request,
+                     struct error *cause);
 void cpu_events_close(struct cpu_events *events);
 
 void cpu_events_run_clocks(const struct cpu_events *events, bool runs);

@@ -16,7 +16,9 @@ struct portrait *portrait_begin(const char *name, uint64_t exec_ns) {
     return memory_copy(&portrait, sizeof portrait);
 }
 
-struct portrait *portrait_of_unknown(void) { return portrait_begin("[unknown]", 0); }
+struct portrait *portrait_of_unknown(void) {
+    return portrait_begin("[unknown]", 0);
+}
 
 void portrait_free(struct portrait *portrait) {
     if (!portrait) return;
@@ -52,7 +54,8 @@ static void read_arguments(struct portrait *portrait, int pid) {
     if (size <= 0) return;
     portrait->arguments_size = (uint32_t)size + (words[size - 1] != '\0');
     portrait->arguments = memory_copy(words, portrait->arguments_size);
-    for (const char *word = words; word < words + size; word += strlen(word) + 1) complete_name(portrait, word);
+    for (const char *word = words; word < words + size; word += strlen(word) + 1)
+        complete_name(portrait, word);
 }
 
 // Under another name it has most likely gone on to another program, but it may only have renamed itself.
@@ -71,7 +74,8 @@ bool portrait_read_arguments(struct portrait *portrait, int pid) {
 }
 
 static void add_map(const struct process_map *map, void *context) {
-    struct code_event code = change_describe_code(map->start, map->end, map->file_offset, map->inode, map->path);
+    struct code_event code =
+        change_describe_code(map->start, map->end, map->file_offset, map->inode, map->path);
     portrait_add_code(context, &code);
 }
 
