@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -84,10 +83,7 @@ bool fine_clock_is_allowed(struct error *cause) {
 }
 
 int64_t fine_clock_least_interval_ns(void) {
-    char text[32];
-    FILE *file = fopen("/proc/sys/kernel/perf_event_max_sample_rate", "re");
-    long rate = file && fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : 0;
-    if (file) fclose(file);
+    long rate = perf_max_frequency();
     int64_t unthrottled_ns = rate > 0 ? (int64_t)(THROTTLING_MARGIN * NS_PER_SECOND / (double)rate) : 0;
     return MAX(unthrottled_ns, FINE_CLOCK_LEAST_INTERVAL_NS);
 }

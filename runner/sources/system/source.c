@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "code/symbols/kernel.h"
 #include "domain/run_scope.h"
-#include "os/usage/kernel_text.h"
+#include "os/perf.h"
 #include "sources/list.h"
 #include "sources/system/period.h"
 #include "sources/system/round.h"
@@ -87,9 +87,7 @@ static struct range find_soft_interrupts(void) {
 
 // The kernel lowers that limit by itself where a PMU's interrupts are slow.
 static bool is_rate_allowed(int64_t period_ns, struct error *cause) {
-    char *text = kernel_text_read("/proc/sys/kernel/perf_event_max_sample_rate");
-    long rate = strtol(text, NULL, 10);
-    free(text);
+    long rate = perf_max_frequency();
     if (rate <= 0 || period_ns >= NS_PER_SECOND / rate) return true;
     return error_set(cause,
                      "kernel.perf_event_max_sample_rate is %ld, which takes an --interval of %g or more",
