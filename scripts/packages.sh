@@ -12,7 +12,8 @@ declare -A PACKAGES=(
             clang default-jdk-headless gdb golang-go libclang-rt-dev libjemalloc2 nodejs redis-tools
             chromium chromium-driver libmpich-dev libomp-dev libtbb-dev mpich npm python3-jsonschema python3-setproctitle python3-selenium time valgrind
             bash-completion busybox-static groff-base zsh libfuse3-dev liburing-dev
-            libboost-context-dev libgmp-dev lld lua5.4 luajit mold php-cli python3-greenlet ruby linux-perf"
+            libboost-context-dev libgmp-dev lld lua5.4 luajit mold php-cli python3-greenlet ruby linux-perf
+            heaptrack libtcmalloc-minimal4 libmimalloc2.0"
     [soak]="git stress-ng debian-archive-keyring mount util-linux erlang-base qemu-system-x86"
     [fuzz]="clang libclang-rt-dev"
     [lint]="libcmocka-dev g++ clang clang-format clang-tidy default-jdk-headless flake8 mypy shellcheck

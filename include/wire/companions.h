@@ -4,7 +4,7 @@
 #define TICKPROF_WIRE_COMPANIONS_H
 
 // The hooks of a later one wrap those of an earlier one.
-#define WIRE_COMPANIONS(X) X(waits)
+#define WIRE_COMPANIONS(X) X(waits) X(heap)
 
 #define WIRE_COMPANION_ENUMERATOR(name) WIRE_COMPANION_##name,
 enum wire_companion { WIRE_COMPANIONS(WIRE_COMPANION_ENUMERATOR) WIRE_COMPANION_COUNT };

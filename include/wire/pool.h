@@ -9,6 +9,7 @@
 
 #include "wire/companions.h"
 #include "wire/fine.h"
+#include "wire/heap.h"
 #include "wire/tasks.h"
 #include "wire/waits.h"
 
@@ -73,6 +74,8 @@ struct wire_settings {
     uint32_t fine_period_ns;  // Unless it is zero, each thread asks for a fine clock.
     int32_t fine_label;       // The si_fd of those clocks' signals.
     uint64_t wants_escorts;   // See wire/fine.h.
+    uint64_t memory_interval; // The mean of the bytes between kept blocks. See wire/heap.h.
+    uint64_t names_blocks;    // For --collect memory-access.
     uint64_t least_expiry_ns; // Of a timer that should fire at the next tick.
     uint64_t pool_size;
     uint64_t root;                    // The runner's, by inspect_root.

@@ -145,6 +145,7 @@ const struct subcommand record_subcommand = {
                 "tickprof record -o build.db --exclude 'sandbox-*' -- make -j8\n"
                 "tickprof record --repeat 50 -- git status\n"
                 "tickprof record --collect threading -- ./server\n"
+                "tickprof record --collect memory -- ./server\n"
                 "tickprof record --wait-all -- ./start-server.sh\n"
                 "tickprof record --target-pid 4242 --duration 10\n"
                 "sudo tickprof record --cgroup system.slice/nginx.service --duration 10\n"

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cli/messages.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@
 #define MAX_SECONDS 1e9
 #define MAX_REPEAT 100000
 #define MAX_DATA_LIMIT_MB 1e9
+#define MAX_MEMORY_INTERVAL (1 << 30)
 
 static const struct choice samplers[] = {{"auto", .code = SAMPLER_AUTOMATIC},
                                          {"preload", .code = SAMPLER_PRELOAD},
@@ -39,6 +41,22 @@ static bool parse_seconds(const char *option, const char *text, int64_t *ns) {
         return cli_refuse("%s takes a number of seconds above 0, not '%s'", option, text);
     *ns = (int64_t)ceil(seconds * NS_PER_SECOND);
     return true;
+}
+
+// A number of bytes, perhaps followed by K, M or G, which are powers of 1024 however they are spelt.
+static bool parse_size(const char *text, double *bytes) {
+    static const char prefixes[] = "kmg";
+    char *end;
+    *bytes = strtod(text, &end);
+    if (end == text) return false;
+    end += strspn(end, " ");
+    const char *prefix = *end ? strchr(prefixes, tolower((unsigned char)*end)) : NULL;
+    if (prefix) {
+        *bytes = ldexp(*bytes, 10 * (int)(prefix - prefixes + 1));
+        end += strncasecmp(end + 1, "i", 1) == 0 ? 2 : 1;
+    }
+    end += strncasecmp(end, "b", 1) == 0;
+    return !end[strspn(end, " ")] && *bytes >= 0;
 }
 
 // A later --collect replaces an earlier one, so that a wrapper's choice can be overridden.
@@ -71,6 +89,18 @@ static bool take_output(void *settings, const char *path) {
 static bool take_interval(void *settings, const char *text) {
     return parse_amount(text, "ms", MAX_INTERVAL_MS, &((struct record_settings *)settings)->interval_ms) ||
            cli_refuse("--interval takes milliseconds, above 0 and up to %d, not '%s'", MAX_INTERVAL_MS, text);
+}
+
+static bool take_memory_interval(void *settings, const char *text) {
+    struct session_options *session = session_of(settings);
+    session->has_memory_interval = strcasecmp(text, "auto") != 0;
+    if (!session->has_memory_interval) return true;
+    double bytes;
+    if (!parse_size(text, &bytes) || bytes > MAX_MEMORY_INTERVAL)
+        return cli_refuse("--memory-interval takes a size from 0 to 1G, such as 64K, or auto; not '%s'",
+                          text);
+    session->memory_interval = (uint64_t)ceil(bytes);
+    return true;
 }
 
 static bool take_excluded(void *settings, const char *pattern) {
@@ -135,6 +165,7 @@ const struct cli_option record_options[] = {
     {"collect", .value_name = "ANALYSIS", .values = {VALUE_LIST, {.list = list_analyses}},
      .take = take_analyses,
      .help = "hotspots (the default), threading (which adds locks and waits),\n"
+             "memory (allocations and leaks), memory-access (which data the time goes to),\n"
              "snapshot (which says where to look first) or, with a PMU,\n"
              "advanced-hotspots or uarch-exploration; or several, with commas"},
     {"event", 'e', "NAME", .values = {VALUE_LIST, {.list = list_events}}, .take = take_events,
@@ -151,6 +182,9 @@ const struct cli_option record_options[] = {
     {"quiet", 'q', SETS_TRUE(struct record_settings, quiet), .help = "print no summary and no progress"},
     {"interval", .value_name = "MS", .take = take_interval,
      .help = "CPU time between samples: whole kernel ticks, or down to 0.1 (default 4)"},
+    {"memory-interval", .value_name = "SIZE", .take = take_memory_interval,
+     .help = "with --collect memory, the mean bytes between allocations that are kept,\n"
+             "such as 64K; 0 keeps all, and the default, auto, varies it"},
     {"repeat", .value_name = "N", .take = take_repeat,
      .help = "run a short command N times, one after the other, into one profile"},
     {"no-follow-child", SETS_FALSE(struct record_settings, session.follow_children),
@@ -185,11 +219,18 @@ const struct cli_option record_options[] = {
     {0},
 };
 
+// The first of the analyses that have nothing to show without hooks in the program; or NULL.
+static const char *analysis_with_hooks(analysis_set analyses) {
+    return analyses & ANALYSIS_THREADING ? "threading" : analyses & ANALYSIS_MEMORY ? "memory" : NULL;
+}
+
 static bool check_system(const struct session_options *session) {
     const char *option = session->cgroup ? "--cgroup" : "--system";
-    if (session->analyses & ANALYSIS_THREADING)
-        return cli_refuse("%s puts nothing into a process, and --collect threading needs its hooks there",
-                          option);
+    const char *hooked =
+        session->analyses & ANALYSIS_ACCESS ? "memory-access" : analysis_with_hooks(session->analyses);
+    if (hooked)
+        return cli_refuse("%s puts nothing into a process, and --collect %s needs its hooks there", option,
+                          hooked);
     if (session->sampler != SAMPLER_AUTOMATIC)
         return cli_refuse("%s puts no sampler into a process, so it cannot go with --sampler", option);
     const char *narrowing = session->target_pid        ? "--target-pid"
@@ -212,10 +253,12 @@ bool record_options_check(const struct session_options *session) {
     if (session->target_pid && (session->wait_for_all || session->sampler == SAMPLER_PRELOAD))
         return cli_refuse("%s needs a command, not --target-pid",
                           session->wait_for_all ? "--wait-all" : "--sampler preload");
-    if ((session->analyses & ANALYSIS_THREADING) &&
-        (session->target_pid || session->sampler == SAMPLER_PTRACE))
-        return cli_refuse("--collect threading needs its hooks in the program, so it cannot go with %s",
+    const char *hooked = analysis_with_hooks(session->analyses);
+    if (hooked && (session->target_pid || session->sampler == SAMPLER_PTRACE))
+        return cli_refuse("--collect %s needs its hooks in the program, so it cannot go with %s", hooked,
                           session->target_pid ? "--target-pid" : "--sampler ptrace");
+    if (session->has_memory_interval && !(session->analyses & ANALYSES_OF_HEAP))
+        return cli_refuse("--memory-interval goes with --collect memory or memory-access");
     if (session->run_count > 1 && (!session->command || session->duration_ns))
         return cli_refuse("--repeat runs a command to its end each time, so it %s",
                           session->command ? "cannot go with --duration" : "needs one");

@@ -176,16 +176,13 @@ static char **read_options(struct translation *translation, char **words) {
 static void add(string_list *line, const char *word) { VECTOR_PUSH(line, memory_copy_string(word)); }
 
 static bool check_analyses(const char *names) {
-    static const char counted[] = " memory-access hpc-performance ";
     char *unknown = analysis_find_unknown(names);
     if (!unknown) return true;
-    char *word = memory_format(" %s ", unknown);
     if (!*unknown && strchr(names, ','))
         cli_message("-collect has an empty name in '%s'; write it as in threading,snapshot", names);
     else
         cli_message("the analysis '%s' %s", unknown,
-                    strcasestr(counted, word) ? NEEDS_OWN_COUNTERS : IS_UNKNOWN);
-    free(word);
+                    strcasecmp(unknown, "hpc-performance") == 0 ? NEEDS_OWN_COUNTERS : IS_UNKNOWN);
     free(unknown);
     return false;
 }

@@ -10,8 +10,11 @@ enum analysis {
     ANALYSIS_SNAPSHOT = 1 << 1,
     ANALYSIS_CYCLES = 1 << 2, // Samples cycles and instructions...
     ANALYSIS_UARCH = 1 << 3,  // ...and this, the cache's and the branches' misses too.
+    ANALYSIS_MEMORY = 1 << 4,
+    ANALYSIS_ACCESS = 1 << 5, // Which data the time goes to. It names small blocks too, at some cost.
 };
 
+#define ANALYSES_OF_HEAP (ANALYSIS_MEMORY | ANALYSIS_ACCESS)
 #define ANALYSES_OF_PMU (ANALYSIS_CYCLES | ANALYSIS_UARCH)
 
 typedef unsigned analysis_set;

@@ -31,6 +31,8 @@ struct session_options {
     int run_count;        // How often to start the command, one run after the other. Zero counts as 1.
     enum sampler_choice sampler;
     analysis_set analyses;
+    bool has_memory_interval;     // Else it is automatic.
+    uint64_t memory_interval;     // The mean of the bytes between kept blocks; zero keeps all.
     struct counter_list counters; // Of --event.
     bool starts_paused;
     int64_t resume_after_ns, duration_ns; // From the start; zero for never.

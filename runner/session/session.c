@@ -134,6 +134,8 @@ static bool make_request(struct session *session, struct error *error) {
                                                .tick_ns = session_tick_ns(),
                                                .interval_ns = options->interval_ns,
                                                .analyses = options->analyses,
+                                               .has_memory_interval = options->has_memory_interval,
+                                               .memory_interval = options->memory_interval,
                                                .counters = &options->counters,
                                                .placing = placing_of(options),
                                                .follows_children = options->follow_children,

@@ -64,6 +64,8 @@ enum event_type {
     EVENT_SYSTEM_GAP,    // system_events.h
     EVENT_FINE_CLOCK,    // fine_events.h
     EVENT_COUNTER_TOTAL, // counter_events.h
+    EVENT_BLOCK_FREED,   // heap_events.h
+    EVENT_HEAP_TOTALS,
     EVENT_TYPE_COUNT
 };
 

@@ -20,6 +20,8 @@ struct source_request {
     const char *cgroup;   // Narrows that to a cgroup, as the user has named it; or NULL.
     int64_t tick_ns, interval_ns;
     analysis_set analyses;
+    bool has_memory_interval;            // Else it is automatic.
+    uint64_t memory_interval;            // In bytes.
     const struct counter_list *counters; // Of --event; or NULL.
     enum wire_placing placing;
     bool follows_children, supports_runtimes, supports_itt;

@@ -80,11 +80,11 @@ def test_report(tickprof, workdir, theirs, ours):
 @pytest.mark.parametrize(
     "options, message",
     [
-        ("-collect memory-access", "particular to a CPU's model"),
+        ("-collect hpc-performance", "particular to a CPU's model"),
         ("-collect hpc-performance", "the nearest is -collect uarch-exploration with a PMU"),
         ("-collect threading -analyze-system", "--system"),
         ("-collect gpu-offload", "is not one of tickprof's"),
-        ("-collect threading,memory-access", "the analysis 'memory-access' needs counters"),
+        ("-collect threading,hpc-performance", "the analysis 'hpc-performance' needs counters"),
         ("-collect threading,", "empty name in 'threading,'"),
         ("-collect hotspots -knob stack-size=0", "unknown knob"),
         ("-collect hotspots -mrte-mode auto", "is no VTune option"),

@@ -55,6 +55,22 @@ static bool wants_escorts(const struct source_request *request) {
            fine_clock_is_allowed(&(struct error){""});
 }
 
+static bool find_companions(analysis_set analyses, struct wire_settings *settings, struct error *error) {
+    static const struct {
+        const char *file;
+        analysis_set analyses;
+    } companions[WIRE_COMPANION_COUNT] = {
+        [WIRE_COMPANION_waits] = {"libtickprof-waits.so", ANALYSIS_THREADING},
+        [WIRE_COMPANION_heap] = {"libtickprof-heap.so", ANALYSES_OF_HEAP},
+    };
+    for (size_t index = 0; index < WIRE_COMPANION_COUNT; index++)
+        if (analyses & companions[index].analyses &&
+            !library_find(companions[index].file, settings->companions[index], sizeof *settings->companions,
+                          error))
+            return false;
+    return true;
+}
+
 bool settings_prepare(const struct source_request *request, struct wire_settings *settings,
                       struct wire_ticket *ticket, struct error *error) {
     uint64_t random[4];
@@ -81,6 +97,8 @@ bool settings_prepare(const struct source_request *request, struct wire_settings
         .fine_label = fine_clock_choose_label(),
         .pool_size = shared_pool_suggested_size(MAX(request->tick_ns / request->interval_ns, 1)),
         .wants_escorts = wants_escorts(request),
+        .memory_interval = request->has_memory_interval ? request->memory_interval : WIRE_INTERVAL_AUTOMATIC,
+        .names_blocks = (request->analyses & ANALYSIS_ACCESS) != 0,
         .root = inspect_root()};
     if (request->interval_ns < request->tick_ns)
         settings->fine_period_ns = fine_clock_period_for_interval(request->interval_ns);
@@ -89,10 +107,7 @@ bool settings_prepare(const struct source_request *request, struct wire_settings
     if (!pack_globs(request->excluded, settings, error) ||
         !library_find("libtickprof.so", settings->library, sizeof settings->library, error))
         return false;
-    if ((request->analyses & ANALYSIS_THREADING) &&
-        !library_find("libtickprof-waits.so", settings->companions[WIRE_COMPANION_waits],
-                      sizeof settings->companions[WIRE_COMPANION_waits], error))
-        return false;
+    if (!find_companions(request->analyses, settings, error)) return false;
     settings->shields_calls = tick_probe_interrupts_calls(request->tick_ns);
     settings->least_expiry_ns = (uint64_t)tick_probe_least_expiry_ns(request->tick_ns);
     settings->checksum = wire_settings_checksum(settings);
