@@ -3,6 +3,7 @@
 #define TICKPROF_SINK_ITEMS_H
 
 #include "code/catalog/stacks.h"
+#include "domain/data.h"
 #include "domain/metric.h"
 #include "model/objects.h"
 
@@ -47,6 +48,23 @@ struct wait_detail {
     int64_t count, elapsed_ns, longest_ns;
 };
 
+// Data that time has gone to, in whichever process of the run.
+struct data_object {
+    enum data_kind kind;
+    char *name;         // A variable's or a thread's; or NULL.
+    char *path;         // Of a variable's module, or of a mapped file; or NULL.
+    stack_handle stack; // That allocated it; or zero.
+    uint64_t size;      // The largest that it was seen to have; zero where unknown.
+    uint64_t block_size;
+};
+
+// One instruction's use of an object.
+struct access {
+    const struct data_object *object;
+    location_handle location; // Or zero.
+    bool is_exact;            // Otherwise the object has been inferred.
+};
+
 struct sample {
     const struct metric *metric; // One of the run's.
     int64_t value;
@@ -58,6 +76,7 @@ struct sample {
     uint64_t time_ns;
     uint64_t start_ns;              // The value lies evenly between this and `time_ns`; or zero.
     const struct wait_detail *wait; // Or NULL.
+    const struct access *access;    // Or NULL.
 
     // For a sample of something that is still under way: any address, under which the next sample replaces it
     // and drop_sample finds it. Otherwise NULL.

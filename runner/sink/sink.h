@@ -27,6 +27,7 @@ struct sink {
     void (*put_former_name)(struct sink *sink, const struct thread *thread, uint64_t until_ns);
     void (*put_task)(struct sink *sink, const struct task *task);
     void (*put_lock)(struct sink *sink, const struct lock *lock);
+    void (*put_data_object)(struct sink *sink, const struct data_object *object); // Only when it has grown.
     void (*put_location)(struct sink *sink, location_handle location); // Only when it is described anew.
     void (*forget)(struct sink *sink, const void *object);
 

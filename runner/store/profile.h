@@ -42,6 +42,8 @@ struct profile {
     VECTOR(struct lock_row) locks;
     VECTOR(struct figure_row) figures;
     VECTOR(struct crash_row) crashes;
+    VECTOR(struct data_object_row) data_objects;
+    VECTOR(struct access_row) accesses;
     VECTOR(struct note_row) notes;
     string_list strings; // Owns all text.
 };

@@ -3,6 +3,7 @@
 #define TICKPROF_STORE_ROWS_H
 
 #include "domain/analysis.h"
+#include "domain/data.h"
 #include "domain/frame.h"
 #include "domain/kinds.h"
 #include "domain/metric.h"
@@ -107,6 +108,18 @@ struct lock_row {
     bool is_initialiser;
 };
 
+struct data_object_row {
+    uint32_t id, stack_id;
+    enum data_kind kind;
+    const char *name, *path;
+    int64_t size, block_size;
+};
+
+struct access_row {
+    uint32_t object_id, location_id;
+    bool is_exact;
+};
+
 // What a sample of the metric METRIC_NAME_WAIT adds. Its value is the time off the CPU.
 struct wait_row {
     enum wait_kind kind;
@@ -121,6 +134,7 @@ struct sample_row {
     int64_t time_ns, value;
     int64_t duration_ns;         // The value lies evenly over this period before `time_ns`; or zero.
     const struct wait_row *wait; // For a sample of METRIC_NAME_WAIT; else NULL.
+    uint32_t access_id;
 };
 
 struct task_row {

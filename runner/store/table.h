@@ -26,6 +26,8 @@ enum table_id {
     TABLE_SCOPES,
     TABLE_LOCKS,
     TABLE_CRASHES,
+    TABLE_DATA_OBJECTS,
+    TABLE_ACCESSES,
     TABLE_SAMPLES, // From here on, rows are streamed: a struct profile does not hold them.
     TABLE_WAIT_DETAILS,
     TABLE_COUNT,

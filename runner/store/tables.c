@@ -12,6 +12,7 @@
 #define OPTIONAL .null = NULL_AS_ZERO
 #define OR_UNKNOWN .null = NULL_AS_UNKNOWN
 #define CPU_TIME COLUMN_AMOUNT, OR_UNKNOWN, .is_clamped = true
+#define SIZE COLUMN_AMOUNT, OPTIONAL, .is_clamped = true
 #define LINE COLUMN_RANGE(0, UINT32_MAX), OPTIONAL
 #define IDENTIFIES .identifies = true
 
@@ -27,6 +28,10 @@ static const char *const function_kinds[] = {
 const char *const format_task_kinds[] = {
     [TASK_PLAIN] = "task", [TASK_REGION] = "region",   [TASK_FRAME] = "frame", [TASK_EVENT] = "event",
     [TASK_MARK] = "mark",  [TASK_COUNTER] = "counter", [TASK_PAUSE] = "pause"};
+static const char *const data_kinds[] = {
+    [DATA_NONE] = "none",         [DATA_GLOBAL] = "global",      [DATA_THREAD_LOCAL] = "thread-local",
+    [DATA_STACK] = "stack",       [DATA_FILE] = "file",          [DATA_HEAP] = "heap",
+    [DATA_NOT_KEPT] = "not-kept", [DATA_ANONYMOUS] = "anonymous"};
 
 // clang-format off
 #define ROW struct run_row
@@ -237,6 +242,25 @@ static const struct sql_column crashes[] = {
     {COLUMN_OF(stack_id), COLUMN_REFERS(STACKS)},
 };
 #undef ROW
+#define ROW struct data_object_row
+static const struct sql_column data_objects[] = {
+    {ID, COLUMN_AT(id)},
+    {COLUMN_OF(kind), WORD(data_kinds)},
+    {COLUMN_OF(name), TEXT, OPTIONAL, .comment = "of a variable, or of a stack's thread"},
+    {COLUMN_OF(path), TEXT, OPTIONAL, .comment = "of a variable's module, or of a mapped file"},
+    {COLUMN_OF(stack_id), COLUMN_REFERS(STACKS), OPTIONAL, .comment = "that allocated it"},
+    {COLUMN_OF(size), SIZE, .comment = "the most bytes that it had in one process"},
+    {COLUMN_OF(block_size), SIZE, .comment = "of the largest block that was touched"},
+};
+#undef ROW
+#define ROW struct access_row
+static const struct sql_column accesses[] = {
+    {ID},
+    {COLUMN_OF(object_id), COLUMN_REFERS(DATA_OBJECTS)},
+    {COLUMN_OF(location_id), COLUMN_REFERS(LOCATIONS), OPTIONAL, .comment = "of the instruction"},
+    {COLUMN_OF(is_exact), FLAG, .comment = "0 where the object was inferred"},
+};
+#undef ROW
 #define ROW struct sample_row
 static const struct sql_column all_samples[] = {
     {ID},
@@ -251,6 +275,7 @@ static const struct sql_column all_samples[] = {
      .comment = "0: periodic; 1: a thread's first; 2: read from a clock, on a label; 3: measured; 4: estimated"},
     {COLUMN_OF(mode), COLUMN_RANGE(MODE_USER, MODE_KERNEL), OPTIONAL,
      .comment = "of CPU time. 1: user; 2: a system call; 3: a page fault; 4: elsewhere in the kernel"},
+    {COLUMN_OF(access_id), COLUMN_REFERS(ACCESSES), OPTIONAL},
 };
 #undef ROW
 #define ROW struct wait_row
@@ -307,6 +332,8 @@ const struct sql_table format_tables[TABLE_COUNT] = {
     [TABLE_LOCKS] = {HELD(locks),
         .comment = "What threads waited on: a lock, a condition variable, a semaphore..."},
     [TABLE_CRASHES] = {HELD(crashes)},
+    [TABLE_DATA_OBJECTS] = {HELD(data_objects), .comment = "Data that time went to, in a memory analysis."},
+    [TABLE_ACCESSES] = {HELD(accesses), .comment = "What samples waited for."},
     [TABLE_SAMPLES] = {STREAMED(all_samples, struct sample_row), .comment = "The samples of every metric."},
     [TABLE_WAIT_DETAILS] = {STREAMED(wait_details, struct wait_row),
         .comment = "The rest of each sample of the metric 'wait'."},

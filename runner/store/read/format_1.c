@@ -113,5 +113,7 @@ const struct format_step format_1_step = {
     .added_column_count = COUNT_OF(added_columns),
     .stand_ins = {[TABLE_METRICS] = derive_metrics,
                   [TABLE_FORMER_NAMES] = read_nothing,
+                  [TABLE_DATA_OBJECTS] = read_nothing,
+                  [TABLE_ACCESSES] = read_nothing,
                   [TABLE_SAMPLES] = read_samples},
 };

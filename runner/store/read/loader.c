@@ -68,11 +68,15 @@ static void check_stack(struct loader *loader, struct cursor *cursor, void *adde
         cursor_reject(cursor, "location_id", "refers to too many inlined frames");
 }
 
+static void check_access(struct loader *loader, struct cursor *cursor, void *added) {
+    const struct access_row *access = added;
+    if (access->location_id && !PROFILE_ROW(loader->profile, locations, access->location_id)->frame_count)
+        cursor_reject(cursor, "location_id", "refers to a location without frames");
+}
+
 static row_rule *const row_rules[TABLE_FIRST_STREAMED] = {
-    [TABLE_METRICS] = check_metric,
-    [TABLE_THREADS] = complete_thread,
-    [TABLE_FRAMES] = check_frame,
-    [TABLE_STACKS] = check_stack,
+    [TABLE_METRICS] = check_metric, [TABLE_THREADS] = complete_thread, [TABLE_FRAMES] = check_frame,
+    [TABLE_STACKS] = check_stack,   [TABLE_ACCESSES] = check_access,
 };
 
 void loader_add_row(struct loader *loader, struct cursor *cursor, enum table_id id, const void *row) {

@@ -28,8 +28,8 @@ static uint32_t module_id(struct code_rows *rows, module_handle handle) {
     return remember_id(&rows->modules, handle, id);
 }
 
-static uint32_t location_id(struct code_rows *rows, location_handle handle) {
-    if (known_id(&rows->locations, handle)) return known_id(&rows->locations, handle);
+uint32_t code_rows_location_id(struct code_rows *rows, location_handle handle) {
+    if (!handle || known_id(&rows->locations, handle)) return known_id(&rows->locations, handle);
     struct catalog_location location = catalog_describe(rows->catalog, handle);
     return remember_id(&rows->locations, handle,
                        writer_add_location(rows->writer, module_id(rows, location.module), location.address,
@@ -51,7 +51,8 @@ uint32_t code_rows_stack_id(struct code_rows *rows, stack_handle stack) {
     uint32_t id = known_id(&rows->stacks, stack);
     while (rows->unwritten.count) {
         stack = rows->unwritten.items[--rows->unwritten.count];
-        id = writer_add_stack(rows->writer, id, location_id(rows, stacks_node(stacks, stack)->location));
+        id = writer_add_stack(rows->writer, id,
+                              code_rows_location_id(rows, stacks_node(stacks, stack)->location));
         remember_id(&rows->stacks, stack, id);
     }
     return id;

@@ -18,7 +18,8 @@ struct code_rows {
 
 void code_rows_free(struct code_rows *rows);
 
-// Zero for the empty stack.
+// Zero for the empty stack, and for no location.
+uint32_t code_rows_location_id(struct code_rows *rows, location_handle handle);
 uint32_t code_rows_stack_id(struct code_rows *rows, stack_handle stack);
 
 // Brings the location's row up to date, if it has one.

@@ -123,6 +123,18 @@ uint32_t object_rows_put_lock(struct object_rows *rows, const struct lock *lock)
     return object_rows_remember(rows, lock, row.id);
 }
 
+uint32_t object_rows_put_data_object(struct object_rows *rows, const struct data_object *object) {
+    struct data_object_row row = {.id = object_rows_find(rows, object),
+                                  .stack_id = code_rows_stack_id(rows->code, object->stack),
+                                  .kind = object->kind,
+                                  .name = object->name,
+                                  .path = object->path,
+                                  .size = (int64_t)object->size,
+                                  .block_size = (int64_t)object->block_size};
+    writer_put_data_object(rows->writer, &row);
+    return object_rows_remember(rows, object, row.id);
+}
+
 uint32_t object_rows_thread_id(struct object_rows *rows, const struct thread *thread) {
     uint32_t id = object_rows_find(rows, thread);
     return id || !thread ? id : object_rows_put_thread(rows, thread);
@@ -136,6 +148,15 @@ uint32_t object_rows_task_id(struct object_rows *rows, const struct task *task) 
 uint32_t object_rows_lock_id(struct object_rows *rows, const struct lock *lock) {
     uint32_t id = object_rows_find(rows, lock);
     return id || !lock ? id : object_rows_put_lock(rows, lock);
+}
+
+uint32_t object_rows_access_id(struct object_rows *rows, const struct access *access) {
+    uint32_t id = access ? object_rows_find(rows, access) : 0;
+    if (id || !access) return id;
+    struct access_row row = {object_rows_find(rows, access->object),
+                             code_rows_location_id(rows->code, access->location), access->is_exact};
+    if (!row.object_id) row.object_id = object_rows_put_data_object(rows, access->object);
+    return object_rows_remember(rows, access, writer_add_access(rows->writer, &row));
 }
 
 uint32_t object_rows_scope_id(struct object_rows *rows, const struct scope *scope) {

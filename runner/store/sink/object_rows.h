@@ -1,4 +1,4 @@
-// The rows of processes, programs, threads, tasks, scopes and locks.
+// The rows of processes, programs, threads, tasks, scopes, locks and data.
 #ifndef TICKPROF_STORE_SINK_OBJECT_ROWS_H
 #define TICKPROF_STORE_SINK_OBJECT_ROWS_H
 
@@ -37,6 +37,7 @@ uint32_t object_rows_put_program(struct object_rows *rows, const struct program 
 uint32_t object_rows_put_thread(struct object_rows *rows, const struct thread *thread);
 uint32_t object_rows_put_task(struct object_rows *rows, const struct task *task);
 uint32_t object_rows_put_lock(struct object_rows *rows, const struct lock *lock);
+uint32_t object_rows_put_data_object(struct object_rows *rows, const struct data_object *object);
 void object_rows_put_states(struct object_rows *rows, const struct thread *thread,
                             const struct thread_states *states);
 
@@ -45,5 +46,6 @@ uint32_t object_rows_thread_id(struct object_rows *rows, const struct thread *th
 uint32_t object_rows_task_id(struct object_rows *rows, const struct task *task);
 uint32_t object_rows_scope_id(struct object_rows *rows, const struct scope *scope);
 uint32_t object_rows_lock_id(struct object_rows *rows, const struct lock *lock);
+uint32_t object_rows_access_id(struct object_rows *rows, const struct access *access);
 
 #endif

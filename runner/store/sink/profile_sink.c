@@ -99,6 +99,10 @@ static void put_lock(struct sink *sink, const struct lock *lock) {
     if (objects_of(sink)) object_rows_put_lock(objects_of(sink), lock);
 }
 
+static void put_data_object(struct sink *sink, const struct data_object *object) {
+    if (objects_of(sink)) object_rows_put_data_object(objects_of(sink), object);
+}
+
 static void put_location(struct sink *sink, location_handle location) {
     if (objects_of(sink)) code_rows_update_location(&profile_of(sink)->code, location);
 }
@@ -115,6 +119,7 @@ static void put_sample(struct sink *sink, const struct sample *sample) {
                              .thread_id = object_rows_thread_id(objects, sample->thread),
                              .stack_id = code_rows_stack_id(&profile->code, sample->stack),
                              .scope_id = object_rows_scope_id(objects, sample->scope),
+                             .access_id = object_rows_access_id(objects, sample->access),
                              .kind = sample->kind,
                              .mode = sample->mode,
                              .time_ns = object_rows_time(objects, sample->time_ns),
@@ -207,6 +212,7 @@ struct profile_sink *profile_sink_create(struct writer *writer) {
                                        .put_former_name = put_former_name,
                                        .put_task = put_task,
                                        .put_lock = put_lock,
+                                       .put_data_object = put_data_object,
                                        .put_location = put_location,
                                        .forget = forget,
                                        .put_sample = put_sample,

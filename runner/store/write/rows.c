@@ -60,6 +60,14 @@ void writer_put_task(struct writer *writer, struct task_row *row) { put(writer, 
 
 void writer_put_lock(struct writer *writer, struct lock_row *row) { put(writer, TABLE_LOCKS, &row->id, row); }
 
+void writer_put_data_object(struct writer *writer, struct data_object_row *row) {
+    put(writer, TABLE_DATA_OBJECTS, &row->id, row);
+}
+
+uint32_t writer_add_access(struct writer *writer, const struct access_row *row) {
+    return insert_new_row(writer, TABLE_ACCESSES, row);
+}
+
 uint32_t writer_add_scope(struct writer *writer, uint32_t parent_id, uint32_t task_id) {
     return insert_new_row(writer, TABLE_SCOPES, &(struct profile_scope){parent_id, task_id});
 }

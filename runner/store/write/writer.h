@@ -39,6 +39,7 @@ void writer_put_program(struct writer *writer, struct program_row *row);
 void writer_put_thread(struct writer *writer, struct thread_row *row);
 void writer_put_task(struct writer *writer, struct task_row *row);
 void writer_put_lock(struct writer *writer, struct lock_row *row);
+void writer_put_data_object(struct writer *writer, struct data_object_row *row);
 void writer_put_metric(struct writer *writer, struct metric_row *row);
 
 // Likewise, but a sample is left out unless its metric has been put. Values are cut so that a metric's total
@@ -48,6 +49,7 @@ void writer_put_sample(struct writer *writer, struct sample_row *row);
 // These always add a row, and return its id.
 uint32_t writer_add_module(struct writer *writer, const struct module_row *row);
 uint32_t writer_add_scope(struct writer *writer, uint32_t parent_id, uint32_t task_id);
+uint32_t writer_add_access(struct writer *writer, const struct access_row *row);
 uint32_t writer_add_stack(struct writer *writer, uint32_t parent_id, uint32_t location_id);
 uint32_t writer_add_location(struct writer *writer, uint32_t module_id, uint64_t address,
                              const struct frame_description *frames, size_t frame_count);
