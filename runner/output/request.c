@@ -15,6 +15,7 @@ bool view_prepare(const struct view *view, struct report_options *options, struc
     options->keeps_timeline = view->traits & VIEW_OF_TIMELINE;
     options->keeps_states = view->traits & VIEW_OF_STATES;
     options->sums_lock_calls = view->traits & VIEW_OF_LOCKS;
+    options->keeps_heap = view->traits & VIEW_OF_HEAP;
     options->joins_names = view->traits & VIEW_JOINS_NAMES;
     if (view->traits & VIEW_CHOOSES_FRAMES && !options->frames) options->frames = FRAMES_BOTH;
     if (!view->subject) return true;
@@ -35,6 +36,13 @@ struct short_text request_text(const struct request *request, int64_t value) {
 
 struct short_text request_level_time(const struct report *report) {
     struct short_text result = {"at the end"};
+    if (report->metric.is_peak && report->heap.peaks.count > 1)
+        return (struct short_text){"at each run's own peak"};
+    if (report->metric.is_peak) {
+        snprintf(result.text, sizeof result.text, "at %.32s",
+                 text_duration(report->heap.peaks.items[0].time_ns).text);
+        return result;
+    }
     PROFILE_EACH (run, &report->profile, runs)
         if (report->options.has_period && report->options.to_ns <= run->elapsed_ns)
             snprintf(result.text, sizeof result.text, "at %.32s", text_duration(report->options.to_ns).text);

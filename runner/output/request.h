@@ -35,6 +35,7 @@ enum view_trait {
     VIEW_OF_LOCKS = 1 << 8,
     VIEW_JOINS_NAMES = 1 << 9,     // Needs each thread's samples in one sequence, whatever it was called.
     VIEW_CHOOSES_FRAMES = 1 << 10, // Without --frames, it may show those of the language.
+    VIEW_OF_HEAP = 1 << 11,        // Needs all of the heap's metrics, where the profile has them.
 };
 
 // For a view that is about certain metrics by its nature.

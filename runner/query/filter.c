@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/nearest.h"
+#include "query/heap_levels.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -109,37 +110,66 @@ static bool *match_scopes(const struct profile *profile, const bool *tasks_found
 
 static unsigned verdict_of(const struct filter *filter) { return filter->excludes ? EXCLUDED : filter->key; }
 
-static bool judge_buckets(const struct report *report, const struct filter *filter, unsigned *verdicts,
-                          struct error *error) {
-    bool *found = match_subjects(report, filter, error);
-    if (!found) return false;
-    bool *stacks_found = filter->key & KEYS_OF_CONTEXT ? NULL : match_stacks(report, filter->key, found);
-    bool *scopes_found = filter->key == KEY_TASK ? match_scopes(&report->profile, found) : NULL;
-    VECTOR_EACH (bucket, &report->buckets)
-        if (stacks_found   ? stacks_found[bucket->stack_id]
-            : scopes_found ? scopes_found[bucket->scope_id]
-                           : found[filter->key == KEY_MODE ? bucket->mode : bucket->thread_id - 1])
-            verdicts[bucket - report->buckets.items] |= verdict_of(filter);
-    free(scopes_found);
-    free(stacks_found);
-    free(found);
+// What one filter matches: stacks, scopes or else the subjects of its key.
+struct matched {
+    const struct filter *filter;
+    bool *subjects, *stacks, *scopes;
+};
+typedef VECTOR(struct matched) matched_list;
+
+static bool match_filter(const struct report *report, const struct filter *filter, matched_list *list,
+                         struct error *error) {
+    struct matched found = {filter, .subjects = match_subjects(report, filter, error)};
+    if (!found.subjects) return false;
+    if (!(filter->key & KEYS_OF_CONTEXT)) found.stacks = match_stacks(report, filter->key, found.subjects);
+    if (filter->key == KEY_TASK) found.scopes = match_scopes(&report->profile, found.subjects);
+    VECTOR_PUSH(list, found);
     return true;
+}
+
+// Whether it passes the filters that have one of these keys.
+static bool passes(const matched_list *list, unsigned keys, const struct bucket *bucket) {
+    unsigned verdict = 0, required = 0;
+    VECTOR_EACH (found, list) {
+        const struct filter *filter = found->filter;
+        if (!(filter->key & keys)) continue;
+        if (!filter->excludes) required |= filter->key;
+        if (found->stacks   ? found->stacks[bucket->stack_id]
+            : found->scopes ? found->scopes[bucket->scope_id]
+                            : found->subjects[filter->key == KEY_MODE ? bucket->mode : bucket->thread_id - 1])
+            verdict |= verdict_of(filter);
+    }
+    return verdict == required;
+}
+
+static void narrow(struct report *report, const matched_list *list) {
+    bool *is_wanted = memory_zeroed(report->buckets.count, sizeof *is_wanted);
+    for (size_t index = 0; index < report->buckets.count; index++)
+        is_wanted[index] = passes(list, ~0U, &report->buckets.items[index]);
+    report_narrow(report, is_wanted);
+    free(is_wanted);
+    if (!report->options.keeps_heap) return;
+    VECTOR_EACH (of_heap, &report->heap.buckets) {
+        struct bucket bucket = {
+            .thread_id = of_heap->thread_id, .stack_id = of_heap->stack_id, .scope_id = of_heap->scope_id};
+        of_heap->is_left_out |= !passes(list, ~0U, &bucket);
+        of_heap->is_of_other_process |= !passes(list, KEY_RANK | KEY_COMMAND | KEY_PROCESS, &bucket);
+    }
+    heap_levels_settle(report);
 }
 
 bool filter_apply(struct report *report, const filter_list *filters, struct error *error) {
     if (!filters->count) return true;
-    unsigned *verdicts = memory_zeroed(report->buckets.count, sizeof *verdicts), required = 0;
+    matched_list list = {0};
     bool is_sound = true;
-    VECTOR_EACH (filter, filters) {
-        is_sound = is_sound && judge_buckets(report, filter, verdicts, error);
-        if (!filter->excludes) required |= filter->key;
+    VECTOR_EACH (filter, filters) is_sound = is_sound && match_filter(report, filter, &list, error);
+    if (is_sound) narrow(report, &list);
+    VECTOR_EACH (found, &list) {
+        free(found->subjects);
+        free(found->stacks);
+        free(found->scopes);
     }
-    bool *is_wanted = memory_zeroed(report->buckets.count, sizeof *is_wanted);
-    for (size_t index = 0; index < report->buckets.count; index++)
-        is_wanted[index] = verdicts[index] == required;
-    if (is_sound) report_narrow(report, is_wanted);
-    free(is_wanted);
-    free(verdicts);
+    VECTOR_FREE(&list);
     return is_sound;
 }
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "query/former_names.h"
 #include "query/frames_in_time.h"
+#include "query/heap_levels.h"
 #include "query/in_step.h"
 #include "query/language_frames.h"
 #include "query/modes.h"
@@ -22,6 +23,7 @@ enum { MAX_PIECES_OF_SAMPLE = 500 };
 struct metric_role {
     bool is_summed, is_cpu;
     bool is_running; // Its samples are kept as the threads' state.
+    enum heap_value of_heap;
 };
 
 struct loading {
@@ -39,12 +41,15 @@ static void take_new_metrics(struct loading *loading) {
     struct report *report = loading->report;
     const struct chosen_metric *metric = &report->metric;
     if (!metric->field) metric_choose(&report->metric, &report->profile, report->options.metric_name);
+    report->options.keeps_heap |= metric->is_peak;
     loading->keeps_states = report->options.keeps_states && report_is_of_thread_time(report);
     while (loading->roles.count < report->profile.metrics.count) {
-        const char *name = report->profile.metrics.items[loading->roles.count].metric.name;
+        const struct metric *stored = &report->profile.metrics.items[loading->roles.count].metric;
+        const char *name = stored->name;
         bool is_cpu = strcmp(name, METRIC_NAME_CPU) == 0;
-        VECTOR_PUSH(&loading->roles, {metric_sums(metric, name), is_cpu,
-                                      is_cpu && loading->keeps_states && !metric_is(metric, name)});
+        VECTOR_PUSH(&loading->roles,
+                    {metric_sums(metric, name) && !metric->is_peak, is_cpu,
+                     is_cpu && loading->keeps_states && !metric_is(metric, name), heap_value_of(stored)});
     }
 }
 
@@ -53,11 +58,12 @@ static int64_t part_of(int64_t amount, double share) {
 }
 
 // Cuts a sample, and its wait if it has one, to the report's period. False where nothing is left.
-static bool clip(const struct report *report, struct sample_row *sample, struct wait_row *wait) {
+static bool clip(const struct report *report, enum metric_kind kind, struct sample_row *sample,
+                 struct wait_row *wait) {
     const struct report_options *options = &report->options;
     if (!options->has_period) return true;
     int64_t start_ns = sample->time_ns - sample->duration_ns, end_ns = MIN(sample->time_ns, options->to_ns);
-    if (report->metric.kind == METRIC_SUM) start_ns = MAX(start_ns, options->from_ns);
+    if (kind == METRIC_SUM) start_ns = MAX(start_ns, options->from_ns);
     if (!sample->duration_ns) return start_ns == end_ns && end_ns < options->to_ns;
     if (start_ns >= end_ns) return false;
     double share = (double)(end_ns - start_ns) / (double)sample->duration_ns;
@@ -84,11 +90,33 @@ static int64_t count_samples(const struct report *report, const struct sample_ro
     return MAX(sample->value / MAX(report_run_of(report, sample->thread_id)->interval_ns, 1), 1);
 }
 
+static struct amount amount_of(const struct report *report, const struct sample_row *sample) {
+    if (report->metric.is_of_heap) return heap_amount_of(sample);
+    return (struct amount){.value = sample->value, .samples = count_samples(report, sample)};
+}
+
+// A block is freed where it was allocated, whatever its thread is called and whichever frame is open by then.
+static bool is_of_blocks(const struct loading *loading, const struct sample_row *sample) {
+    return loading->roles.items[sample->metric_id - 1].of_heap < HEAP_LEVEL_COUNT;
+}
+
+static uint32_t scope_of(struct loading *loading, const struct sample_row *sample) {
+    if (sample->wait || is_of_blocks(loading, sample)) return sample->scope_id;
+    return frames_in_time_scope_of(&loading->frames, &loading->report->profile, sample);
+}
+
+static void add_to_heap(struct loading *loading, enum heap_value value, struct sample_row sample) {
+    struct report *report = loading->report;
+    if (!clip(report, value < HEAP_LEVEL_COUNT ? METRIC_LEVEL : METRIC_SUM, &sample, &(struct wait_row){0}))
+        return;
+    sample.scope_id = scope_of(loading, &sample);
+    heap_use_add(&report->heap, value, &sample);
+}
+
 static size_t bucket_for(struct loading *loading, const struct sample_row *sample) {
     struct report *report = loading->report;
     const struct wait_row *wait = sample->wait;
-    uint32_t scope_id =
-        wait ? sample->scope_id : frames_in_time_scope_of(&loading->frames, &report->profile, sample);
+    uint32_t scope_id = scope_of(loading, sample);
     bool is_cpu = loading->roles.items[sample->metric_id - 1].is_cpu;
     bool is_in_step = is_cpu && in_step_has_sample(report, sample),
          is_estimate = sample->kind == SAMPLE_ESTIMATED;
@@ -136,7 +164,7 @@ static void add_to_bucket(struct loading *loading, const struct sample_row *samp
     struct report *report = loading->report;
     size_t index = bucket_for(loading, sample);
     bucket_add(&report->buckets.items[index],
-               &(struct bucket){.amount = {.value = sample->value, .samples = count_samples(report, sample)},
+               &(struct bucket){.amount = amount_of(report, sample),
                                 .clock_value = sample->kind == SAMPLE_CLOCK ? sample->value : 0,
                                 .wait_count = sample->wait ? sample->wait->count : 0,
                                 .longest_ns = sample->wait ? sample->wait->longest_ns : 0});
@@ -152,7 +180,8 @@ static void add_sample(void *context, const struct sample_row *given) {
     }
     struct metric_role role = loading->roles.items[given->metric_id - 1];
     struct sample_row sample = *given;
-    sample.thread_id = former_names_row_at(&loading->names, sample.thread_id, sample.time_ns);
+    if (!is_of_blocks(loading, given))
+        sample.thread_id = former_names_row_at(&loading->names, sample.thread_id, sample.time_ns);
     struct wait_row wait = {0};
     if (given->wait) {
         wait = *given->wait;
@@ -162,12 +191,14 @@ static void add_sample(void *context, const struct sample_row *given) {
     }
 
     if (role.is_cpu) modes_count(report, &sample);
+    if (report->options.keeps_heap && role.of_heap != HEAP_VALUE_COUNT)
+        add_to_heap(loading, role.of_heap, sample);
 
     // A selection of a level is set against the whole level at the same time.
     bool is_of_whole = role.is_summed && wait.kind != WAIT_HOLD,
          is_level = report->metric.kind == METRIC_LEVEL;
     if (is_of_whole && !is_level) report->whole += value_of(report, &sample);
-    if (!clip(report, &sample, &wait)) return;
+    if (!clip(report, report->metric.kind, &sample, &wait)) return;
     if (is_of_whole && is_level) report->whole += sample.value;
 
     if (role.is_running)
@@ -196,6 +227,10 @@ static bool check_runs(const struct report *report, size_t first_run, const char
         if (needs_waits && !waits_are_known(report))
             error_set(error, "%s holds no waits: they come from `tickprof record --collect threading`",
                       options->path_count == 1 ? path : "one of the profiles");
+        if (options->metric_name && metric_name_is_of_heap(options->metric_name) &&
+            !heap_is_known(&report->profile))
+            error_set(error, "%s%s holds no allocations: they come from `tickprof record --collect memory`",
+                      report->profile.runs.count - first_run > 1 ? "a run in " : "", path);
         return false;
     }
     return true;
@@ -223,19 +258,6 @@ static bool read_files(struct report *report, struct error *error) {
     return is_sound;
 }
 
-// Rises and falls need not come in pairs, so their counts can disagree with what is left of the level.
-static void settle_level(struct amount *amount) {
-    int sign = COMPARE(amount->value, 0);
-    amount->samples = sign * MAX(sign * amount->samples, 1);
-}
-
-static int compare_timed_samples(const void *left_item, const void *right_item, void *context) {
-    const struct timed_sample *left = left_item, *right = right_item;
-    int order = COMPARE(report_timeline_thread(context, left->bucket),
-                        report_timeline_thread(context, right->bucket));
-    return order ? order : COMPARE(left->time_ns, right->time_ns);
-}
-
 // A crash keeps its native frames, since they are its cause.
 static void fold_language_frames(struct report *report) {
     uint32_t *folded = language_frames_fold(&report->profile);
@@ -244,6 +266,7 @@ static void fold_language_frames(struct report *report) {
         return;
     }
     VECTOR_EACH (bucket, &report->buckets) bucket->stack_id = folded[bucket->stack_id];
+    VECTOR_EACH (bucket, &report->heap.buckets) bucket->stack_id = folded[bucket->stack_id];
     VECTOR_EACH (lock, &report->profile.locks) lock->stack_id = folded[lock->stack_id];
     free(folded);
     pruning_apply(report);
@@ -258,14 +281,17 @@ bool report_load(struct report *report, const struct report_options *options, st
     if (options->frames == FRAMES_LANGUAGE || options->frames == FRAMES_BOTH) fold_language_frames(report);
     function_names_settle(&report->names, &report->profile);
     VECTOR_EACH (bucket, &report->buckets) {
-        if (report->metric.kind == METRIC_LEVEL) settle_level(&bucket->amount);
+        if (report->metric.kind == METRIC_LEVEL) amount_settle_level(&bucket->amount);
         amount_add(&report->total, bucket->amount);
     }
     modes_settle(report);
     in_step_settle(report);
-    if (report->timeline.count)
-        qsort_r(report->timeline.items, report->timeline.count, sizeof(struct timed_sample),
-                compare_timed_samples, report);
+    report_sort_timeline(report);
+    if (report->options.keeps_heap) {
+        heap_levels_sort(report);
+        heap_levels_settle(report);
+    }
+    if (report->metric.is_peak) report->whole = report->total.value;
     report->last_program_ids = memory_zeroed(report->profile.processes.count + 1, sizeof(uint32_t));
     PROFILE_EACH (program, &report->profile, programs)
         report->last_program_ids[program->process_id] = program->id;

@@ -23,6 +23,7 @@ static const struct definition {
      {METRIC_NAME_CPU},
      MODE_BIT(MODE_SYSTEM_CALL)},
     {{METRIC_NAME_FAULT, "Fault", METRIC_NANOSECONDS, METRIC_SUM}, {METRIC_NAME_CPU}, MODE_BIT(MODE_FAULT)},
+    {{METRIC_NAME_PEAK, "Peak", METRIC_BYTES, METRIC_LEVEL}, {METRIC_NAME_LEAKED}, 0},
 };
 
 static int plain_letter(char letter) { return letter == '_' ? '-' : tolower((unsigned char)letter); }
@@ -42,6 +43,15 @@ static const struct definition *find_derived(const char *name) {
 bool metric_name_is_of_modes(const char *name) {
     const struct definition *found = find_derived(name);
     return found && found->modes;
+}
+
+bool metric_name_is_of_heap(const char *name) {
+    static const char *const names[] = {METRIC_NAME_ALLOCATED,     METRIC_NAME_ALLOCATIONS,
+                                        METRIC_NAME_TEMPORARY,     METRIC_NAME_LEAKED,
+                                        METRIC_NAME_LEAKED_BLOCKS, METRIC_NAME_PEAK};
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        if (is_spelling_of(names[index], name)) return true;
+    return false;
 }
 
 static const struct metric *find_in_run(const struct profile *profile, uint32_t run_id, const char *name) {
@@ -101,6 +111,9 @@ void metric_choose(struct chosen_metric *metric, const struct profile *profile, 
     metric->unit = found.metric.unit;
     metric->kind = found.metric.kind;
     metric->modes = found.modes;
+    metric->is_of_heap =
+        metric_name_is_of_heap(found.metric.name) && find_in_run(profile, 1, METRIC_NAME_LEAKED);
+    metric->is_peak = metric->is_of_heap && strcmp(found.metric.name, found.parts[0]) != 0;
     memcpy((void *)metric->parts, (const void *)found.parts, sizeof metric->parts);
 
     metric->field =
@@ -171,7 +184,7 @@ bool metric_sums(const struct chosen_metric *metric, const char *name) {
 }
 
 bool metric_includes(const struct chosen_metric *metric, const char *name) {
-    return !metric->modes && metric_sums(metric, name);
+    return !metric->modes && !metric->is_peak && metric_sums(metric, name);
 }
 
 bool metric_is(const struct chosen_metric *metric, const char *name) {

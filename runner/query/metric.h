@@ -25,6 +25,8 @@ struct chosen_metric {
     enum metric_kind kind;
     const char *parts[METRIC_MAX_PARTS]; // The names of the profile's metrics that it sums, and then NULL.
     unsigned modes;                      // Those to which it is limited, or zero.
+    bool is_of_heap;                     // One of those of --collect memory. Its amounts have a variance.
+    bool is_peak;                        // Its part is summed only up to the peak: see heap_levels.h.
 };
 
 // Fills a zeroed metric with the one of that name, in any case and with '-' or '_'. Without a name, takes CPU
@@ -40,6 +42,9 @@ bool metric_check(const struct chosen_metric *metric, const struct profile *prof
 
 // Whether the name is that of CPU time in some modes.
 bool metric_name_is_of_modes(const char *name);
+
+// Whether it is one of those of --collect memory, in any spelling.
+bool metric_name_is_of_heap(const char *name);
 
 // Whether a profile's metric of that name is among the parts; whether all of it is; and whether it is the
 // only one too.

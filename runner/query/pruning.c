@@ -45,6 +45,7 @@ void pruning_apply(struct report *report) {
     struct profile *profile = &report->profile;
     VECTOR(uint32_t *) references = {0};
     VECTOR_EACH (bucket, &report->buckets) VECTOR_PUSH(&references, &bucket->stack_id);
+    VECTOR_EACH (bucket, &report->heap.buckets) VECTOR_PUSH(&references, &bucket->stack_id);
     VECTOR_EACH (lock, &profile->locks) VECTOR_PUSH(&references, &lock->stack_id);
     VECTOR_EACH (crash, &profile->crashes) VECTOR_PUSH(&references, &crash->stack_id);
     uint32_t *ids = memory_zeroed(profile->stacks.count + 1, sizeof *ids);

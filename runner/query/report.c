@@ -14,6 +14,7 @@ void report_free(struct report *report) {
     VECTOR_FREE(&report->states);
     VECTOR_FREE(&report->waits.of_locks);
     VECTOR_FREE(&report->run_modes);
+    heap_use_free(&report->heap);
     metric_free(&report->metric);
     free(report->language_stacks);
     free(report->last_program_ids);
@@ -48,6 +49,19 @@ uint32_t report_timeline_thread(const struct report *report, size_t bucket) {
     const struct thread_row *thread =
         PROFILE_ROW(&report->profile, threads, report->buckets.items[bucket].thread_id);
     return report->options.joins_names && thread->stored_id ? thread->stored_id : thread->id;
+}
+
+static int compare_timed_samples(const void *left_item, const void *right_item, void *context) {
+    const struct timed_sample *left = left_item, *right = right_item;
+    int order = COMPARE(report_timeline_thread(context, left->bucket),
+                        report_timeline_thread(context, right->bucket));
+    return order ? order : COMPARE(left->time_ns, right->time_ns);
+}
+
+void report_sort_timeline(struct report *report) {
+    if (report->timeline.count)
+        qsort_r(report->timeline.items, report->timeline.count, sizeof(struct timed_sample),
+                compare_timed_samples, report);
 }
 
 uint32_t report_thread_at(const struct report *report, size_t index) {

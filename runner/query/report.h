@@ -3,26 +3,15 @@
 #define TICKPROF_QUERY_REPORT_H
 
 #include "base/map.h"
+#include "query/amount.h"
 #include "query/function_names.h"
+#include "query/heap_use.h"
 #include "query/metric.h"
 
 // What follows a function's name in a view.
 #define MARK_INLINED " [inlined]"
 #define MARK_INLINED_SHORT " [inl]" // For either, on a narrow terminal.
 #define MARK_PARTLY_INLINED " [partly inlined]"
-
-// A value in the report's metric, and the number of samples that it rests on. For a level both can be
-// negative: where it fell on a thread or a stack on which it had not risen.
-struct amount {
-    int64_t value, samples;
-    int64_t in_step; // The part of the value whose shares are unreliable: see in_step.h.
-};
-
-static inline void amount_add(struct amount *sum, struct amount more) {
-    sum->value += more.value;
-    sum->samples += more.samples;
-    sum->in_step += more.in_step;
-}
 
 // The sum of one thread's samples on one stack, in one scope of tasks and one mode. That of a level stays
 // when it has come back to zero, since the timeline still refers to it.
@@ -109,6 +98,7 @@ struct report_options {
     bool folds_inlined; // Leaves each location with only the function that owns its code.
     enum frames_choice frames;
     bool keeps_timeline, keeps_states;
+    bool keeps_heap;         // All of the heap's metrics, beside the chosen one. `peak` implies it.
     bool joins_names;        // In the timeline, a thread is one whatever it was called: see former_names.h.
     const char *metric_name; // See metric_choose.
     bool uses_mode_key;      // For a group or a filter.
@@ -127,6 +117,7 @@ struct report {
     VECTOR(struct thread_state)
     states; // Only with a metric of thread time. Running only where that is not CPU time alone.
     struct wait_totals waits;
+    struct heap_use heap;               // Empty without `keeps_heap`.
     VECTOR(struct run_modes) run_modes; // By index of run, up to the last file that has CPU time.
     bool is_narrowed;                   // By a period or a filter.
     size_t runs_of_first_path;
@@ -146,6 +137,8 @@ bool report_is_of_thread_time(const struct report *report);
 
 // The thread by which the timeline orders a bucket's samples.
 uint32_t report_timeline_thread(const struct report *report, size_t bucket);
+
+void report_sort_timeline(struct report *report);
 
 // The thread of the timeline's sample at an index, and the index after that thread's last.
 uint32_t report_thread_at(const struct report *report, size_t index);
