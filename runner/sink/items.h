@@ -77,6 +77,8 @@ struct sample {
     uint64_t start_ns;              // The value lies evenly between this and `time_ns`; or zero.
     const struct wait_detail *wait; // Or NULL.
     const struct access *access;    // Or NULL.
+    int64_t count;                  // Of a sum of kept blocks: how many, and the variance of `value`. A fall
+    double squares;                 // takes both back.
 
     // For a sample of something that is still under way: any address, under which the next sample replaces it
     // and drop_sample finds it. Otherwise NULL.

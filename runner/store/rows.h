@@ -135,6 +135,8 @@ struct sample_row {
     int64_t duration_ns;         // The value lies evenly over this period before `time_ns`; or zero.
     const struct wait_row *wait; // For a sample of METRIC_NAME_WAIT; else NULL.
     uint32_t access_id;
+    int64_t count;  // Of a sum of kept blocks: how many, and the variance of `value`. A fall takes both back.
+    double squares; // Zero where `value` is exact.
 };
 
 struct task_row {

@@ -276,6 +276,9 @@ static const struct sql_column all_samples[] = {
     {COLUMN_OF(mode), COLUMN_RANGE(MODE_USER, MODE_KERNEL), OPTIONAL,
      .comment = "of CPU time. 1: user; 2: a system call; 3: a page fault; 4: elsewhere in the kernel"},
     {COLUMN_OF(access_id), COLUMN_REFERS(ACCESSES), OPTIONAL},
+    {COLUMN_OF(count), COLUMN_RANGE(INT32_MIN, INT32_MAX), OPTIONAL,
+     .comment = "of the memory metrics: the kept blocks in the value, less those that it takes back"},
+    {COLUMN_OF(squares), REAL, OPTIONAL, .comment = "what those add to the variance; NULL where all were sure to be kept"},
 };
 #undef ROW
 #define ROW struct wait_row

@@ -133,7 +133,8 @@ def test_a_million_samples(show, workdir):
         builder.save(
             """WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter WHERE n < 1e6)
             INSERT INTO all_samples
-            SELECT NULL, 1, n * 4000000, 0, 1, n * 7919 % 100000 + 1, NULL, 4000000, 0, NULL, NULL FROM counter;
+            SELECT NULL, 1, n * 4000000, 0, 1, n * 7919 % 100000 + 1, NULL, 4000000, 0, NULL, NULL, NULL, NULL
+            FROM counter;
             UPDATE processes SET end_ns = 4e12"""
         )
     )

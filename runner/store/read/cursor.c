@@ -144,6 +144,8 @@ static inline bool read_value(struct cursor *cursor, const struct sql_column *co
     if (type == SQLITE_NULL && column->null != NULL_NEVER) {
         if (takes_integer)
             column_set_number(column, row, column->null == NULL_AS_UNKNOWN ? ROW_UNKNOWN : 0);
+        else if (column->type == COLUMN_REAL)
+            column_set_real(column, row, 0);
         else
             column_set_text(column, row, NULL);
         return true;

@@ -123,7 +123,9 @@ static void put_sample(struct sink *sink, const struct sample *sample) {
                              .kind = sample->kind,
                              .mode = sample->mode,
                              .time_ns = object_rows_time(objects, sample->time_ns),
-                             .value = sample->value};
+                             .value = sample->value,
+                             .count = sample->count,
+                             .squares = sample->squares};
     if (sample->start_ns) row.duration_ns = row.time_ns - object_rows_time(objects, sample->start_ns);
     struct wait_row wait;
     if (sample->wait) {

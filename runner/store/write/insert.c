@@ -30,7 +30,9 @@ static struct sql_value number_of(const struct sql_column *column, const void *r
 static struct sql_value value_of(const struct sql_column *column, uint32_t id, const void *row, char **made) {
     switch (column->type) {
     case COLUMN_ID: return number(id);
-    case COLUMN_REAL: return (struct sql_value){SQLITE_FLOAT, .real = column_real(column, row)};
+    case COLUMN_REAL:
+        if (column->null != NULL_NEVER && column_real(column, row) == 0) return null;
+        return (struct sql_value){SQLITE_FLOAT, .real = column_real(column, row)};
     case COLUMN_WORD: return text(column->words[column_number(column, row)]);
     case COLUMN_ANALYSES: return text(*made = analysis_format((analysis_set)column_number(column, row)));
     case COLUMN_TEXT:
