@@ -150,7 +150,9 @@ struct host {
 
     // Code. None of these is for a signal handler, and the last two may change errno.
     void *(*add_hook)(const char *name, void *hook); // As in preload/binding/redirect.h; only while starting.
-    void *(*find_in_libc)(const char *name);         // libc's own function, whether it has a hook or not.
+    void *(*add_allocator_hook)(const struct dl_phdr_info *module, const char *name, void *hook,
+                                bool spares_own_calls); // Likewise.
+    void *(*find_in_libc)(const char *name);            // libc's own function, whether it has a hook or not.
     void *(*find_export)(const struct dl_phdr_info *module, const char *name); // Takes no lock.
     bool (*find_companion)(const char *file_name, char path[HOST_MAX_PATH]);   // False unless it is whole.
     void *(*load_companion)(const char *file_name, const char *symbol);        // For good. NULL on failure.

@@ -8,14 +8,15 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
-enum { MAX_HOOKS = 400, BUCKET_BITS = 9, MAX_NAME = 40, FEW_MODULES = 8 };
+enum { MAX_HOOKS = 600, BUCKET_BITS = 9, MAX_NAME = 40, FEW_MODULES = 8, MAX_ALLOCATORS = 4 };
 
 struct redirection {
     const char *name;
     void *hook;
-    uint32_t offset;  // Of the function in libc.
+    uintptr_t function;
     uint16_t earlier; // The one before it in its bucket, or zero.
     uint16_t layer;
+    bool spares_own_calls;
 };
 
 static struct redirection redirections[MAX_HOOKS + 1]; // From 1.
@@ -24,6 +25,9 @@ static uint16_t buckets[1 << BUCKET_BITS], used, layer;
 static __typeof__(&dl_iterate_phdr) iterate;
 static struct dl_phdr_info libc_module;
 static struct dynamic_tables libc;
+
+static struct dl_phdr_info allocators[MAX_ALLOCATORS];
+static size_t allocator_count;
 
 static bool holds_address(const struct dl_phdr_info *module, uintptr_t address) {
     return unprotect_segment_of(module, address) != NULL;
@@ -47,18 +51,30 @@ void *redirect_find_in_libc(const char *name) { return exports_find_in(&libc, na
 
 void redirect_begin_layer(void) { layer++; }
 
-static uint16_t *bucket_of(uint64_t offset) { return &buckets[slot_of_key(offset, BUCKET_BITS)]; }
+static uint16_t *bucket_of(uintptr_t function) { return &buckets[slot_of_key(function, BUCKET_BITS)]; }
 
 // The outermost hook of a function, up to a layer; or NULL. One layer may have several for an address, since
 // pthread_spin_init is the same code as pthread_spin_unlock. Then the name decides.
-static void *hook_of(uint64_t offset, const char *name, int last_layer) {
+static const struct redirection *redirection_of(uintptr_t function, const char *name, int last_layer) {
     const struct redirection *found = NULL;
-    for (size_t index = *bucket_of(offset); index; index = redirections[index].earlier) {
+    for (size_t index = *bucket_of(function); index; index = redirections[index].earlier) {
         const struct redirection *each = &redirections[index];
-        if (each->offset != offset || each->layer > last_layer) continue;
+        if (each->function != function || each->layer > last_layer) continue;
         if (!found || (each->layer == found->layer && text_equal(each->name, name))) found = each;
     }
+    return found;
+}
+
+static void *hook_of(uintptr_t function, const char *name, int last_layer) {
+    const struct redirection *found = redirection_of(function, name, last_layer);
     return found ? found->hook : NULL;
+}
+
+static void add(const char *name, void *hook, uintptr_t function, bool spares_own_calls) {
+    if (used == MAX_HOOKS) return;
+    redirections[++used] =
+        (struct redirection){name, hook, function, *bucket_of(function), layer, spares_own_calls};
+    *bucket_of(function) = used;
 }
 
 static uintptr_t find_version(const char *name) {
@@ -73,25 +89,43 @@ static uintptr_t find_version(const char *name) {
 }
 
 void *redirect_add(const char *name, void *hook) {
-    uintptr_t function = find_version(name), offset = function - libc.base;
+    uintptr_t function = find_version(name);
     if (!function) return NULL;
-    if (hook && used < MAX_HOOKS) {
-        redirections[++used] = (struct redirection){name, hook, (uint32_t)offset, *bucket_of(offset), layer};
-        *bucket_of(offset) = used;
-    }
-    void *inner = hook_of(offset, name, layer - 1);
+    if (hook) add(name, hook, function, false);
+    void *inner = hook_of(function, name, layer - 1);
     return inner ? inner : (void *)function;
 }
 
-// The loader adds libc's base to a symbol's value, and that sum may wrap around.
-static void redirect_symbol(Elf64_Sym *symbol, struct unprotected *table) {
-    void *hook = hook_of(symbol->st_value, libc.names + symbol->st_name, layer);
-    if (hook && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
-        unprotect_write(table, &symbol->st_value, (uintptr_t)hook - libc.base);
+void *redirect_add_in_allocator(const struct dl_phdr_info *module, const char *name, void *hook,
+                                bool spares_own_calls) {
+    size_t index = 0;
+    while (index < allocator_count && allocators[index].dlpi_phdr != module->dlpi_phdr) index++;
+    void *function = index < MAX_ALLOCATORS ? exports_find(module, name) : NULL;
+    if (!function) return NULL;
+    if (index == allocator_count) allocators[allocator_count++] = *module;
+    if (!hook_of((uintptr_t)function, name, layer)) add(name, hook, (uintptr_t)function, spares_own_calls);
+    return function;
 }
 
-static struct unprotected symbol_table(void) {
-    return unprotect_table(&libc_module, libc.symbols, exports_symbol_count(&libc) * sizeof *libc.symbols);
+// The loader adds the module's base to a symbol's value, and that sum may wrap around.
+static void redirect_symbol(const struct dynamic_tables *tables, Elf64_Sym *symbol,
+                            struct unprotected *table) {
+    if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) return;
+    void *hook = hook_of(tables->base + symbol->st_value, tables->names + symbol->st_name, layer);
+    if (hook) unprotect_write(table, &symbol->st_value, (uintptr_t)hook - tables->base);
+}
+
+static struct unprotected symbol_table(const struct dl_phdr_info *module,
+                                       const struct dynamic_tables *tables) {
+    return unprotect_table(module, tables->symbols, exports_symbol_count(tables) * sizeof *tables->symbols);
+}
+
+static bool redirect_symbols_of(const struct dl_phdr_info *module) {
+    struct dynamic_tables tables = exports_read_tables(module);
+    struct unprotected symbols = symbol_table(module, &tables);
+    for (size_t index = 0, count = exports_symbol_count(&tables); index < count; index++)
+        redirect_symbol(&tables, &tables.symbols[index], &symbols);
+    return unprotect_end(&symbols);
 }
 
 struct earlier_search {
@@ -113,7 +147,7 @@ static int find_earlier_definition(struct dl_phdr_info *module, size_t size, voi
 // The hook that a lazy call of this name is sure to get, or NULL.
 static void *predict_hook(const char *name) {
     const Elf64_Sym *first = exports_next_definition(&libc, name, NULL);
-    void *hook = first ? hook_of(first->st_value, name, layer) : NULL;
+    void *hook = first ? hook_of(libc.base + first->st_value, name, layer) : NULL;
     for (const Elf64_Sym *each = first; hook && (each = exports_next_definition(&libc, name, each));)
         if (each->st_value != first->st_value) return NULL;
     return hook && iterate(find_earlier_definition, &(struct earlier_search){name, 0}) > 0 ? hook : NULL;
@@ -126,10 +160,11 @@ struct rebinding {
 };
 
 static void rebind_word(struct rebinding *work, uintptr_t address, const char *name) {
-    void *hook = hook_of(*(const uint64_t *)address - libc.base, name, layer);
-    const Elf64_Phdr *segment = hook ? unprotect_segment_of(work->module, address) : NULL;
+    const struct redirection *found = redirection_of(*(const uintptr_t *)address, name, layer);
+    if (!found || (found->spares_own_calls && holds_address(work->module, found->function))) return;
+    const Elf64_Phdr *segment = unprotect_segment_of(work->module, address);
     if (segment && segment->p_flags & PF_W)
-        unprotect_write(&work->relro, (uint64_t *)address, (uintptr_t)hook);
+        unprotect_write(&work->relro, (uint64_t *)address, (uintptr_t)found->hook);
 }
 
 // To bind it now spares a small program any change of libc's table.
@@ -137,7 +172,28 @@ static void bind_lazy_call(struct rebinding *work, uint64_t *slot, const char *n
     void *hook = predict_hook(name);
     if (hook) unprotect_write(&work->relro, slot, (uintptr_t)hook);
     for (Elf64_Sym *each = NULL; !hook && (each = exports_next_definition(&libc, name, each));)
-        redirect_symbol(each, work->symbols);
+        redirect_symbol(&libc, each, work->symbols);
+}
+
+struct first_search {
+    const char *name;
+    uintptr_t function;
+};
+
+static int find_first_definition(struct dl_phdr_info *module, size_t size, void *pointer) {
+    (void)size;
+    struct first_search *search = pointer;
+    search->function = (uintptr_t)exports_find(module, search->name);
+    return search->function != 0;
+}
+
+// Left to the loader, an allocator's lazy call of its own function would get the hook.
+static void bind_own_call(struct rebinding *work, uint64_t *slot, uintptr_t function, const char *name) {
+    const struct redirection *found = redirection_of(function, name, layer);
+    if (!found || !found->spares_own_calls) return;
+    struct first_search first = {name, 0};
+    iterate(find_first_definition, &first);
+    if (first.function == function) unprotect_write(&work->relro, slot, function);
 }
 
 static void rebind(struct rebinding *work, const Elf64_Rela *relocation) {
@@ -146,6 +202,8 @@ static void rebind(struct rebinding *work, const Elf64_Rela *relocation) {
     const char *name = work->tables.names + symbol->st_name;
     switch (ELF64_R_TYPE(relocation->r_info)) {
     case RELOCATION_JUMP_SLOT:
+        if (allocator_count && symbol->st_shndx != SHN_UNDEF)
+            bind_own_call(work, (uint64_t *)address, work->tables.base + symbol->st_value, name);
         // A lazy call still points into its own module.
         if (symbol->st_shndx == SHN_UNDEF && holds_address(work->module, *(const uintptr_t *)address))
             bind_lazy_call(work, (uint64_t *)address, name);
@@ -165,39 +223,52 @@ static void rebind(struct rebinding *work, const Elf64_Rela *relocation) {
     }
 }
 
-// libc calls itself directly, and this library's calls are not the program's.
+// The loader keeps malloc and its kin in variables that no relocation names.
+static void rebind_loader(struct rebinding *work) {
+    const struct dl_phdr_info *module = work->module;
+    for (const Elf64_Phdr *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum;
+         segment++) {
+        if (segment->p_type != PT_GNU_RELRO) continue;
+        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+        for (size_t offset = -start % sizeof(void *); offset + sizeof(void *) <= segment->p_memsz;
+             offset += sizeof(void *))
+            rebind_word(work, start + offset, "");
+    }
+}
+
+// libc calls itself directly, but for its allocator. This library's calls are not the program's.
 static int rebind_module(struct dl_phdr_info *module, size_t size, void *symbols) {
     (void)size;
-    if (module->dlpi_phdr == libc_module.dlpi_phdr || holds_address(module, (uintptr_t)rebind_module))
+    if ((module->dlpi_phdr == libc_module.dlpi_phdr && !allocator_count) ||
+        holds_address(module, (uintptr_t)rebind_module))
         return 0;
     struct rebinding work = {module, exports_read_tables(module), unprotect_relro(module), symbols};
     for (size_t index = work.tables.relative_count; index < work.tables.data_count; index++)
         rebind(&work, &work.tables.data_relocations[index]);
     for (size_t index = 0; index < work.tables.call_count; index++)
         rebind(&work, &work.tables.call_relocations[index]);
+    if (allocator_count && module->dlpi_addr == _r_debug.r_ldbase) rebind_loader(&work);
     return !unprotect_end(&work.relro);
 }
 
 bool redirect_loaded_modules(void) {
-    struct unprotected symbols = symbol_table();
+    struct unprotected symbols = symbol_table(&libc_module, &libc);
     bool failed = iterate(rebind_module, &symbols);
-    return unprotect_end(&symbols) && !failed;
+    failed |= !unprotect_end(&symbols);
+    for (size_t index = 0; index < allocator_count; index++)
+        failed |= !redirect_symbols_of(&allocators[index]);
+    return !failed;
 }
 
 void redirect_every_symbol(void) {
     static _Atomic bool is_done;
-    if (is_done || atomic_exchange(&is_done, true)) return;
-    struct unprotected symbols = symbol_table();
-    for (size_t index = 0, count = exports_symbol_count(&libc); index < count; index++)
-        redirect_symbol(&libc.symbols[index], &symbols);
-    unprotect_end(&symbols);
+    if (!is_done && !atomic_exchange(&is_done, true)) redirect_symbols_of(&libc_module);
 }
 
 void *redirect_find_unhooked(const char *name) {
     uintptr_t function = (uintptr_t)redirect_find_in_libc(name);
     for (size_t index = 1; index <= used; index++)
-        if ((uintptr_t)redirections[index].hook == function)
-            return (void *)(libc.base + redirections[index].offset);
+        if ((uintptr_t)redirections[index].hook == function) return (void *)redirections[index].function;
     return (void *)function;
 }
 

@@ -8,7 +8,7 @@
 
 #include "binding/exports.h"
 
-// For the constructor, like the next four and in this order.
+// For the constructor, like the next five and in this order.
 bool redirect_start(void);
 
 // libc's own function, where it has no hook; or NULL.
@@ -22,6 +22,12 @@ void redirect_begin_layer(void);
 // that ends in "@" means the version for old programs, where that is another function. `name` must last. With
 // no hook, this only finds the function.
 void *redirect_add(const char *name, void *hook);
+
+// The same for a function of an allocator, be that libc's or another loaded module's. libc and the loader
+// call those as any module does, so their calls get the hook too. Aliases keep the hook that came first, and
+// so stay equal. With `spares_own_calls`, the module's calls of its own function pass the hook by.
+void *redirect_add_in_allocator(const struct dl_phdr_info *module, const char *name, void *hook,
+                                bool spares_own_calls);
 
 // Makes the hooks take effect in the modules that are loaded. False if their tables cannot be written.
 bool redirect_loaded_modules(void);

@@ -26,8 +26,9 @@ struct unprotected unprotect_relro(const struct dl_phdr_info *module) {
 struct unprotected unprotect_table(const struct dl_phdr_info *module, const void *table, size_t size) {
     uintptr_t start = (uintptr_t)table;
     const Elf64_Phdr *segment = unprotect_segment_of(module, start);
-    // Only a tool like patchelf moves a table to a writable segment. Code never shares the table's pages.
-    int protection = segment && segment->p_flags & PF_W ? PROT_READ | PROT_WRITE : PROT_READ;
+    // A tool like patchelf moves a table to a writable segment, and -z noseparate-code puts it beside code.
+    uint32_t flags = segment ? segment->p_flags : 0;
+    int protection = PROT_READ | (flags & PF_W ? PROT_WRITE : 0) | (flags & PF_X ? PROT_EXEC : 0);
     return (struct unprotected){.pages = {page_start(start), page_end(start + size)},
                                 .protection = protection};
 }
@@ -41,7 +42,8 @@ static bool protect(struct range pages, int protection) {
 void unprotect_write(struct unprotected *memory, uint64_t *word, uint64_t value) {
     bool is_protected = range_holds(memory->pages, (uintptr_t)word);
     if (is_protected && memory->state == UNPROTECT_NOT_YET)
-        memory->state = protect(memory->pages, PROT_READ | PROT_WRITE) ? UNPROTECT_DONE : UNPROTECT_REFUSED;
+        memory->state =
+            protect(memory->pages, memory->protection | PROT_WRITE) ? UNPROTECT_DONE : UNPROTECT_REFUSED;
     if (!is_protected || memory->state == UNPROTECT_DONE) __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 

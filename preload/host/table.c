@@ -70,6 +70,7 @@ const struct host host_table = {
     .sync_observer = sync_observer,
 
     .add_hook = redirect_add,
+    .add_allocator_hook = redirect_add_in_allocator,
     .find_in_libc = redirect_find_unhooked,
     .find_export = exports_find,
     .find_companion = companion_find,
