@@ -84,6 +84,7 @@ static void take_readings(const struct resident *resident, struct program *progr
         uint64_t bytes = reading->memory.resident_bytes, level = gauge->level_bytes;
         if (MAX(bytes, level) - MIN(bytes, level) > MAX(LEAST_CHANGE_BYTES, level / LEAST_CHANGE_PARTS))
             put_level(resident, program, bytes, reading->time_ns);
+        program->most_anonymous_bytes = MAX(program->most_anonymous_bytes, reading->memory.anonymous_bytes);
         done++;
     }
     if (!done) return;

@@ -113,6 +113,7 @@ struct program {
     bool defers_ends;
     VECTOR(int) deferred_tids;
     struct program_account account;
+    uint64_t most_anonymous_bytes; // The most that the metric `resident` has read, with inherited pages.
 
     void *slots[]; // As a thread's.
 };
