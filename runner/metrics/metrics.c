@@ -82,7 +82,7 @@ void metrics_take_sample(struct metrics *metrics, struct program *program, const
         event->sample.metric < metrics->count ? &metrics->members[event->sample.metric] : NULL;
     if (!member || !is_possible(member->ops, &event->sample))
         notes_count(&metrics->model->notes, &note_damaged, 1);
-    else if (!member->ops->admits || member->ops->admits(member->state, &event->sample))
+    else if (!member->ops->admits || member->ops->admits(member->state, program, event))
         resolver_take_sample(member->context.resolver, program, event, member->ops->is_sent_by_hooks);
 }
 

@@ -42,7 +42,7 @@ struct metric_ops {
     void (*free)(void *state);
 
     // Whether to take one of its samples at all. Comes before the work of finding its stack.
-    bool (*admits)(void *state, const struct sample_event *event);
+    bool (*admits)(void *state, struct program *sender, const struct event *event);
 
     // Sees, and may add to, the samples of every metric.
     void (*on_any_sample)(void *state, struct arriving_sample *arriving);

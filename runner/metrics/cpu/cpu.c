@@ -38,9 +38,10 @@ static void destroy(void *state) {
     free(cpu);
 }
 
-static bool admits(void *state, const struct sample_event *event) {
+static bool admits(void *state, struct program *sender, const struct event *event) {
+    (void)sender;
     const struct cpu *cpu = state;
-    return accounts_admit(cpu->context->model, (uint64_t)event->value);
+    return accounts_admit(cpu->context->model, (uint64_t)event->sample.value);
 }
 
 static struct estimate **estimate_of(const struct cpu *cpu, struct thread *thread) {

@@ -1,7 +1,185 @@
-#include "metrics/ops.h"
+// The metrics of --collect memory. All come from the events of `allocated`.
+#include "base/memory.h"
+#include "metrics/heap/block.h"
+#include "metrics/heap/callers.h"
+#include "metrics/heap/rows.h"
+#include "metrics/heap/slices.h"
+#include "metrics/heap/totals.h"
+#include "sources/heap_events.h"
+
+#include <sys/param.h>
+
+#ifndef METRIC_NAME_LEAKED_BLOCKS
+#define METRIC_NAME_LEAKED_BLOCKS "leaked-blocks"
+#endif
+
+static void *create(const struct metric_context *context) {
+    return memory_copy(&(struct heaps){.context = context}, sizeof(struct heaps));
+}
+
+static void destroy(void *state) {
+    struct heaps *heaps = state;
+    slices_free(heaps);
+    totals_close_all(heaps);
+    rows_drop_changed(heaps);
+    map_free(&heaps->verdicts);
+    free(heaps);
+}
+
+// By id: those that are live, or have no stack yet.
+static struct map *blocks_of(const struct heaps *heaps, struct program *program) {
+    void **slot = &program->slots[heaps->context->slot];
+    if (!*slot) *slot = memory_zeroed(1, sizeof(struct map));
+    return *slot;
+}
+
+static void forget_if_done(struct heaps *heaps, struct map *blocks, uint64_t id, struct block *block) {
+    if (!block->is_freed || !block->stack) return;
+    map_remove(blocks, MAP_KEY(id, 0));
+    block_release(heaps, block);
+}
+
+// The block is live from here on, so that its free finds it while the resolver holds the sample back.
+static bool admits(void *state, struct program *sender, const struct event *event) {
+    struct heaps *heaps = state;
+    const struct wire_block *sent = event->sample.detail;
+    struct map *blocks = blocks_of(heaps, sender);
+    if (!sent || !(sent->weight >= 1) || map_get(blocks, MAP_KEY(sent->id, 0))) {
+        notes_count(&heaps->context->model->notes, &note_damaged, 1);
+        return false;
+    }
+    if (!heaps_admit(heaps, (double)sent->size * sent->weight, sent->weight)) return false;
+    struct account *account = totals_account_of(heaps, sender, event);
+    struct block *block = block_create(account, sent->size, sent->weight);
+    map_put_pointer(blocks, MAP_KEY(sent->id, 0), block);
+    slices_log(heaps, (struct change){.block = block, .time_ns = event->time_ns, .kind = CHANGE_ALLOCATED});
+    totals_on_block(heaps, account);
+    return true;
+}
+
+static void on_sample(void *state, struct arriving_sample *arriving) {
+    const struct wire_block *sent = arriving->event->detail;
+    struct map *blocks = blocks_of(state, arriving->thread->program);
+    struct block *block = map_get_pointer(blocks, MAP_KEY(sent->id, 0));
+    block->stack = callers_find(state, arriving->sample.stack);
+    block->scope = arriving->sample.scope;
+    forget_if_done(state, blocks, sent->id, block);
+}
+
+static void shrink(struct heaps *heaps, struct block *block, uint64_t by, uint64_t time_ns) {
+    block_close_estimate(heaps, block);
+    int64_t before = block_live_bytes(block);
+    block->live_size -= by;
+    slices_log(heaps, (struct change){.block = block,
+                                      .time_ns = time_ns,
+                                      .bytes = block_live_bytes(block) - before,
+                                      .kind = CHANGE_SHRUNK});
+}
+
+// A block is unknown if its sample was dropped, or came after the profile had reached its limit.
+static void on_free(struct heaps *heaps, struct program *sender, const struct event *event) {
+    const struct block_freed_event *freed = event->detail.bytes;
+    struct map *blocks = blocks_of(heaps, sender);
+    struct block *block = map_get_pointer(blocks, MAP_KEY(freed->id, 0));
+    if (!block || block->is_freed) return;
+    if (freed->size < block->live_size) {
+        shrink(heaps, block, freed->size, event->time_ns);
+        return;
+    }
+    block->is_freed = true;
+    slices_log(heaps, (struct change){.block = block,
+                                      .time_ns = event->time_ns,
+                                      .kind = freed->is_temporary ? CHANGE_FREED_AT_ONCE : CHANGE_FREED});
+    forget_if_done(heaps, blocks, freed->id, block);
+}
+
+static bool on_totals(struct heaps *heaps, struct program *sender, const struct event *event) {
+    const struct heap_totals_event *totals = event->detail.bytes;
+    struct account *account = totals_account_of(heaps, sender, event);
+    if (account && heaps_admit(heaps, (double)totals->bytes, (double)totals->calls))
+        totals_add(heaps, account, (int64_t)totals->bytes, (int64_t)totals->calls);
+    return account;
+}
+
+static bool on_event(void *state, struct program *sender, const struct event *event) {
+    if (event->type == EVENT_HEAP_TOTALS) return on_totals(state, sender, event);
+    if (event->type == EVENT_BLOCK_FREED && sender) on_free(state, sender, event);
+    return event->type == EVENT_BLOCK_FREED;
+}
+
+static void on_thread_end(void *state, struct thread *thread, uint64_t end_ns) {
+    (void)end_ns;
+    totals_on_thread_end(state, thread);
+}
+
+// An exec frees all. What is live at the end of a process is its leak.
+static void on_program_end(void *state, struct program *program) {
+    struct heaps *heaps = state;
+    struct model *model = heaps->context->model;
+    const struct process *process = program->process;
+    bool is_exec = model_find(model, process->id);
+    uint64_t exec_ns = process->exec.name ? process->exec.time_ns : model->now_ns;
+    struct map *blocks = blocks_of(heaps, program);
+    if (!is_exec && blocks->count) slices_end_here(heaps);
+    MAP_EACH (entry, blocks) {
+        struct block *block = entry->pointer;
+        if (is_exec && !block->is_freed)
+            slices_log(heaps, (struct change){.block = block, .time_ns = exec_ns, .kind = CHANGE_FREED});
+        block_release(heaps, block);
+    }
+    map_free(blocks);
+    free(blocks);
+    program->slots[heaps->context->slot] = NULL;
+}
+
+static void answer(void *state, struct batch *batch) {
+    (void)batch;
+    slices_cut_due(state);
+}
+
+static void sweep(void *state) { totals_close_old(state); }
+
+static void flush(void *state) {
+    totals_scale_some(state);
+    slices_cut_all(state);
+    rows_put_changed(state);
+}
+
+static void on_run_end(void *state) { totals_close_all(state); }
 
 const struct metric_ops allocated_ops = {
     .metric = {METRIC_NAME_ALLOCATED, "Allocated", METRIC_BYTES, METRIC_SUM},
     .analyses = ANALYSES_OF_HEAP,
     .is_sent_by_hooks = true,
+    .create = create,
+    .free = destroy,
+    .admits = admits,
+    .on_sample = on_sample,
+    .on_event = on_event,
+    .on_thread_end = on_thread_end,
+    .on_program_end = on_program_end,
+    .answer = answer,
+    .sweep = sweep,
+    .flush = flush,
+    .on_run_end = on_run_end,
+};
+
+const struct metric_ops allocations_ops = {
+    .metric = {METRIC_NAME_ALLOCATIONS, "Allocations", METRIC_EVENTS, METRIC_SUM},
+    .analyses = ANALYSES_OF_HEAP,
+};
+
+const struct metric_ops temporary_ops = {
+    .metric = {METRIC_NAME_TEMPORARY, "Temporary", METRIC_EVENTS, METRIC_SUM},
+    .analyses = ANALYSES_OF_HEAP,
+};
+
+const struct metric_ops leaked_ops = {
+    .metric = {METRIC_NAME_LEAKED, "Leaked", METRIC_BYTES, METRIC_LEVEL},
+    .analyses = ANALYSES_OF_HEAP,
+};
+
+const struct metric_ops leaked_blocks_ops = {
+    .metric = {METRIC_NAME_LEAKED_BLOCKS, "Leaked blocks", METRIC_EVENTS, METRIC_LEVEL},
+    .analyses = ANALYSES_OF_HEAP,
 };

@@ -1,0 +1,28 @@
+// A kept block, and what it adds to rows.
+#ifndef TICKPROF_METRICS_HEAP_BLOCK_H
+#define TICKPROF_METRICS_HEAP_BLOCK_H
+
+#include "metrics/heap/state.h"
+
+// Counts it in the account. The caller gets one reference.
+struct block *block_create(struct account *account, uint64_t size, double weight);
+
+// Each drops one reference.
+void block_release(struct heaps *heaps, struct block *block);
+void block_release_account(struct heaps *heaps, struct account *account);
+
+// What it adds to the variance of a sum. A whole number, so that a fall takes back just what the rise added.
+double block_variance(const struct block *block, enum unit unit);
+
+// The bytes that the part of it which is not freed stands for.
+int64_t block_live_bytes(const struct block *block);
+
+void block_add_to_row(struct heaps *heaps, struct block *block, enum part part, struct row *row);
+
+// For one that has an estimate. Its rows and its account follow.
+void block_set_amount(struct heaps *heaps, struct block *block, enum unit unit, int64_t amount);
+
+// Its amounts are final.
+void block_close_estimate(struct heaps *heaps, struct block *block);
+
+#endif
