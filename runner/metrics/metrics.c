@@ -74,7 +74,8 @@ void metrics_set_sink(struct metrics *metrics, struct sink *sink) {
 }
 
 static bool is_possible(const struct metric_ops *ops, const struct sample_event *sample) {
-    return ops && ops->metric.name && (sample->value >= 0 || ops->metric.kind == METRIC_LEVEL);
+    return ops && (ops->metric.name || ops->is_sent_by_hooks) &&
+           (sample->value >= 0 || ops->metric.kind == METRIC_LEVEL);
 }
 
 void metrics_take_sample(struct metrics *metrics, struct program *program, const struct event *event) {
