@@ -111,15 +111,17 @@ void metrics_on_resolved(struct metrics *metrics, const struct resolved_sample *
 }
 
 bool metrics_on_event(struct metrics *metrics, struct program *sender, const struct event *event) {
+    bool is_taken = false;
     for (struct member *each = metrics->members; each < metrics->members + metrics->count; each++)
-        if (each->ops && each->ops->on_event && each->ops->on_event(each->state, sender, event)) return true;
-    return false;
+        if (each->ops && each->ops->on_event) is_taken |= each->ops->on_event(each->state, sender, event);
+    return is_taken;
 }
 
+// Missing allocations have notes of their own, in unseen/.
 void metrics_on_placed_program(struct metrics *metrics) {
     bool needs_hooks = false;
     for (const struct member *each = metrics->members; each < metrics->members + metrics->count; each++)
-        needs_hooks |= each->ops && each->ops->is_sent_by_hooks;
+        needs_hooks |= each->ops && each->ops->is_sent_by_hooks && !(each->ops->analyses & ANALYSES_OF_HEAP);
     notes_count(&metrics->model->notes, &note_without_hooks, needs_hooks);
 }
 
