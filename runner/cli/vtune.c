@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "cli/messages.h"
-#include "domain/analysis.h"
+#include "cli/vtune_knobs.h"
 
 #include <string.h>
 
@@ -19,7 +19,8 @@ struct translation {
     enum action action;
     const char *subject; // The analysis, view or order.
     string_list options, results;
-    bool samples_by_hardware;
+    struct vtune_knobs knobs;
+    bool groups_by_object;
     VECTOR(const struct alias *) used;
 };
 
@@ -94,20 +95,28 @@ static bool take_keys(struct translation *translation, const struct alias *alias
     return true;
 }
 
-static bool take_knob(struct translation *translation, const struct alias *alias, const char *value) {
-    static const char interval[] = "sampling-interval=";
-    if (strncmp(value, interval, strlen(interval)) == 0)
-        return pass(translation, alias, value + strlen(interval));
-    bool is_hardware = strcasecmp(value, "sampling-mode=hw") == 0;
-    if (is_hardware || strcasecmp(value, "sampling-mode=sw") == 0) {
-        translation->samples_by_hardware = is_hardware;
-        return true;
+// VTune's memory objects are the rows of `report data`, which has the functions and lines that touch them.
+static bool take_grouping(struct translation *translation, const struct alias *alias, const char *value) {
+    if (!strcasestr(value, "memory-object")) return take_keys(translation, alias, value);
+    translation->groups_by_object = true;
+    for (size_t length; *value; value += length + (value[length] == ',')) {
+        length = strcspn(value, ",");
+        char *key = memory_format(" %.*s ", (int)length, value);
+        bool is_shown = strcasestr(key, "memory-object") ||
+                        strcasestr(" function source-function source-file source-line ", key);
+        free(key);
+        if (!is_shown)
+            return cli_refuse("memory objects cannot be grouped by '%.*s' too; narrow them with -filter",
+                              (int)length, value);
     }
-    if (strcmp(value, "enable-stack-collection=true") == 0 ||
-        strcmp(value, "enable-characterization-insights=false") == 0)
-        return true;
-    return cli_refuse("unknown knob '%s'; the knobs are sampling-interval=MS and sampling-mode=sw or hw",
-                      value);
+    return true;
+}
+
+static bool take_knob(struct translation *translation, const struct alias *alias, const char *value) {
+    bool is_known = vtune_knobs_take(&translation->knobs, value);
+    const char *interval = translation->knobs.interval;
+    translation->knobs.interval = NULL;
+    return is_known && (!interval || pass(translation, alias, interval));
 }
 
 static bool take_delimiter(struct translation *translation, const struct alias *alias, const char *value) {
@@ -130,9 +139,11 @@ static const struct alias aliases[] = {
     {" follow-child no-analyze-system return-app-exitcode ", COLLECT, false, NULL, pass},
     {" analyze-system ", COLLECT, false, "--system", pass},
     {" knob k ", COLLECT, true, "--interval", take_knob},
+    {" event ", COLLECT, true, "--event", pass},
+    {" memory-interval ", COLLECT, true, "--memory-interval", pass},
     {" quiet q no-summary ", ANY, false, "--quiet", pass},
     {" search-dir ", COLLECT | REPORT, true, "--search-dir", take_folder},
-    {" group-by ", REPORT, true, "--group-by", take_keys},
+    {" group-by ", REPORT, true, "--group-by", take_grouping},
     {" filter ", REPORT, true, "--filter", take_keys},
     {" limit ", REPORT, true, "--limit", pass},
     {" format ", REPORT, true, "--format", pass},
@@ -188,11 +199,13 @@ static bool check_analyses(const char *names) {
 }
 
 static bool begin_collect(const struct translation *translation, string_list *line) {
-    if (!check_analyses(translation->subject)) return false;
+    if (!check_analyses(translation->subject) ||
+        !vtune_knobs_check(&translation->knobs, translation->subject))
+        return false;
     if (translation->results.count > 1) return cli_refuse("-collect takes one -r");
     add(line, "record");
     VECTOR_PUSH(line, memory_format("--collect=%s%s", translation->subject,
-                                    translation->samples_by_hardware ? ",advanced-hotspots" : ""));
+                                    translation->knobs.samples_by_hardware ? ",advanced-hotspots" : ""));
     VECTOR_EACH (option, &translation->options) add(line, *option);
     VECTOR_EACH (result, &translation->results) {
         struct memory_stream option;
@@ -208,10 +221,15 @@ static bool begin_collect(const struct translation *translation, string_list *li
 
 // A report is never noisy, and its names are in the profile already.
 static bool begin_other(const struct translation *translation, string_list *line) {
-    static const char *const subjects[] = {"callstacks", "bottom-up", "hw-events", "events",
-                                           "detach",     "stop",      NULL};
+    static const char *const subjects[] = {
+        "callstacks",    "bottom-up", "hw-events",          "events", "detach", "stop",
+        "memory-access", "data",      "memory-consumption", "memory", NULL};
     const char *ours = look_up(subjects, translation->subject, strlen(translation->subject));
     bool is_diff = translation->action == REPORT && translation->results.count > 1;
+    if (translation->groups_by_object) {
+        if (is_diff) return cli_refuse("memory objects cannot be compared; give one -r");
+        ours = "data";
+    }
     add(line, is_diff ? "diff" : translation->action == REPORT ? "report" : "control");
     VECTOR_EACH (option, &translation->options)
         if (strcmp(*option, "--quiet") != 0 && strncmp(*option, "--search-dir", strlen("--search-dir")) != 0)

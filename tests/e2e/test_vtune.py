@@ -38,6 +38,16 @@ def test_collect_takes_a_set(tickprof):
     assert tickprof.profile("run").value("SELECT analysis FROM runs") == "threading,snapshot"
 
 
+def test_the_memory_analyses_take_their_knobs_and_events(tickprof):
+    options = "-collect memory-access -r run --event page-faults -knob Analyze_Mem_Objects=True"
+    options += " -knob mem-object-size-min-thres=1024 -k dram-bandwidth-limits=false -k analyze-openmp=false"
+    tickprof.run(*options.split(), "--", "true")
+
+    profile = tickprof.profile("run")
+    assert profile.value("SELECT analysis FROM runs") == "memory-access"
+    assert profile.value("SELECT count(*) FROM metrics WHERE name IN ('page-faults', 'allocated')") == 2
+
+
 def test_command_and_attach(tickprof, shell):
     runner = tickprof.start(*"-result-dir=run -c hotspots -start-paused -follow-child sleep 60".split())
     status = "-command status -r run".split()
@@ -87,6 +97,13 @@ def test_report(tickprof, workdir, theirs, ours):
         ("-collect threading,hpc-performance", "the analysis 'hpc-performance' needs counters"),
         ("-collect threading,", "empty name in 'threading,'"),
         ("-collect hotspots -knob stack-size=0", "unknown knob"),
+        ("-collect hotspots -knob analyze-mem-objects=true", "goes with -collect memory-access or"),
+        ("-collect memory-access -knob analyze-mem-objects=yes", "takes true or false"),
+        ("-collect memory-access -knob analyze-mem-objects", "needs a value"),
+        ("-collect memory-access -knob dram-bandwidth-limits=true", "no memory bandwidth"),
+        ("-collect memory-access -knob analyze-openmp=true", "leave out the knob analyze-openmp=true"),
+        ("-collect memory-consumption -knob mem-object-size-min-thres=-1", "takes a number of bytes"),
+        ("-report hotspots -group-by memory-object,thread", "cannot be grouped by 'thread' too"),
         ("-collect hotspots -mrte-mode auto", "is no VTune option"),
         ("-collect hotspots -limit 3", "-limit goes with -report"),
         ("-collect hotspots -report summary", "only one of"),
