@@ -10,8 +10,11 @@ void cli_print_summary(char *path, const char *metric) {
     struct error error;
     struct report report;
     if (!report_load(&report,
-                     &(struct report_options){
-                         .paths = &path, .path_count = 1, .frames = FRAMES_BOTH, .metric_name = metric},
+                     &(struct report_options){.paths = &path,
+                                              .path_count = 1,
+                                              .frames = FRAMES_BOTH,
+                                              .keeps_heap = true,
+                                              .metric_name = metric},
                      &error)) {
         cli_message("%s", error.text);
         return;

@@ -9,10 +9,19 @@
 #include <string.h>
 
 // For completion. --metric takes any that the profile has.
-static const struct choice usual_metrics[] = {{.name = METRIC_NAME_CPU},    {.name = METRIC_NAME_USER},
-                                              {.name = METRIC_NAME_KERNEL}, {.name = METRIC_NAME_SYSCALL},
-                                              {.name = METRIC_NAME_FAULT},  {.name = METRIC_NAME_WAIT},
-                                              {.name = METRIC_NAME_WALL},   {0}};
+static const struct choice usual_metrics[] = {{.name = METRIC_NAME_CPU},
+                                              {.name = METRIC_NAME_USER},
+                                              {.name = METRIC_NAME_KERNEL},
+                                              {.name = METRIC_NAME_SYSCALL},
+                                              {.name = METRIC_NAME_FAULT},
+                                              {.name = METRIC_NAME_WAIT},
+                                              {.name = METRIC_NAME_WALL},
+                                              {.name = METRIC_NAME_ALLOCATED},
+                                              {.name = METRIC_NAME_ALLOCATIONS},
+                                              {.name = METRIC_NAME_TEMPORARY},
+                                              {.name = METRIC_NAME_PEAK},
+                                              {.name = METRIC_NAME_LEAKED},
+                                              {0}};
 
 static const struct choice frame_choices[] = {
     {.name = "all", .code = FRAMES_ALL}, {.name = "language", .code = FRAMES_LANGUAGE}, {0}};
@@ -101,8 +110,9 @@ const struct cli_option viewing_options[] = {
     {"metric", .value_name = "METRIC", .values.choices.table = usual_metrics,
      SETS_TEXT(struct viewing, options.metric_name),
      .help = "any metric of the profile: cpu (the default); its parts user and kernel;\n"
-             "the kernel's parts syscall and fault; or, with --collect threading,\n"
-             "wait and wall (cpu and wait)"},
+             "the kernel's parts syscall and fault; with --collect threading, wait\n"
+             "and wall (cpu and wait); with --collect memory, peak, leaked,\n"
+             "allocated, allocations and temporary"},
     {"frames", .value_name = "WHICH", .values.choices.table = frame_choices, .take = take_frames,
      .help = "all, or language: count the frames of an interpreter or VM for the\n"
              "nearest Python, Java or JavaScript caller"},

@@ -30,7 +30,7 @@ struct metric {
 #define METRIC_NAME_TEMPORARY "temporary"         // Those whose block was freed before its thread's next one.
 #define METRIC_NAME_LEAKED "leaked"               // A level of bytes. It does not fall when a process ends.
 #define METRIC_NAME_LEAKED_BLOCKS "leaked-blocks" // The same, of blocks.
-#define METRIC_NAME_RESIDENT "resident" // A level of bytes on a label, which does not fall at the end either.
+#define METRIC_NAME_RESIDENT "resident"           // A level of bytes, on a label.
 #define METRIC_NAME_PEAK "peak" // `leaked`, of live processes, at its highest point. It is never stored.
 
 // The notes of a run with memory that the hooks cannot see have names that start with this.

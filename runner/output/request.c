@@ -1,11 +1,13 @@
 #include "output/request.h"
 
+#include "output/heap_notes.h"
 #include "output/unreliable.h"
 #include "query/counters.h"
 
 #include <string.h>
 
 static bool takes(const struct view_subject *subject, const char *name) {
+    if (metric_name_is_of_heap(subject->metrics[0])) return metric_name_is_of_heap(name);
     for (size_t index = 0; index < COUNT_OF(subject->metrics) && subject->metrics[index]; index++)
         if (strcasecmp(subject->metrics[index], name) == 0) return true;
     return false;
@@ -15,6 +17,7 @@ bool view_prepare(const struct view *view, struct report_options *options, struc
     options->keeps_timeline = view->traits & VIEW_OF_TIMELINE;
     options->keeps_states = view->traits & VIEW_OF_STATES;
     options->sums_lock_calls = view->traits & VIEW_OF_LOCKS;
+    options->filters_sites = view->traits & VIEW_OF_SITES;
     options->keeps_heap = view->traits & VIEW_OF_HEAP;
     options->joins_names = view->traits & VIEW_JOINS_NAMES;
     if (view->traits & VIEW_CHOOSES_FRAMES && !options->frames) options->frames = FRAMES_BOTH;
@@ -34,15 +37,18 @@ struct short_text request_text(const struct request *request, int64_t value) {
     return unit_text(request->report->metric.unit, value);
 }
 
+struct short_text request_peak_time(const heap_peak_list *peaks) {
+    struct short_text result = {"at each run's own peak"};
+    if (peaks->count == 1)
+        snprintf(result.text, sizeof result.text, "at %.32s", text_duration(peaks->items[0].time_ns).text);
+    return result;
+}
+
 struct short_text request_level_time(const struct report *report) {
     struct short_text result = {"at the end"};
-    if (report->metric.is_peak && report->heap.peaks.count > 1)
-        return (struct short_text){"at each run's own peak"};
-    if (report->metric.is_peak) {
-        snprintf(result.text, sizeof result.text, "at %.32s",
-                 text_duration(report->heap.peaks.items[0].time_ns).text);
-        return result;
-    }
+    if (report->metric.is_peak)
+        return request_peak_time(metric_is_resident(&report->metric) ? &report->heap.resident_peaks
+                                                                     : &report->heap.peaks);
     PROFILE_EACH (run, &report->profile, runs)
         if (report->options.has_period && report->options.to_ns <= run->elapsed_ns)
             snprintf(result.text, sizeof result.text, "at %.32s", text_duration(report->options.to_ns).text);
@@ -82,16 +88,30 @@ bool request_finish_table(const struct request *request, struct table *table) {
     bool is_text = request->page.format == PAGE_TEXT;
     table_add_fact(table, "selected", COLUMN_VALUE, NUMBER_CELL(report->total.value));
     table_add_fact(table, "selected_samples", COLUMN_INTEGER, NUMBER_CELL(samples));
-    if (is_text && report->metric.kind == METRIC_LEVEL)
+    if (is_text && report->metric.is_peak)
+        table_add_note(table,
+                       memory_format("These are the values at the highest point of %s%s%s.",
+                                     metric_is_resident(&report->metric) ? "resident memory" : "the heap",
+                                     report->profile.runs.count > 1 ? ", summed over the runs" : ", ",
+                                     report->profile.runs.count > 1 ? "" : request_level_time(report).text));
+    else if (is_text && report->metric.kind == METRIC_LEVEL)
         table_add_note(table, memory_format("%s is a level: these are its values %s.", report->metric.title,
                                             request_level_time(report).text));
     add_selection(request, table);
     char *scaling = counters_scaling_note(report);
     if (scaling) table_add_note(table, scaling);
     if (!table->has_only_totals) unreliable_add_to_table(table, report);
-    if (is_text && !metric_includes(&report->metric, METRIC_NAME_WAIT) && samples && samples < ENOUGH_SAMPLES)
+    if (is_text && table->has_variances && report->total.value &&
+        amount_effective_samples(report->total) < ENOUGH_SAMPLES)
+        table_add_note(
+            table,
+            memory_format("This rests on only %s sampled block%s: a lower --memory-interval keeps more.",
+                          text_count(samples).text, text_plural(samples)));
+    if (is_text && !table->has_variances && !metric_includes(&report->metric, METRIC_NAME_WAIT) && samples &&
+        samples < ENOUGH_SAMPLES)
         table_add_note(table,
                        memory_format("Too few samples to judge by: %s in all.", text_count(samples).text));
+    heap_notes_add(table, report);
     table_print(table, &request->page);
     table_free(table);
     return true;

@@ -36,6 +36,7 @@ enum view_trait {
     VIEW_JOINS_NAMES = 1 << 9,     // Needs each thread's samples in one sequence, whatever it was called.
     VIEW_CHOOSES_FRAMES = 1 << 10, // Without --frames, it may show those of the language.
     VIEW_OF_HEAP = 1 << 11,        // Needs all of the heap's metrics, where the profile has them.
+    VIEW_OF_SITES = 1 << 12,       // Its rows are allocation sites, and so filters of code are about those.
 };
 
 // For a view that is about certain metrics by its nature.
@@ -60,6 +61,7 @@ struct short_text request_text(const struct request *request, int64_t value);
 
 // When a level has the values that a report shows: "at the end", "at 1.50 s".
 struct short_text request_level_time(const struct report *report);
+struct short_text request_peak_time(const heap_peak_list *peaks);
 
 // Notes what call_tree_build_positive left out, if anything.
 void request_note_left_out(const struct request *request, int64_t left_out);

@@ -38,7 +38,9 @@ void table_add_amount_columns(struct table *table, const char *title, const char
 void table_add_amount(struct table *table, struct amount amount, int64_t whole) {
     int64_t samples = labs(amount.samples);
     struct cell share = SHARE_CELL(amount.value, whole);
-    share.is_rough = samples > 0 && samples < TABLE_FEW_SAMPLES;
+    share.is_rough = table->has_variances
+                         ? amount.value && amount_effective_samples(amount) < TABLE_FEW_SAMPLES
+                         : samples > 0 && samples < TABLE_FEW_SAMPLES;
     share.is_unreliable = !table->has_only_totals && in_step_is_notable(amount);
     TABLE_ADD_CELLS(table, NUMBER_CELL(amount.value), whole <= 0 && amount.value ? BLANK_CELL : share,
                     NUMBER_CELL(samples));

@@ -84,12 +84,15 @@ struct table {
     VECTOR(struct aside) asides;
     VECTOR(struct fact) facts; // Members of the JSON object.
     string_list notes, kept_texts;
+    bool has_variances;         // Then those, and not the numbers of samples, tell how sure an amount is.
     bool has_only_totals;       // Of threads, which are right even where their shares are unreliable.
     bool flags_unreliable_rows; // In a last column of CSV and JSON.
 };
 
 static inline struct table table_for(const struct report *report) {
-    return (struct table){.unit = report->metric.unit, .namesakes = report->names.namesakes};
+    return (struct table){.unit = report->metric.unit,
+                          .namesakes = report->names.namesakes,
+                          .has_variances = report->metric.is_of_heap || report->metric.is_peak};
 }
 
 // All columns come first, then the cells row by row. Their text is borrowed until table_free.

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/nearest.h"
+#include "query/allocation_sites.h"
 #include "query/heap_levels.h"
 
 #include <fnmatch.h>
@@ -95,6 +96,15 @@ static bool *match_stacks(const struct report *report, enum key key, const bool 
     return found;
 }
 
+static bool *match_sites(const struct profile *profile, const bool *frames_found) {
+    struct allocation_sites *sites = allocation_sites_create(profile);
+    bool *found = memory_zeroed(profile->stacks.count + 1, sizeof *found);
+    for (uint32_t id = 1; id <= profile->stacks.count; id++)
+        found[id] = frames_found[allocation_sites_find(sites, id).frame - profile->frames.items];
+    allocation_sites_free(sites);
+    return found;
+}
+
 // By scope id.
 static bool *match_scopes(const struct profile *profile, const bool *tasks_found) {
     bool *found = memory_zeroed(profile->scopes.count + 1, sizeof *found);
@@ -121,7 +131,10 @@ static bool match_filter(const struct report *report, const struct filter *filte
                          struct error *error) {
     struct matched found = {filter, .subjects = match_subjects(report, filter, error)};
     if (!found.subjects) return false;
-    if (!(filter->key & KEYS_OF_CONTEXT)) found.stacks = match_stacks(report, filter->key, found.subjects);
+    if (filter->key & KEYS_OF_CODE && report->options.filters_sites)
+        found.stacks = match_sites(&report->profile, found.subjects);
+    else if (!(filter->key & KEYS_OF_CONTEXT))
+        found.stacks = match_stacks(report, filter->key, found.subjects);
     if (filter->key == KEY_TASK) found.scopes = match_scopes(&report->profile, found.subjects);
     VECTOR_PUSH(list, found);
     return true;

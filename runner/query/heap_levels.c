@@ -105,6 +105,10 @@ heap_step_list heap_levels_list(const struct report *report, enum heap_value lev
     return list_steps(report, level, level == HEAP_RESIDENT ? SELECT_PROCESSES : SELECT_FILTERED);
 }
 
+heap_step_list heap_levels_of_processes(const struct report *report, enum heap_value level) {
+    return list_steps(report, level, SELECT_PROCESSES);
+}
+
 static int compare_changes(const void *left_item, const void *right_item, void *report) {
     const struct heap_change *left = left_item, *right = right_item;
     return left->time_ns != right->time_ns
@@ -119,75 +123,86 @@ void heap_levels_sort(struct report *report) {
                     sizeof(struct heap_change), compare_changes, report);
 }
 
+// The moments at which a level was highest.
+struct summit {
+    const struct report *report;
+    const heap_peak_list *peaks;
+    int64_t *ends_ns;
+};
+
 // What a run holds when the period begins counts as reached at that time.
-static void find_peaks(struct report *report) {
-    struct heap_use *heap = &report->heap;
+static struct summit find_peaks(const struct report *report, enum heap_value level, heap_peak_list *peaks) {
     int64_t from_ns = report->options.has_period ? MAX(report->options.from_ns, 0) : 0;
-    heap->peaks.count = 0;
-    while (heap->peaks.count < report->profile.runs.count) VECTOR_PUSH(&heap->peaks, {from_ns, 0});
-    heap_step_list steps = list_steps(report, HEAP_LEAKED, SELECT_PROCESSES);
+    peaks->count = 0;
+    while (peaks->count < report->profile.runs.count) VECTOR_PUSH(peaks, {from_ns, 0});
+    heap_step_list steps = list_steps(report, level, SELECT_PROCESSES);
     VECTOR_EACH (step, &steps) {
-        struct heap_peak *peak = &heap->peaks.items[run_of(report, step) - 1];
+        struct heap_peak *peak = &peaks->items[run_of(report, step) - 1];
         if (step->time_ns < from_ns)
             peak->bytes = step->of_run;
         else if (step->of_run > peak->bytes)
             *peak = (struct heap_peak){step->time_ns, step->of_run};
     }
     VECTOR_FREE(&steps);
+    return (struct summit){report, peaks, find_ends(report, level)};
 }
 
-static bool is_in_peak(const struct report *report, const int64_t *ends_ns,
-                       const struct heap_change *change) {
-    const struct process_row *process = process_of(report, change);
-    int64_t peak_ns = report->heap.peaks.items[process->run_id - 1].time_ns;
-    return change->time_ns <= peak_ns && peak_ns <= ends_ns[process->id];
+static bool is_in_peak(const struct summit *summit, const struct heap_change *change) {
+    const struct process_row *process = process_of(summit->report, change);
+    int64_t peak_ns = summit->peaks->items[process->run_id - 1].time_ns;
+    return change->time_ns <= peak_ns && peak_ns <= summit->ends_ns[process->id];
 }
 
-static void sum_at_peaks(struct report *report, const int64_t *ends_ns, enum heap_value level,
+static void sum_at_peaks(struct heap_use *heap, const struct summit *summit, enum heap_value level,
                          enum heap_value value) {
-    struct heap_use *heap = &report->heap;
     VECTOR_EACH (bucket, &heap->buckets) bucket->amounts[value] = (struct amount){0};
     VECTOR_EACH (change, &heap->changes[level])
-        if (is_in_peak(report, ends_ns, change))
+        if (is_in_peak(summit, change))
             amount_add(&heap->buckets.items[change->bucket].amounts[value], change->amount);
     VECTOR_EACH (bucket, &heap->buckets) amount_settle_level(&bucket->amounts[value]);
 }
 
-static void make_buckets_of_peak(struct report *report, const int64_t *ends_ns) {
+static void make_buckets(struct report *report, const struct summit *summit, enum heap_value level,
+                         enum heap_value value) {
     const struct heap_use *heap = &report->heap;
     size_t *numbers = memory_zeroed(heap->buckets.count, sizeof *numbers); // Their indexes plus one.
     report->buckets.count = report->timeline.count = 0;
-    VECTOR_EACH (change, &heap->changes[HEAP_LEAKED]) {
+    VECTOR_EACH (change, &heap->changes[level]) {
         const struct heap_bucket *bucket = &heap->buckets.items[change->bucket];
-        if (bucket->is_left_out || !is_in_peak(report, ends_ns, change)) continue;
+        if (bucket->is_left_out || !is_in_peak(summit, change)) continue;
         if (!numbers[change->bucket]) {
             VECTOR_PUSH(&report->buckets, {.thread_id = bucket->thread_id,
                                            .stack_id = bucket->stack_id,
                                            .scope_id = bucket->scope_id,
-                                           .amount = bucket->amounts[HEAP_PEAK]});
+                                           .amount = bucket->amounts[value]});
             numbers[change->bucket] = report->buckets.count;
         }
         if (report->options.keeps_timeline)
             VECTOR_PUSH(&report->timeline,
                         {change->time_ns, change->amount.value, numbers[change->bucket] - 1});
     }
-    report->total = heap->totals[HEAP_PEAK];
+    report->total = heap->totals[value];
     report_sort_timeline(report);
     free(numbers);
 }
 
 void heap_levels_settle(struct report *report) {
     struct heap_use *heap = &report->heap;
-    int64_t *ends_ns = find_ends(report, HEAP_LEAKED);
-    find_peaks(report);
-    sum_at_peaks(report, ends_ns, HEAP_LEAKED, HEAP_PEAK);
-    sum_at_peaks(report, ends_ns, HEAP_LEAKED_BLOCKS, HEAP_PEAK_BLOCKS);
+    struct summit of_heap = find_peaks(report, HEAP_LEAKED, &heap->peaks),
+                  of_resident = find_peaks(report, HEAP_RESIDENT, &heap->resident_peaks);
+    sum_at_peaks(heap, &of_heap, HEAP_LEAKED, HEAP_PEAK);
+    sum_at_peaks(heap, &of_heap, HEAP_LEAKED_BLOCKS, HEAP_PEAK_BLOCKS);
+    sum_at_peaks(heap, &of_resident, HEAP_RESIDENT, HEAP_PEAK_RESIDENT);
     memset(heap->totals, 0, sizeof heap->totals);
     VECTOR_EACH (bucket, &heap->buckets)
         for (enum heap_value value = 0; value < HEAP_VALUE_COUNT; value++) {
             if (value < HEAP_LEVEL_COUNT) amount_settle_level(&bucket->amounts[value]);
             if (!bucket->is_left_out) amount_add(&heap->totals[value], bucket->amounts[value]);
         }
-    if (report->metric.is_peak) make_buckets_of_peak(report, ends_ns);
-    free(ends_ns);
+    if (report->metric.is_peak && report->metric.is_of_heap)
+        make_buckets(report, &of_heap, HEAP_LEAKED, HEAP_PEAK);
+    if (metric_is_resident(&report->metric))
+        make_buckets(report, &of_resident, HEAP_RESIDENT, HEAP_PEAK_RESIDENT);
+    free(of_heap.ends_ns);
+    free(of_resident.ends_ns);
 }

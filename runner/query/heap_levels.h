@@ -18,11 +18,15 @@ typedef VECTOR(struct heap_step) heap_step_list;
 // them, but ends come after those. The caller frees the list.
 heap_step_list heap_levels_list(const struct report *report, enum heap_value level);
 
+// The same with all that the selected processes hold, whatever other filters say. The peak is that of this.
+heap_step_list heap_levels_of_processes(const struct report *report, enum heap_value level);
+
 // Once the files are read, sorts the changes.
 void heap_levels_sort(struct report *report);
 
-// Then, and after filters: finds the peaks, and the totals. Under --metric peak it makes the report's buckets
-// anew, and its timeline, which has what the processes that were live at the peak had done until then.
+// Then, and after filters: finds the peaks, and the totals. Under --metric peak or resident it makes the
+// report's buckets anew, and its timeline, which has what the processes that were live at the peak had done
+// until then.
 void heap_levels_settle(struct report *report);
 
 #endif

@@ -32,15 +32,6 @@ bool heap_has_unseen(const struct profile *profile) {
     return false;
 }
 
-struct amount heap_amount_of(const struct sample_row *sample) {
-    struct amount amount = {.value = sample->value};
-    if (sample->kind == SAMPLE_CLOCK) return amount;
-    amount.samples = COMPARE(sample->value, 0);
-    if (sample->kind != SAMPLE_MEASURED)
-        amount.variance = (double)sample->value * fabs((double)sample->value);
-    return amount;
-}
-
 void heap_use_add(struct heap_use *heap, enum heap_value value, const struct sample_row *sample) {
     struct amount amount = heap_amount_of(sample);
     struct map_key key = MAP_KEY((uint64_t)sample->scope_id << 32 | sample->thread_id, sample->stack_id);
@@ -59,5 +50,6 @@ void heap_use_free(struct heap_use *heap) {
     VECTOR_FREE(&heap->buckets);
     for (size_t level = 0; level < HEAP_LEVEL_COUNT; level++) VECTOR_FREE(&heap->changes[level]);
     VECTOR_FREE(&heap->peaks);
+    VECTOR_FREE(&heap->resident_peaks);
     map_free(&heap->indexes);
 }

@@ -16,7 +16,8 @@ enum heap_value {
     HEAP_TEMPORARY,
     HEAP_PEAK, // The first two, of live processes, at their run's peak.
     HEAP_PEAK_BLOCKS,
-    HEAP_VALUE_COUNT // Also stands for any other metric.
+    HEAP_PEAK_RESIDENT, // At a peak of its own.
+    HEAP_VALUE_COUNT    // Also stands for any other metric.
 };
 
 // Of one thread, stack and scope.
@@ -37,13 +38,14 @@ struct heap_change {
 struct heap_peak {
     int64_t time_ns, bytes;
 };
+typedef VECTOR(struct heap_peak) heap_peak_list; // By index of run.
 
 struct heap_use {
     VECTOR(struct heap_bucket) buckets;
     VECTOR(struct heap_change) changes[HEAP_LEVEL_COUNT]; // By time, from the start to the period's end.
     struct amount totals[HEAP_VALUE_COUNT];               // Of the buckets that are not left out.
-    VECTOR(struct heap_peak) peaks;                       // By index of run.
-    struct map indexes;                                   // Of the buckets, plus one.
+    heap_peak_list peaks, resident_peaks;
+    struct map indexes; // Of the buckets, plus one.
 };
 
 // The value that a stored metric goes to.
@@ -57,7 +59,9 @@ bool heap_note_is_of_unseen(const struct note_row *note);
 bool heap_has_unseen(const struct profile *profile);
 
 // Its samples are the blocks that were kept.
-struct amount heap_amount_of(const struct sample_row *sample);
+static inline struct amount heap_amount_of(const struct sample_row *sample) {
+    return (struct amount){.value = sample->value, .samples = sample->count, .variance = sample->squares};
+}
 
 void heap_use_add(struct heap_use *heap, enum heap_value value, const struct sample_row *sample);
 void heap_use_free(struct heap_use *heap);

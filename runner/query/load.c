@@ -70,6 +70,8 @@ static bool clip(const struct report *report, enum metric_kind kind, struct samp
     sample->time_ns = end_ns;
     sample->duration_ns = end_ns - start_ns;
     sample->value = part_of(sample->value, share);
+    sample->count = llround((double)sample->count * share);
+    sample->squares *= share;
     wait->count = MAX(part_of(wait->count, share), MIN(wait->count, 1));
     wait->elapsed_ns = part_of(wait->elapsed_ns, share);
     wait->longest_ns = MIN(wait->longest_ns, wait->elapsed_ns);

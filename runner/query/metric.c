@@ -114,6 +114,7 @@ void metric_choose(struct chosen_metric *metric, const struct profile *profile, 
     metric->is_of_heap =
         metric_name_is_of_heap(found.metric.name) && find_in_run(profile, 1, METRIC_NAME_LEAKED);
     metric->is_peak = metric->is_of_heap && strcmp(found.metric.name, found.parts[0]) != 0;
+    metric->is_peak |= metric->kind == METRIC_LEVEL && strcmp(found.metric.name, METRIC_NAME_RESIDENT) == 0;
     memcpy((void *)metric->parts, (const void *)found.parts, sizeof metric->parts);
 
     metric->field =

@@ -57,6 +57,11 @@ static inline bool metric_is_duration(const struct chosen_metric *metric) {
     return metric->unit == METRIC_NANOSECONDS && metric->kind == METRIC_SUM;
 }
 
+// Resident memory is shown at its own peak, since it is zero at the end. It is read, not sampled.
+static inline bool metric_is_resident(const struct chosen_metric *metric) {
+    return metric->is_peak && !metric->is_of_heap;
+}
+
 bool metric_is_in_all_runs(const struct profile *profile, const char *name);
 
 #endif

@@ -99,6 +99,7 @@ struct report_options {
     enum frames_choice frames;
     bool keeps_timeline, keeps_states;
     bool keeps_heap;         // All of the heap's metrics, beside the chosen one. `peak` implies it.
+    bool filters_sites;      // A filter's key of code then tests a stack's allocation site, not its leaf.
     bool joins_names;        // In the timeline, a thread is one whatever it was called: see former_names.h.
     const char *metric_name; // See metric_choose.
     bool uses_mode_key;      // For a group or a filter.

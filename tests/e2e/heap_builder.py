@@ -3,7 +3,6 @@
 from builder import MEASURED, MS, Builder
 
 KB, MB = 1 << 10, 1 << 20
-SAMPLED = 0
 
 
 class HeapBuilder(Builder):
@@ -14,6 +13,7 @@ class HeapBuilder(Builder):
         self.allocations = self.metric("allocations", "Allocations", "events")
         self.temporary = self.metric("temporary", "Temporary", "events")
         self.leaked = self.metric("leaked", "Leaked", "bytes", "level")
+        self.leaked_blocks = self.metric("leaked-blocks", "Leaked blocks", "events", "level")
         self._stacks = {}
 
     def stack(self, names, module=1):
@@ -22,7 +22,15 @@ class HeapBuilder(Builder):
         return self._stacks[names, module]
 
     def row(self, metric, value, name, at_ms, thread, kept):
-        self.sample(metric, value, "main", name, at_ms=at_ms, thread=thread, kind=SAMPLED if kept else MEASURED)
+        sign = 1 if value > 0 else -1
+        where = int(at_ms * MS), 0, thread, self.stack(("main", name)), None
+        sureness = sign * (kept or 1), sign * value**2 / kept if kept else None
+        self.database.execute(
+            """INSERT INTO all_samples
+            (metric_id, time_ns, duration_ns, thread_id, stack_id, scope_id, value, kind, count, squares)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (metric, *where, value, MEASURED, *sureness),
+        )
 
     def block(self, size, name, at_ms, freed_ms=None, thread=1, calls=1, kept=0):
         """`calls` blocks of `size` bytes in all. They are known exactly, or from `kept` sampled ones."""
@@ -31,9 +39,15 @@ class HeapBuilder(Builder):
         if freed_ms == at_ms:
             self.row(self.temporary, calls, name, at_ms, thread, kept)
             return
-        self.row(self.leaked, size, name, at_ms, thread, kept)
-        if freed_ms is not None:
-            self.row(self.leaked, -size, name, freed_ms, thread, kept)
+        for metric, value in (self.leaked, size), (self.leaked_blocks, calls):
+            self.row(metric, value, name, at_ms, thread, kept)
+            if freed_ms is not None:
+                self.row(metric, -value, name, freed_ms, thread, kept)
+
+    def unseen(self, message):
+        self.database.execute(
+            "INSERT INTO notes (run_id, name, message, count) VALUES (1, 'heap_unseen_static', ?, 1)", (message,)
+        )
 
     def process(self, pid, command, start_ms, end_ms, state="exited"):
         """Returns its thread."""

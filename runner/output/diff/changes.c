@@ -1,6 +1,7 @@
 #include "output/diff/changes.h"
 
 #include "base/text.h"
+#include "output/heap_notes.h"
 #include "output/table.h"
 #include "output/units.h"
 #include "output/unreliable.h"
@@ -119,6 +120,8 @@ void changes_print(const struct comparison *comparison, const struct page *page)
     }
     char *warning = changes_warning(comparison);
     if (warning) table_add_note(&table, warning);
+    if (comparison->matching.report->metric.is_of_heap)
+        heap_notes_add_unseen(&table, &comparison->matching.report->profile);
     table.flags_unreliable_rows = warning;
     struct page limited = *page;
     if (page->format == PAGE_TEXT) {

@@ -17,12 +17,16 @@
 #define CHANCE_FOR_WHOLE 0.005
 #define MIN_SHARE_OF_WHOLE 0.01
 #define MAX_DEVIATIONS 10.0
+#define HEAP_MIN_SHARE                                                                                       \
+    0.01 // Sizes do not vary with the machine's speed, only with names, hashes and the like.
+#define MAX_BLOCK_IN_DEVIATIONS 5
 
 struct judging {
     const struct report *report;
     int64_t intervals_ns[SIDE_COUNT];
     bool is_below_tick; // Then samples that still come from ticks weigh far more than the interval.
     double min_share;
+    double variance_of_peak; // Chance also picks the moment of a peak, and so what else is live then.
 };
 
 // How many standard deviations a normal variable exceeds, either way, with this chance.
@@ -52,7 +56,8 @@ static double variance_of_time(const struct judging *judging, const struct chang
 static void judge(const struct judging *judging, struct change *change, double chance) {
     double variance =
         metric_is_duration(&judging->report->metric) ? variance_of_time(judging, change) : change->squares;
-    double noise = fmax(deviations_for(chance) * sqrt(variance),
+    if (change->group) variance += judging->variance_of_peak;
+    double noise = fmax(fmax(deviations_for(chance) * sqrt(variance), 2 * change->chance_block),
                         judging->min_share * fabs((double)change->self[BEFORE].value));
     change->noise = (int64_t)MIN(noise, (double)PROFILE_MAX_NS);
     if (labs(change_growth(change)) > change->noise)
@@ -89,11 +94,21 @@ static bool is_of_counter(const struct report *report) {
            counter_find(report->metric.parts[0], &(struct counter){0});
 }
 
+// A block that was nearly sure to be kept has little variance, but the other side may lack all of it.
+static void add_variance(struct change *change, struct amount amount) {
+    double block = fabs((double)amount.value) / (double)MAX(labs(amount.samples), 1);
+    change->squares += amount.variance;
+    change->chance_block =
+        fmax(change->chance_block, fmin(block, MAX_BLOCK_IN_DEVIATIONS * sqrt(amount.variance)));
+}
+
 // Its samples are taken to be alike. What a counter has on a label is what its samples happened to leave.
 static void add_bucket(struct change *change, const struct report *report, const struct bucket *bucket,
                        int64_t counterpart_ns) {
     enum side side = matching_side_of(report, bucket->thread_id);
-    if (bucket->amount.samples)
+    if (report->metric.is_of_heap)
+        add_variance(change, bucket->amount);
+    else if (bucket->amount.samples)
         change->squares += pow((double)bucket->amount.value, 2) / (double)labs(bucket->amount.samples);
     else if (is_of_counter(report))
         change->squares += pow((double)bucket->amount.value, 2);
@@ -151,6 +166,13 @@ static int compare_changes(const void *left_item, const void *right_item) {
     return order ? order : COMPARE(left->group, right->group);
 }
 
+// The hooks count each thread's bytes and calls, whichever blocks they keep.
+static bool is_counted_exactly(const struct request *request) {
+    const struct chosen_metric *metric = &request->report->metric;
+    return metric->is_of_heap && !request->report->is_narrowed &&
+           (metric_is(metric, METRIC_NAME_ALLOCATED) || metric_is(metric, METRIC_NAME_ALLOCATIONS));
+}
+
 void comparison_build(struct comparison *comparison, const struct request *request, enum key key,
                       double min_share) {
     const struct report *report = request->report;
@@ -166,6 +188,9 @@ void comparison_build(struct comparison *comparison, const struct request *reque
     // The kernel has counted that whole one event at a time.
     if (is_of_counter(report) && !report->is_narrowed)
         comparison->whole.squares = size_of(&comparison->whole);
+    if (report->metric.is_of_heap) judging.min_share = fmin(min_share, HEAP_MIN_SHARE);
+    if (report->metric.is_peak) judging.variance_of_peak = comparison->whole.squares;
+    if (is_counted_exactly(request)) comparison->whole.squares = comparison->whole.chance_block = 0;
     judge(&judging, &comparison->whole, CHANCE_FOR_WHOLE);
     if (!unreliable_spares(request, 0)) apply_doubts(&comparison->whole);
     double size_of_all = 0;

@@ -20,7 +20,8 @@ struct change {
     uint32_t group; // 0 for the whole.
     struct amount self[SIDE_COUNT];
     int64_t total[SIDE_COUNT];
-    double squares; // Of the values of its samples on both sides.
+    double squares;      // Of the values of its samples on both sides.
+    double chance_block; // Of the heap: the largest value that one block has by chance.
     int64_t estimated[SIDE_COUNT];
     int64_t missable[SIDE_COUNT]; // What ticks may have missed on the other side: see counterparts.h.
     int64_t noise;                // A smaller change has no verdict.

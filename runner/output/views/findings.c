@@ -28,6 +28,13 @@
 #define ALLOCATOR_SHARE 0.3
 #define START_UP_SHARE 0.4
 #define UNOPTIMISED_SHARE 0.4
+#define NEVER_FREED_BYTES (16 << 20)
+#define NEVER_FREED_SHARE_OF_PEAK 0.1
+#define TEMPORARY_SHARE 0.5
+#define TEMPORARY_ALLOCATOR_SHARE 0.1
+#define LARGE_MEMORY_BYTES (100 << 20)
+
+#define FINDING_ALLOCATOR_HEAVY "allocator_heavy"
 
 enum { MAX_PATHS_IN_COMMAND = 4, MAX_COMMAND_COLUMNS = 120 };
 
@@ -35,6 +42,7 @@ struct evidence {
     const struct report *report;
     const struct run_totals *runs;
     const struct time_use *use;
+    const struct heap_story *heap;
     const struct measure *figures;
     double cpu_seconds;
     double cores_wanted;    // The mean number of threads that ran, or were seen ready to.
@@ -71,18 +79,23 @@ static bool is_of_system(const struct evidence *evidence) {
 }
 
 // The words up to the options.
-static char *record_words(const struct evidence *evidence) {
+static char *record_words(const struct evidence *evidence, analysis_set added) {
+    analysis_set kept =
+        evidence->report->profile.runs.items[0].analyses & (ANALYSIS_THREADING | ANALYSES_OF_HEAP);
+    char *analyses = analysis_format(kept | added);
     const char *cgroup = run_scope_cgroup(evidence->report->profile.runs.items[0].source);
     const char *words[] = {"tickprof", "record", NULL, NULL, NULL};
-    if (has_waits(evidence)) words[2] = "--collect", words[3] = "threading";
+    if (kept | added) words[2] = "--collect", words[3] = analyses;
     if (is_of_system(evidence)) words[2] = cgroup ? "--cgroup" : "--system", words[3] = cgroup;
-    return command_line_join((char *const *)words);
+    char *line = command_line_join((char *const *)words);
+    free(analyses);
+    return line;
 }
 
 // A command that is cut off or escaped would no longer be the one to run.
-static char *record_again(const struct evidence *evidence, const char *options) {
+static char *record_again(const struct evidence *evidence, analysis_set added, const char *options) {
     const char *command = evidence->report->profile.runs.items[0].command;
-    char *shown = text_fit(command, MAX_COMMAND_COLUMNS), *start = record_words(evidence);
+    char *shown = text_fit(command, MAX_COMMAND_COLUMNS), *start = record_words(evidence, added);
     char *line =
         !*command && is_of_system(evidence)
             ? memory_format("%s %s--duration %.0f", start, options,
@@ -95,7 +108,7 @@ static char *record_again(const struct evidence *evidence, const char *options) 
 
 static char *threading_command(const struct evidence *evidence, const char *view) {
     return has_waits(evidence) ? report_again(evidence, view, NULL)
-                               : record_again(evidence, "--collect threading ");
+                               : record_again(evidence, ANALYSIS_THREADING, "");
 }
 
 // The count is the whole cgroup's, so it matters only to a program that itself wanted the CPU.
@@ -269,7 +282,70 @@ static bool find_unoptimised(const struct evidence *evidence, struct finding *fi
         percent(seconds, evidence->cpu_seconds), is_in_top ? ", as in " : "",
         is_in_top ? basename(PROFILE_ROW(&evidence->report->profile, modules, use->top_module_id)->path)
                   : "");
-    finding->next_command = is_in_top ? record_again(evidence, "") : report_again(evidence, "modules", NULL);
+    finding->next_command =
+        is_in_top ? record_again(evidence, 0, "") : report_again(evidence, "modules", NULL);
+    return true;
+}
+
+static bool find_growing_heap(const struct evidence *evidence, struct finding *finding) {
+    if (!(finding->evidence = heap_story_growth(evidence->heap))) return false;
+    finding->next_command = report_again(evidence, "memory", NULL);
+    return true;
+}
+
+// Of one process: the steps of a build each leave their little to the kernel.
+static int64_t most_never_freed(const struct report *report) {
+    int64_t *sums = memory_zeroed(report->profile.processes.count + 1, sizeof *sums), most = 0;
+    VECTOR_EACH (bucket, &report->heap.buckets)
+        if (!bucket->is_left_out)
+            sums[report_process_of(report, bucket->thread_id)->id] += bucket->amounts[HEAP_LEAKED].value;
+    PROFILE_EACH (process, &report->profile, processes)
+        if (heap_fate_of(report, process) == FATE_EXITED) most = MAX(most, sums[process->id]);
+    free(sums);
+    return most;
+}
+
+static bool find_never_freed(const struct evidence *evidence, struct finding *finding) {
+    const struct heap_story *heap = evidence->heap;
+    const struct heap_site *top = heap_sites_find_largest(evidence->report, &heap->sites, TOPIC_NEVER_FREED);
+    if (!top) return false;
+    int64_t most = most_never_freed(evidence->report), highest = 0;
+    VECTOR_EACH (peak, &evidence->report->heap.peaks) highest = MAX(highest, peak->bytes);
+    if (most < NEVER_FREED_BYTES || (double)most < NEVER_FREED_SHARE_OF_PEAK * (double)highest) return false;
+    char *site = heap_story_site(heap, top);
+    finding->evidence =
+        memory_format("%s was still allocated at exit, %s of it by %s.",
+                      unit_text(METRIC_BYTES, heap->sites.totals[TOPIC_NEVER_FREED].bytes.value).text,
+                      unit_text(METRIC_BYTES, top->sums[TOPIC_NEVER_FREED].bytes.value).text, site);
+    finding->next_command = report_again(evidence, "memory", NULL);
+    free(site);
+    return true;
+}
+
+// Its site that has most, where blocks that are freed at once cost real time; or NULL.
+static const struct heap_site *find_costly_temporaries(const struct evidence *evidence) {
+    const struct heap_sites *sites = &evidence->heap->sites;
+    if (!evidence->has_enough_samples ||
+        seconds_of(evidence->use->allocating_ns) < TEMPORARY_ALLOCATOR_SHARE * evidence->cpu_seconds ||
+        (double)sites->totals[TOPIC_TEMPORARY].blocks.value <
+            TEMPORARY_SHARE * (double)sites->totals[TOPIC_ALLOCATED].blocks.value)
+        return NULL;
+    return heap_sites_find_largest(evidence->report, sites, TOPIC_TEMPORARY);
+}
+
+static bool find_temporary(const struct evidence *evidence, struct finding *finding) {
+    const struct heap_sum *totals = evidence->heap->sites.totals;
+    const struct heap_site *top = find_costly_temporaries(evidence);
+    if (!top) return false;
+    char *site = heap_story_site(evidence->heap, top);
+    finding->evidence = memory_format(
+        "allocating and freeing took %.0f%% of the CPU time, and %.0f%% of the blocks were freed at once, "
+        "most often by %s. Reuse a buffer there.",
+        percent(seconds_of(evidence->use->allocating_ns), evidence->cpu_seconds),
+        percent((double)totals[TOPIC_TEMPORARY].blocks.value, (double)totals[TOPIC_ALLOCATED].blocks.value),
+        site);
+    finding->next_command = report_again(evidence, "memory", NULL);
+    free(site);
     return true;
 }
 
@@ -277,13 +353,16 @@ static bool find_allocator_heavy(const struct evidence *evidence, struct finding
     const struct time_use *use = evidence->use;
     double seconds = seconds_of(use->allocating_ns);
     if (!evidence->has_enough_samples || !use->allocator_function_id ||
-        seconds < ALLOCATOR_SHARE * evidence->cpu_seconds)
+        seconds < ALLOCATOR_SHARE * evidence->cpu_seconds || find_costly_temporaries(evidence))
         return false;
     finding->evidence = memory_format("allocating and freeing memory took %.0f%% of the CPU time.",
                                       percent(seconds, evidence->cpu_seconds));
     finding->next_command =
-        report_again(evidence, "callers",
-                     PROFILE_ROW(&evidence->report->profile, functions, use->allocator_function_id)->name);
+        evidence->heap->sites.totals[TOPIC_ALLOCATED].blocks.value
+            ? report_again(evidence, "memory", NULL)
+            : report_again(
+                  evidence, "callers",
+                  PROFILE_ROW(&evidence->report->profile, functions, use->allocator_function_id)->name);
     return true;
 }
 
@@ -327,7 +406,7 @@ static bool find_too_short(const struct evidence *evidence, struct finding *find
         text_duration(evidence->runs->cpu_ns).text, ENOUGH_SAMPLES,
         text_seconds(fmin(needed_seconds, INT32_MAX)).text);
     char *options = memory_format("--repeat %d ", advised_runs(evidence));
-    finding->next_command = record_again(evidence, options);
+    finding->next_command = record_again(evidence, 0, options);
     free(options);
     return true;
 }
@@ -341,21 +420,29 @@ static bool find_too_little_work(const struct evidence *evidence, struct finding
         "--interval.",
         run_scope_cgroup(run->source) ? "cgroup" : "machine", text_duration(evidence->runs->cpu_ns).text,
         ENOUGH_SAMPLES, text_seconds(fmin(needed_seconds, INT32_MAX)).text);
-    finding->next_command = record_again(evidence, "--interval 0.25 ");
+    finding->next_command = record_again(evidence, 0, "--interval 0.25 ");
     return true;
 }
 
 // The kernel, too, tells its own time from the program's by ticks.
 static bool rests_on_shares(rule *applies) {
-    return applies == find_unoptimised || applies == find_allocator_heavy || applies == find_kernel_heavy;
+    return applies == find_unoptimised || applies == find_allocator_heavy || applies == find_kernel_heavy ||
+           applies == find_temporary;
 }
 
-// What withholds the CPU comes before how it was used.
+static bool is_advice_on_sampling(rule *applies) {
+    return applies == find_too_short || applies == find_mostly_waiting;
+}
+
+// What a run was made for comes first, and what withholds the CPU before how it was used.
 static const struct {
     const char *name, *title;
     rule *applies;
     enum { FOR_ANY, FOR_PROGRAM, FOR_SYSTEM } scope; // A machine or a cgroup need not keep its cores busy.
 } rules[] = {
+    {"growing_heap", "Growing heap", find_growing_heap, FOR_PROGRAM},
+    {"never_freed", "Never freed", find_never_freed, FOR_PROGRAM},
+    {"temporary", "Temporary allocations", find_temporary, FOR_PROGRAM},
     {"throttled", "Throttled", find_throttled, FOR_ANY},
     {"gil", "Held back by the GIL", find_gil, FOR_PROGRAM},
     {"oversubscribed", "Oversubscribed", find_oversubscribed, FOR_ANY},
@@ -363,15 +450,16 @@ static const struct {
     {"unoptimised", "Built without optimisation", find_unoptimised, FOR_ANY},
     {"start_up", "Dominated by process start-up", find_start_up, FOR_PROGRAM},
     {"serial", "Serial", find_serial, FOR_PROGRAM},
-    {"allocator_heavy", "Allocator-heavy", find_allocator_heavy, FOR_ANY},
+    {FINDING_ALLOCATOR_HEAVY, "Allocator-heavy", find_allocator_heavy, FOR_ANY},
     {"kernel_heavy", "Kernel-heavy", find_kernel_heavy, FOR_ANY},
     {FINDING_TOO_SHORT, "Too short to judge", find_too_short, FOR_PROGRAM},
     {FINDING_TOO_SHORT, "Too short to judge", find_too_little_work, FOR_SYSTEM},
 };
 
 finding_list findings_of(const struct report *report, const struct run_totals *runs,
-                         const struct time_use *use) {
-    struct evidence evidence = {report, runs, use, runs->figures, .cpu_seconds = seconds_of(runs->cpu_ns)};
+                         const struct time_use *use, const struct heap_story *heap) {
+    struct evidence evidence = {report, runs,          use,
+                                heap,   runs->figures, .cpu_seconds = seconds_of(runs->cpu_ns)};
     evidence.gils = sum_busy_gils(report, runs);
     evidence.is_long_enough = runs->collected_seconds >= MIN_SECONDS * (double)report->profile.runs.count;
     evidence.has_enough_samples = use->is_of_whole_runs && use->sample_count >= ENOUGH_SAMPLES;
@@ -384,10 +472,38 @@ finding_list findings_of(const struct report *report, const struct run_totals *r
     for (size_t index = 0; index < COUNT_OF(rules) && findings.count < MAX_FINDINGS; index++) {
         if (rules[index].scope == (is_of_system(&evidence) ? FOR_PROGRAM : FOR_SYSTEM)) continue;
         if (rests_on_shares(rules[index].applies) && in_step_is_notable(report->total)) continue;
+        if (is_advice_on_sampling(rules[index].applies) && findings_is_about_heap(report)) continue;
         struct finding finding = {.name = rules[index].name, .title = rules[index].title};
         if (rules[index].applies(&evidence, &finding)) VECTOR_PUSH(&findings, finding);
     }
     return findings;
+}
+
+bool findings_is_about_heap(const struct report *report) {
+    return report->profile.runs.items[0].analyses == ANALYSIS_MEMORY;
+}
+
+// The hooks need glibc, and see nothing of Java's heap or of Go's.
+static bool has_hookable_heap(const struct profile *profile) {
+    bool has_libc = false;
+    PROFILE_EACH (module, profile, modules) {
+        if (strcmp(basename(module->path), "libjvm.so") == 0) return false;
+        has_libc |= strcmp(basename(module->path), "libc.so.6") == 0;
+    }
+    PROFILE_EACH (function, profile, functions)
+        if (strcmp(function->name, "runtime.goexit") == 0) return false;
+    return has_libc;
+}
+
+char *findings_memory_command(const struct report *report, const struct run_totals *runs,
+                              const finding_list *findings) {
+    const struct run_row *run = &report->profile.runs.items[0];
+    bool stands_out = runs->figures[FIGURE_PEAK_MEMORY].value >= LARGE_MEMORY_BYTES;
+    VECTOR_EACH (finding, findings) stands_out |= strcmp(finding->name, FINDING_ALLOCATOR_HEAVY) == 0;
+    if (!stands_out || run->analyses & ANALYSES_OF_HEAP || !run->source ||
+        strcmp(run->source, "preload") != 0 || !has_hookable_heap(&report->profile))
+        return NULL;
+    return record_again(&(struct evidence){.report = report, .runs = runs}, ANALYSIS_MEMORY, "");
 }
 
 void findings_free(finding_list *findings) {

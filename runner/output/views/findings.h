@@ -2,6 +2,7 @@
 #ifndef TICKPROF_OUTPUT_VIEWS_FINDINGS_H
 #define TICKPROF_OUTPUT_VIEWS_FINDINGS_H
 
+#include "output/views/heap_story.h"
 #include "output/views/run_totals.h"
 #include "output/views/time_use.h"
 
@@ -18,7 +19,15 @@ typedef VECTOR(struct finding) finding_list;
 
 // The weightiest first.
 finding_list findings_of(const struct report *report, const struct run_totals *runs,
-                         const struct time_use *use);
+                         const struct time_use *use, const struct heap_story *heap);
+// For a run without --collect memory whose memory or allocator stands out, the command that records it; or
+// NULL. The caller frees it.
+char *findings_memory_command(const struct report *report, const struct run_totals *runs,
+                              const finding_list *findings);
+
+// Whether the run was made for its allocations alone, so that its CPU samples are beside the point.
+bool findings_is_about_heap(const struct report *report);
+
 void findings_free(finding_list *findings);
 
 #endif

@@ -69,7 +69,9 @@ static void add_row(struct table *table, const struct groups *groups, const stru
     int64_t max_rank = report_run_of(report, groups->members.items[spread->max_context].thread_id)->rank;
     struct cell excess = mean < 0 ? BLANK_CELL : SHARE_CELL(max - mean, mean);
     excess.is_rough =
-        spread->sum.samples > 0 && spread->sum.samples < TABLE_FEW_SAMPLES * (int64_t)rank_count;
+        table->has_variances
+            ? amount_effective_samples(spread->sum) < TABLE_FEW_SAMPLES * (double)rank_count
+            : spread->sum.samples > 0 && spread->sum.samples < TABLE_FEW_SAMPLES * (int64_t)rank_count;
     uint32_t function_id = spread->code ? groups_frame(groups, spread->code)->function_id : 0;
     table_add_amount(table, spread->sum, report->total.value);
     TABLE_ADD_CELLS(table, NUMBER_CELL(min), NUMBER_CELL(mean), NUMBER_CELL(max), excess,

@@ -3,6 +3,7 @@
 #include "output/views/views.h"
 
 #include "base/text.h"
+#include "output/heap_notes.h"
 #include "output/unreliable.h"
 
 #include <inttypes.h>
@@ -190,6 +191,7 @@ bool processes_print(const struct request *request) {
                        memory_copy_string("Like commands are one row; `--group-by process` lists each."));
     if (report->total.in_step && !unreliable_spares(request, KEY_PROCESS))
         table_add_note(&table, unreliable_warning(report));
+    heap_notes_add(&table, report);
     table_print(&table, &request->page);
     table_free(&table);
     VECTOR_FREE(&pending);

@@ -11,12 +11,16 @@
 #define CORES_USED "cores_used"
 
 struct snapshot_view snapshot_take(const struct report *report) {
-    struct snapshot_view snapshot = {report, run_totals_of(&report->profile), .use = time_use_of(report)};
-    snapshot.findings = findings_of(report, &snapshot.runs, &snapshot.use);
+    struct snapshot_view snapshot = {report, run_totals_of(&report->profile), .use = time_use_of(report),
+                                     .heap = heap_story_of(report, KEY_COMMAND)};
+    snapshot.findings = findings_of(report, &snapshot.runs, &snapshot.use, &snapshot.heap);
     return snapshot;
 }
 
-void snapshot_free(struct snapshot_view *snapshot) { findings_free(&snapshot->findings); }
+void snapshot_free(struct snapshot_view *snapshot) {
+    findings_free(&snapshot->findings);
+    heap_story_free(&snapshot->heap);
+}
 
 static struct short_text text_cores(double cores, int digits) {
     struct short_text result;

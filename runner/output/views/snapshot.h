@@ -9,6 +9,7 @@ struct snapshot_view {
     const struct report *report;
     struct run_totals runs;
     struct time_use use;
+    struct heap_story heap;
     finding_list findings;
 };
 

@@ -71,7 +71,8 @@ static void print_samples(const struct snapshot_view *snapshot, const struct pag
             page,
             "            Periodic work was sampled more often, by the fine clock; its first %s is estimated.",
             text_duration(use->estimated_ns).text);
-    if (use->sample_count < ENOUGH_SAMPLES && !is_found_too_short(snapshot))
+    if (use->sample_count < ENOUGH_SAMPLES && !is_found_too_short(snapshot) &&
+        !findings_is_about_heap(snapshot->report))
         page_print_line(page,
                         "            Too few samples to judge by: profile a longer run, or use --repeat.");
 }
@@ -100,31 +101,41 @@ static void print_runs(const struct report *report, int64_t host_count, const st
         page_print_line(page, "Rank:       %" PRId64 " on %s", highest, profile->runs.items[0].host);
 }
 
-static void print_head(const struct report *report, bool is_detailed, const struct page *page) {
+static void print_head(const struct snapshot_view *snapshot, bool is_detailed, const struct page *page) {
+    const struct report *report = snapshot->report;
     const struct profile *profile = &report->profile;
-    struct snapshot_view snapshot = snapshot_take(report);
     system_lines_print_scope(report, page);
     if (*profile->runs.items[0].command || !run_is_system(profile->runs.items[0].source))
         page_print_short_line(page, "Command:    %s", profile->runs.items[0].command);
-    print_runs(report, (int64_t)snapshot.runs.host_count, page);
-    if (!snapshot.runs.finished)
+    print_runs(report, (int64_t)snapshot->runs.host_count, page);
+    if (!snapshot->runs.finished)
         page_print_line(page, "State:      %s",
                         profile->is_recording
                             ? "still being recorded; this is the profile so far"
                             : "the run was cut short; this is what tickprof had saved by then");
-    print_times(report, &snapshot.runs, &snapshot.use, page);
+    heap_story_print(&snapshot->heap, page);
+    print_times(report, &snapshot->runs, &snapshot->use, page);
     mode_use_print(report, page);
-    if (metric_includes(&report->metric, METRIC_NAME_CPU)) print_samples(&snapshot, page);
+    if (metric_includes(&report->metric, METRIC_NAME_CPU)) print_samples(snapshot, page);
     unreliable_print_line(report, !is_detailed, page);
     waiting_print(report, page);
     if (!metric_is(&report->metric, METRIC_NAME_CPU)) print_metric(report, page);
     system_lines_print_programs(report, page);
-    snapshot_print_text(&snapshot, is_detailed, page);
+    snapshot_print_text(snapshot, is_detailed, page);
+}
+
+static bool is_detailed_run(const struct report *report) {
+    return report->profile.runs.items[0].analyses & ANALYSIS_SNAPSHOT;
+}
+
+static void print_head_alone(const struct report *report, bool is_detailed, const struct page *page) {
+    struct snapshot_view snapshot = snapshot_take(report);
+    print_head(&snapshot, is_detailed, page);
     snapshot_free(&snapshot);
 }
 
 void summary_print_head(const struct report *report, const struct page *page) {
-    print_head(report, report->profile.runs.items[0].analyses & ANALYSIS_SNAPSHOT, page);
+    print_head_alone(report, is_detailed_run(report), page);
 }
 
 static void add_facts(struct table *table, const struct snapshot_view *snapshot) {
@@ -154,6 +165,7 @@ static void add_facts(struct table *table, const struct snapshot_view *snapshot)
     snapshot_add_facts(snapshot, table);
     system_lines_add_facts(table, report);
     mode_use_add_facts(table, report);
+    heap_story_add_facts(&snapshot->heap, table);
 }
 
 // Each line of the text.
@@ -205,10 +217,23 @@ static void fill_top(struct table *table, const struct request *request) {
     table->cells.count = MIN(count, table_row_count(table)) * table->columns.count;
 }
 
+static void print_memory_pointers(const struct snapshot_view *snapshot, const struct page *page) {
+    if (snapshot->heap.report && !snapshot->heap.is_blind)
+        page_print_line(page, "Memory:     see `tickprof report memory`");
+    if (snapshot->report->profile.runs.items[0].analyses & ANALYSIS_ACCESS)
+        page_print_line(page, "Access:     see `tickprof report data`. It measures time, not cache misses.");
+    char *command = findings_memory_command(snapshot->report, &snapshot->runs, &snapshot->findings);
+    if (command)
+        page_print_line(&(struct page){.out = page->out}, "Memory:     to see who allocates, run `%s`",
+                        command);
+    free(command);
+}
+
 static void print_text(const struct request *request) {
     const struct report *report = request->report;
     const struct page *page = &request->page;
-    summary_print_head(report, page);
+    struct snapshot_view snapshot = snapshot_take(report);
+    print_head(&snapshot, is_detailed_run(report), page);
     struct table table = table_for(request->report);
     fill_top(&table, request);
     if (table.cells.count) {
@@ -227,6 +252,8 @@ static void print_text(const struct request *request) {
     if (has_tasks) page_print_line(page, "Tasks:      see `tickprof report tasks`");
     if (waits_are_known(report))
         page_print_line(page, "Threading:  see `tickprof report locks`, `waits` and `concurrency`");
+    print_memory_pointers(&snapshot, page);
+    snapshot_free(&snapshot);
     size_t others = report->options.path_count - 1;
     if (others)
         page_print_line(page, "Profiles:   %s and %s more", report->options.paths[0],
@@ -273,7 +300,7 @@ bool summary_print(const struct request *request) {
 
 bool snapshot_print(const struct request *request) {
     if (request->page.format == PAGE_TEXT)
-        print_head(request->report, true, &request->page);
+        print_head_alone(request->report, true, &request->page);
     else
         print_data(request, true);
     return true;
