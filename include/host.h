@@ -7,6 +7,7 @@
 
 #include "target.h"
 #include "wire/pool.h"
+#include "wire/tags.h"
 
 #define HOST_NAME                                                                                            \
     "tickprof_host" // dlsym finds the table under this name, in a program that is being sampled.
@@ -22,6 +23,9 @@ typedef size_t host_sampler(const struct target_thread *target, void *buffer, si
 // Writes the keys of up to WIRE_MAX_OPEN_TASKS open tasks, the innermost first, and returns how many. Runs in
 // the signal handler. `task_memory` is the thread's, or NULL.
 typedef size_t host_task_lister(const void *task_memory, int tid, uint64_t *keys);
+
+// Writes all of `readings` for a tick's registers. Runs in the signal handler.
+typedef void host_tag_reader(const uint64_t *registers, struct wire_tag_readings *readings);
 
 enum {
     HOST_SAMPLER_STACK_BYTES = 16 * 1024,
@@ -101,6 +105,7 @@ struct host {
     void (*subscribe)(const struct host_subscriber *subscriber);
     void (*set_sampler)(enum runtime_id runtime, host_sampler *sampler);
     void (*set_task_lister)(host_task_lister *lister);
+    void (*set_tag_reader)(host_tag_reader *reader);
     const struct host_lock_finder *_Atomic *lock_finders; // By runtime, each of which sets its own.
 
     // The process.
@@ -117,6 +122,7 @@ struct host {
     uint64_t (*thread_cpu_ns)(void);  // Zero where it cannot be read.
     uint64_t (*times_blocked)(void);  // Its voluntary context switches, or UINT64_MAX.
     void (*name_thread)(const char *name);
+    uintptr_t (*stack_end)(uintptr_t pointer); // How far its stack is sure to be readable from there.
 
     // HOST_TASK_MEMORY_BYTES that start as zeros and last until the thread ends; or NULL. Safe in a signal
     // handler and in an allocator, which the first use of a late library's own TLS is not.

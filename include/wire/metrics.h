@@ -2,7 +2,7 @@
 #ifndef TICKPROF_WIRE_METRICS_H
 #define TICKPROF_WIRE_METRICS_H
 
-#define WIRE_METRICS(X) X(cpu) X(wait) X(allocated)
+#define WIRE_METRICS(X) X(cpu) X(wait) X(allocated) X(tag)
 
 #define WIRE_METRIC_ENUMERATOR(name) WIRE_METRIC_##name,
 enum wire_metric { WIRE_METRICS(WIRE_METRIC_ENUMERATOR) WIRE_METRIC_COUNT };

@@ -87,6 +87,7 @@ enum wire_section_type {
     WIRE_SECTION_TASKS,         // The keys of the open tasks, the innermost first
     WIRE_SECTION_DETAIL,        // What the metric adds to its value, such as a wire_wait_sum
     WIRE_SECTION_FAULT,         // A wire_fault, in a crash
+    WIRE_SECTION_TAGS,          // A wire_tag_readings, in wire/tags.h
 };
 
 enum { WIRE_REGISTER_COUNT = ARCH_REGISTER_COUNT, WIRE_MAX_WINDOWS = 16 };

@@ -27,14 +27,17 @@ struct draft {
     struct runtime_frames runtime;
     uint64_t tasks[WIRE_MAX_OPEN_TASKS];
     uint32_t tasks_size;
-    size_t whole_size; // Of the record, where the pool has room.
+    host_tag_reader *read_tags; // Or NULL.
+    size_t whole_size;          // Of the record, where the pool has room.
 };
 
 enum { REGISTERS_SIZE = WIRE_REGISTER_COUNT * sizeof(uint64_t) };
 
 static host_task_lister *_Atomic list_tasks;
+static host_tag_reader *_Atomic read_tags;
 
 void sample_set_task_lister(host_task_lister *lister) { list_tasks = lister; }
+void sample_set_tag_reader(host_tag_reader *reader) { read_tags = reader; }
 
 static size_t section_size(size_t size) { return sizeof(struct wire_section) + wire_padded(size); }
 
@@ -43,6 +46,7 @@ static size_t record_size(const struct draft *draft) {
     for (size_t index = 0; index < draft->stack.count; index++)
         size += section_size(draft->stack.windows[index].size);
     if (draft->tasks_size) size += section_size(draft->tasks_size);
+    if (draft->read_tags) size += section_size(sizeof(struct wire_tag_readings));
     if (draft->extra.size) size += section_size(draft->extra.size);
     if (draft->runtime.size) size += section_size(draft->runtime.size);
     return size;
@@ -87,8 +91,8 @@ static void fill(struct wire_sample *sample, const struct draft *draft, const st
     sample->is_fine = draft->is_fine;
     sample->is_own = draft->is_own;
     sample->value = draft->value;
-    sample->section_count =
-        1 + (uint32_t)draft->stack.count + (draft->tasks_size > 0) + (extra->size > 0) + (runtime->size > 0);
+    sample->section_count = 1 + (uint32_t)draft->stack.count + (draft->tasks_size > 0) +
+                            (draft->read_tags != NULL) + (extra->size > 0) + (runtime->size > 0);
 
     struct wire_section *next = add_registers((struct wire_section *)(sample + 1), origin);
     for (size_t index = 0; index < draft->stack.count; index++) {
@@ -99,6 +103,11 @@ static void fill(struct wire_sample *sample, const struct draft *draft, const st
     if (draft->tasks_size)
         next =
             add_section(next, (struct wire_section){WIRE_SECTION_TASKS, draft->tasks_size, 0}, draft->tasks);
+    if (draft->read_tags) {
+        draft->read_tags(origin->registers, (struct wire_tag_readings *)(next + 1));
+        next =
+            add_header(next, (struct wire_section){WIRE_SECTION_TAGS, sizeof(struct wire_tag_readings), 0});
+    }
     if (extra->size)
         next = add_section(next, (struct wire_section){extra->type, extra->size, 0}, extra->bytes);
     if (runtime->size)
@@ -132,6 +141,7 @@ static void begin(struct draft *draft, enum wire_type type, enum wire_metric met
     draft->is_fine = draft->is_own = false;
     draft->value = value;
     draft->extra = extra;
+    draft->read_tags = NULL;
 }
 
 // The signal will not come again, so a sample that finds no room is lost.
@@ -158,6 +168,7 @@ void sample_send_tick(struct weight weight, const ucontext_t *context) {
     struct draft draft;
     begin(&draft, WIRE_SAMPLE, turn.is_escort ? (enum wire_metric)WIRE_ESCORT : WIRE_METRIC_cpu,
           (int64_t)turn.cpu_ns, (struct extra_section){0});
+    draft.read_tags = turn.is_escort ? NULL : read_tags;
     draft.mode = weight.mode;
     draft.is_fine = weight.is_fine;
     draft.is_own = !turn.is_escort && (pace_take_cost(turn) || weight.is_own);

@@ -22,5 +22,6 @@ void sample_skip(struct weight weight);
 
 // From now on each sample carries the open tasks.
 void sample_set_task_lister(host_task_lister *lister);
+void sample_set_tag_reader(host_tag_reader *reader);
 
 #endif

@@ -21,6 +21,11 @@ void stack_copy_end(void) {
 
 bool stack_copy_is_intact(uintptr_t address) { return thread.entry && address >= thread.entry->intact_from; }
 
+uintptr_t stack_copy_readable_end(uintptr_t pointer) {
+    bool is_own = range_holds(thread.stack, pointer) && stack_copy_is_intact(pointer);
+    return is_own ? thread.stack.end : page_end(pointer);
+}
+
 // These two return how much was readable, from the start.
 static long copy_by_kernel(void *to, uintptr_t from, size_t size) {
     struct iovec local = {to, size}, remote = {(void *)from, size};

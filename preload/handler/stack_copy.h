@@ -21,6 +21,9 @@ void stack_copy_end(void);
 // Whether the thread's own stack has had no hole from this address to its end.
 bool stack_copy_is_intact(uintptr_t address);
 
+// As `stack_end` in host.h. On any other stack than the thread's own, that is the end of the page.
+uintptr_t stack_copy_readable_end(uintptr_t pointer);
+
 // Returns how much was copied. Holes in a known stack are passed over, and read as all ones.
 size_t stack_copy(void *to, uintptr_t from, size_t size, enum stack_kind kind);
 

@@ -6,6 +6,7 @@
 #include "handler/own_target.h"
 #include "handler/runtime_frames.h"
 #include "handler/sample.h"
+#include "handler/stack_copy.h"
 #include "host/companion.h"
 #include "process/process.h"
 #include "process/thread_life.h"
@@ -39,6 +40,7 @@ const struct host host_table = {
     .subscribe = subscribers_add,
     .set_sampler = runtime_frames_set_sampler,
     .set_task_lister = sample_set_task_lister,
+    .set_tag_reader = sample_set_tag_reader,
     .lock_finders = lock_finders,
 
     .is_sampled = pool_takes_samples,
@@ -53,6 +55,7 @@ const struct host host_table = {
     .thread_cpu_ns = thread_cpu_ns,
     .times_blocked = times_blocked,
     .name_thread = name_thread,
+    .stack_end = stack_copy_readable_end,
     .task_memory = thread_life_task_memory,
 
     .now_ns = record_clock_now_ns,

@@ -4,6 +4,7 @@
 #include "base/excess.h"
 #include "code/symbols/separate_frames.h"
 #include "model/threads.h"
+#include "resolver/blocks.h"
 #include "resolver/frames.h"
 #include "resolver/generated.h"
 #include "resolver/large_stacks.h"
@@ -61,9 +62,11 @@ struct symbolizer *resolver_symbolizer(const struct resolver *resolver) {
 static void deliver(struct resolver *resolver, struct program_code *code, const struct event *event,
                     const struct unwound_stack *native, bool is_from_hook) {
     const struct merged_stack *merged = frames_merge(resolver, code, event, native, is_from_hook);
+    if (blocks_take_tag(resolver, code, event)) return;
     struct resolved_sample sample = {event, code->program,
                                      recent_stacks_intern(resolver, code, event, merged), merged};
     if (event->type == EVENT_SAMPLE) large_stacks_learn(resolver, code, &event->sample, merged, native);
+    blocks_take_stack(code, &sample);
     resolver->listener.on_sample(resolver->listener.context, &sample);
 }
 
@@ -94,6 +97,7 @@ static bool should_hold(struct resolver *resolver, struct program_code *code,
 void resolver_take_sample(struct resolver *resolver, struct program *program, const struct event *event,
                           bool is_from_hook) {
     struct program_code *code = program_code_of(resolver, program);
+    blocks_take_event(code, event);
     const struct unwound_stack *native = find_frames(resolver, code, event);
     if (should_hold(resolver, code, native))
         VECTOR_PUSH(&code->reading.samples, {event_copy(event), is_from_hook});
@@ -137,6 +141,7 @@ bool resolver_take_event(struct resolver *resolver, struct program *program, str
         handed_files_add(&code->handed_files, event->file.path, event_take_descriptor(event), event->time_ns);
         program->process->outer_pid = event->file.outer_pid;
         return true;
+    case EVENT_BLOCK_FREED: blocks_take_event(code, event); return false;
     default: return false;
     }
 }
@@ -161,6 +166,7 @@ void resolver_fork(struct resolver *resolver, struct program *parent, struct pro
     address_space_free(code->space);
     code->space = address_space_fork(program_code_of(resolver, parent)->space);
     moved_code_fork(program_code_of(resolver, parent), code);
+    blocks_fork(program_code_of(resolver, parent), code, resolver->model->now_ns);
 }
 
 // The address space stays, since the last waits of the program's threads are named from it.
@@ -178,6 +184,7 @@ void resolver_end_program(struct resolver *resolver, struct program *program) {
     if (!code) return;
     address_space_free(code->space);
     moved_code_free(code);
+    blocks_free(code);
     free(code->stack_hint);
     free(code);
     program->slots[resolver->slot] = NULL;

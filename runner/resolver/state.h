@@ -30,6 +30,7 @@ struct program_code {
     struct moved_code *moved;           // NULL until memory that held a module's code is replaced.
     struct wire_stack_hint *stack_hint; // NULL until it has had a large stack.
     struct image *libc;                 // NULL until a hook has needed it.
+    struct program_blocks *blocks;      // NULL until it tells of its heap.
     bool has_sought_moved;
     int inner_pid; // In its own namespace, where the source knows only the runner's; else zero.
 };

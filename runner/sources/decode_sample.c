@@ -2,12 +2,17 @@
 
 enum { MAX_SIGNAL = 64 };
 
+static bool is_tag(const void *detail) {
+    return ((const struct wire_tag *)detail)->tag - 1 < (1U << WIRE_TAG_BITS) - 1;
+}
+
 // A metric that is not listed has no detail.
 static const struct {
     size_t size;
     bool (*is_valid)(const void *detail);
 } details[WIRE_METRIC_COUNT] = {
     [WIRE_METRIC_wait] = {sizeof(struct wire_wait_sum), decode_is_wait_sum},
+    [WIRE_METRIC_tag] = {sizeof(struct wire_tag), is_tag},
 };
 
 // `windows` has room for WIRE_MAX_WINDOWS.
@@ -40,6 +45,7 @@ static bool take_section(const struct wire_section *section, struct sample_event
         sample->fault = contents;
         return section->size == sizeof *sample->fault && sample->fault->signal > 0 &&
                sample->fault->signal <= MAX_SIGNAL;
+    case WIRE_SECTION_TAGS: sample->tags = contents; return section->size == sizeof *sample->tags;
     default: return false;
     }
 }

@@ -28,6 +28,7 @@ static void move_sample(struct mover *mover, struct sample_event *sample) {
     sample->tasks = move_bytes(mover, sample->tasks, sample->task_count * sizeof(uint64_t));
     sample->detail = move_bytes(mover, sample->detail, sample->detail_size);
     sample->fault = move_bytes(mover, sample->fault, sizeof *sample->fault);
+    sample->tags = move_bytes(mover, sample->tags, sizeof *sample->tags);
     if (!sample->windows) return;
     sample->windows = move_bytes(mover, sample->windows, sample->window_count * sizeof *sample->windows);
     for (size_t index = 0; index < sample->window_count; index++) {

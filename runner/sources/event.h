@@ -5,6 +5,7 @@
 
 #include "code/unwind/unwind.h"
 #include "wire/records.h"
+#include "wire/tags.h"
 
 #include <stdbool.h>
 
@@ -79,6 +80,7 @@ struct sample_event {
     const uint64_t *tasks;              // The keys of the open tasks, the innermost first.
     const void *detail;                 // What the metric adds to its value; present if the metric has one.
     const struct wire_fault *fault;     // Of a crash.
+    const struct wire_tag_readings *tags;
     uint32_t runtime_frames_size;
     uint16_t detail_size;
     uint16_t call_chain_count, kernel_frame_count; // The kernel's frames are the first of the chain.

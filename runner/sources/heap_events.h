@@ -10,6 +10,7 @@
 // EVENT_BLOCK_FREED: a block whose sample came before. None of these is ever lost.
 struct block_freed_event {
     uint64_t id;
+    uint64_t address;  // Of the block, or of the part.
     uint64_t size;     // Less than the block's where only a part of a mapping is gone.
     bool is_temporary; // Its thread has allocated nothing in between.
 };

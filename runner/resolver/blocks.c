@@ -1,0 +1,164 @@
+#include "resolver/blocks.h"
+
+#include "resolver/kept_blocks.h"
+#include "resolver/recent_stacks.h"
+#include "resolver/state.h"
+#include "resolver/tagged_blocks.h"
+
+#include <sys/param.h>
+
+enum { MAX_GENERATIONS = 16 }; // Of forks whose sizes and tags are handed down.
+
+// It outlives its program while a forked child needs its sizes and tags.
+struct program_blocks {
+    struct program_blocks *parent;
+    unsigned references, generation;
+    struct kept_blocks kept;
+    struct tagged_blocks tagged;
+};
+
+static struct program_blocks *blocks_of(struct program_code *code) {
+    if (!code->blocks) {
+        code->blocks = memory_zeroed(1, sizeof *code->blocks);
+        code->blocks->references = 1;
+    }
+    return code->blocks;
+}
+
+// After a fork, parent and child give the same numbers to different tags.
+static const struct tag_site *find_tag(const struct program_blocks *blocks, uint32_t tag) {
+    for (uint64_t until_ns = UINT64_MAX; blocks && tag; blocks = blocks->parent) {
+        const struct tag_site *site = tagged_blocks_find(&blocks->tagged, tag);
+        if (site) return site->sent_ns <= until_ns ? site : NULL;
+        until_ns = blocks->kept.forked_ns;
+    }
+    return NULL;
+}
+
+static void take_readings(struct program_blocks *blocks, const struct wire_tag_reading *readings,
+                          size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        const struct tag_site *site = find_tag(blocks, readings[index].tag);
+        if (site) tagged_blocks_take_reading(&blocks->tagged, readings[index], site->stack);
+    }
+}
+
+static const struct wire_block *block_of(const struct event *event) {
+    bool has_one = event->type == EVENT_SAMPLE && event->sample.metric == WIRE_METRIC_allocated;
+    return has_one ? event->sample.detail : NULL;
+}
+
+static struct block_times times_of(const struct program_code *code, const struct event *event) {
+    size_t held = code->reading.samples.count;
+    return (struct block_times){event->time_ns,
+                                held ? code->reading.samples.items[held - 1].event->time_ns : 0};
+}
+
+void blocks_take_event(struct program_code *code, const struct event *event) {
+    if (event->type == EVENT_BLOCK_FREED) {
+        kept_blocks_remove(&blocks_of(code)->kept, event->detail.bytes, times_of(code, event));
+    } else if (block_of(event)) {
+        kept_blocks_add(&blocks_of(code)->kept, block_of(event), times_of(code, event));
+    } else if (event->type == EVENT_SAMPLE && event->sample.tags && code->blocks) {
+        // The falls first, or a site would seem to hold its old blocks and its new ones at once.
+        take_readings(code->blocks, event->sample.tags->recent, WIRE_RECENT_TAGS);
+        take_readings(code->blocks, event->sample.tags->registers, WIRE_REGISTER_COUNT);
+    }
+}
+
+bool blocks_take_tag(struct resolver *resolver, struct program_code *code, const struct event *event) {
+    if (event->type != EVENT_SAMPLE || event->sample.metric != WIRE_METRIC_tag) return false;
+    const struct wire_tag *tag = event->sample.detail;
+    struct merged_stack sure = {.frames = resolver->merged.frames, .end = UNWIND_COMPLETE};
+    sure.frames.count = tagged_blocks_count_sure_frames(tag, &resolver->merged);
+    if (sure.frames.count)
+        tagged_blocks_add(&blocks_of(code)->tagged, tag->tag,
+                          (struct tag_site){recent_stacks_intern(resolver, code, event, &sure), tag->is_large,
+                                            event->time_ns});
+    return true;
+}
+
+void blocks_take_stack(struct program_code *code, const struct resolved_sample *sample) {
+    const struct wire_block *block = block_of(sample->event);
+    if (!block) return;
+    bool has_runtime_frames = false;
+    VECTOR_EACH (frame, &sample->merged->frames)
+        has_runtime_frames |= !frame->native || !frame->native->mapping || !frame->native->mapping->image;
+    kept_blocks_set_stack(&blocks_of(code)->kept, block, sample->event->time_ns, sample->stack,
+                          has_runtime_frames);
+}
+
+static struct block_site site_of_kept(const struct program_blocks *blocks, const struct block_range *range) {
+    struct block_site site = {.stack = range->stack,
+                              .size = range->end - range->start,
+                              .block_size = range->end - range->start,
+                              .is_mapping = range->is_mapping};
+    while (blocks->parent && kept_blocks_is_inherited(&blocks->kept, range)) blocks = blocks->parent;
+    site.size = MAX(site.size, site_sizes_most(&blocks->kept.sizes, range->stack));
+    return site;
+}
+
+static const struct tag_site *find_tag_at(const struct program_blocks *blocks,
+                                          const struct sample_event *sample, uint64_t address,
+                                          uint64_t pointer) {
+    for (size_t index = 0; index < WIRE_REGISTER_COUNT; index++) {
+        if (sample->registers[index] != pointer) continue;
+        const struct tag_site *site = find_tag(blocks, sample->tags->registers[index].tag);
+        uint64_t distance = MAX(address, pointer) - MIN(address, pointer);
+        return site && (site->is_large || distance < WIRE_LARGE_BLOCK) ? site : NULL;
+    }
+    return NULL;
+}
+
+// A kept block has the whole stack. But a site's small blocks should all have the same one, kept or not, and
+// only the tags show what a forked child has freed.
+static bool is_better_than_tag(const struct program_blocks *blocks, const struct block_range *range,
+                               const struct tag_site *tag) {
+    bool is_large = range->end - range->start >= WIRE_LARGE_BLOCK;
+    if (kept_blocks_is_inherited(&blocks->kept, range)) return is_large && tag->is_large;
+    return is_large || range->is_mapping || range->has_runtime_frames;
+}
+
+struct block_site blocks_find(struct resolver *resolver, struct program *program,
+                              const struct sample_event *sample, uint64_t time_ns, uint64_t address,
+                              uint64_t pointer) {
+    struct program_blocks *blocks = program_code_of(resolver, program)->blocks;
+    if (!blocks) return (struct block_site){0};
+    const struct block_range *range = kept_blocks_find(&blocks->kept, address, time_ns);
+    if (range && !range->stack) range = NULL;
+    if (!sample->tags) return range ? site_of_kept(blocks, range) : (struct block_site){0};
+
+    const struct tag_site *tag = find_tag_at(blocks, sample, address, pointer ? pointer : address);
+    if (range && is_better_than_tag(blocks, range, tag ? tag : &(struct tag_site){.is_large = true}))
+        return site_of_kept(blocks, range);
+    if (tag)
+        return (struct block_site){tag->stack, .size = site_sizes_most(&blocks->tagged.sizes, tag->stack)};
+    // Its size is in that of its tag.
+    return (struct block_site){.stack = range ? range->stack : 0};
+}
+
+void blocks_fork(struct program_code *parent, struct program_code *child, uint64_t time_ns) {
+    struct program_blocks *old = parent->blocks;
+    if (!old || parent == child) return;
+    blocks_free(child);
+    struct program_blocks *blocks = blocks_of(child);
+    blocks->kept.live = block_tree_copy(old->kept.live);
+    blocks->kept.forked_ns = time_ns;
+    if (old->generation == MAX_GENERATIONS) return;
+    blocks->generation = old->generation + 1;
+    blocks->parent = old;
+    old->references++;
+}
+
+void blocks_free(struct program_code *code) {
+    struct program_blocks *blocks = code->blocks;
+    code->blocks = NULL;
+    if (blocks) kept_blocks_forget(&blocks->kept);
+    while (blocks && !--blocks->references) {
+        struct program_blocks *parent = blocks->parent;
+        site_sizes_free(&blocks->kept.sizes);
+        tagged_blocks_free(&blocks->tagged);
+        free(blocks);
+        blocks = parent;
+    }
+}
