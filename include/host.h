@@ -76,6 +76,7 @@ struct host_lock_finder {
 struct host_subscriber {
     void (*on_fork_in_child)(void); // Before the child has its own process id.
     void (*on_thread_end)(void);    // On a thread that has been sampled, after its last sample.
+    void (*before_exit)(void);      // After the program's exit handlers, or in _exit.
     void (*after_tick)(void);       // In the signal handler, once a sample of CPU time has been sent.
 
     // For each module once, in a program that is being sampled. The loader's lock is held, and no constructor
@@ -114,6 +115,7 @@ struct host {
     uint64_t (*process_id)(void); // Changes in the child of a fork, of which the runner knows nothing yet.
     uint64_t (*new_id)(void);     // Unique in the run, and not zero.
     int (*pid)(void);
+    bool (*is_refused)(long syscall_number); // By a seccomp filter. A companion's own SYS does not know.
     const struct target_memory *memory;
 
     // The calling thread.

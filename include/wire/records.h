@@ -43,6 +43,7 @@ enum wire_type {
     WIRE_WAIT,           // wire_wait, in wire/waits.h like the next two
     WIRE_WAIT_STATE,     // wire_wait_state
     WIRE_LOCK_NAME,      // wire_lock_name
+    WIRE_HEAP_UNSEEN,    // wire_unseen, in wire/unseen.h
     WIRE_TYPE_COUNT
 };
 

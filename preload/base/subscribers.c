@@ -8,7 +8,7 @@ static _Atomic unsigned subscriber_count;
 // clang-format off
 #define MEMBERS(X) \
     X(on_fork_in_child) X(on_thread_end) X(on_module) X(before_unload) X(before_unmap) X(after_readlink) \
-    X(on_dlsym) X(on_getenv) X(sync_observer) X(after_tick)
+    X(on_dlsym) X(on_getenv) X(sync_observer) X(after_tick) X(before_exit)
 // clang-format on
 
 // For each member, one bit for each subscriber that has it. So a hook pays only for those that want to hear
@@ -32,6 +32,10 @@ void subscribers_on_fork_in_child(void) {
 
 void subscribers_on_thread_end(void) {
     for (uint32_t set = having.on_thread_end; set; set &= set - 1) first_of(set)->on_thread_end();
+}
+
+void subscribers_before_exit(void) {
+    for (uint32_t set = having.before_exit; set; set &= set - 1) first_of(set)->before_exit();
 }
 
 void subscribers_after_tick(void) {

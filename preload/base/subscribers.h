@@ -10,6 +10,7 @@ void subscribers_add(const struct host_subscriber *subscriber);
 // Each calls that member of every subscriber.
 void subscribers_on_fork_in_child(void);
 void subscribers_on_thread_end(void);
+void subscribers_before_exit(void);
 void subscribers_after_tick(void);
 void subscribers_on_module(const struct dl_phdr_info *module);
 void subscribers_before_unmap(void);

@@ -45,6 +45,7 @@ const struct host host_table = {
 
     .is_sampled = pool_takes_samples,
     .is_borrowed = state_is_borrowed,
+    .is_refused = sys_is_refused,
     .process_id = state_process_id,
     .new_id = process_new_id,
     .pid = state_pid,

@@ -1,5 +1,6 @@
 #include "process/process.h"
 
+#include "base/subscribers.h"
 #include "code/modules.h"
 #include "handler/thread_name.h"
 #include "transport/pool.h"
@@ -127,6 +128,7 @@ void process_send_begin_forked(uint64_t id) {
 
 void process_send_exit(int code) {
     if (self.verdict == WIRE_EXCLUDED || !pool_is_collecting() || state_is_borrowed()) return;
+    subscribers_before_exit();
     if (!IS_PLACED) modules_send_if_alone();
     thread_name_update();
     send_title();

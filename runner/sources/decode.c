@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "sources/decoders.h"
 #include "sources/task_events.h"
+#include "wire/unseen.h"
 
 #include <math.h>
 #include <string.h>
@@ -114,6 +115,13 @@ static bool decode_gap(const void *record, struct batch *batch, struct event *ev
     return sent->cause < WIRE_GAP_COUNT;
 }
 
+static bool decode_unseen(const void *record, struct batch *batch, struct event *event) {
+    struct wire_sign *sign = batch_allocate(batch, sizeof *sign);
+    *sign = ((const struct wire_unseen *)record)->sign;
+    event->detail = (struct event_detail){sign, sizeof *sign};
+    return sign->kind < WIRE_UNSEEN_SIGN_COUNT;
+}
+
 static bool decode_runtime(const void *record, struct batch *batch, struct event *event) {
     (void)batch;
     const struct wire_runtime *sent = record;
@@ -195,6 +203,7 @@ static const struct form {
     [WIRE_WAIT] = {EVENT_WAIT_SUM, sizeof(struct wire_wait), decode_wait_sum},
     [WIRE_WAIT_STATE] = {EVENT_WAIT_STATE, offsetof(struct wire_wait_state, slot.sums), decode_wait_state},
     [WIRE_LOCK_NAME] = {EVENT_LOCK_NAME, sizeof(struct wire_lock_name), decode_lock_name},
+    [WIRE_HEAP_UNSEEN] = {EVENT_HEAP_UNSEEN, sizeof(struct wire_unseen), decode_unseen},
 };
 
 bool decode_record(const struct wire_record *record, size_t size, struct batch *batch, struct event *event) {

@@ -67,6 +67,7 @@ enum event_type {
     EVENT_COUNTER_TOTAL, // counter_events.h
     EVENT_BLOCK_FREED,   // heap_events.h
     EVENT_HEAP_TOTALS,
+    EVENT_HEAP_UNSEEN, // wire/unseen.h
     EVENT_TYPE_COUNT
 };
 

@@ -83,6 +83,7 @@ bool settings_prepare(const struct source_request *request, struct wire_settings
     try_call(SYS_process_vm_readv, 0, 0, ticket);
     try_call(SYS_io_uring_enter, -1, 0, ticket);
     try_call(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP_SIZE, ticket);
+    if (request->analyses & ANALYSES_OF_HEAP) try_call(SYS_msync, 0, 0, ticket);
 
     *settings = (struct wire_settings){
         .proof = ticket->proof,
