@@ -17,6 +17,8 @@ static int run(void *settings, char **files) {
     char *warning = status == EXIT_SUCCESS ? unreliable_warning(&viewing->report) : NULL;
     if (warning) cli_message("%s", warning);
     free(warning);
+    if (status == EXIT_SUCCESS && viewing->report.metric.is_of_heap)
+        formats_note_unseen_heap(&viewing->request);
     if (status == EXIT_SUCCESS) viewing_warn_of_scaling(viewing);
     return status;
 }
@@ -39,6 +41,7 @@ const struct subcommand export_subcommand = {
     .description = "Converts the sum of the FILEs, or the newest tickprof-NNN.db in the working directory.",
     .examples = "tickprof export --format html -o profile.html\n"
                 "tickprof export --format folded | flamegraph.pl > flames.svg\n"
+                "tickprof export --format folded --metric leaked | flamegraph.pl > leaks.svg\n"
                 "tickprof export --format pprof -o build.pb.gz build.db",
     .options = options,
     .operands.kind = VALUE_FILE,

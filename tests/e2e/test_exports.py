@@ -9,6 +9,8 @@ import jsonschema
 import pytest
 from builder import HOSTILE, HOSTILE_SHOWN, hostile, two_threads
 from compiler import PROGRAMS
+from heap_builder import MB
+from heap_timeline import UNSEEN, with_resident
 
 HOSTILE_IN_JSON = HOSTILE[:-1].decode() + "\\xff"
 
@@ -155,3 +157,95 @@ def test_trace_of_a_real_run(tracks, recorded):
     programs = [[name for name, _, _ in track["slices"]] for track in found if track["name"] == "programs"]
     assert [names[-1] for names in programs] == ["sh", "phases"]
     assert "solve" in {name for track in found for name, _, _ in track["slices"]}
+
+
+@pytest.fixture
+def heap(workdir):
+    return with_resident(workdir / "heap.db").save()
+
+
+def heap_profile(text):
+    """The types of `pprof -raw`, and the values by the name of each stack's leaf."""
+    names = dict(re.findall(r"^ *(\d+): 0x\w+ M=\d+ (\S+) ", text, re.M))
+    values = {}
+    for numbers, leaf in re.findall(r"^((?: +-?\d+){4}): (\d+)", text, re.M):
+        values[names[leaf]] = [int(number) for number in numbers.split()]
+    return re.search(r"^Samples:\n(.*)", text, re.M)[1].split(), values
+
+
+@pytest.mark.parametrize(
+    "words, default, live",
+    [
+        ("", 3, {"table": 10, "tree": 40, "symbols": 30}),
+        ("--metric allocations --time 0.15:0.65", 0, {"table": 10, "tree": 40, "tokens": 8}),
+        ("--metric allocated --filter command=ld", 1, {"symbols": 30}),
+        ("--metric peak --time :1", 3, {"table": 10, "tree": 40, "tokens": 8}),
+    ],
+)
+def test_pprof_of_the_heap(export, pprof, tickprof, heap, words, default, live):
+    text = pprof(export("pprof", *words.split(), heap), "-raw", "-symbolize=none")
+    types, values = heap_profile(text)
+    expected = ["alloc_objects/count", "alloc_space/bytes", "inuse_objects/count", "inuse_space/bytes"]
+    expected[default] += "[dflt]"
+    assert types == expected and "PeriodType: space bytes" in text
+    assert {name: row[2:] for name, row in values.items() if row[3]} == {
+        name: [size, size * MB] for name, size in live.items()
+    }
+    for index, (metric, field) in enumerate([("allocations", "self_count"), ("allocated", "self_bytes")]):
+        rows = tickprof.rows("report", "hotspots", *words.split(), "--metric", metric, heap, fields=f"function {field}")
+        assert {name: row[index] for name, row in values.items() if row[index]} == {
+            name: value for name, value in rows if value
+        }
+
+
+def test_pprof_of_a_memory_profile_still_has_cpu_time(export, pprof, heap):
+    assert pprof_rows(pprof(export("pprof", "--metric", "cpu", heap), "-top"))["parse"] == (400000, 400000)
+
+
+def memory_counters(path):
+    points = {}
+    for event in json.loads(path.read_bytes())["traceEvents"]:
+        if event.get("cat") == "memory":
+            points.setdefault((event["pid"], event["name"]), []).append(
+                (event["ts"] / 1000, event["args"]["bytes"] / MB)
+            )
+    return points
+
+
+@pytest.mark.parametrize("metric", ["cpu", "peak", "allocations", "resident"])
+def test_the_trace_has_memory_over_time_with_any_metric(export, heap, metric):
+    points = memory_counters(export("trace", "--metric", metric, heap))
+    assert points[200, "Heap"] == [(500, 40), (600, 48), (700, 40), (900, 0)]
+    assert points[100, "Resident"] == [(20, 12), (120, 32), (2000, 0)]
+    assert max(size for _, size in points[100, "Heap"]) == 110
+
+    assert memory_counters(export("trace", "--metric", metric, "--time", "0.65:0.8", heap)) == {
+        (100, "Heap"): [(650, 10)],
+        (100, "Resident"): [(650, 32)],
+        (200, "Heap"): [(650, 48), (700, 40)],
+        (200, "Resident"): [(650, 50)],
+    }
+
+
+@pytest.mark.parametrize(
+    "metric, expected",
+    [
+        ("peak", {"table": 10 * MB, "tree": 40 * MB, "tokens": 8 * MB}),
+        ("leaked", {"table": 10 * MB, "tree": 40 * MB}),
+        ("allocations", {"table": 1, "buffer": 1, "churn": 9000, "tree": 1, "tokens": 1}),
+    ],
+)
+def test_memory_metrics_are_bytes_or_calls(export, consumers, heap, metric, expected):
+    words = "--metric", metric, "--time", ":1", heap
+    lines = export("folded", *words).read_text().splitlines()
+    assert sorted(lines) == sorted(f"main;{name} {value}" for name, value in expected.items())
+    stacks = speedscope_stacks(consumers, export("speedscope", *words))
+    assert {stack[-1]: round(value * 1e9) for stack, value in stacks.items()} == expected
+    assert export("callgrind", *words).read_text().endswith(f"totals: {sum(expected.values())}\n")
+
+
+@pytest.mark.parametrize("words", ["folded --metric leaked", "trace", "pprof"])
+def test_an_export_of_the_heap_tells_of_what_was_unseen(tickprof, workdir, words):
+    path = with_resident(workdir / "a.db").save(UNSEEN)
+    result = tickprof.run("export", "--format", *words.split(), "-o", "out", path)
+    assert result.stderr.count("its heap is unseen") == 1

@@ -7,6 +7,9 @@
 // Ends with a zeroed entry.
 extern const struct view formats_of_export[];
 
+// Passes on the notes of memory that the hooks could not see, for which most formats have no room.
+void formats_note_unseen_heap(const struct request *request);
+
 view_printer folded_print, pprof_print, speedscope_print, trace_print, callgrind_print;
 
 #endif

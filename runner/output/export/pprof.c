@@ -13,12 +13,25 @@
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define ZLIB_MEMORY_LEVEL 8
 
+// The sample types of Go's heap profiles, in its order.
+static const struct heap_type {
+    const char *name, *unit;
+    const char *metric; // That makes it the default.
+    enum heap_value value, value_at_peak;
+} heap_types[] = {
+    {"alloc_objects", "count", METRIC_NAME_ALLOCATIONS, HEAP_ALLOCATIONS, HEAP_ALLOCATIONS},
+    {"alloc_space", "bytes", METRIC_NAME_ALLOCATED, HEAP_ALLOCATED, HEAP_ALLOCATED},
+    {"inuse_objects", "count", METRIC_NAME_LEAKED_BLOCKS, HEAP_LEAKED_BLOCKS, HEAP_PEAK_BLOCKS},
+    {"inuse_space", "bytes", METRIC_NAME_LEAKED, HEAP_LEAKED, HEAP_PEAK},
+};
+
 struct output {
     ProtobufCBuffer buffer; // First, since `append` gets its address.
     z_stream zlib;
     FILE *out;
     const struct report *report;
-    struct map strings, functions; // To their indexes plus one, and to their ids.
+    const struct heap_type *heap_type; // The default one, in a heap profile. Else NULL.
+    struct map strings, functions;     // To their indexes plus one, and to their ids.
 };
 
 static void compress_input(struct output *output, int flush) {
@@ -61,24 +74,76 @@ static int64_t owned_string(struct output *output, char *text) {
     return index;
 }
 
+// Whoever has recorded allocations, and names no metric, wants them rather than CPU time.
+static bool is_heap_by_default(const struct report *report) {
+    bool is_wanted = !report->options.metric_name && !report->options.uses_mode_key;
+    PROFILE_EACH (run, &report->profile, runs) is_wanted = is_wanted && run->analyses & ANALYSIS_MEMORY;
+    return is_wanted && profile_total(&report->profile, METRIC_NAME_ALLOCATED);
+}
+
+static const struct heap_type *choose_heap_type(const struct report *report) {
+    if (!heap_is_known(&report->profile)) return NULL;
+    for (size_t index = 0; index < COUNT_OF(heap_types); index++)
+        if (metric_sums(&report->metric, heap_types[index].metric)) return &heap_types[index];
+    return is_heap_by_default(report) ? &heap_types[COUNT_OF(heap_types) - 1] : NULL;
+}
+
+static Pprof__Unit unit(struct output *output, const char *kind, const char *name) {
+    int64_t first = string(output, kind);
+    return MESSAGE(Unit, unit, first, string(output, name));
+}
+
+static void write_comment(struct output *output, const char *text) {
+    int64_t comment = string(output, text);
+    WRITE_PIECE(output, .n_comments = 1, .comments = &comment);
+}
+
+static void write_heap_types(struct output *output) {
+    for (size_t index = 0; index < COUNT_OF(heap_types); index++) {
+        Pprof__Unit type = unit(output, heap_types[index].name, heap_types[index].unit);
+        WRITE_PIECE(output, .n_units = 1, .units = (Pprof__Unit *[]){&type});
+    }
+    Pprof__Unit period = unit(output, "space", "bytes");
+    WRITE_PIECE(output, .period_unit = &period, .default_kind = string(output, output->heap_type->name));
+}
+
 static void write_head(struct output *output) {
-    const struct run_row *first = &output->report->profile.runs.items[0];
+    const struct report *report = output->report;
+    const struct run_row *first = &report->profile.runs.items[0];
     int64_t elapsed_ns = 0;
-    PROFILE_EACH (run, &output->report->profile, runs) elapsed_ns = MAX(elapsed_ns, run->elapsed_ns);
+    PROFILE_EACH (run, &report->profile, runs) elapsed_ns = MAX(elapsed_ns, run->elapsed_ns);
     string(output, "");
     int64_t comment = string(output, first->command);
-    Pprof__Unit count = MESSAGE(Unit, unit, string(output, "samples"), string(output, "count"));
-    const struct chosen_metric *metric = &output->report->metric;
-    Pprof__Unit value =
-        MESSAGE(Unit, unit, string(output, metric->field), string(output, unit_of(metric->unit)->pprof_name));
-    WRITE_PIECE(output, .n_units = 2, .units = (Pprof__Unit *[]){&count, &value},
-                .start_unix_ns = first->start_unix_ns, .duration_ns = elapsed_ns, .period_unit = &value,
-                .period = metric_is_duration(metric) ? first->interval_ns : 0, .n_comments = 1,
-                .comments = &comment);
-    char *warning = unreliable_warning(output->report);
-    if (!warning) return;
-    comment = owned_string(output, warning);
-    WRITE_PIECE(output, .n_comments = 1, .comments = &comment);
+    Pprof__Profile head = MESSAGE(Profile, profile, .start_unix_ns = first->start_unix_ns,
+                                  .duration_ns = elapsed_ns, .n_comments = 1, .comments = &comment);
+    Pprof__Unit count, value, *units[] = {&count, &value};
+    const struct chosen_metric *metric = &report->metric;
+    if (output->heap_type) {
+        write_heap_types(output);
+    } else {
+        count = MESSAGE(Unit, unit, string(output, "samples"), string(output, "count"));
+        value = MESSAGE(Unit, unit, string(output, metric->field),
+                        string(output, unit_of(metric->unit)->pprof_name));
+        head.n_units = COUNT_OF(units);
+        head.units = units;
+        head.period_unit = &value;
+        head.period = metric_is_duration(metric) ? first->interval_ns : 0;
+    }
+    pprof__profile__pack_to_buffer(&head, &output->buffer);
+}
+
+static void write_warnings(struct output *output) {
+    const struct report *report = output->report;
+    char *warning = output->heap_type ? NULL : unreliable_warning(report);
+    if (warning) write_comment(output, warning);
+    free(warning);
+    if (!output->heap_type) return;
+    char *time = memory_format("inuse values are those %s%s", report->metric.is_peak ? "of the peak, " : "",
+                               request_level_time(report).text);
+    write_comment(output, time);
+    free(time);
+    PROFILE_EACH (note, &report->profile, notes)
+        if (heap_note_is_of_unseen(note)) write_comment(output, note->message);
 }
 
 static void write_mapping(struct output *output, uint32_t id) {
@@ -137,7 +202,8 @@ static Pprof__Label label(struct output *output, const char *key, char *text) {
     return MESSAGE(Label, label, string(output, key), owned_string(output, text));
 }
 
-static void write_sample(struct output *output, const struct bucket *bucket) {
+static void write_sample(struct output *output, const struct bucket *bucket, int64_t *values,
+                         size_t value_count) {
     const struct report *report = output->report;
     VECTOR(uint64_t) ids = {0};
     for (uint32_t id = bucket->stack_id; id; id = PROFILE_ROW(&report->profile, stacks, id)->parent_id)
@@ -157,28 +223,61 @@ static void write_sample(struct output *output, const struct bucket *bucket) {
         shares = label(output, "shares", memory_copy_string(bucket->is_in_step ? "unreliable" : "estimated"));
         order[count++] = &shares;
     }
-    int64_t values[] = {bucket->amount.samples, bucket->amount.value};
-    Pprof__Sample sample =
-        MESSAGE(Sample, sample, ids.count, ids.items, COUNT_OF(values), values, count, order);
+    Pprof__Sample sample = MESSAGE(Sample, sample, ids.count, ids.items, value_count, values, count, order);
     WRITE_PIECE(output, .n_samples = 1, .samples = (Pprof__Sample *[]){&sample});
     VECTOR_FREE(&ids);
 }
 
+static void write_samples(struct output *output) {
+    const struct report *report = output->report;
+    VECTOR_EACH (bucket, &report->buckets) {
+        int64_t values[] = {bucket->amount.samples, bucket->amount.value};
+        if ((report->metric.kind == METRIC_SUM || bucket->amount.value) && !ferror(output->out))
+            write_sample(output, bucket, values, COUNT_OF(values));
+    }
+}
+
+static void write_heap_samples(struct output *output) {
+    const struct report *report = output->report;
+    VECTOR_EACH (bucket, &report->heap.buckets) {
+        int64_t values[COUNT_OF(heap_types)];
+        bool has_any = false;
+        for (size_t index = 0; index < COUNT_OF(heap_types); index++) {
+            const struct heap_type *type = &heap_types[index];
+            values[index] = bucket->amounts[report->metric.is_peak ? type->value_at_peak : type->value].value;
+            has_any |= values[index] != 0;
+        }
+        if (has_any && !bucket->is_left_out && !ferror(output->out))
+            write_sample(output,
+                         &(struct bucket){.thread_id = bucket->thread_id, .stack_id = bucket->stack_id},
+                         values, COUNT_OF(values));
+    }
+}
+
 bool pprof_print(const struct request *request) {
     const struct report *report = request->report;
-    struct output output = {.buffer = {append}, .out = request->page.out, .report = report};
+    struct output output = {.buffer = {append},
+                            .out = request->page.out,
+                            .report = report,
+                            .heap_type = choose_heap_type(report)};
     if (deflateInit2(&output.zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, ZLIB_MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         abort();
     write_head(&output);
+    write_warnings(&output);
     write_mappings(&output);
     for (uint32_t id = 1; id <= report->profile.locations.count; id++) write_location(&output, id);
-    for (size_t index = 0; index < report->buckets.count && !ferror(output.out); index++)
-        if (report->metric.kind == METRIC_SUM || report->buckets.items[index].amount.value)
-            write_sample(&output, &report->buckets.items[index]);
+    if (output.heap_type)
+        write_heap_samples(&output);
+    else
+        write_samples(&output);
     compress_input(&output, Z_FINISH);
     deflateEnd(&output.zlib);
     map_free(&output.strings);
     map_free(&output.functions);
+    if (output.heap_type && !report->metric.is_of_heap) {
+        request->page.on_note("this is a heap profile; --metric cpu gives one of CPU time");
+        formats_note_unseen_heap(request);
+    }
     return true;
 }

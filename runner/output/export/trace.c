@@ -1,12 +1,13 @@
 // Chrome's trace events. A process has a track of the programs that it ran, and each of its threads has one
 // of the function that was running at each sample. Tasks may overlap, so they are asynchronous events.
 // The samples of a metric that is no duration are instants, and each process has a counter of their sum so
-// far.
+// far. A profile of the heap has two more, with any metric: the heap and resident memory.
 #include "output/export/formats.h"
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "output/json.h"
+#include "output/memory_curves.h"
 #include "output/unreliable.h"
 #include "store/format.h"
 
@@ -14,6 +15,8 @@
 #include <sys/param.h>
 
 #define TRACK_OF_PROGRAMS 0
+
+enum { MEMORY_COLUMNS = 50000 }; // A viewer can zoom in, but not hold a point for each block.
 
 struct output {
     const struct report *report;
@@ -28,6 +31,8 @@ static int64_t *choose_pids(const struct report *report) {
     enum { BEYOND_KERNEL = 1 << 22 };
     int64_t *pids = memory_zeroed(report->profile.processes.count + 1, sizeof *pids);
     VECTOR_EACH (bucket, &report->buckets) pids[report_process_of(report, bucket->thread_id)->id] = true;
+    VECTOR_EACH (bucket, &report->heap.buckets)
+        pids[report_process_of(report, bucket->thread_id)->id] |= !bucket->is_left_out;
     struct map used = {0};
     PROFILE_EACH (process, &report->profile, processes) {
         if (report->is_narrowed && !pids[process->id]) continue;
@@ -255,6 +260,31 @@ static void write_counters(const struct output *output) {
     VECTOR_FREE(&steps);
 }
 
+// What a process holds when the period begins is its first point.
+static void write_curve(const struct output *output, const char *name, uint32_t process_id,
+                        const memory_curve *curve) {
+    int64_t start_ns = period_start_ns(output->report), last_ns = INT64_MIN;
+    VECTOR_EACH (point, curve) {
+        bool is_last = point + 1 == curve->items + curve->count;
+        if (point->time_ns < start_ns && (is_last ? !point->bytes : point[1].time_ns <= start_ns)) continue;
+        last_ns = MAX(MAX(point->time_ns, start_ns), last_ns + 1); // A viewer shows one point of each time.
+        open_event(output, "C", name, process_id, TRACK_OF_PROGRAMS);
+        json_text(output->json, "cat", "memory");
+        write_time(output, last_ns);
+        json_open_object(output->json, "args");
+        json_integer(output->json, "bytes", point->bytes);
+        json_close_object(output->json);
+        json_close_object(output->json);
+    }
+}
+
+static void write_memory(const struct output *output, const char *name, enum heap_value level) {
+    memory_curve_list curves = memory_curves_build(output->report, level, MEMORY_COLUMNS);
+    for (uint32_t id = 1; id < curves.count; id++)
+        if (output->pids[id]) write_curve(output, name, id, &curves.items[id]);
+    memory_curves_free(&curves);
+}
+
 static void open_point(const struct output *output, const char *phase, const struct span_row *span,
                        int64_t time_ns) {
     const struct report *report = output->report;
@@ -322,11 +352,21 @@ bool trace_print(const struct request *request) {
         end = report_end_of_thread(report, first);
         write_thread(&output, first, end);
     }
-    if (!metric_is_duration(&report->metric)) write_counters(&output);
+    bool has_memory = heap_is_known(&report->profile);
+
+    // The peak's samples stop at the peak, so their sum would be a false heap from there on.
+    bool is_among_memory =
+        report->metric.is_peak || (has_memory && metric_is(&report->metric, METRIC_NAME_RESIDENT));
+    if (!metric_is_duration(&report->metric) && !is_among_memory) write_counters(&output);
+    if (has_memory) {
+        write_memory(&output, "Heap", HEAP_LEAKED);
+        write_memory(&output, "Resident", HEAP_RESIDENT);
+    }
     json_close_array(output.json);
     json_text(output.json, "displayTimeUnit", "ms");
     write_warning(&output);
     json_finish(output.json);
+    if (has_memory && !report->metric.is_of_heap) formats_note_unseen_heap(request);
     map_free(&output.ends);
     free(output.pids);
     return true;
