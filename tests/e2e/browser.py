@@ -63,3 +63,11 @@ class Browser:
             const pixel = canvas.getContext("2d").getImageData(canvas.width * share, y, 1, 1);
             return [...pixel.data].slice(0, 3)"""
         return self.driver.execute_script(script, self.find(f"{canvas} canvas"), share, row * ROW_HEIGHT + 3)
+
+    def click_link(self, label):
+        self.driver.find_element("link text", label).click()
+
+    def select_period(self, start, end):
+        """In seconds, as text. Typing both would select a period in between, and take much longer."""
+        script = """[from.value, to.value] = arguments; to.dispatchEvent(new Event("change"))"""
+        self.driver.execute_script(script, start, end)

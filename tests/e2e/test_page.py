@@ -8,6 +8,8 @@ import pytest
 from builder import HOSTILE_SHOWN, MS, Builder, hostile, two_threads, with_waits
 from compiler import PROGRAMS
 from harness import wait_until
+from heap_builder import MB
+from heap_timeline import UNSEEN, with_resident
 from selenium.webdriver import Keys
 
 pytestmark = pytest.mark.heavy
@@ -192,3 +194,71 @@ def test_the_timeline_shows_each_state_of_a_thread(show, workdir, metric, select
         .map(span => getComputedStyle(span, "::before").backgroundColor)"""
     assert [f"rgb{tuple(colour)}" for colour in found] == page.driver.execute_script(script)
     assert page.find("#legend").is_displayed() and page.text("#selection").startswith(selected)
+
+
+def own_megabytes(page):
+    rows = [(row[-2], row[0].split()) for row in page.rows("#functions")]
+    return {name: float(size[0]) for name, size in rows if size[1] == "MB"}
+
+
+def choose_metric(page, title):
+    page.driver.execute_script("window.isOld = true")
+    page.click_link(title)
+    is_loaded = "return !window.isOld && document.readyState === 'complete'"
+    wait_until(lambda: page.driver.execute_script(is_loaded), "the other metric")
+
+
+def test_memory_over_time_by_mouse_and_keyboard(show, workdir):
+    page = show(with_resident(workdir / "a.db").save())
+    assert names(page)[0] == "parse" and not page.text("#unseen")
+    assert page.text("#memory-status") == "Highest: heap 110.0 MB at 1.80 s, resident 82.0 MB at 520.0 ms"
+    page.point("#memory", 0.485, 3).perform()
+    assert re.fullmatch(r"At 6\d\d.0 ms: heap 58.0 MB, resident 82.0 MB", page.text("#memory-status"))
+    page.point("#timeline", 0.05, 3).click().perform()
+    assert page.text("#memory-status") == (
+        "Highest: heap 48.0 MB at 600.0 ms, resident 50.0 MB at 520.0 ms, of 200 cc -c a.c"
+    )
+    page.find("#memory").send_keys(Keys.ESCAPE, Keys.UP)
+    assert page.text("#memory-status") == "At 1.80 s: heap 110.0 MB, resident 32.0 MB"
+    page.press(Keys.HOME, *[Keys.RIGHT] * 8, Keys.ENTER)
+    assert page.text("#memory-status") == "At 160.0 ms: heap 30.0 MB, resident 32.0 MB"
+
+    choose_metric(page, "Leaked")
+    assert own_megabytes(page) == {"buffer": 20, "table": 10}
+    choose_metric(page, "Allocations")
+    assert page.text("#selection").startswith("2 allocations in")
+
+
+@pytest.mark.parametrize("metric", ["peak", "leaked", "allocated", "resident"])
+def test_a_period_of_memory_agrees_with_the_report(show, tickprof, workdir, metric):
+    path = with_resident(workdir / "a.db").save()
+    page = show("--metric", metric, path)
+    cases = [("", "", 0), ("", "0.6", 0), ("0.7", "1.8", 0), ("0.95", "1.05", 0), ("0.65", "", 200)]
+    for start, end, pid in cases:
+        page.select_period(start, end)
+        if pid:
+            page.point("#timeline", 0.05, 3).click().perform()
+        words = [*(["--time", f"{start}:{end}"] if start or end else []), "--filter", f"process={pid or '*'}"]
+        rows = tickprof.rows("report", "hotspots", "--metric", metric, *words, path, fields="function self_bytes")
+        assert own_megabytes(page) == {name: size / MB for name, size in rows if size}, words
+
+
+def test_the_peak_of_a_narrowed_export_is_that_of_its_processes(show, workdir):
+    path = with_resident(workdir / "a.db").save(UNSEEN)
+    page = show("--metric", "peak", "--time", "0.3:1.7", "--filter", "function=t[ao]*", path)
+    assert page.text("#selection") == "18.0 MB of peak bytes at 600.0 ms"
+    assert page.text("#memory-status").startswith("Highest: heap seen 58.0 MB at 600.0 ms")
+    assert page.text("#unseen") == "1 program is static, so its heap is unseen."
+
+
+def test_many_allocations_leave_only_their_totals_in_a_page_of_cpu_time(show, workdir):
+    many = """WITH RECURSIVE steps(step) AS (SELECT 0 UNION ALL SELECT step + 1 FROM steps LIMIT 100002)
+        INSERT INTO all_samples (metric_id, time_ns, duration_ns, thread_id, stack_id, value, kind)
+        SELECT (SELECT id FROM metrics WHERE name = 'leaked'), 1e9 + step * 1000, 0, 1, 1, 1 - step % 2 * 2, 3
+        FROM steps"""
+    page = show(with_resident(workdir / "a.db").save(many))
+    assert (workdir / "page.html").stat().st_size < 200_000
+    assert page.text("#memory-status").startswith("Highest: heap 110.0 MB at 1.80 s")
+    choose_metric(page, "Peak")
+    assert own_megabytes(page) == {"spike": 100, "table": 10}
+    assert page.text("#scale").endswith("tickprof export --format html --metric peak")

@@ -7,7 +7,6 @@
 #include "output/html/timeline.h"
 #include "output/source_text.h"
 #include "output/unreliable.h"
-#include "output/views/views.h"
 #include "query/call_tree.h"
 
 #include <string.h>
@@ -26,34 +25,28 @@ struct output {
     bool *has_value; // By site. The page holds nothing of what the filters left out.
 };
 
-static void write_summary(const struct output *output) {
-    struct memory_stream stream;
-    memory_stream_open(&stream);
-    if (output->comparison)
-        changes_print_head(output->comparison, &(struct page){.out = stream.file});
-    else
-        summary_print_head(output->report, &(struct page){.out = stream.file});
-    json_owned_text(output->json, "summary", memory_stream_close(&stream));
-    memory_stream_open(&stream);
-    incidents_print(output->report, &(struct page){.out = stream.file});
-    crashes_print(output->report, &(struct page){.out = stream.file});
-    json_owned_text(output->json, "incidents", memory_stream_close(&stream));
-    char *warning =
-        output->comparison ? changes_warning(output->comparison) : unreliable_warning(output->report);
-    if (warning) json_owned_text(output->json, "unreliable", warning);
-    json_name(output->json, "command", output->report->profile.runs.items[0].command);
-    json_text(output->json, "metric", output->report->metric.word);
-    json_flag(output->json, "isComparison", output->comparison);
+// The value of a usual sample. Of the heap's, those that are exact do not count.
+static int64_t usual_value(const struct report *report) {
+    if (metric_is_duration(&report->metric)) return report->profile.runs.items[0].interval_ns;
+    if (!report->metric.is_of_heap)
+        return report->total.samples ? labs(report->total.value / report->total.samples) : 0;
+    double variance = 0, value = 0;
+    VECTOR_EACH (bucket, &report->buckets) {
+        variance += bucket->amount.variance;
+        value += bucket->amount.variance > 0 ? fabs((double)bucket->amount.value) : 0;
+    }
+    return value > 0 ? (int64_t)(variance / value) : 0;
 }
 
 static void write_metric(const struct output *output) {
     const struct report *report = output->report;
     const struct chosen_metric *metric = &report->metric;
     const struct unit *unit = unit_of(metric->unit);
-    int64_t per_sample = metric_is_duration(metric) ? report->profile.runs.items[0].interval_ns
-                         : report->total.samples    ? labs(report->total.value / report->total.samples)
-                                                    : 0;
-    json_integer(output->json, "interval", unit_steps(metric->unit, per_sample));
+    char *warning = output->comparison ? changes_warning(output->comparison) : unreliable_warning(report);
+    if (warning) json_owned_text(output->json, "unreliable", warning);
+    json_flag(output->json, "isComparison", output->comparison);
+    json_integer(output->json, "interval", unit_steps(metric->unit, usual_value(report)));
+    json_text(output->json, "metric", metric->word);
     json_text(output->json, "title", metric->title);
     json_text(output->json, "unit", unit->step_name);
     json_text(output->json, "noun", unit->noun);
@@ -61,6 +54,8 @@ static void write_metric(const struct output *output) {
     json_text(output->json, "less", unit->less);
     if (report->options.has_period && report->options.to_ns <= PROFILE_MAX_NS)
         json_integer(output->json, "periodEnd", unit_steps(METRIC_NANOSECONDS, report->options.to_ns));
+    if (report->options.has_period && report->options.from_ns > 0)
+        json_integer(output->json, "periodStart", unit_steps(METRIC_NANOSECONDS, report->options.from_ns));
     json_flag(output->json, "isLevel", metric->kind == METRIC_LEVEL);
     json_text(output->json, "lanes",
               metric_includes(metric, METRIC_NAME_WAIT) ? "states"
@@ -177,25 +172,24 @@ static void write_files(const struct output *output) {
     free(sampled);
 }
 
-void html_write_data(const struct request *request, const struct comparison *comparison) {
+void html_write_samples(const struct request *request, const struct comparison *comparison,
+                        struct json *json) {
     const struct report *report = request->report;
     struct groups own_functions = comparison ? (struct groups){0} : groups_build(report, KEY_FUNCTION);
     struct output output = {.request = request,
                             .report = report,
                             .comparison = comparison,
-                            .json = json_start(request->page.out, JSON_IN_SCRIPT),
+                            .json = json,
                             .functions = comparison ? &comparison->matching.groups : &own_functions,
                             .sites = groups_build(report, KEY_LINE)};
     output.tree = call_tree_build(&output.sites);
     output.has_value = memory_zeroed(output.sites.members.count, sizeof *output.has_value);
     VECTOR_EACH (node, &output.tree.nodes) output.has_value[node->group] = true;
 
-    write_summary(&output);
     write_metric(&output);
     write_code(&output);
     write_files(&output);
     html_write_timeline(request, output.json, output.tree.leaves, comparison);
-    json_finish(output.json);
 
     free(output.has_value);
     call_tree_free(&output.tree);

@@ -17,6 +17,11 @@ struct output {
 
 static int64_t microseconds(int64_t ns) { return (ns + NS_PER_US / 2) / NS_PER_US; }
 
+// A block can be made and freed within a microsecond, so the heap's samples keep their nanoseconds.
+static bool has_exact_times(const struct report *report) {
+    return report->metric.is_of_heap || metric_sums(&report->metric, METRIC_NAME_RESIDENT);
+}
+
 static void write_span(const struct output *output, int64_t start_ns, int64_t end_ns) {
     json_integer(output->json, NULL, microseconds(start_ns));
     json_integer(output->json, NULL, end_ns == ROW_UNKNOWN ? ROW_UNKNOWN : microseconds(end_ns));
@@ -26,6 +31,8 @@ static void write_processes(const struct output *output) {
     const struct report *report = output->report;
     bool *is_shown = memory_zeroed(report->profile.processes.count + 1, sizeof *is_shown);
     VECTOR_EACH (bucket, &report->buckets) is_shown[report_process_of(report, bucket->thread_id)->id] = true;
+    VECTOR_EACH (bucket, &report->heap.buckets)
+        is_shown[report_process_of(report, bucket->thread_id)->id] |= !bucket->is_left_out;
     json_open_array(output->json, "processes");
     PROFILE_EACH (process, &report->profile, processes) {
         if (report->is_narrowed && !is_shown[process->id]) continue;
@@ -75,14 +82,16 @@ static void write_thread(const struct output *output, const struct thread_row *t
     write_span(output, thread->start_ns, thread->end_ns);
     json_flag(output->json, NULL, output->is_comparison && matching_side_of(report, thread->id) == BEFORE);
     json_open_array(output->json, NULL);
-    int64_t last_us = 0;
+    int64_t last_time = 0;
+    bool is_exact = has_exact_times(report);
     for (size_t index = first; index < end && !ferror(output->request->page.out); index++) {
         const struct timed_sample *sample = &report->timeline.items[index];
-        json_integer(output->json, NULL, microseconds(sample->time_ns) - last_us);
+        int64_t time = is_exact ? sample->time_ns : microseconds(sample->time_ns);
+        json_integer(output->json, NULL, time - last_time);
         json_integer(output->json, NULL, output->leaves[sample->bucket]);
         json_integer(output->json, NULL, steps_of(output, sample));
         json_integer(output->json, NULL, report->buckets.items[sample->bucket].scope_id);
-        last_us = microseconds(sample->time_ns);
+        last_time = time;
     }
     json_close_array(output->json);
     write_period_in_step(output, first, end);
@@ -149,6 +158,7 @@ void html_write_timeline(const struct request *request, struct json *json, const
     const struct report *report = request->report;
     int64_t *sums = needs_running_sums(report) ? memory_zeroed(report->buckets.count, sizeof *sums) : NULL;
     const struct output output = {request, report, json, leaves, is_comparison, sums};
+    json_integer(json, "timeScale", has_exact_times(report) ? NS_PER_US : 1);
     write_processes(&output);
     write_tasks(&output);
     write_threads(&output);

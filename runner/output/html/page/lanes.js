@@ -5,7 +5,7 @@ const TASK_LANES_ON_TOP = 6;
 /**
  * A lane of a task has spans, each a start, an end and a value; and a flag for each scope that is within it.
  * @typedef {{label: string, depth: number, start: number, end: number, threads: Thread[], kind?: string,
- *   spans?: number[][], scopes?: Uint8Array}} Lane
+ *   spans?: number[][], scopes?: Uint8Array, process?: number}} Lane
  */
 
 /** @template T, K @param {T[]} items @param {(item: T) => K} keyOf @returns {Map<K, T[]>} */
@@ -44,6 +44,7 @@ function findProcessLanes() {
   /** @param {number} id @param {number} depth */
   const below = (id, depth) => (childrenOf.get(id) || []).map((process) => ({ process, depth })).reverse();
   const whole = { label: "All", depth: 0, start: 0, end: 1, threads: THREADS };
+  /** @type {Lane[]} */
   const lanes = [whole];
   for (let pending = below(0, 0), next; (next = pending.pop());) {
     const [id, , pid, rank, command, start, seenEnd] = next.process;
@@ -58,6 +59,7 @@ function findProcessLanes() {
       start,
       end,
       threads,
+      process: id,
     });
     const alike = groupBy(threads, (thread) => thread.tid);
     for (const same of alike.values()) {
@@ -71,6 +73,7 @@ function findProcessLanes() {
           start: part[0].start,
           end: last.end < 0 ? end : last.end,
           threads: part,
+          process: id,
         });
       }
     }
@@ -176,11 +179,14 @@ function measureLoads(lane, columns, end) {
 /** @param {Lane} lane @param {number} columns @param {number} end */
 function measureValues(lane, columns, end) {
   const values = new Float64Array(columns);
-  for (const { samples } of lane.threads)
+  const columnOf = (/** @type {number} */ time) => Math.max(Math.floor((time * columns) / end), 0);
+  for (const { samples, process } of lane.threads) {
+    const afterEnd = IS_PEAK && ENDS[process] < PERIOD_END ? columnOf(ENDS[process]) + 1 : columns;
     for (let index = 0; index < samples.length; index += SAMPLE_SIZE) {
-      const column = Math.floor((samples[index] * columns) / end);
-      values[Math.min(Math.max(column, 0), columns - 1)] += samples[index + 2];
+      values[Math.min(columnOf(samples[index]), columns - 1)] += samples[index + 2];
+      if (afterEnd < columns) values[afterEnd] -= samples[index + 2];
     }
+  }
   const known = DATA.isLevel ? Math.min(columns, (PERIOD_END * columns) / end) : 0;
   for (let column = 1; column < known; column++) values[column] += values[column - 1];
   return [values];

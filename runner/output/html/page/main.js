@@ -1,15 +1,16 @@
 // Puts the parts together, and passes each choice on to the others.
 
 function showSummary() {
-  document.title = `${DATA.command.slice(0, 100)} - tickprof`;
-  byId("command").textContent = byId("command").title = DATA.command;
-  for (const line of DATA.summary.split("\n")) {
+  document.title = `${PAGE.command.slice(0, 100)} - tickprof`;
+  byId("command").textContent = byId("command").title = PAGE.command;
+  for (const line of PAGE.summary.split("\n")) {
     const [, term = "", text = line.trim()] = /^(\w[\w ]*): +(.*)/.exec(line) || [];
-    if (text && term !== "Command")
+    const isOfOtherMetric = METRIC && METRIC.name !== PAGE.exported && ["Metric", "Selected"].includes(term);
+    if (text && term !== "Command" && !isOfOtherMetric)
       byId("summary").append(element("div", "", element("dt", "", term || "Note"), element("dd", "", text)));
   }
-  byId("incidents").hidden = !DATA.incidents;
-  byId("incidents").getElementsByTagName("pre")[0].textContent = DATA.incidents.trim();
+  byId("incidents").hidden = !PAGE.incidents;
+  byId("incidents").getElementsByTagName("pre")[0].textContent = PAGE.incidents.trim();
   byId("unreliable").textContent =
     `${DATA.unreliable} Such rows have a ${UNRELIABLE_MARK}, and such boxes are grey.`;
   byId("legend").hidden = !DATA.states.length;
@@ -17,7 +18,16 @@ function showSummary() {
   const drawn = DATA.isLevel ? "level" : "rate";
   byId("scale").textContent =
     `${DATA.title}${DATA.noun}: the ${drawn} at each time, scaled to each lane.` +
-    (DATA.isLevel ? " What hangs down in another colour is below zero." : "");
+    (DATA.isLevel && !METRIC ? " What hangs down in another colour is below zero." : "");
+  if (IS_PEAK)
+    byId("scale").textContent =
+      "Below is what was live at the highest point of the selected period and process.";
+  if (METRIC && DATA.hasOnlyTotals) {
+    byId("scale").hidden = false;
+    byId("scale").textContent =
+      "This metric has too many samples to keep their times here, so a period selects nothing. For those: " +
+      `tickprof export --format html --metric ${METRIC.name}`;
+  }
   byId("timeline-section").hidden = DATA.isComparison;
   if (DATA.isComparison)
     byId("flame-hint").textContent =
@@ -25,11 +35,29 @@ function showSummary() {
       "Widths are the mean of both. Click to zoom.";
 }
 
+// Another metric has other functions and lanes, so the page starts afresh.
+/** @param {Choice} choice */
+function showMetrics({ from, to, process }) {
+  const selection = Object.entries({ from, to, process })
+    .filter(([, value]) => value && isFinite(value))
+    .map(([key, value]) => `&${key}=${value}`);
+  const links = (PAGE.metrics || []).map((metric) => {
+    const link = element("a", "", metric.title);
+    link.setAttribute("href", `#metric=${encodeURIComponent(metric.name)}${selection.join("")}`);
+    link.setAttribute("aria-current", String(metric === METRIC));
+    return link;
+  });
+  byId("metrics").replaceChildren(...links);
+  byId("metrics").hidden = !links.length;
+}
+
 class Page {
   constructor() {
     this.choose = this.choose.bind(this);
     this.timeline = new Timeline(() => this.select(sumSides(this.timeline.choice)));
     this.sides = sumSides(this.timeline.choice);
+    this.chart = PAGE.memory && new MemoryChart(PAGE.memory, this.timeline);
+    this.timeline.onDraw = () => this.chart && this.chart.draw();
     this.flame = new Flame(this.sides, this.choose);
     this.table = new FunctionTable(this.sides, this.choose);
     /** @type {Func?} */
@@ -48,7 +76,15 @@ class Page {
       inputById("search").select();
       inputById("search").focus();
     });
-    this.select(this.sides);
+    window.addEventListener("hashchange", () => location.reload());
+    if (ADDRESS.has("from") || ADDRESS.has("to") || ADDRESS.has("process")) this.selectAsInAddress();
+    else this.select(this.sides);
+  }
+
+  selectAsInAddress() {
+    const [from, to, id] = ["from", "to", "process"].map((key) => Number(ADDRESS.get(key)));
+    const lane = this.timeline.lanes.findIndex(({ process }) => process === id);
+    this.timeline.select(from || -Infinity, to || Infinity, Math.max(lane, 0));
   }
 
   /** @param {boolean} isDark */
@@ -63,6 +99,8 @@ class Page {
     this.sides = sides;
     byId("unreliable").hidden = !DATA.unreliable || (!DATA.isComparison && !sides.after.inStep);
     this.timeline.show(sides);
+    if (this.chart) this.chart.show();
+    showMetrics(this.timeline.choice);
     this.flame.show(sides);
     this.search();
     this.showFunction(this.chosen || this.table.listed[0] || FUNCTIONS[0]);

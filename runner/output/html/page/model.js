@@ -4,15 +4,18 @@
 /**
  * Functions, sites, nodes, tasks and scopes are numbered from 1, and node 0 is the root.
  * @typedef {object} Data
- * @property {string} command
- * @property {string} summary
- * @property {string} incidents
  * @property {string} [unreliable] The warning about samples that were in step with the tick.
  * @property {string} title Of the metric: "CPU", "Live".
  * @property {string} metric The same within a sentence: "CPU", "live".
  * @property {string} noun What follows either in prose: " time", " bytes" or "".
  * @property {"us"|"bytes"|"count"} unit
  * @property {boolean} isLevel Then a sample is a change, and a period has all changes up to its end.
+ * @property {boolean} [hasOnlyTotals] Then the samples have no times.
+ * @property {number} timeScale The samples' times are in so many parts of a microsecond.
+ * @property {number[]} [steps] Of a level that has a peak. For each the nanoseconds since the last,
+ *   a process, its change, and how much more its run has changed.
+ * @property {number[]} [lives] With those, for each process its run and its end in nanoseconds.
+ * @property {number} [periodStart]
  * @property {number} [periodEnd] Of --time. The page knows no level after it.
  * @property {"samples"|"states"|"values"} lanes What the timeline draws: the time that the samples fill, the
  *   threads' states alone, or the samples' values.
@@ -38,18 +41,56 @@
  */
 
 /**
+ * What the page holds, besides the data of the metric that it was exported for.
+ * @typedef {object} Whole
+ * @property {string} command
+ * @property {string} summary
+ * @property {string} incidents
+ * @property {Memory} [memory] Only a profile of the heap has this and the rest.
+ * @property {{name: string, title: string, word: string, source: string, isPeak: boolean}[]} [metrics]
+ *   Those to choose from. A source is a member of `others`, or empty for the page's own data.
+ * @property {string} [exported] The name of one of them.
+ * @property {Record<string, Data>} [others]
+ */
+
+/**
+ * A curve has, for each point, the nanoseconds since the last and the change in bytes.
+ * @typedef {object} Memory
+ * @property {number[][]} heap A curve for each process by its id, after that of all.
+ * @property {number[][]} resident
+ * @property {string[]} unseen The notes of memory that the hooks could not see.
+ * @property {number} runs
+ */
+
+/**
  * @typedef {{id: number, name: string, brief: string, module: string, file: number, line: number,
  *   verdict: string}} Func
  * @typedef {{process: number, tid: number, name: string, start: number, end: number, isBefore: boolean,
  *   samples: number[], states: number[], inStep?: [number, number]}} Thread
- * @typedef {{from: number, to: number, threads: Thread[], scopes?: Uint8Array}} Choice
+ * @typedef {{from: number, to: number, threads: Thread[], scopes?: Uint8Array, process?: number}} Choice
  */
 
 const SAMPLE_SIZE = 4;
 const STATE_SIZE = 5;
 
+const NS_PER_US = 1000;
+
+/** @type {Whole & Data} */
+const PAGE = JSON.parse(byId("data").textContent || "");
+
+// The address chooses among the metrics, and carries the selection from one to the next.
+const ADDRESS = new URLSearchParams(location.hash.slice(1));
+const METRIC = [ADDRESS.get("metric"), PAGE.exported]
+  .map((wanted) => (PAGE.metrics || []).find(({ name }) => name === wanted))
+  .find(Boolean);
+
 /** @type {Data} */
-const DATA = JSON.parse(byId("data").textContent || "");
+const DATA = METRIC
+  ? { ...((PAGE.others || {})[METRIC.source] || PAGE), title: METRIC.title, metric: METRIC.word }
+  : PAGE;
+
+// Then the samples are those of a level, and a period has them up to its highest point.
+const IS_PEAK = Boolean(METRIC && METRIC.isPeak && DATA.steps);
 
 const PERIOD_END = DATA.periodEnd === undefined ? Infinity : DATA.periodEnd;
 
@@ -69,8 +110,8 @@ const FUNCTIONS = [{ id: 0, name: "all", brief: "all", module: "", file: 0, line
 // Each sample's time is made absolute.
 /** @type {Thread[]} */
 const THREADS = DATA.threads.map(([process, tid, name, start, end, isBefore, samples, from, to]) => {
-  for (let index = SAMPLE_SIZE; index < samples.length; index += SAMPLE_SIZE)
-    samples[index] += samples[index - SAMPLE_SIZE];
+  for (let index = 0, time = 0; index < samples.length; index += SAMPLE_SIZE)
+    samples[index] = (time += samples[index]) / DATA.timeScale;
   /** @type {Thread} */
   const thread = { process, tid, name, start, end, isBefore, samples, states: [] };
   if (from !== undefined && to !== undefined) thread.inStep = [from, to];
@@ -173,6 +214,8 @@ class Sums {
 
 /** @param {Choice} choice @returns {Sides} */
 function sumSides(choice) {
+  if (IS_PEAK) return { before: new Sums(new Float64Array(TREE.size)), after: new Sums(sumAtPeaks(choice)) };
+  if (DATA.hasOnlyTotals) choice = { ...choice, from: -Infinity, to: Infinity };
   const [before, after] = [true, false].map(
     (isBefore) => new Sums(sumSamples(choice, isBefore), sumInStep(choice, isBefore))
   );

@@ -10,6 +10,7 @@ class Timeline {
   /** @param {() => void} onChange */
   constructor(onChange) {
     this.onChange = onChange;
+    this.onDraw = () => {};
     this.lanes = findLanes();
     this.end = this.lanes[0].end;
     this.from = -Infinity;
@@ -38,8 +39,8 @@ class Timeline {
 
   /** @returns {Choice} */
   get choice() {
-    const { threads, scopes } = this.lanes[this.chosen];
-    return { from: this.from, to: this.to, threads, scopes };
+    const { threads, scopes, process } = this.lanes[this.chosen];
+    return { from: this.from, to: this.to, threads, scopes, process };
   }
 
   get labelWidth() {
@@ -72,7 +73,7 @@ class Timeline {
   }
 
   readInputs() {
-    const [from, to] = ["from", "to"].map((id) => inputById(id).valueAsNumber * 1e6);
+    const [from, to] = ["from", "to"].map((id) => Math.round(inputById(id).valueAsNumber * 1e9) / NS_PER_US);
     this.select(isNaN(from) ? -Infinity : from, isNaN(to) ? Infinity : to, this.chosen);
   }
 
@@ -114,17 +115,25 @@ class Timeline {
     this.draw();
   }
 
+  // When a level has the values that are shown.
+  get instant() {
+    if (METRIC && METRIC.isPeak) {
+      const time = IS_PEAK ? timeOfPeak(this.choice) : null;
+      return time !== null ? duration(time) : IS_PEAK ? "each run's own peak" : "the peak of all";
+    }
+    const to = Math.min(DATA.hasOnlyTotals ? Infinity : this.to, PERIOD_END);
+    return to < this.end ? duration(to) : "the end";
+  }
+
   /** @param {Sides} sides */
   show({ after }) {
     const isWhole = !isFinite(this.from) && !isFinite(this.to);
-    const period = isWhole
+    const period = isWhole || DATA.hasOnlyTotals
       ? "the whole run"
       : `${duration(Math.max(this.from, 0))} to ${duration(Math.min(this.to, this.end))}`;
     const lane = this.chosen ? `, of ${this.lanes[this.chosen].label}` : "";
     const value = `${valueText(after.whole)} ${DATA.noun ? "of " : ""}${DATA.metric}${DATA.noun}`;
-    const to = Math.min(this.to, PERIOD_END);
-    const instant = to < this.end ? duration(to) : "the end";
-    byId("selection").textContent = `${value} ${DATA.isLevel ? `at ${instant}` : `in ${period}`}${lane}`;
+    byId("selection").textContent = `${value} ${DATA.isLevel ? `at ${this.instant}` : `in ${period}`}${lane}`;
     byId("clear").toggleAttribute("disabled", isWhole && !this.chosen);
     this.draw();
   }
@@ -201,6 +210,7 @@ class Timeline {
     surface.write(ink, lane.label, indent, row, labelWidth - indent - 8);
     if (lane.spans) return this.drawSpans(lane.kind, lane.spans, row, lane.kind === "pause" ? faint : task);
     surface.fill(life, this.xOf(lane.start), row, Math.max(this.xOf(lane.end) - this.xOf(lane.start), 1));
+    if (DATA.hasOnlyTotals) return;
     const [running, ...waiting] = this.loadsOf(lane, Math.max(surface.width - labelWidth, 0));
     const colours = [!this.chosen || index === this.chosen ? accent : faint, contending, idle];
     if (DATA.lanes === "values") return this.drawValues(running, row, colours[0], idle);
@@ -224,7 +234,7 @@ class Timeline {
   draw() {
     const surface = this.surface;
     const colours = Object.fromEntries(
-      ["ink", "faint", "life", "accent", "wash", "task", "card", "contending", "idle"].map((name) => [
+      ["ink", "faint", "life", "accent", "wash", "task", "contending", "idle"].map((name) => [
         name,
         themeValue(name),
       ])
@@ -234,10 +244,16 @@ class Timeline {
     this.drawAxis(colours.faint);
     for (let index = Math.max(firstRow - 1, 0); index < Math.min(endRow, this.lanes.length); index++)
       this.drawLane(index, colours);
-    surface.pen.globalAlpha = 0.72;
-    surface.pen.fillStyle = colours.card;
-    const [top, height] = [Math.max(firstRow, 1) * ROW_HEIGHT, (TIMELINE_ROWS + 1) * ROW_HEIGHT];
-    surface.pen.fillRect(this.labelWidth, top, this.xOf(this.from) - this.labelWidth, height);
-    surface.pen.fillRect(this.xOf(this.to), top, surface.width, height);
+    this.dimOutsidePeriod(surface, Math.max(firstRow, 1) * ROW_HEIGHT, (TIMELINE_ROWS + 1) * ROW_HEIGHT);
+    this.onDraw();
+  }
+
+  /** @param {Surface} surface @param {number} top @param {number} height */
+  dimOutsidePeriod({ pen, width }, top, height) {
+    pen.globalAlpha = 0.72;
+    pen.fillStyle = themeValue("card");
+    pen.fillRect(this.labelWidth, top, this.xOf(this.from) - this.labelWidth, height);
+    pen.fillRect(this.xOf(this.to), top, width, height);
+    pen.globalAlpha = 1;
   }
 }
