@@ -9,12 +9,17 @@
 
 #include <sys/param.h>
 
-#ifndef METRIC_NAME_LEAKED_BLOCKS
-#define METRIC_NAME_LEAKED_BLOCKS "leaked-blocks"
-#endif
+extern const struct metric_ops allocated_ops, allocations_ops, temporary_ops, leaked_ops, leaked_blocks_ops;
+
+static const struct metric *const row_metrics[][UNIT_COUNT] = {
+    [ROW_ALLOCATED] = {&allocated_ops.metric, &allocations_ops.metric},
+    [ROW_TEMPORARY] = {NULL, &temporary_ops.metric},
+    [ROW_LEVEL] = {&leaked_ops.metric, &leaked_blocks_ops.metric},
+    [ROW_UNSAMPLED] = {&allocated_ops.metric, &allocations_ops.metric},
+};
 
 static void *create(const struct metric_context *context) {
-    return memory_copy(&(struct heaps){.context = context}, sizeof(struct heaps));
+    return memory_copy(&(struct heaps){.context = context, .metrics = row_metrics}, sizeof(struct heaps));
 }
 
 static void destroy(void *state) {

@@ -3,13 +3,6 @@
 #include "base/memory.h"
 #include "model/threads.h"
 
-static const struct metric *const metrics[][UNIT_COUNT] = {
-    [ROW_ALLOCATED] = {&allocated_ops.metric, &allocations_ops.metric},
-    [ROW_TEMPORARY] = {NULL, &temporary_ops.metric},
-    [ROW_LEVEL] = {&leaked_ops.metric, &leaked_blocks_ops.metric},
-    [ROW_UNSAMPLED] = {&allocated_ops.metric, &allocations_ops.metric},
-};
-
 struct row *rows_create(enum row_kind kind, struct thread *thread, stack_handle stack,
                         const struct scope *scope) {
     thread->references++;
@@ -47,7 +40,7 @@ static void put_cell(struct heaps *heaps, struct row *row, enum unit unit) {
     }
     cell->is_put |= row->references > 1;
     sink->put_sample(sink,
-                     &(struct sample){.metric = metrics[row->kind][unit],
+                     &(struct sample){.metric = heaps->metrics[row->kind][unit],
                                       .value = cell->value,
                                       .thread = threads_publish(heaps->context->model, row->thread),
                                       .stack = row->stack,
@@ -63,7 +56,8 @@ static void put_cell(struct heaps *heaps, struct row *row, enum unit unit) {
 void rows_put_changed(struct heaps *heaps) {
     VECTOR_EACH (row, &heaps->changed_rows)
         EACH_UNIT (unit) {
-            if ((*row)->cells[unit].has_changed && metrics[(*row)->kind][unit]) put_cell(heaps, *row, unit);
+            if ((*row)->cells[unit].has_changed && heaps->metrics[(*row)->kind][unit])
+                put_cell(heaps, *row, unit);
             (*row)->cells[unit].has_changed = false;
         }
     rows_drop_changed(heaps);

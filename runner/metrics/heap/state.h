@@ -64,15 +64,14 @@ struct slices {
 
 struct heaps {
     const struct metric_context *context;
-    int64_t admitted[UNIT_COUNT];   // See heaps_admit.
-    struct map accounts;            // By process id and tid.
+    const struct metric *const (*metrics)[UNIT_COUNT]; // By kind of row. NULL where it has none in that unit.
+    int64_t admitted[UNIT_COUNT];                      // See heaps_admit.
+    struct map accounts;                               // By process id and tid.
     VECTOR(struct account *) queue; // Whose totals or estimates have changed. Each holds a reference.
     struct map verdicts;            // By location: see callers.c.
     struct slices slices;
     VECTOR(struct row *) changed_rows; // Each holds a reference.
 };
-
-extern const struct metric_ops allocated_ops, allocations_ops, temporary_ops, leaked_ops, leaked_blocks_ops;
 
 // Whether there is room for these amounts in all sums. If not, the event was damaged.
 static inline bool heaps_admit(struct heaps *heaps, double bytes, double calls) {
