@@ -1,26 +1,14 @@
 #include "binding/redirect.h"
 
 #include "arch/relocations.h"
-#include "binding/unprotect.h"
+#include "binding/redirections.h"
+#include "binding/variables.h"
 #include "common/bare/bytes.h"
-#include "common/bare/slot.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
 
-enum { MAX_HOOKS = 600, BUCKET_BITS = 9, MAX_NAME = 40, FEW_MODULES = 8, MAX_ALLOCATORS = 4 };
-
-struct redirection {
-    const char *name;
-    void *hook;
-    uintptr_t function;
-    uint16_t earlier; // The one before it in its bucket, or zero.
-    uint16_t layer;
-    bool spares_own_calls;
-};
-
-static struct redirection redirections[MAX_HOOKS + 1]; // From 1.
-static uint16_t buckets[1 << BUCKET_BITS], used, layer;
+enum { MAX_NAME = 40, FEW_MODULES = 8, MAX_ALLOCATORS = 4 };
 
 static __typeof__(&dl_iterate_phdr) iterate;
 static struct dl_phdr_info libc_module;
@@ -49,32 +37,11 @@ bool redirect_start(void) {
 
 void *redirect_find_in_libc(const char *name) { return exports_find_in(&libc, name); }
 
-void redirect_begin_layer(void) { layer++; }
+void redirect_begin_layer(void) { redirections_begin_layer(); }
 
-static uint16_t *bucket_of(uintptr_t function) { return &buckets[slot_of_key(function, BUCKET_BITS)]; }
-
-// The outermost hook of a function, up to a layer; or NULL. One layer may have several for an address, since
-// pthread_spin_init is the same code as pthread_spin_unlock. Then the name decides.
-static const struct redirection *redirection_of(uintptr_t function, const char *name, int last_layer) {
-    const struct redirection *found = NULL;
-    for (size_t index = *bucket_of(function); index; index = redirections[index].earlier) {
-        const struct redirection *each = &redirections[index];
-        if (each->function != function || each->layer > last_layer) continue;
-        if (!found || (each->layer == found->layer && text_equal(each->name, name))) found = each;
-    }
-    return found;
-}
-
-static void *hook_of(uintptr_t function, const char *name, int last_layer) {
-    const struct redirection *found = redirection_of(function, name, last_layer);
+static void *hook_of(uintptr_t function, const char *name) {
+    const struct redirection *found = redirections_find(function, name);
     return found ? found->hook : NULL;
-}
-
-static void add(const char *name, void *hook, uintptr_t function, bool spares_own_calls) {
-    if (used == MAX_HOOKS) return;
-    redirections[++used] =
-        (struct redirection){name, hook, function, *bucket_of(function), layer, spares_own_calls};
-    *bucket_of(function) = used;
 }
 
 static uintptr_t find_version(const char *name) {
@@ -91,9 +58,9 @@ static uintptr_t find_version(const char *name) {
 void *redirect_add(const char *name, void *hook) {
     uintptr_t function = find_version(name);
     if (!function) return NULL;
-    if (hook) add(name, hook, function, false);
-    void *inner = hook_of(function, name, layer - 1);
-    return inner ? inner : (void *)function;
+    if (hook) redirections_add(name, hook, function, REDIRECTION_OF_LIBC);
+    const struct redirection *inner = redirections_find_inner(function, name);
+    return inner ? inner->hook : (void *)function;
 }
 
 void *redirect_add_in_allocator(const struct dl_phdr_info *module, const char *name, void *hook,
@@ -103,7 +70,9 @@ void *redirect_add_in_allocator(const struct dl_phdr_info *module, const char *n
     void *function = index < MAX_ALLOCATORS ? exports_find(module, name) : NULL;
     if (!function) return NULL;
     if (index == allocator_count) allocators[allocator_count++] = *module;
-    if (!hook_of((uintptr_t)function, name, layer)) add(name, hook, (uintptr_t)function, spares_own_calls);
+    if (!hook_of((uintptr_t)function, name))
+        redirections_add(name, hook, (uintptr_t)function,
+                         spares_own_calls ? REDIRECTION_FROM_OUTSIDE : REDIRECTION_OF_ALLOCATOR);
     return function;
 }
 
@@ -111,7 +80,7 @@ void *redirect_add_in_allocator(const struct dl_phdr_info *module, const char *n
 static void redirect_symbol(const struct dynamic_tables *tables, Elf64_Sym *symbol,
                             struct unprotected *table) {
     if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) return;
-    void *hook = hook_of(tables->base + symbol->st_value, tables->names + symbol->st_name, layer);
+    void *hook = hook_of(tables->base + symbol->st_value, tables->names + symbol->st_name);
     if (hook) unprotect_write(table, &symbol->st_value, (uintptr_t)hook - tables->base);
 }
 
@@ -147,7 +116,7 @@ static int find_earlier_definition(struct dl_phdr_info *module, size_t size, voi
 // The hook that a lazy call of this name is sure to get, or NULL.
 static void *predict_hook(const char *name) {
     const Elf64_Sym *first = exports_next_definition(&libc, name, NULL);
-    void *hook = first ? hook_of(libc.base + first->st_value, name, layer) : NULL;
+    void *hook = first ? hook_of(libc.base + first->st_value, name) : NULL;
     for (const Elf64_Sym *each = first; hook && (each = exports_next_definition(&libc, name, each));)
         if (each->st_value != first->st_value) return NULL;
     return hook && iterate(find_earlier_definition, &(struct earlier_search){name, 0}) > 0 ? hook : NULL;
@@ -160,8 +129,8 @@ struct rebinding {
 };
 
 static void rebind_word(struct rebinding *work, uintptr_t address, const char *name) {
-    const struct redirection *found = redirection_of(*(const uintptr_t *)address, name, layer);
-    if (!found || (found->spares_own_calls && holds_address(work->module, found->function))) return;
+    const struct redirection *found = redirections_find_for(work->module, *(const uintptr_t *)address, name);
+    if (!found) return;
     const Elf64_Phdr *segment = unprotect_segment_of(work->module, address);
     if (segment && segment->p_flags & PF_W)
         unprotect_write(&work->relro, (uint64_t *)address, (uintptr_t)found->hook);
@@ -189,8 +158,8 @@ static int find_first_definition(struct dl_phdr_info *module, size_t size, void 
 
 // Left to the loader, an allocator's lazy call of its own function would get the hook.
 static void bind_own_call(struct rebinding *work, uint64_t *slot, uintptr_t function, const char *name) {
-    const struct redirection *found = redirection_of(function, name, layer);
-    if (!found || !found->spares_own_calls) return;
+    const struct redirection *found = redirections_find(function, name);
+    if (!found || found->kind != REDIRECTION_FROM_OUTSIDE) return;
     struct first_search first = {name, 0};
     iterate(find_first_definition, &first);
     if (first.function == function) unprotect_write(&work->relro, slot, function);
@@ -223,19 +192,6 @@ static void rebind(struct rebinding *work, const Elf64_Rela *relocation) {
     }
 }
 
-// The loader keeps malloc and its kin in variables that no relocation names.
-static void rebind_loader(struct rebinding *work) {
-    const struct dl_phdr_info *module = work->module;
-    for (const Elf64_Phdr *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum;
-         segment++) {
-        if (segment->p_type != PT_GNU_RELRO) continue;
-        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-        for (size_t offset = -start % sizeof(void *); offset + sizeof(void *) <= segment->p_memsz;
-             offset += sizeof(void *))
-            rebind_word(work, start + offset, "");
-    }
-}
-
 // libc calls itself directly, but for its allocator. This library's calls are not the program's.
 static int rebind_module(struct dl_phdr_info *module, size_t size, void *symbols) {
     (void)size;
@@ -247,7 +203,7 @@ static int rebind_module(struct dl_phdr_info *module, size_t size, void *symbols
         rebind(&work, &work.tables.data_relocations[index]);
     for (size_t index = 0; index < work.tables.call_count; index++)
         rebind(&work, &work.tables.call_relocations[index]);
-    if (allocator_count && module->dlpi_addr == _r_debug.r_ldbase) rebind_loader(&work);
+    if (allocator_count) variables_rebind(module, &work.relro);
     return !unprotect_end(&work.relro);
 }
 
@@ -266,10 +222,7 @@ void redirect_every_symbol(void) {
 }
 
 void *redirect_find_unhooked(const char *name) {
-    uintptr_t function = (uintptr_t)redirect_find_in_libc(name);
-    for (size_t index = 1; index <= used; index++)
-        if ((uintptr_t)redirections[index].hook == function) return (void *)redirections[index].function;
-    return (void *)function;
+    return (void *)redirections_undo((uintptr_t)redirect_find_in_libc(name));
 }
 
 struct next_search {
