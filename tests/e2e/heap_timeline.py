@@ -3,7 +3,7 @@
 from builder import CLOCK
 from heap_builder import MB, build
 
-UNSEEN = "INSERT INTO notes VALUES (1, 'heap_unseen_static', 1, '1 program is static, so its heap is unseen.')"
+UNSEEN = "INSERT INTO notes VALUES (1, 'heap_unseen_static', 1, 'It is static, so its heap is unseen.')"
 
 
 def with_resident(path):

@@ -192,7 +192,8 @@ def test_pprof_of_the_heap(export, pprof, tickprof, heap, words, default, live):
         name: [size, size * MB] for name, size in live.items()
     }
     for index, (metric, field) in enumerate([("allocations", "self_count"), ("allocated", "self_bytes")]):
-        rows = tickprof.rows("report", "hotspots", *words.split(), "--metric", metric, heap, fields=f"function {field}")
+        arguments = *words.split(), "--metric", metric, heap
+        rows = tickprof.rows("report", "hotspots", *arguments, fields=f"function {field}")
         assert {name: row[index] for name, row in values.items() if row[index]} == {
             name: value for name, value in rows if value
         }

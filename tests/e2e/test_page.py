@@ -239,7 +239,8 @@ def test_a_period_of_memory_agrees_with_the_report(show, tickprof, workdir, metr
         if pid:
             page.point("#timeline", 0.05, 3).click().perform()
         words = [*(["--time", f"{start}:{end}"] if start or end else []), "--filter", f"process={pid or '*'}"]
-        rows = tickprof.rows("report", "hotspots", "--metric", metric, *words, path, fields="function self_bytes")
+        words += "--metric", metric, path
+        rows = tickprof.rows("report", "hotspots", *words, fields="function self_bytes")
         assert own_megabytes(page) == {name: size / MB for name, size in rows if size}, words
 
 
@@ -248,7 +249,7 @@ def test_the_peak_of_a_narrowed_export_is_that_of_its_processes(show, workdir):
     page = show("--metric", "peak", "--time", "0.3:1.7", "--filter", "function=t[ao]*", path)
     assert page.text("#selection") == "18.0 MB of peak bytes at 600.0 ms"
     assert page.text("#memory-status").startswith("Highest: heap seen 58.0 MB at 600.0 ms")
-    assert page.text("#unseen") == "1 program is static, so its heap is unseen."
+    assert page.text("#unseen") == "It is static, so its heap is unseen."
 
 
 def test_many_allocations_leave_only_their_totals_in_a_page_of_cpu_time(show, workdir):
