@@ -18,7 +18,7 @@ objects_in = $(patsubst %,$(BUILD)/preload/%.o,$(call sources_in,$(1)))
 HOOK_FILES := $(wildcard preload/hooks/*.c) preload/arch/$(ARCH)/shield_stub.S \
 	$(patsubst %,preload/signals/%.c,actions program_sigprof spare) $(patsubst %,preload/placed/%.c,actions tick) \
 	$(patsubst %,preload/companions/waits/%.c,calls conditions futex locks origins) \
-	$(patsubst %,preload/companions/heap/%.c,block_hooks)
+	$(patsubst %,preload/companions/heap/%.c,block_hooks mapping_hooks)
 HOOK_OBJECTS := $(HOOK_FILES:%=$(BUILD)/preload/%.o) $(HOOK_FILES:%=$(BUILD)/placed/%.o)
 linked = $(foreach object,$(1),$(if $(filter $(HOOK_OBJECTS),$(object)),$(object:.o=.hooks.o),$(object)))
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)

@@ -1,10 +1,14 @@
 // The entry of libtickprof-heap.so, which --collect memory preloads. It exports no hook: in a program that is
 // not sampled, nothing calls this, and the allocator is left alone.
 #include "companions/heap/allocators.h"
+#include "companions/heap/bypass_hooks.h"
 #include "companions/heap/ledger.h"
+#include "companions/heap/mapping_hooks.h"
 
 HOST_EXPORT void tickprof_heap_start(const struct host *host) {
     if (host->version != WIRE_VERSION) return;
     ledger_start(host);
     allocators_start(host);
+    bypass_hooks_start(host);
+    mapping_hooks_start(host);
 }
