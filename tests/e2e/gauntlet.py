@@ -13,6 +13,7 @@ import subprocess
 import sysconfig
 import tempfile
 from contextlib import suppress
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,9 @@ WORK_MS = 60  # What WORK in burn.h takes.
 # busy machine delays the last.
 SHARE_TO_SEE = 0.75
 SAMPLES_TO_SPARE = 3
+
+ANALYSES = ["hotspots", "threading", "memory", "threading,memory", "memory-access"]
+PLACED_ANALYSES = ["hotspots", "memory-access"]
 
 PRELOADED = "preloaded"
 PLACED_FORMS = ["static", "musl", "attached"]
@@ -238,8 +242,13 @@ class Case:
     def _analyses(self, as_root):
         """One for each recorded run as this user."""
         if self.form != PRELOADED:
-            return ["hotspots"] * REPEAT if not as_root or self.directive("root") else []
-        return ["hotspots"] if as_root and REPEAT == 1 else ["hotspots", "threading"] * REPEAT
+            count = REPEAT if not as_root or self.directive("root") else 0
+            return list(islice(cycle(PLACED_ANALYSES), count))
+        if REPEAT > 1:
+            return list(islice(cycle(ANALYSES), max(2 * REPEAT, len(ANALYSES))))
+        if not IS_ROOT or self.directive("root"):
+            return ["hotspots", "threading", "memory"]
+        return ["threading"] if as_root else ["hotspots", "memory"]
 
     def check(self, tickprof, announce=lambda analysis, user: None):
         """Raises Forbidden, Broken, or an AssertionError if tickprof is at fault. Announces each run."""

@@ -25,7 +25,7 @@ CORES = min(len(os.sched_getaffinity(0)), 4)
 
 # Where the placed sampler falls short on those kernels, as docs/limits.md has it: patterns for the bed, the
 # case and the failure.
-UNSEEN = "under hotspots *, * has * of its *"
+UNSEEN = "under *, * has * of its *"
 SHORTFALLS = [
     ("*", "musl-*", UNSEEN),
     ("*", "*-signal_stack_contract", "*blocked 001, frames 0*"),
