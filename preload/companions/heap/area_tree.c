@@ -1,87 +1,110 @@
-// A treap: a search tree by address, and a heap by a hash of the node's index. It uses no recursion, since
+// A treap: a search tree by address, and a heap by a hash of the node's place. It uses no recursion, since
 // the stack may be a signal handler's.
 #include "companions/heap/area_tree.h"
 
 #include "common/bare/slot.h"
+#include "common/bare/sys.h"
 
-#include <stdatomic.h>
 #include <stddef.h>
+#include <sys/mman.h>
 
-typedef uint32_t node_index; // Zero for none.
+enum { FIRST_NODES = 512, CHUNK_NODES = 4096, MAX_NODES = 1 << 20 };
 
 struct node {
     struct area area;
-    node_index below, above; // A free node has the next one below it.
+    struct node *below, *above; // A free node has the next one below it.
 };
 
-static struct node nodes[AREA_TREE_ROOM + 1];
-static node_index root, first_free, last_used;
+static struct node first_nodes[FIRST_NODES];
+static struct node *root, *first_free, *unused = first_nodes, *unused_end = first_nodes + FIRST_NODES;
 static _Atomic unsigned count;
 
-static size_t priority(node_index index) { return slot_of_key(index, 32); }
+static size_t priority(const struct node *node) { return slot_of_key((uintptr_t)node / sizeof *node, 32); }
 
-static node_index *link_towards(node_index index, uintptr_t start) {
-    return start < nodes[index].area.range.start ? &nodes[index].below : &nodes[index].above;
+static struct node **link_towards(struct node *node, uintptr_t start) {
+    return start < node->area.range.start ? &node->below : &node->above;
 }
 
 struct area *area_tree_find_from(uintptr_t address) {
     struct area *found = NULL;
-    for (node_index index = root; index;) {
-        bool ends_above = nodes[index].area.range.end > address;
-        if (ends_above) found = &nodes[index].area;
-        index = ends_above ? nodes[index].below : nodes[index].above;
+    for (struct node *node = root; node;) {
+        bool ends_above = node->area.range.end > address;
+        if (ends_above) found = &node->area;
+        node = ends_above ? node->below : node->above;
     }
     return found;
 }
 
 // Shares a subtree out between two links.
-static void split(node_index tree, uintptr_t start, node_index *below, node_index *above) {
+static void split(struct node *tree, uintptr_t start, struct node **below, struct node **above) {
     while (tree) {
-        node_index *next = link_towards(tree, start);
-        node_index **side = next == &nodes[tree].above ? &below : &above;
-        **side = tree;
-        *side = next;
-        tree = *next;
+        if (tree->area.range.start < start) {
+            *below = tree;
+            below = &tree->above;
+            tree = *below;
+        } else {
+            *above = tree;
+            above = &tree->below;
+            tree = *above;
+        }
     }
-    *below = *above = 0;
+    *below = *above = NULL;
 }
 
-static void join(node_index below, node_index above, node_index *link) {
+static void join(struct node *below, struct node *above, struct node **link) {
     while (below && above) {
         if (priority(below) > priority(above)) {
             *link = below;
-            link = &nodes[below].above;
+            link = &below->above;
             below = *link;
         } else {
             *link = above;
-            link = &nodes[above].below;
+            link = &above->below;
             above = *link;
         }
     }
     *link = below ? below : above;
 }
 
+// Left to itself, the kernel could choose a hole that the program is about to map over. So it is given a hint
+// far from the libraries, beside which it puts the program's mappings.
+bool area_tree_make_room(void) {
+    if (first_free || unused < unused_end) return true;
+    if (count >= MAX_NODES) return false;
+    uintptr_t hint = count == FIRST_NODES ? page_start((uintptr_t)first_nodes / 2) : (uintptr_t)unused_end;
+    long chunk = SYS(mmap, hint, CHUNK_NODES * sizeof *unused, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunk < 0) return false;
+    unused = (struct node *)chunk;
+    unused_end = unused + CHUNK_NODES;
+    return true;
+}
+
 struct area *area_tree_add(const struct area *area) {
-    node_index index = first_free ? first_free : ++last_used, *link = &root;
-    if (first_free) first_free = nodes[index].below;
-    nodes[index].area = *area;
-    while (*link && priority(*link) > priority(index)) link = link_towards(*link, area->range.start);
-    split(*link, area->range.start, &nodes[index].below, &nodes[index].above);
-    *link = index;
+    struct node *node = first_free ? first_free : unused++, **link = &root;
+    if (first_free) first_free = node->below;
+    node->area = *area;
+    while (*link && priority(*link) > priority(node)) link = link_towards(*link, area->range.start);
+    split(*link, area->range.start, &node->below, &node->above);
+    *link = node;
     count++;
-    return &nodes[index].area;
+    return &node->area;
 }
 
 void area_tree_remove(struct area *area) {
-    struct node *node = (struct node *)area;
-    node_index index = (node_index)(node - nodes), *link = &root;
-    while (*link != index) link = link_towards(*link, area->range.start);
+    struct node *node = (struct node *)area, **link = &root;
+    while (*link != node) link = link_towards(*link, area->range.start);
     join(node->below, node->above, link);
     node->below = first_free;
-    first_free = index;
+    first_free = node;
     count--;
 }
 
-void area_tree_clear(void) { root = first_free = last_used = count = 0; }
+void area_tree_clear(void) {
+    root = first_free = NULL;
+    unused = first_nodes;
+    unused_end = first_nodes + FIRST_NODES;
+    count = 0;
+}
 
 unsigned area_tree_count(void) { return count; }

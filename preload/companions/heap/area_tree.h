@@ -1,13 +1,9 @@
 // The program's anonymous mappings, in order of address. The caller keeps them from overlapping, and lets one
 // thread in at a time.
-//
-// The memory is static. A mapping of our own could land in a hole that the program is about to map over.
 #ifndef TICKPROF_COMPANIONS_HEAP_AREA_TREE_H
 #define TICKPROF_COMPANIONS_HEAP_AREA_TREE_H
 
 #include "common/bare/range.h"
-
-enum { AREA_TREE_ROOM = 1 << 16 }; // The kernel's default limit on mappings that it cannot merge.
 
 enum area_state {
     AREA_ALLOCATED,
@@ -27,6 +23,9 @@ struct area {
 
 // The area that holds the address, or else the first above it; or NULL. It lasts until it is removed.
 struct area *area_tree_find_from(uintptr_t address);
+
+// For one more area. It may call mmap.
+bool area_tree_make_room(void);
 
 // There must be room. Returns the copy.
 struct area *area_tree_add(const struct area *area);

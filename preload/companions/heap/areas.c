@@ -9,7 +9,7 @@
 // With MAP_NORESERVE, this much at once is a sparse table or an arena that will never be filled.
 #define VAST_BYTES (UINT64_C(1) << 30)
 
-enum { AUDITED_EACH_TICK = 8 };
+enum { AUDITED_EACH_TICK = 8, MAX_UNKEPT = 1 << 15 };
 
 static const struct host *host;
 static _Atomic uint64_t last_serial;
@@ -30,7 +30,7 @@ static struct area *first_in(struct range range) {
 static bool is_kept(const struct area *area) { return area->block && area->serial > last_inherited; }
 
 static bool has_room(void) {
-    if (area_tree_count() < AREA_TREE_ROOM) return true;
+    if (!host->is_refused(SYS_mmap) && area_tree_make_room()) return true;
     unseen_report(WIRE_UNSEEN_MANY_MAPPINGS, NULL);
     return false;
 }
@@ -86,8 +86,8 @@ static void add(struct range range, enum area_state state, bool is_noreserve, st
     struct area area = {
         .range = range, .serial = ++last_serial, .state = (uint8_t)state, .is_noreserve = is_noreserve};
     if (state != AREA_RESERVED) area.block = ledger_mapped(range.start, size_of(range), site);
-    // One that is not kept only matters to a later mremap, and must leave room for the others.
-    if (area.block || state == AREA_RESERVED || area_tree_count() < AREA_TREE_ROOM / 2) area_tree_add(&area);
+    // One that is not kept only matters to a later mremap or mprotect, and is not worth much memory.
+    if (area.block || state == AREA_RESERVED || area_tree_count() < MAX_UNKEPT) area_tree_add(&area);
 }
 
 uint64_t areas_last_serial(void) { return last_serial; }
@@ -200,7 +200,7 @@ static void after_tick(void) {
 static void before_exit(void) {
     uint64_t mask;
     if (!area_tree_count() || !area_lock_take(host, &mask)) return;
-    audit(0, AREA_TREE_ROOM);
+    audit(0, area_tree_count());
     area_lock_release(host, mask);
 }
 

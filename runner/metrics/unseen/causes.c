@@ -20,9 +20,9 @@ static const struct {
     [UNSEEN_NOT_SAMPLED] = {NAMED("not_sampled"), ALL_OF, " are not seen."},
     [UNSEEN_STATIC] = {NAMED("static"), ALL_OF,
                        " are not seen: a statically linked program cannot take the hooks. To see them, link "
-                       "it dynamically against glibc."},
+                       "dynamically against glibc."},
     [UNSEEN_MUSL] = {NAMED("musl"), ALL_OF,
-                     " are not seen: a program that uses musl cannot take the hooks. To see them, link it "
+                     " are not seen: a program that uses musl cannot take the hooks. To see them, link "
                      "dynamically against glibc."},
     [UNSEEN_ATTACHED] = {NAMED("attached"), ALL_OF,
                          " are not seen: the hooks cannot be put into a running process or its children. To "
@@ -42,9 +42,9 @@ static const struct {
     [UNSEEN_PYTHON] = {NAMED("python"), "Python's small objects in ",
                        " are not seen one by one: each arena counts for the code that needed a new one. To "
                        "see them, set PYTHONMALLOC=malloc."},
-    [UNSEEN_SANITIZER] = {NAMED("sanitizer"), ALL_OF,
-                          " are not seen, since a sanitizer has replaced malloc. To see them, build it "
-                          "without -fsanitize."},
+    [UNSEEN_SANITIZER] =
+        {NAMED("sanitizer"), ALL_OF,
+         " are not seen, since a sanitizer has replaced malloc. To see them, build without -fsanitize."},
     [UNSEEN_JEMALLOC] = {LINKED_IN("jemalloc", "libjemalloc.so")},
     [UNSEEN_TCMALLOC] = {LINKED_IN("tcmalloc", "libtcmalloc.so")},
     [UNSEEN_MIMALLOC] = {LINKED_IN("mimalloc", "libmimalloc.so")},
@@ -83,6 +83,13 @@ void unseen_notes_add(struct unseen_notes *notes, enum unseen_cause cause, const
         *place = name;
     else
         free(name);
+}
+
+bool unseen_notes_name(const struct unseen_notes *notes, const char *program) {
+    for (size_t cause = 0; cause < UNSEEN_CAUSE_COUNT; cause++)
+        for (size_t index = 0; index < UNSEEN_MAX_NAMES && notes->of_cause[cause].names[index]; index++)
+            if (strcmp(notes->of_cause[cause].names[index], program) == 0) return true;
+    return false;
 }
 
 static char *message_of(enum unseen_cause cause, const struct unseen_programs *programs) {

@@ -51,6 +51,9 @@ void unseen_notes_free(struct unseen_notes *notes);
 void unseen_notes_add(struct unseen_notes *notes, enum unseen_cause cause, const char *program,
                       const char *remark);
 
+// Whether any of them names that program, without a remark.
+bool unseen_notes_name(const struct unseen_notes *notes, const char *program);
+
 void unseen_notes_put(const struct unseen_notes *notes, struct sink *sink);
 
 #endif

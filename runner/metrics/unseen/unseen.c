@@ -201,7 +201,9 @@ static void examine_modules(struct unseen *unseen, struct program *program, bool
                                   ? recognise(unseen, modules.executable, unseen_allocator_of_executable)
                                   : UNSEEN_NONE;
     if (program->is_placed && cause != UNSEEN_GO) cause = why_placed(unseen->context->model, modules);
-    if (cause != UNSEEN_RUST || !evidence->causes) note(unseen, program, cause, NULL);
+    // These two say little beside another note. A sanitizer's helper process, for one, is placed.
+    bool is_vague = cause == UNSEEN_RUST || cause == UNSEEN_PLACED;
+    if (!is_vague || !unseen_notes_name(&unseen->notes, program->name)) note(unseen, program, cause, NULL);
 }
 
 // Of a forked child, what it has inherited counts too.
