@@ -355,9 +355,7 @@ bool trace_print(const struct request *request) {
     bool has_memory = heap_is_known(&report->profile);
 
     // The peak's samples stop at the peak, so their sum would be a false heap from there on.
-    bool is_among_memory =
-        report->metric.is_peak || (has_memory && metric_is(&report->metric, METRIC_NAME_RESIDENT));
-    if (!metric_is_duration(&report->metric) && !is_among_memory) write_counters(&output);
+    if (!metric_is_duration(&report->metric) && !report->metric.is_peak) write_counters(&output);
     if (has_memory) {
         write_memory(&output, "Heap", HEAP_LEAKED);
         write_memory(&output, "Resident", HEAP_RESIDENT);

@@ -25,17 +25,16 @@ struct output {
     bool *has_value; // By site. The page holds nothing of what the filters left out.
 };
 
-// The value of a usual sample. Of the heap's, those that are exact do not count.
+// For each unit of its value.
+static int64_t variance_of(struct amount amount) {
+    return amount.value ? (int64_t)fmin(fabs(amount.variance / (double)amount.value), PROFILE_MAX_NS) : 0;
+}
+
 static int64_t usual_value(const struct report *report) {
     if (metric_is_duration(&report->metric)) return report->profile.runs.items[0].interval_ns;
-    if (!report->metric.is_of_heap)
-        return report->total.samples ? labs(report->total.value / report->total.samples) : 0;
-    double variance = 0, value = 0;
-    VECTOR_EACH (bucket, &report->buckets) {
-        variance += bucket->amount.variance;
-        value += bucket->amount.variance > 0 ? fabs((double)bucket->amount.value) : 0;
-    }
-    return value > 0 ? (int64_t)(variance / value) : 0;
+    if (report->metric.is_of_heap) return variance_of(report->total);
+    if (metric_is_resident(&report->metric)) return 0;
+    return report->total.samples ? labs(report->total.value / report->total.samples) : 0;
 }
 
 static void write_metric(const struct output *output) {
@@ -120,6 +119,10 @@ static void write_code(const struct output *output) {
     }
     json_close_array(output->json);
     free(numbers);
+    if (!output->report->metric.is_of_heap) return;
+    json_open_array(output->json, "spreads");
+    VECTOR_EACH (node, &output->tree.nodes) json_integer(output->json, NULL, variance_of(node->self));
+    json_close_array(output->json);
 }
 
 typedef VECTOR(uint32_t) line_list;

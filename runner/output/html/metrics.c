@@ -27,22 +27,22 @@ static void keep_only_totals(struct report *report, struct json *json) {
 }
 
 // Returns its index plus one.
-static size_t add_bucket(struct report *report, const struct heap_bucket *bucket, enum heap_value value) {
-    VECTOR_PUSH(&report->buckets, {.thread_id = bucket->thread_id,
-                                   .stack_id = bucket->stack_id,
-                                   .scope_id = bucket->scope_id,
-                                   .amount = bucket->amounts[value]});
-    amount_add(&report->total, bucket->amounts[value]);
+static size_t add_bucket(struct report *report, const struct heap_bucket *bucket, struct amount amount) {
+    VECTOR_PUSH(&report->buckets, {bucket->thread_id, bucket->stack_id, bucket->scope_id, .amount = amount});
     return report->buckets.count;
 }
 
+// The page sums the timeline itself, and needs of a bucket only how sure it is. So that has all the rises.
 static void add_changes(struct report *report, enum heap_value level) {
     const struct heap_use *heap = &report->heap;
     size_t *numbers = memory_zeroed(heap->buckets.count, sizeof *numbers);
     VECTOR_EACH (change, &heap->changes[level]) {
         const struct heap_bucket *bucket = &heap->buckets.items[change->bucket];
         if (bucket->is_left_out) continue;
-        if (!numbers[change->bucket]) numbers[change->bucket] = add_bucket(report, bucket, level);
+        if (!numbers[change->bucket])
+            numbers[change->bucket] = add_bucket(report, bucket, (struct amount){0});
+        if (change->amount.value > 0)
+            amount_add(&report->buckets.items[numbers[change->bucket] - 1].amount, change->amount);
         VECTOR_PUSH(&report->timeline, {change->time_ns, change->amount.value, numbers[change->bucket] - 1});
     }
     report_sort_timeline(report);
@@ -57,14 +57,15 @@ static void write_heap_value(const struct request *request, const char *name, en
     memset(&report.buckets, 0, sizeof report.buckets);
     memset(&report.timeline, 0, sizeof report.timeline);
     memset(&report.states, 0, sizeof report.states);
-    report.total = (struct amount){0};
+    report.total = report.heap.totals[value];
     metric_choose(&report.metric, &report.profile, name);
     if (has_times) {
         add_changes(&report, value);
         html_write_steps(&report, value, json);
     } else {
         VECTOR_EACH (bucket, &report.heap.buckets)
-            if (!bucket->is_left_out && bucket->amounts[value].value) add_bucket(&report, bucket, value);
+            if (!bucket->is_left_out && bucket->amounts[value].value)
+                add_bucket(&report, bucket, bucket->amounts[value]);
         keep_only_totals(&report, json);
     }
     write_samples(request, &report, json);

@@ -19,7 +19,7 @@ static int64_t microseconds(int64_t ns) { return (ns + NS_PER_US / 2) / NS_PER_U
 
 // A block can be made and freed within a microsecond, so the heap's samples keep their nanoseconds.
 static bool has_exact_times(const struct report *report) {
-    return report->metric.is_of_heap || metric_sums(&report->metric, METRIC_NAME_RESIDENT);
+    return report->metric.is_of_heap || metric_is_resident(&report->metric);
 }
 
 static void write_span(const struct output *output, int64_t start_ns, int64_t end_ns) {

@@ -11,7 +11,7 @@ class Box {
     this.depth = parent ? parent.depth + 1 : 0;
     this.before = parent ? 0 : sides.before.whole;
     this.after = parent ? 0 : sides.after.whole;
-    this.inStep = 0; // Of "after".
+    this.doubt = 0; // Of "after".
     // Its nodes of the tree. Inverted, each is followed by the leaf whose value it carries.
     /** @type {number[]} */
     this.members = parent ? [] : [0];
@@ -45,7 +45,7 @@ class Box {
     const [before, after] = [this.sides.before, this.sides.after].map((sums) =>
       this.isInverted ? sums.self : sums.total
     );
-    const { inStep } = this.sides.after;
+    const { doubt } = this.sides.after;
     /** @type {Map<number, Box>} */
     const found = new Map();
     this.visitNextNodes((node, leaf) => {
@@ -55,7 +55,7 @@ class Box {
       if (!child) found.set(id, (child = new Box(this.sides, this.isInverted, this, FUNCTIONS[id])));
       child.before += before[leaf];
       child.after += after[leaf];
-      if (inStep) child.inStep += (this.isInverted ? inStep.self : inStep.total)[leaf];
+      if (doubt) child.doubt += (this.isInverted ? doubt.self : doubt.total)[leaf];
       child.members.push(node);
       if (this.isInverted) child.members.push(leaf);
     });

@@ -11,9 +11,9 @@ const LINES_AROUND = 3;
  */
 function showNeighbours(id, all, neighbourAt, onChoose) {
   const sums = TREE.sumOnce(all.total, FUNCTIONS.length, neighbourAt);
-  const inStep = all.inStep && TREE.sumOnce(all.inStep.total, FUNCTIONS.length, neighbourAt);
+  const doubt = all.doubt && TREE.sumOnce(all.doubt.total, FUNCTIONS.length, neighbourAt);
   const cellsOf = (/** @type {Func} */ func) =>
-    valueCells(sums[func.id], all.whole, inStep ? inStep[func.id] : 0);
+    valueCells(sums[func.id], all.whole, doubt ? doubt[func.id] : 0);
   const found = FUNCTIONS.filter((func) => func.id && sums[func.id]).sort(
     (left, right) => sums[right.id] - sums[left.id]
   );

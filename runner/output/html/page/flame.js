@@ -104,10 +104,10 @@ class Flame {
   }
 
   /** @param {Box} box */
-  describe({ func, before, after, inStep }) {
+  describe({ func, before, after, doubt }) {
     const text = DATA.isComparison
       ? `${valueText(before)} before, ${valueText(after)} after, ${valueChange(after - before)}`
-      : `${valueText(after)}, ${percent(after, this.root.after, inStep)}`;
+      : `${valueText(after)}, ${percent(after, this.root.after, doubt)}`;
     byId("flame-status").textContent = `${text}: ${func.name}${func.module ? ` in ${func.module}` : ""}`;
   }
 
@@ -135,9 +135,9 @@ class Flame {
   // In a comparison a function with a verdict has a strong colour, and other calls that changed a pale one.
   // What is unreliable has none.
   /** @param {Box} box @param {number} lightness */
-  colourOf({ func, before, after, inStep }, lightness) {
+  colourOf({ func, before, after, doubt }, lightness) {
     const pale = lightness + (lightness > 50 ? 10 : -6);
-    if (DATA.isComparison ? func.verdict === UNRELIABLE_MARK : isUnreliable(after, inStep))
+    if (DATA.isComparison ? func.verdict === UNRELIABLE_MARK : isUnreliable(after, doubt))
       return `hsl(215, 10%, ${pale}%)`;
     if (!DATA.isComparison && func.module)
       return `hsl(${this.hues.get(func.module)}, 72%, ${lightness + (func.id % 4) * 2}%)`;

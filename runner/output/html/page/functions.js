@@ -105,11 +105,11 @@ class FunctionTable {
   /** @param {Func} func */
   valueCellsOf(func) {
     const { before, after } = this.sides;
-    const { inStep } = after;
+    const { doubt } = after;
     if (!DATA.isComparison)
       return [
-        ...valueCells(after.functionSelf[func.id], after.whole, inStep ? inStep.functionSelf[func.id] : 0),
-        ...valueCells(after.functionTotal[func.id], after.whole, inStep ? inStep.functionTotal[func.id] : 0),
+        ...valueCells(after.functionSelf[func.id], after.whole, doubt ? doubt.functionSelf[func.id] : 0),
+        ...valueCells(after.functionTotal[func.id], after.whole, doubt ? doubt.functionTotal[func.id] : 0),
       ];
     const colour = hasVerdict(func) ? (func.verdict === DATA.more ? "more" : "less") : "";
     return [

@@ -1,14 +1,28 @@
 // Puts the parts together, and passes each choice on to the others.
 
+// A line without a term goes on from the last, and so does the command that follows a finding.
+function showFacts() {
+  const isExported = !METRIC || METRIC.name === PAGE.exported;
+  const hidden = ["Command", ...(isExported ? [] : ["Metric", "Selected"])];
+  let group = null;
+  for (const line of PAGE.summary.split("\n")) {
+    const [, term = "", text = line.trim()] = /^(\w[\w ]*): +(.*)/.exec(line) || [];
+    if (!text || hidden.includes(term)) {
+      group = null;
+      continue;
+    }
+    if (!group || (term && term !== "Next")) {
+      group = element("div", term === "Finding" ? "finding" : "", element("dt", "", term || "Note"));
+      byId("summary").append(group);
+    }
+    group.append(element("dd", term === "Next" ? "command" : "", text));
+  }
+}
+
 function showSummary() {
   document.title = `${PAGE.command.slice(0, 100)} - tickprof`;
   byId("command").textContent = byId("command").title = PAGE.command;
-  for (const line of PAGE.summary.split("\n")) {
-    const [, term = "", text = line.trim()] = /^(\w[\w ]*): +(.*)/.exec(line) || [];
-    const isOfOtherMetric = METRIC && METRIC.name !== PAGE.exported && ["Metric", "Selected"].includes(term);
-    if (text && term !== "Command" && !isOfOtherMetric)
-      byId("summary").append(element("div", "", element("dt", "", term || "Note"), element("dd", "", text)));
-  }
+  showFacts();
   byId("incidents").hidden = !PAGE.incidents;
   byId("incidents").getElementsByTagName("pre")[0].textContent = PAGE.incidents.trim();
   byId("unreliable").textContent =
@@ -35,11 +49,18 @@ function showSummary() {
       "Widths are the mean of both. Click to zoom.";
 }
 
+const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
+
+function usualTheme() {
+  return PREFERS_DARK.matches ? "dark" : "light";
+}
+
 // Another metric has other functions and lanes, so the page starts afresh.
 /** @param {Choice} choice */
 function showMetrics({ from, to, process }) {
-  const selection = Object.entries({ from, to, process })
-    .filter(([, value]) => value && isFinite(value))
+  const theme = document.documentElement.dataset.theme;
+  const selection = Object.entries({ from, to, process, theme: theme === usualTheme() ? "" : theme })
+    .filter(([, value]) => value && value !== Infinity && value !== -Infinity)
     .map(([key, value]) => `&${key}=${value}`);
   const links = (PAGE.metrics || []).map((metric) => {
     const link = element("a", "", metric.title);
@@ -63,9 +84,8 @@ class Page {
     /** @type {Func?} */
     this.chosen = null;
 
-    const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-    document.documentElement.dataset.theme = prefersDark.matches ? "dark" : "light";
-    prefersDark.addEventListener("change", () => this.setTheme(prefersDark.matches));
+    document.documentElement.dataset.theme = ADDRESS.get("theme") || usualTheme();
+    PREFERS_DARK.addEventListener("change", () => this.setTheme(PREFERS_DARK.matches));
     byId("theme").addEventListener("click", () =>
       this.setTheme(document.documentElement.dataset.theme !== "dark")
     );
@@ -79,6 +99,8 @@ class Page {
     window.addEventListener("hashchange", () => location.reload());
     if (ADDRESS.has("from") || ADDRESS.has("to") || ADDRESS.has("process")) this.selectAsInAddress();
     else this.select(this.sides);
+    const link = document.querySelector("#metrics [aria-current=true]");
+    if (ADDRESS.has("metric") && link instanceof HTMLElement) link.focus({ preventScroll: true });
   }
 
   selectAsInAddress() {
@@ -90,6 +112,7 @@ class Page {
   /** @param {boolean} isDark */
   setTheme(isDark) {
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
+    showMetrics(this.timeline.choice);
     this.timeline.draw();
     this.flame.draw();
   }
@@ -97,7 +120,7 @@ class Page {
   /** @param {Sides} sides */
   select(sides) {
     this.sides = sides;
-    byId("unreliable").hidden = !DATA.unreliable || (!DATA.isComparison && !sides.after.inStep);
+    byId("unreliable").hidden = !DATA.unreliable || (!DATA.isComparison && !sides.after.doubt);
     this.timeline.show(sides);
     if (this.chart) this.chart.show();
     showMetrics(this.timeline.choice);
@@ -113,12 +136,12 @@ class Page {
     const matches = new Set(
       wanted ? FUNCTIONS.filter((func) => func.id && nameOf(func).toLowerCase().includes(wanted)) : []
     );
-    const { total, whole, inStep } = this.sides.after;
+    const { total, whole, doubt } = this.sides.after;
     const isMatch = Uint8Array.from(FUNCTIONS, (func) => Number(matches.has(func)));
     const sumMatches = (/** @type {Float64Array} */ totals) =>
       wanted ? TREE.sumOnce(totals, 2, (node) => isMatch[TREE.functions[node]])[1] : 0;
     const value = sumMatches(total);
-    const share = percent(value, whole, inStep ? sumMatches(inStep.total) : 0);
+    const share = percent(value, whole, doubt ? sumMatches(doubt.total) : 0);
     byId("matches").textContent = wanted ? `${valueText(value)} (${share}) matched` : "";
     this.flame.matches = matches;
     this.flame.draw();

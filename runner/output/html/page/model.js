@@ -23,6 +23,8 @@
  * @property {string} less
  * @property {boolean} isComparison
  * @property {number} interval The value of a usual sample.
+ * @property {number[]} [spreads] In its place for a metric of the heap: by node, the variance for each unit
+ *   of its own value. It is zero where that is exact.
  * @property {[string, string, string, number, number, string][]} functions
  *   Name, brief name, module, file, line and verdict.
  * @property {number[]} sites For each a function, a file and a line.
@@ -187,11 +189,14 @@ function sumInStep(choice, isBefore) {
 
 // Values by node and by function.
 class Sums {
-  /** @param {Float64Array} self @param {Sums?} inStep The part whose shares are unreliable. */
-  constructor(self, inStep = null) {
+  /**
+   * @param {Float64Array} self
+   * @param {Sums?} doubt The part that was in step with the tick or, for a metric of the heap, the variance.
+   */
+  constructor(self, doubt = null) {
     this.self = self;
     /** @type {Sums?} */
-    this.inStep = inStep;
+    this.doubt = doubt;
     this.total = self.slice();
     this.functionSelf = new Float64Array(FUNCTIONS.length);
     for (let node = TREE.size - 1; node > 0; node--) {
@@ -205,7 +210,8 @@ class Sums {
   // Without the stacks on which a level is below zero, since no box has a negative width.
   /** @returns {Sums} */
   withoutNegatives() {
-    return DATA.isLevel ? new Sums(this.self.map((value) => Math.max(value, 0))) : this;
+    const positive = (/** @type {number} */ value) => Math.max(value, 0);
+    return DATA.isLevel ? new Sums(this.self.map(positive), this.doubt) : this;
   }
 }
 
@@ -214,10 +220,12 @@ class Sums {
 
 /** @param {Choice} choice @returns {Sides} */
 function sumSides(choice) {
-  if (IS_PEAK) return { before: new Sums(new Float64Array(TREE.size)), after: new Sums(sumAtPeaks(choice)) };
   if (DATA.hasOnlyTotals) choice = { ...choice, from: -Infinity, to: Infinity };
-  const [before, after] = [true, false].map(
-    (isBefore) => new Sums(sumSamples(choice, isBefore), sumInStep(choice, isBefore))
-  );
+  const { spreads } = DATA;
+  const [before, after] = [true, false].map((isBefore) => {
+    const self = IS_PEAK && !isBefore ? sumAtPeaks(choice) : sumSamples(choice, isBefore);
+    const variances = spreads && new Sums(self.map((value, node) => Math.abs(value) * spreads[node]));
+    return new Sums(self, variances || sumInStep(choice, isBefore));
+  });
   return { before, after };
 }

@@ -5,9 +5,9 @@ const FEW_SAMPLES = 10;
 const UNRELIABLE_MARK = "?";
 const NOTABLE_SHARE = 1 / 20;
 
-/** @param {number} value @param {number} inStep The part of it that was in step with the tick. */
-function isUnreliable(value, inStep) {
-  return inStep > 0 && inStep >= NOTABLE_SHARE * value;
+/** @param {number} value @param {number} doubt See Sums. */
+function isUnreliable(value, doubt) {
+  return !DATA.spreads && doubt > 0 && doubt >= NOTABLE_SHARE * value;
 }
 
 /** @param {number} microseconds */
@@ -44,10 +44,11 @@ function valueChange(value) {
 
 // Where levels cancel out, there is no whole to have a share of.
 /** @param {number} part @param {number} whole */
-function percent(part, whole, inStep = 0) {
+function percent(part, whole, doubt = 0) {
   if (part && whole <= 0) return "";
-  const isRough = part && Math.abs(part) < FEW_SAMPLES * DATA.interval;
-  const mark = isUnreliable(part, inStep) ? UNRELIABLE_MARK : isRough ? "~" : "";
+  const usualSample = DATA.spreads ? Math.abs(doubt / part) : DATA.interval;
+  const isRough = part && Math.abs(part) < FEW_SAMPLES * usualSample;
+  const mark = isUnreliable(part, doubt) ? UNRELIABLE_MARK : isRough ? "~" : "";
   return `${mark}${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`;
 }
 
@@ -90,8 +91,8 @@ function barCell(text, share) {
 }
 
 /** @param {number} part @param {number} whole */
-function valueCells(part, whole, inStep = 0) {
-  return [element("td", "number", valueText(part)), barCell(percent(part, whole, inStep), part / whole)];
+function valueCells(part, whole, doubt = 0) {
+  return [element("td", "number", valueText(part)), barCell(percent(part, whole, doubt), part / whole)];
 }
 
 /** @param {Func} func @param {(func: Func) => void} onChoose */
