@@ -5,6 +5,7 @@
 enum data_kind {
     DATA_NONE, // The instruction was computing, and waited for no memory.
     DATA_GLOBAL,
+    DATA_SECTION, // Of a module, outside its symbols.
     DATA_THREAD_LOCAL,
     DATA_STACK,
     DATA_FILE,

@@ -199,6 +199,13 @@ location_handle resolver_location_of_call(struct resolver *resolver, struct prog
     return catalog_location_in_image(resolver->catalog, mapping->image, address - mapping->bias);
 }
 
+const struct mapping *resolver_find_native_code(struct resolver *resolver, struct program *program,
+                                                uint64_t address, uint64_t time_ns) {
+    const struct mapping *mapping =
+        address_space_find(program_code_of(resolver, program)->space, address, time_ns);
+    return mapping && mapping->image && !own_code_role(resolver, mapping, address) ? mapping : NULL;
+}
+
 // A module's variables lie behind its code.
 char *resolver_name_variable(struct resolver *resolver, struct program *program, uint64_t address) {
     const struct mapping *mapping =

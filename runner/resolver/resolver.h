@@ -73,6 +73,10 @@ bool resolver_has_generated_code(const struct merged_stack *stack);
 location_handle resolver_location_of_call(struct resolver *resolver, struct program *program,
                                           uint64_t return_address);
 
+// The mapping of an ELF file whose code is at that address. NULL for any other code, and for tickprof's.
+const struct mapping *resolver_find_native_code(struct resolver *resolver, struct program *program,
+                                                uint64_t address, uint64_t time_ns);
+
 // The variable at that address, as symbolizer_name_variable gives it.
 char *resolver_name_variable(struct resolver *resolver, struct program *program, uint64_t address);
 

@@ -54,6 +54,7 @@ struct data_object {
     char *name;         // A variable's or a thread's; or NULL.
     char *path;         // Of a variable's module, or of a mapped file; or NULL.
     stack_handle stack; // That allocated it; or zero.
+    uint64_t address;   // Of a variable in its module.
     uint64_t size;      // The largest that it was seen to have; zero where unknown.
     uint64_t block_size;
 };

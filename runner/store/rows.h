@@ -112,7 +112,7 @@ struct data_object_row {
     uint32_t id, stack_id;
     enum data_kind kind;
     const char *name, *path;
-    int64_t size, block_size;
+    int64_t address, size, block_size;
 };
 
 struct access_row {

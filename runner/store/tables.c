@@ -28,10 +28,11 @@ static const char *const function_kinds[] = {
 const char *const format_task_kinds[] = {
     [TASK_PLAIN] = "task", [TASK_REGION] = "region",   [TASK_FRAME] = "frame", [TASK_EVENT] = "event",
     [TASK_MARK] = "mark",  [TASK_COUNTER] = "counter", [TASK_PAUSE] = "pause"};
-static const char *const data_kinds[] = {
-    [DATA_NONE] = "none",         [DATA_GLOBAL] = "global",      [DATA_THREAD_LOCAL] = "thread-local",
-    [DATA_STACK] = "stack",       [DATA_FILE] = "file",          [DATA_HEAP] = "heap",
-    [DATA_NOT_KEPT] = "not-kept", [DATA_ANONYMOUS] = "anonymous"};
+static const char *const data_kinds[] = {[DATA_NONE] = "none",          [DATA_GLOBAL] = "global",
+                                         [DATA_SECTION] = "section",    [DATA_THREAD_LOCAL] = "thread-local",
+                                         [DATA_STACK] = "stack",        [DATA_FILE] = "file",
+                                         [DATA_HEAP] = "heap",          [DATA_NOT_KEPT] = "not-kept",
+                                         [DATA_ANONYMOUS] = "anonymous"};
 
 // clang-format off
 #define ROW struct run_row
@@ -249,6 +250,7 @@ static const struct sql_column data_objects[] = {
     {COLUMN_OF(name), TEXT, OPTIONAL, .comment = "of a variable, or of a stack's thread"},
     {COLUMN_OF(path), TEXT, OPTIONAL, .comment = "of a variable's module, or of a mapped file"},
     {COLUMN_OF(stack_id), COLUMN_REFERS(STACKS), OPTIONAL, .comment = "that allocated it"},
+    {COLUMN_OF(address), COLUMN_NUMBER, OPTIONAL, .comment = "of a variable or a section, in its module"},
     {COLUMN_OF(size), SIZE, .comment = "the most bytes that it had in one process"},
     {COLUMN_OF(block_size), SIZE, .comment = "of the largest block that was touched"},
 };

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/param.h>
 
 bool elf_file_fail(struct error *error) {
     int cause = errno;
@@ -54,6 +55,16 @@ static bool fits(uint64_t offset, uint64_t size, uint64_t file_size) {
     return size == 0 || (offset <= file_size && size <= file_size - offset);
 }
 
+static void measure(const GElf_Phdr *segment, struct elf_headers *headers) {
+    if (segment->p_type == PT_LOAD) {
+        headers->start = headers->end ? MIN(headers->start, segment->p_vaddr) : segment->p_vaddr;
+        headers->end = MAX(headers->end, segment->p_vaddr + segment->p_memsz);
+    } else if (segment->p_type == PT_TLS) {
+        uint64_t padding = -(segment->p_vaddr + segment->p_memsz) & (MAX(segment->p_align, 1) - 1);
+        headers->thread_bytes = segment->p_memsz + padding;
+    }
+}
+
 static bool read_headers(Elf *elf, uint64_t size, struct elf_headers *headers, struct error *error) {
     GElf_Ehdr file;
     if (!elf || !gelf_getehdr(elf, &file)) return error_set(error, "not an ELF file");
@@ -63,6 +74,7 @@ static bool read_headers(Elf *elf, uint64_t size, struct elf_headers *headers, s
     for (int i = 0; whole && i < file.e_phnum; i++) {
         GElf_Phdr segment;
         whole = gelf_getphdr(elf, i, &segment) && fits(segment.p_offset, segment.p_filesz, size);
+        if (whole) measure(&segment, headers);
         if (whole && segment.p_type == PT_NOTE) read_build_id(elf, &segment, headers);
         if (whole && segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
             VECTOR_PUSH(&headers->code_segments, segment);

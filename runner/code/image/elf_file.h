@@ -15,6 +15,8 @@ enum { BUILD_ID_MAX_SIZE = 64 }; // Of a longer one, only this much counts.
 struct elf_headers {
     char build_id[2 * BUILD_ID_MAX_SIZE + 1];
     VECTOR(GElf_Phdr) code_segments;
+    uint64_t start, end;   // Of all that is loaded, with .bss.
+    uint64_t thread_bytes; // Of its thread-local variables, padded to their alignment.
 };
 
 // Each returns NULL unless it finds a whole ELF file for this CPU. The caller frees `headers` either way.

@@ -225,3 +225,9 @@ bool image_find_code(const struct image *image, uint64_t address, uint64_t *star
     *end = segment->p_vaddr + segment->p_filesz;
     return *start < *end;
 }
+
+bool image_spans(const struct image *image, uint64_t address) {
+    return image->headers.start <= address && address < image->headers.end;
+}
+
+uint64_t image_thread_bytes(const struct image *image) { return image->headers.thread_bytes; }

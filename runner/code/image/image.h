@@ -74,6 +74,12 @@ bool image_read_code(struct image *image, uint64_t address, void *bytes, size_t 
 // The extent of the code segment that holds the address. False where none does.
 bool image_find_code(const struct image *image, uint64_t address, uint64_t *start, uint64_t *end);
 
+// Whether the address is in its code or its data.
+bool image_spans(const struct image *image, uint64_t address);
+
+// The room that its thread-local variables take in each thread.
+uint64_t image_thread_bytes(const struct image *image);
+
 // These describe the file from which the contents were read.
 const struct file_identity *image_identity(const struct image *image);
 bool image_has_dwarf(const struct image *image);

@@ -3,6 +3,7 @@
 #include "arch/instructions.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "code/image/elf_section.h"
 #include "code/symbols/aliases.h"
 #include "code/symbols/table_reader.h"
 #include "code/unwind/function_finder.h"
@@ -18,7 +19,7 @@ struct symbolizer {
     struct map inflated; // By image.
     uint64_t inflated_bytes;
     VECTOR(const struct image *) to_inflate;
-    struct map tables; // By image, and whether of its variables.
+    struct map tables; // By image, and the type of its variables or zero.
     struct search_paths paths;
     struct function_finder finder;
     char made_up_name[sizeof "func@0x" + 16];
@@ -145,19 +146,45 @@ struct symbol_frame symbolizer_lookup(struct symbolizer *symbolizer, struct imag
     return (struct symbol_frame){symbolizer->made_up_name, function.start, function.end, .named = false};
 }
 
-char *symbolizer_name_variable(struct symbolizer *symbolizer, struct image *image, uint64_t address) {
+static struct symbol *find_variable(struct symbolizer *symbolizer, struct image *image, uint64_t address,
+                                    bool is_thread_local) {
     const struct image_contents *contents = image_contents(image);
     if (!contents) return NULL;
-    struct map_key key = MAP_KEY((uintptr_t)image, true);
+    struct map_key key = MAP_KEY((uintptr_t)image, is_thread_local ? STT_TLS : STT_OBJECT);
     struct symbol_table *variables = map_get_pointer(&symbolizer->tables, key);
     if (!variables) {
         variables = memory_zeroed(1, sizeof *variables);
-        symbol_table_read_variables(variables, contents, table_of(symbolizer, image, contents));
+        symbol_table_read_variables(variables, contents, table_of(symbolizer, image, contents),
+                                    is_thread_local);
         map_put_pointer(&symbolizer->tables, key, variables);
     }
-    struct symbol *symbol = symbol_table_find(variables, address);
+    return symbol_table_find(variables, address);
+}
+
+char *symbolizer_name_variable(struct symbolizer *symbolizer, struct image *image, uint64_t address) {
+    struct symbol *symbol = find_variable(symbolizer, image, address, false);
     if (!symbol) return NULL;
     return address == symbol->start
                ? memory_copy_string(symbol_name(symbol))
                : memory_format("%s+0x%" PRIx64, symbol_name(symbol), address - symbol->start);
+}
+
+static struct variable find_section(struct image *image, uint64_t address) {
+    const struct image_contents *contents = image_contents(image);
+    for (Elf_Scn *section = NULL; contents && (section = elf_nextscn(contents->elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+            address - header.sh_addr < header.sh_size)
+            return (struct variable){elf_section_name(contents->elf, &header), header.sh_addr, header.sh_size,
+                                     true};
+    }
+    return (struct variable){0};
+}
+
+struct variable symbolizer_find_variable(struct symbolizer *symbolizer, struct image *image, uint64_t address,
+                                         bool is_thread_local) {
+    struct symbol *symbol = find_variable(symbolizer, image, address, is_thread_local);
+    if (symbol)
+        return (struct variable){symbol_name(symbol), symbol->start, symbol->end - symbol->start, false};
+    return is_thread_local ? (struct variable){0} : find_section(image, address);
 }

@@ -35,4 +35,14 @@ const struct debug_file *symbolizer_inflated_file(const struct symbolizer *symbo
 // The variable that holds an address: "table", or "table+0x40". The caller frees it. NULL for none.
 char *symbolizer_name_variable(struct symbolizer *symbolizer, struct image *image, uint64_t address);
 
+struct variable {
+    const char *name; // Demangled; or NULL for none. It lasts as long as the symbolizer.
+    uint64_t start, size;
+    bool is_section; // No symbol holds the address.
+};
+
+// A thread-local one goes by its offset among the image's.
+struct variable symbolizer_find_variable(struct symbolizer *symbolizer, struct image *image, uint64_t address,
+                                         bool is_thread_local);
+
 #endif

@@ -32,12 +32,13 @@ static uint64_t guess_end(const struct image_contents *contents, uint64_t start,
     return next < end ? next : end;
 }
 
-static bool is_variable(const GElf_Sym *symbol) {
-    return GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx != SHN_UNDEF && symbol->st_size;
+static bool is_variable(const GElf_Sym *symbol, unsigned type) {
+    return GELF_ST_TYPE(symbol->st_info) == type && symbol->st_shndx != SHN_UNDEF && symbol->st_size;
 }
 
-// Without `contents`, the variables.
-static void add_elf_symbols(struct symbol_table *table, Elf *elf, const struct image_contents *contents) {
+// Without `contents`, the variables of that type.
+static void add_symbols(struct symbol_table *table, Elf *elf, const struct image_contents *contents,
+                        unsigned type) {
     aliases_note_linker(table, elf);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header, code;
@@ -47,7 +48,7 @@ static void add_elf_symbols(struct symbol_table *table, Elf *elf, const struct i
         GElf_Sym symbol;
         for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
             const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (!name || !name[0] || !(contents ? is_code(elf, &symbol, &code) : is_variable(&symbol)))
+            if (!name || !name[0] || !(contents ? is_code(elf, &symbol, &code) : is_variable(&symbol, type)))
                 continue;
             table->folds_exported |= strcmp(name, SYMBOL_OF_RUST) == 0;
             uint64_t start = symbol.st_value;
@@ -59,6 +60,10 @@ static void add_elf_symbols(struct symbol_table *table, Elf *elf, const struct i
                                           .is_indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
         }
     }
+}
+
+static void add_elf_symbols(struct symbol_table *table, Elf *elf, const struct image_contents *contents) {
+    add_symbols(table, elf, contents, STT_FUNC);
 }
 
 // .gnu_debugdata is an ELF file with the symbols that .dynsym lacks, compressed with xz.
@@ -115,9 +120,10 @@ void symbol_table_read(struct symbol_table *table, const struct image_contents *
 }
 
 void symbol_table_read_variables(struct symbol_table *table, const struct image_contents *contents,
-                                 const struct symbol_table *functions) {
-    add_elf_symbols(table, contents->elf, NULL);
-    if (functions->separate.elf) add_elf_symbols(table, functions->separate.elf, NULL);
+                                 const struct symbol_table *functions, bool of_threads) {
+    unsigned type = of_threads ? STT_TLS : STT_OBJECT;
+    add_symbols(table, contents->elf, NULL, type);
+    if (functions->separate.elf) add_symbols(table, functions->separate.elf, NULL, type);
     symbol_table_arrange(table);
 }
 

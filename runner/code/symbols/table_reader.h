@@ -11,9 +11,10 @@
 void symbol_table_read(struct symbol_table *table, const struct image_contents *contents,
                        struct search *search);
 
-// The same for its variables, from the files that `functions` has found.
+// The same for its variables, from the files that `functions` has found. Thread-local ones go by their
+// offsets.
 void symbol_table_read_variables(struct symbol_table *table, const struct image_contents *contents,
-                                 const struct symbol_table *functions);
+                                 const struct symbol_table *functions, bool of_threads);
 
 // See stubs_name_jump_targets.
 void symbol_table_add_jump_targets(struct symbol_table *table, struct image *image);

@@ -39,6 +39,7 @@ static int by_place(const void *one, const void *other) {
     const struct sample *left = one, *right = other;
     if (left->stack != right->stack) return COMPARE(left->stack, right->stack);
     if (left->scope != right->scope) return COMPARE((uintptr_t)left->scope, (uintptr_t)right->scope);
+    if (left->access != right->access) return COMPARE((uintptr_t)left->access, (uintptr_t)right->access);
     return COMPARE(left->mode, right->mode);
 }
 

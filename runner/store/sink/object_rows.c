@@ -129,6 +129,7 @@ uint32_t object_rows_put_data_object(struct object_rows *rows, const struct data
                                   .kind = object->kind,
                                   .name = object->name,
                                   .path = object->path,
+                                  .address = (int64_t)object->address,
                                   .size = (int64_t)object->size,
                                   .block_size = (int64_t)object->block_size};
     writer_put_data_object(rows->writer, &row);

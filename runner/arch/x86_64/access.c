@@ -1,0 +1,338 @@
+// Which instruction a sample has waited for, and what its address was.
+#include "arch/access.h"
+
+#include "arch/x86_64/loop_traits.h"
+#include "arch/x86_64/operands.h"
+#include "arch/x86_64/registers.h"
+#include "arch/x86_64/value_steps.h"
+#include "base/memory.h"
+
+#include <stddef.h>
+
+enum {
+    MAX_STEPS = 48, // Before the access.
+    MAX_CALLEE_INSTRUCTIONS = 32,
+    MAX_CALL_DEPTH = 3,
+    LEAST_ADDRESS = 1 << 16, // Linux maps nothing below.
+    MAX_ADDRESS_BITS = 56,
+};
+
+struct way {
+    struct access_way shown;
+    struct value address;
+    struct value source; // Of a copy, whose `address` is the destination; else NODE_LOST.
+    struct value loaded; // By a pointer chase; else NODE_LOST.
+    bool is_fault;
+    struct value_graph graph;
+};
+
+struct access_plan {
+    enum access_verdict verdict;
+    size_t way_count;
+    struct way ways[];
+};
+
+struct place {
+    const struct function_flow *flow;
+    uint32_t index;
+};
+
+struct planner {
+    const struct function_flow *flow;
+    struct callee_finder callees;
+    struct place steps[MAX_STEPS]; // The latest first.
+    size_t step_count;
+};
+
+static bool is_branch(const struct decoded *decoded) {
+    return decoded->instruction.meta.category == ZYDIS_CATEGORY_COND_BR;
+}
+
+static bool is_string_operation(const struct decoded *decoded) {
+    return decoded->instruction.meta.category == ZYDIS_CATEGORY_STRINGOP;
+}
+
+// The end of a callee that runs straight to its return, as unoptimised accessors do.
+static bool find_return(const struct planner *planner, const struct decoded *call, uint64_t address,
+                        struct place *end) {
+    uint64_t target = decoded_has_target(call) ? decoded_target(call, address) : 0;
+    const struct function_flow *callee =
+        target ? planner->callees.find(planner->callees.context, target) : NULL;
+    if (!callee || callee->start != target || callee->jumps.count || !callee->offsets.count ||
+        callee->offsets.count > MAX_CALLEE_INSTRUCTIONS)
+        return false;
+    for (*end = (struct place){callee, 0}; end->index < callee->offsets.count; end->index++) {
+        struct decoded decoded;
+        function_flow_decode(callee, end->index, &decoded);
+        if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_RET) return true;
+        if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_JMP) break;
+    }
+    return false;
+}
+
+// Lists what is sure to have run just before an instruction.
+static void walk_back(struct planner *planner, uint32_t index) {
+    struct place at = {planner->flow, index}, calls[MAX_CALL_DEPTH];
+    size_t depth = 0;
+    for (planner->step_count = 0; planner->step_count < MAX_STEPS;
+         planner->steps[planner->step_count++] = at) {
+        if (depth && !at.index) {
+            at = calls[--depth];
+            continue;
+        }
+        if (!function_flow_is_straight(at.flow, at.index)) return;
+        at.index--;
+        struct decoded decoded;
+        uint64_t address = function_flow_decode(at.flow, at.index, &decoded);
+        if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_SYSCALL) return;
+        if (decoded.instruction.mnemonic != ZYDIS_MNEMONIC_CALL) continue;
+        if (depth == MAX_CALL_DEPTH) return;
+        calls[depth++] = at;
+        if (!find_return(planner, &decoded, address, &at)) return;
+    }
+}
+
+static void take_step(struct value_graph *graph, struct place place) {
+    struct decoded decoded;
+    uint64_t address = function_flow_decode(place.flow, place.index, &decoded);
+    value_steps_take(graph, &decoded, address);
+}
+
+// The earliest steps are given up where the graph has no room for them.
+static void take_earlier_steps(struct planner *planner, uint32_t index, struct value_graph *graph) {
+    enum { SPARE_NODES = 12 };
+    walk_back(planner, index);
+    for (size_t count = planner->step_count;; count = count * 3 / 4) {
+        value_steps_begin(graph);
+        for (size_t left = count; left > 0; left--) take_step(graph, planner->steps[left - 1]);
+        if (graph->node_count <= GRAPH_MAX_NODES - SPARE_NODES) return;
+    }
+}
+
+// The instructions from `first` up to `end` have run, and the first has used memory. Where there are none, it
+// is about to, or in the midst of it.
+struct run {
+    uint32_t first, end;
+    enum { NEXT_TO_IT, BEHIND_FUSED, BEHIND_TEST } distance;
+};
+
+static void plan_way(struct planner *planner, struct run run, struct way *way) {
+    struct decoded decoded;
+    uint64_t address = function_flow_decode(planner->flow, run.first, &decoded);
+    const ZydisDecodedOperand *memory = operands_memory(&decoded);
+    *way = (struct way){.shown = {.instruction = address,
+                                  .is_sure = run.distance == NEXT_TO_IT,
+                                  .is_thread_relative = memory->mem.segment == ZYDIS_REGISTER_FS},
+                        .source.node = NODE_LOST,
+                        .loaded.node = NODE_LOST};
+    struct value_graph *graph = &way->graph;
+    bool loses_registers = run.first < run.end && operands_written(&decoded) & operands_of_address(memory);
+    if (loses_registers && !is_string_operation(&decoded))
+        take_earlier_steps(planner, run.first, graph);
+    else
+        value_steps_begin(graph);
+    way->address = value_steps_address(graph, &decoded, address, memory);
+
+    // Its registers say how far it has come.
+    if (is_string_operation(&decoded)) {
+        if (decoded.operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY && &decoded.operands[1] != memory)
+            way->source = value_steps_address(graph, &decoded, address, &decoded.operands[1]);
+        way->address.offset -= run.first < run.end;
+        way->source.offset -= run.first < run.end;
+        return;
+    }
+    for (uint32_t index = run.first; index < run.end; index++)
+        take_step(graph, (struct place){planner->flow, index});
+    uint8_t result = register_number(decoded_register(&decoded, 0));
+    if (loses_registers && result != NO_REGISTER && loop_traits_find(planner->flow, run.first).is_chase)
+        way->loaded = graph->registers[result];
+}
+
+static bool is_fixed(const ZydisDecodedOperand *memory) {
+    return !(operands_of_address(memory) & ~(1U << REGISTER_RSP));
+}
+
+// ACCESS_NONE for an instruction that has memory only as one more input of its arithmetic.
+static enum access_verdict plan_timed_way(struct planner *planner, struct run run, struct way *way) {
+    struct decoded decoded;
+    function_flow_decode(planner->flow, run.first, &decoded);
+    const ZydisDecodedOperand *memory = operands_memory(&decoded);
+    if (!memory) return ACCESS_NONE;
+    if (memory->mem.segment == ZYDIS_REGISTER_GS) return ACCESS_UNKNOWN;
+    enum arithmetic arithmetic = operands_arithmetic(&decoded);
+    struct loop_traits loop = loop_traits_find(planner->flow, run.first);
+    if ((arithmetic != ARITHMETIC_QUICK && is_fixed(memory)) ||
+        (loop.is_strided && (arithmetic == ARITHMETIC_DIVISION || run.distance == BEHIND_TEST)))
+        return ACCESS_NONE;
+    plan_way(planner, run, way);
+    bool only_reads = !(memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE);
+    way->shown.is_sure &= arithmetic != ARITHMETIC_DIVISION;
+    way->shown.may_be_computing = arithmetic != ARITHMETIC_QUICK || run.distance != NEXT_TO_IT ||
+                                  (only_reads && loop.is_strided && loop.computes);
+    return ACCESS_MEMORY;
+}
+
+static bool fuses_with_branch(const struct decoded *decoded) {
+    switch (decoded->instruction.mnemonic) {
+    case ZYDIS_MNEMONIC_CMP:
+    case ZYDIS_MNEMONIC_TEST:
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_AND: return true;
+    default: return false;
+    }
+}
+
+// Some CPUs retire a branch with the instruction that sets its flags, and perhaps both with the load before.
+static struct run run_up_to(const struct function_flow *flow, uint32_t last) {
+    struct run plain = {last, last + 1, NEXT_TO_IT};
+    struct decoded branch, test, load;
+    function_flow_decode(flow, last, &branch);
+    if (!is_branch(&branch) || !function_flow_is_straight(flow, last)) return plain;
+    function_flow_decode(flow, last - 1, &test);
+    if (!fuses_with_branch(&test)) return plain;
+    if (operands_memory(&test)) return (struct run){last - 1, last + 1, BEHIND_FUSED};
+    if (operands_written(&test) || !function_flow_is_straight(flow, last - 1)) return plain;
+    function_flow_decode(flow, last - 2, &load);
+    bool tests_load = load.instruction.meta.category == ZYDIS_CATEGORY_DATAXFER && operands_memory(&load) &&
+                      operands_written(&load) & operands_read(&test);
+    return tests_load ? (struct run){last - 2, last + 1, BEHIND_TEST} : plain;
+}
+
+// What lies before a return address is not what has run last.
+static enum access_verdict plan_behind(struct planner *planner, uint32_t last, struct way *way) {
+    struct decoded decoded;
+    function_flow_decode(planner->flow, last, &decoded);
+    if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_CALL) return ACCESS_UNKNOWN;
+    return plan_timed_way(planner, run_up_to(planner->flow, last), way);
+}
+
+// At a jump's target all ways there must agree, except that a loop's entry counts for nothing beside its
+// turns.
+static void plan_predecessors(struct planner *planner, uint32_t index, struct access_plan *plan) {
+    size_t jump_count, counts[ACCESS_MEMORY + 1] = {0}, turns = 0, turns_with_memory = 0;
+    const struct flow_jump *jumps = function_flow_jumps_to(planner->flow, index, &jump_count);
+    size_t count = jump_count + function_flow_falls_into(planner->flow, index);
+    for (size_t at = 0; at < count; at++) {
+        uint32_t last = at < jump_count ? jumps[at].from : index - 1;
+        if (plan->way_count == ACCESS_MAX_WAYS) return;
+        enum access_verdict verdict = plan_behind(planner, last, &plan->ways[plan->way_count]);
+        counts[verdict]++;
+        turns += last >= index;
+        turns_with_memory += last >= index && verdict == ACCESS_MEMORY;
+        if (verdict == ACCESS_MEMORY) plan->ways[plan->way_count++].shown.is_sure &= !jump_count;
+    }
+    if (!count || !index || counts[ACCESS_UNKNOWN]) return;
+    if (!counts[ACCESS_MEMORY])
+        plan->verdict = ACCESS_NONE;
+    else if (!counts[ACCESS_NONE] || (turns && turns == turns_with_memory))
+        plan->verdict = ACCESS_MEMORY;
+}
+
+// These can be interrupted in their midst.
+static bool is_long(const struct decoded *decoded) {
+    const ZydisDecodedOperand *memory = operands_memory(decoded);
+    ZydisInstructionAttributes repeats =
+        ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
+    return memory && (memory->mem.type == ZYDIS_MEMOP_TYPE_VSIB ||
+                      (is_string_operation(decoded) && decoded->instruction.attributes & repeats));
+}
+
+static void plan_at(struct planner *planner, uint32_t index, bool is_fault, struct access_plan *plan) {
+    struct decoded decoded;
+    function_flow_decode(planner->flow, index, &decoded);
+    if (!is_fault) plan_predecessors(planner, index, plan);
+    const ZydisDecodedOperand *memory = operands_memory(&decoded);
+    if (!memory || memory->mem.segment == ZYDIS_REGISTER_GS) return;
+    if (!is_fault && (!is_long(&decoded) || plan->verdict == ACCESS_MEMORY)) return;
+    plan_way(planner, (struct run){index, index, NEXT_TO_IT}, plan->ways);
+    plan->ways->is_fault = is_fault;
+    plan->verdict = ACCESS_MEMORY;
+    plan->way_count = 1;
+}
+
+struct access_plan *access_plan_create(const struct function_flow *flow, struct callee_finder callees,
+                                       uint64_t pc, bool is_fault) {
+    struct access_plan *plan = memory_zeroed(1, sizeof *plan + ACCESS_MAX_WAYS * sizeof *plan->ways);
+    uint32_t index;
+    if (function_flow_find(flow, pc, &index))
+        plan_at(&(struct planner){.flow = flow, .callees = callees}, index, is_fault, plan);
+    if (plan->verdict != ACCESS_MEMORY) plan->way_count = 0;
+    return memory_resize(plan, 1, sizeof *plan + plan->way_count * sizeof *plan->ways);
+}
+
+enum access_verdict access_plan_verdict(const struct access_plan *plan) { return plan->verdict; }
+size_t access_plan_way_count(const struct access_plan *plan) { return plan->way_count; }
+struct access_way access_plan_way(const struct access_plan *plan, size_t way) {
+    return plan->ways[way].shown;
+}
+
+struct guessing {
+    const struct way *way;
+    struct value_solution solution;
+    struct access_guess *guesses;
+    size_t count;
+};
+
+static void add_pointer(struct guessing *guessing, uint64_t pointer) {
+    bool is_address = pointer >= LEAST_ADDRESS && !(pointer >> MAX_ADDRESS_BITS);
+    if (guessing->way->shown.is_thread_relative) is_address = (int64_t)pointer < 0;
+    if (is_address && guessing->count < ACCESS_MAX_GUESSES)
+        guessing->guesses[guessing->count++] = (struct access_guess){pointer, pointer, false};
+}
+
+// The terms of an address that may be pointers, without what is added to them. The first terms come first.
+static void add_terms(struct guessing *guessing, struct value address) {
+    const struct value_graph *graph = &guessing->way->graph;
+    struct value terms[GRAPH_MAX_NODES] = {address};
+    size_t count = 1;
+    for (const struct value *term = terms; term < terms + count; term++) {
+        const struct value_node *node = &graph->nodes[term->node];
+        uint64_t number;
+        bool is_known = value_solution_get(&guessing->solution, *term, &number);
+        if (term->node <= NODE_BIAS) {
+            add_pointer(guessing, number);
+            continue;
+        }
+        // Code that is not position-independent has an array's address as the displacement.
+        add_pointer(guessing, term->offset);
+        if (is_known && node->may_point && node->operation != OPERATION_SUM)
+            add_pointer(guessing, number - term->offset);
+        if (node->operation != OPERATION_SUM || count + 2 > COUNT_OF(terms)) continue;
+        size_t before = count;
+        terms[count++] = node->left;
+        if (node->operand == 1) terms[count++] = node->right;
+        bool has_known_term = guessing->solution.is_known[terms[before].node];
+        if (is_known && node->may_point && !has_known_term) add_pointer(guessing, number - term->offset);
+    }
+}
+
+// Of the two sides of a copy, a fault is on the one that has come to a new page.
+static struct value choose_side(const struct guessing *guessing, bool coin) {
+    const struct way *way = guessing->way;
+    uint64_t source, destination;
+    if (!value_solution_get(&guessing->solution, way->source, &source)) return way->address;
+    value_solution_get(&guessing->solution, way->address, &destination);
+    bool is_source = way->is_fault ? -source % ARCH_PAGE_BYTES < -destination % ARCH_PAGE_BYTES : coin;
+    return is_source ? way->source : way->address;
+}
+
+size_t access_plan_guess(const struct access_plan *plan, size_t way, const struct access_state *state,
+                         struct access_guess guesses[ACCESS_MAX_GUESSES]) {
+    struct guessing guessing = {.way = &plan->ways[way], .guesses = guesses};
+    value_graph_solve(&guessing.way->graph, state, &guessing.solution);
+    struct value address = choose_side(&guessing, state->coin);
+    add_terms(&guessing, address);
+    uint64_t number;
+    if (value_solution_get(&guessing.solution, address, &number)) {
+        // The pointer is the nearest term.
+        uint64_t pointer = 0;
+        for (size_t index = 0; index < guessing.count; index++)
+            if (llabs((int64_t)(number - guesses[index].pointer)) < llabs((int64_t)(number - pointer)))
+                pointer = guesses[index].pointer;
+        *guesses = (struct access_guess){number, pointer, guessing.way->source.node == NODE_LOST};
+        return 1;
+    }
+    if (value_solution_get(&guessing.solution, guessing.way->loaded, &number)) add_pointer(&guessing, number);
+    return guessing.count;
+}

@@ -1,0 +1,16 @@
+// A process's memory as it is now, some time after the sample at hand.
+#ifndef TICKPROF_METRICS_DATA_LIVE_MEMORY_H
+#define TICKPROF_METRICS_DATA_LIVE_MEMORY_H
+
+#include "base/map.h"
+
+#include <stdbool.h>
+
+// False where the process is gone or closed to us. Not for a file's pages, which may stall.
+bool live_memory_read(int pid, uint64_t address, void *bytes, size_t size);
+
+// A pointer that has not changed since it was last read. `seen` keeps a few of one program's, and so answers
+// for its last samples too.
+bool live_memory_read_steady(struct map *seen, int pid, uint64_t address, uint64_t *pointer);
+
+#endif
