@@ -19,6 +19,9 @@ bool view_prepare(const struct view *view, struct report_options *options, struc
     options->sums_lock_calls = view->traits & VIEW_OF_LOCKS;
     options->filters_sites = view->traits & VIEW_OF_SITES;
     options->keeps_heap = view->traits & VIEW_OF_HEAP;
+    options->keeps_accesses = view->traits & VIEW_OF_DATA;
+    if (options->keeps_accesses)
+        options->frames = FRAMES_ALL; // Folding would take the accesses' locations away.
     options->joins_names = view->traits & VIEW_JOINS_NAMES;
     if (view->traits & VIEW_CHOOSES_FRAMES && !options->frames) options->frames = FRAMES_BOTH;
     if (!view->subject) return true;

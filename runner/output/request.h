@@ -37,6 +37,7 @@ enum view_trait {
     VIEW_CHOOSES_FRAMES = 1 << 10, // Without --frames, it may show those of the language.
     VIEW_OF_HEAP = 1 << 11,        // Needs all of the heap's metrics, where the profile has them.
     VIEW_OF_SITES = 1 << 12,       // Its rows are allocation sites, and so filters of code are about those.
+    VIEW_OF_DATA = 1 << 13,
 };
 
 // For a view that is about certain metrics by its nature.

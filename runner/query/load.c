@@ -126,11 +126,14 @@ static size_t bucket_for(struct loading *loading, const struct sample_row *sampl
     struct map_key key =
         MAP_KEY((uint64_t)scope_id << 32 | sample->thread_id, traits << 32 | sample->stack_id);
     if (wait) key = map_key_of_bytes((uint64_t)wait->lock_id << 32 | wait->kind, &key, sizeof key);
+    uint32_t access_id = report->options.keeps_accesses ? sample->access_id : 0;
+    if (access_id) key = map_key_of_bytes(access_id, &key, sizeof key);
     size_t number = map_get(&loading->buckets, key);
     if (number) return number - 1;
     VECTOR_PUSH(&report->buckets, {.thread_id = sample->thread_id,
                                    .stack_id = sample->stack_id,
                                    .scope_id = scope_id,
+                                   .access_id = access_id,
                                    .is_in_step = is_in_step,
                                    .is_estimate = is_estimate,
                                    .is_cpu = is_cpu,

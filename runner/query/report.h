@@ -18,6 +18,7 @@
 struct bucket {
     uint32_t thread_id, stack_id, scope_id;
     struct amount amount;
+    uint32_t access_id;           // Only with `keeps_accesses`.
     int64_t clock_value;          // The part that was read from a clock, on a label.
     bool is_in_step, is_estimate; // Either kind of sample has buckets of its own.
 
@@ -100,6 +101,7 @@ struct report_options {
     bool keeps_timeline, keeps_states;
     bool keeps_heap;         // All of the heap's metrics, beside the chosen one. `peak` implies it.
     bool filters_sites;      // A filter's key of code then tests a stack's allocation site, not its leaf.
+    bool keeps_accesses;     // Each has buckets of its own.
     bool joins_names;        // In the timeline, a thread is one whatever it was called: see former_names.h.
     const char *metric_name; // See metric_choose.
     bool uses_mode_key;      // For a group or a filter.

@@ -37,6 +37,8 @@ const struct view views_of_report[] = {
     {"memory", "the heap's peak, what was never freed, and who allocates most", .print = memory_print,
      .keys = KEYS_OF_CONTEXT & ~KEY_MODE, .traits = VIEW_OF_HEAP | VIEW_OF_SITES | VIEW_OF_OWN_METRIC,
      .subject = &of_heap},
+    {"data", "the variables, heap blocks, stacks and files that the time went to", .print = data_print,
+     .traits = VIEW_OF_DATA},
     {"events", "the counts of each sampled event, and their ratios, for every function",
      .print = events_print, .keys = KEYS_OF_GROUPS},
     {0},

@@ -9,7 +9,7 @@ extern const struct view views_of_report[];
 
 view_printer summary_print, hotspots_print, top_down_print, bottom_up_print, callers_print, source_print,
     asm_print, processes_print, threads_print, modules_print, tasks_print;
-view_printer locks_print, waits_print, concurrency_print, events_print, memory_print;
+view_printer locks_print, waits_print, concurrency_print, events_print, memory_print, data_print;
 
 view_printer snapshot_print; // The head of the summary, with every figure.
 

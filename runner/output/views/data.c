@@ -1,0 +1,284 @@
+// The variables, allocation sites, stacks and mapped files that the time went to, each with the lines that
+// touch it.
+#include "output/views/views.h"
+
+#include "base/text.h"
+#include "domain/counter.h"
+#include "query/counters.h"
+#include "query/data_use.h"
+#include "query/load.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { LINES_SHOWN = 3, ROWS_WITH_LINES = 10, LINES_IN_FIELD = 10, NOTABLE_PERCENT = 5 };
+
+static const struct {
+    const char *word;
+    const char *label; // Of a row that is no one object.
+} kinds[DATA_ROW_KIND_COUNT] = {
+    [DATA_NONE] = {"none", "[computing]"},
+    [DATA_GLOBAL] = {"global"},
+    [DATA_SECTION] = {"section"},
+    [DATA_THREAD_LOCAL] = {"thread-local"},
+    [DATA_STACK] = {"stack"},
+    [DATA_FILE] = {"file"},
+    [DATA_HEAP] = {"heap"},
+    [DATA_NOT_KEPT] = {"not-kept", "[block not kept]"},
+    [DATA_ANONYMOUS] = {"anonymous", "[heap or anonymous memory]"},
+    [DATA_IN_KERNEL] = {"kernel", "[in the kernel]"},
+    [DATA_UNKNOWN] = {"unknown", "[address unknown]"},
+};
+
+// A counter of --event, which stands beside the report's own metric.
+struct beside {
+    struct report report;
+    data_row_list rows;
+    struct map by_identity;
+};
+
+struct output {
+    const struct request *request;
+    struct table table;
+    data_row_list rows;
+    VECTOR(struct beside *) besides;
+};
+
+static bool is_text(const struct output *output) { return output->request->page.format == PAGE_TEXT; }
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static char *describe_frame(const struct report *report, const struct profile_frame *frame) {
+    char *function = report_function_label(report, frame->function_id);
+    if (!frame->file_id || !frame->line) return function;
+    char *text = memory_format("%s (%s:%" PRIu32 ")", function,
+                               base_name(report_file_path(report, frame->file_id)), frame->line);
+    free(function);
+    return text;
+}
+
+static char *describe_line(const struct report *report, const struct data_line *line) {
+    char *place = describe_frame(report, line->frame);
+    if (!line->callee_id) return place;
+    char *callee = report_function_label(report, line->callee_id),
+         *text = memory_format("%s, through %s", place, callee);
+    free(callee);
+    free(place);
+    return text;
+}
+
+static char *name_of(const struct report *report, const struct data_row *row) {
+    if (kinds[row->kind].label) return memory_copy_string(kinds[row->kind].label);
+    if (row->site) return describe_frame(report, row->site);
+    const char *name = row->object->name, *path = row->object->path;
+    if (row->kind == DATA_FILE && path) return memory_copy_string(path);
+    return memory_copy_string(name ? name : "[unnamed]");
+}
+
+static char *describe_row(const struct data_row *row, const char *name) {
+    const char *path = row->object ? row->object->path : NULL;
+    if (row->site && row->block_size && row->size >= 2 * row->block_size)
+        return memory_format("from %s, in blocks of up to %s", name,
+                             unit_text(METRIC_BYTES, row->block_size).text);
+    if (row->site) return memory_format("from %s", name);
+    if (row->kind == DATA_STACK) return memory_format("of thread %s", name);
+    return path && row->kind != DATA_FILE ? memory_format("%s (%s)", name, base_name(path))
+                                          : memory_copy_string(name);
+}
+
+static char *list_lines(const struct report *report, const struct data_row *row) {
+    struct memory_stream list;
+    memory_stream_open(&list);
+    for (size_t index = 0; index < MIN(row->lines.count, LINES_IN_FIELD); index++) {
+        char *line = describe_line(report, &row->lines.items[index]);
+        fprintf(list.file, "%s%s", index ? "; " : "", line);
+        free(line);
+    }
+    return memory_stream_close(&list);
+}
+
+static void add_columns(struct output *output) {
+    struct table *table = &output->table;
+    const struct chosen_metric *metric = &output->request->report->metric;
+    table_add_amount_columns(table, metric->title, metric->field, false);
+    TABLE_ADD_COLUMNS(table, BAR_COLUMN);
+    VECTOR_EACH (each, &output->besides) {
+        metric = &(*each)->report.metric;
+        bool is_time = metric->unit == METRIC_NANOSECONDS;
+        TABLE_ADD_COLUMNS(table, COLUMN(metric->title, NULL, REAL),
+                          {NULL,
+                           table_keep(table, memory_format("%s%s", metric->field, is_time ? "_seconds" : "")),
+                           is_time ? COLUMN_DURATION : COLUMN_INTEGER, false});
+    }
+    TABLE_ADD_COLUMNS(table, OPTIONAL_COLUMN("Exact", "exact_percent", SHARE), COLUMN("Size", NULL, REAL),
+                      COLUMN(NULL, "size_bytes", INTEGER), COLUMN(NULL, "block_bytes", INTEGER),
+                      COLUMN("Kind", "kind", TEXT), COLUMN(NULL, "name", TEXT), COLUMN(NULL, "path", TEXT),
+                      COLUMN(NULL, "lines", TEXT), COLUMN("Data", NULL, NAME));
+}
+
+static struct cell kept_cell(struct table *table, char *text) { return TEXT_CELL(table_keep(table, text)); }
+
+static struct cell unit_cell(struct table *table, enum metric_unit unit, int64_t value) {
+    return kept_cell(table, memory_copy_string(unit_text(unit, value).text));
+}
+
+static void add_row(struct output *output, const struct data_row *row) {
+    const struct report *report = output->request->report;
+    struct table *table = &output->table;
+    table_add_amount(table, row->amount, report->total.value);
+    TABLE_ADD_CELLS(table, SHARE_CELL(row->amount.value, report->total.value));
+    VECTOR_EACH (each, &output->besides) {
+        const struct data_row *same = map_get_pointer(&(*each)->by_identity, row->identity);
+        int64_t value = same ? same->amount.value : 0;
+        TABLE_ADD_CELLS(table, unit_cell(table, (*each)->report.metric.unit, value), NUMBER_CELL(value));
+    }
+    const char *name = table_keep(table, name_of(report, row));
+    const char *path = row->site     ? report_module_path(report, row->site->function_id)
+                       : row->object ? row->object->path
+                                     : NULL;
+    bool has_address = row->object && row->kind != DATA_NONE;
+    TABLE_ADD_CELLS(table, has_address ? SHARE_CELL(row->exact_value, row->amount.value) : BLANK_CELL,
+                    row->size ? unit_cell(table, METRIC_BYTES, row->size) : BLANK_CELL,
+                    cell_unless_zero(row->size), cell_unless_zero(row->block_size),
+                    is_text(output) && kinds[row->kind].label ? BLANK_CELL : TEXT_CELL(kinds[row->kind].word),
+                    TEXT_CELL(name), path ? TEXT_CELL(path) : BLANK_CELL,
+                    is_text(output) ? BLANK_CELL : kept_cell(table, list_lines(report, row)),
+                    kept_cell(table, describe_row(row, name)));
+}
+
+// As remarks, so that --limit counts objects.
+static void add_lines(struct output *output, const struct data_row *row) {
+    size_t count = MIN(row->lines.count, LINES_SHOWN);
+    for (const struct data_line *line = row->lines.items; line < row->lines.items + count; line++) {
+        char *text = describe_line(output->request->report, line);
+        table_add_remark(
+            &output->table,
+            memory_format("%6s %s", text_percent(line->amount.value, row->amount.value).text, text), 1);
+        free(text);
+    }
+}
+
+static bool is_notable(const struct output *output, unsigned kind) {
+    VECTOR_EACH (row, &output->rows)
+        if (row->kind == kind)
+            return row->amount.value >= output->request->report->total.value / 100 * NOTABLE_PERCENT;
+    return false;
+}
+
+static void add_note(struct output *output, const char *text) {
+    table_add_note(&output->table, memory_copy_string(text));
+}
+
+static void explain_unnamed_memory(struct output *output) {
+    const struct profile *profile = &output->request->report->profile;
+    if (is_notable(output, DATA_ANONYMOUS))
+        add_note(output,
+                 "In a static or attached program no allocations are seen, so heap blocks have no names.");
+    if (!is_notable(output, DATA_NOT_KEPT)) return;
+    PROFILE_EACH (note, profile, notes)
+        if (strncmp(note->name, NOTE_PREFIX_HEAP_UNSEEN, strlen(NOTE_PREFIX_HEAP_UNSEEN)) == 0) {
+            add_note(output, note->message);
+            return;
+        }
+    add_note(
+        output,
+        profile->runs.items->analyses & ANALYSIS_ACCESS
+            ? "[block not kept] is also free memory, and the allocator's own."
+            : "Only some small blocks were kept. `record --collect memory-access` names the others too.");
+}
+
+static void add_notes(struct output *output) {
+    const struct report *report = output->request->report;
+    bool is_time = report->metric.unit == METRIC_NANOSECONDS;
+    table_add_fact(&output->table, "measures", COLUMN_TEXT,
+                   TEXT_CELL(is_time ? "time" : report->metric.parts[0]));
+    if (!is_text(output) || !output->rows.count) return;
+    if (is_time)
+        add_note(output,
+                 "This measures time, not cache misses: that of the instructions which touch each object.");
+    add_note(output,
+             "Exact is the part whose address was known. The rest is inferred, as from an array's start.");
+    explain_unnamed_memory(output);
+}
+
+static bool load_beside(struct output *output, const char *name) {
+    const struct request *request = output->request;
+    if (metric_includes(&request->report->metric, name)) return true;
+    struct report_options options = request->report->options;
+    options.metric_name = name;
+    struct beside *beside = memory_zeroed(1, sizeof *beside);
+    if (!report_load(&beside->report, &options, request->error)) {
+        free(beside);
+        return false;
+    }
+    VECTOR_PUSH(&output->besides, beside);
+    if (!filter_apply(&beside->report, &request->filters, request->error)) return false;
+    beside->rows = data_use_build(&beside->report);
+    VECTOR_EACH (row, &beside->rows) map_put_pointer(&beside->by_identity, row->identity, row);
+    return true;
+}
+
+static bool check_profile(const struct request *request, const metric_list *counters) {
+    const struct report *report = request->report;
+    PROFILE_EACH (run, &report->profile, runs)
+        if (!(run->analyses & ANALYSES_OF_HEAP))
+            return error_set(request->error,
+                             "%s does not say which data the time went to: that comes from `tickprof record "
+                             "--collect memory-access`",
+                             report->options.path_count > 1 ? "one of the profiles"
+                                                            : report->options.paths[0]);
+    bool has_addresses = strcmp(report->metric.parts[0], METRIC_NAME_CPU) == 0 &&
+                         !metric_includes(&report->metric, METRIC_NAME_WAIT);
+    VECTOR_EACH (counter, counters) has_addresses |= metric_is(&report->metric, (*counter)->name);
+    return has_addresses ||
+           error_set(request->error, "data is about CPU time or an --event, so it cannot have that --metric");
+}
+
+static void free_output(struct output *output) {
+    VECTOR_EACH (each, &output->besides) {
+        data_use_free(&(*each)->rows);
+        map_free(&(*each)->by_identity);
+        report_free(&(*each)->report);
+        free(*each);
+    }
+    VECTOR_FREE(&output->besides);
+    data_use_free(&output->rows);
+}
+
+static void print_rows(struct output *output) {
+    const struct request *request = output->request;
+    output->rows = data_use_build(request->report);
+    output->table = table_for(request->report);
+    add_columns(output);
+
+    // The table's own limit would cut off the last row's lines.
+    struct request unlimited = *request;
+    unlimited.page.row_limit = 0;
+    size_t count =
+        request->page.row_limit ? MIN(request->page.row_limit, output->rows.count) : output->rows.count;
+    for (size_t index = 0; index < count; index++) {
+        add_row(output, &output->rows.items[index]);
+        if (is_text(output) && index < ROWS_WITH_LINES) add_lines(output, &output->rows.items[index]);
+    }
+    int64_t surplus = (int64_t)(output->rows.count - count);
+    if (surplus)
+        table_add_note(&output->table, memory_format("Not shown: %s more row%s.", text_count(surplus).text,
+                                                     text_plural(surplus)));
+    add_notes(output);
+    request_finish_table(&unlimited, &output->table);
+}
+
+bool data_print(const struct request *request) {
+    struct output output = {.request = request};
+    metric_list counters = counters_list(&request->report->profile);
+    bool is_loaded = check_profile(request, &counters);
+    VECTOR_EACH (counter, &counters) is_loaded = is_loaded && load_beside(&output, (*counter)->name);
+    if (is_loaded) print_rows(&output);
+    VECTOR_FREE(&counters);
+    free_output(&output);
+    return is_loaded;
+}
