@@ -36,6 +36,7 @@ struct access_way {
     uint64_t instruction;
     bool is_sure;            // No other can have been.
     bool may_be_computing;   // If its data fit the nearest cache, the time is not theirs.
+    bool may_be_in_frame;    // If its data are on the stack, they are one variable or a saved register.
     bool is_thread_relative; // Its addresses count from the thread pointer.
 };
 

@@ -166,6 +166,9 @@ static enum access_verdict plan_timed_way(struct planner *planner, struct run ru
         return ACCESS_NONE;
     plan_way(planner, run, way);
     bool only_reads = !(memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE);
+    way->shown.may_be_in_frame =
+        !memory->mem.index && (memory->mem.base == ZYDIS_REGISTER_RSP ||
+                               (memory->mem.base == ZYDIS_REGISTER_RBP && !loop.is_strided));
     way->shown.is_sure &= arithmetic != ARITHMETIC_DIVISION;
     way->shown.may_be_computing = arithmetic != ARITHMETIC_QUICK || run.distance != NEXT_TO_IT ||
                                   (only_reads && loop.is_strided && loop.computes);

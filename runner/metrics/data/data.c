@@ -122,6 +122,12 @@ static bool follow_plan(struct data *data, const struct access_plan *plan, const
     return true;
 }
 
+// Unoptimised code keeps its variables in the frame, and any code its spilled registers.
+static bool is_computing(struct access_way way, const struct sighting *sighting) {
+    bool is_small = sighting->size && sighting->size <= NEAREST_CACHE_BYTES;
+    return (way.may_be_computing && is_small) || (way.may_be_in_frame && sighting->kind == DATA_STACK);
+}
+
 static const struct access *find_access(struct data *data, const struct sample_scene *scene,
                                         enum landing landing) {
     const struct metric_context *context = data->context;
@@ -133,9 +139,8 @@ static const struct access *find_access(struct data *data, const struct sample_s
     if (verdict == ACCESS_UNKNOWN || (verdict == ACCESS_NONE && landing == LANDING_NEAR) ||
         !follow_plan(data, plan, scene, &finding))
         return NULL;
-    bool is_small = finding.sighting.size && finding.sighting.size <= NEAREST_CACHE_BYTES;
     if (verdict == ACCESS_NONE ||
-        (landing == LANDING_BEHIND && is_small && access_plan_way(plan, 0).may_be_computing))
+        (landing == LANDING_BEHIND && is_computing(access_plan_way(plan, 0), &finding.sighting)))
         return data_objects_access(&data->objects, context->sink, &(struct sighting){.kind = DATA_NONE}, 0,
                                    false);
     location_handle location =

@@ -13,4 +13,7 @@ bool live_memory_read(int pid, uint64_t address, void *bytes, size_t size);
 // for its last samples too.
 bool live_memory_read_steady(struct map *seen, int pid, uint64_t address, uint64_t *pointer);
 
+// That of a thread of glibc's; or zero.
+uint64_t live_memory_find_thread_pointer(int pid, int tid);
+
 #endif

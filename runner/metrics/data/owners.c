@@ -1,5 +1,7 @@
 #include "metrics/data/owners.h"
 
+#include "arch/thread_storage.h"
+#include "metrics/data/live_memory.h"
 #include "resolver/blocks.h"
 
 #include <string.h>
@@ -21,7 +23,8 @@ void owners_note_stack(const struct sample_scene *scene) {
         end = native->stack_pointer;
         if (native->is_signal_frame) break;
     }
-    *scene->thread = (struct thread_data){stack_pointer_of(scene) - ARCH_RED_ZONE_BYTES, end + sizeof end};
+    scene->thread->stack_start = stack_pointer_of(scene) - ARCH_RED_ZONE_BYTES;
+    scene->thread->stack_end = end + sizeof end;
 }
 
 static bool is_on_stack(const struct thread_data *thread, uint64_t address) {
@@ -79,11 +82,46 @@ static struct region find_region(const struct sample_scene *scene, uint64_t addr
     return regions_find(&scene->program->regions, scene->pid, address, scene->arriving->sample.time_ns);
 }
 
+// The executable is the module with the lowest addresses.
+static struct image *find_executable(const struct sample_scene *scene) {
+    const struct mapping *first = address_space_find_from(space_of(scene), 0);
+    while (first && (!first->image || strcmp(image_path(first->image), "[vdso]") == 0))
+        first = address_space_find_from(space_of(scene), first->end);
+    return first ? first->image : scene->code->image;
+}
+
+// Only the loader knows where each library's variables lie, so those go by the module that touches them.
+struct sighting owners_find_thread_local(const struct sample_scene *scene, uint64_t offset) {
+    struct image *image = find_executable(scene);
+    uint64_t size = image_thread_bytes(image), start = thread_storage_offset(offset, size);
+    if (start >= size) return (struct sighting){DATA_THREAD_LOCAL, .path = image_path(scene->code->image)};
+    struct variable variable =
+        symbolizer_find_variable(resolver_symbolizer(scene->context->resolver), image, start, true);
+    return (struct sighting){DATA_THREAD_LOCAL, variable.name, image_path(image), .start = variable.start,
+                             .size = variable.size};
+}
+
+// For one that is reached through a pointer.
+static bool find_thread_local(const struct sample_scene *scene, uint64_t address, struct sighting *sighting) {
+    const struct thread *thread = scene->arriving->thread;
+    struct image *executable = find_executable(scene), *own = scene->code->image;
+    uint64_t size = image_thread_bytes(executable) + (own == executable ? 0 : image_thread_bytes(own));
+    if (!size || thread->program->process->pid_namespace) return false;
+    if (!scene->thread->has_sought_pointer)
+        scene->thread->pointer = live_memory_find_thread_pointer(scene->pid, thread->tid);
+    scene->thread->has_sought_pointer = true;
+    uint64_t offset = address - scene->thread->pointer;
+    if (!scene->thread->pointer || thread_storage_offset(offset, size) >= size) return false;
+    *sighting = owners_find_thread_local(scene, offset);
+    return true;
+}
+
 bool owners_find(const struct sample_scene *scene, struct access_guess guess, struct sighting *sighting) {
     const struct thread *thread = scene->arriving->thread;
     const struct program *program = thread->program;
     if (find_on_stack(scene, thread, guess.address, sighting) ||
-        find_global(scene, guess.address, sighting) || find_block(scene, guess, sighting))
+        find_global(scene, guess.address, sighting) || find_block(scene, guess, sighting) ||
+        find_thread_local(scene, guess.address, sighting))
         return true;
     struct region region = find_region(scene, guess.address);
     if (region.kind == REGION_FILE) {
@@ -101,25 +139,6 @@ bool owners_find(const struct sample_scene *scene, struct access_guess guess, st
     }
     *sighting = (struct sighting){.kind = program->is_placed ? DATA_ANONYMOUS : DATA_NOT_KEPT};
     return region.kind || guess.is_exact;
-}
-
-// The executable is the module with the lowest addresses.
-static bool is_in_executable(const struct sample_scene *scene) {
-    const struct mapping *first = address_space_find_from(space_of(scene), 0);
-    while (first && (!first->image || strcmp(image_path(first->image), "[vdso]") == 0))
-        first = address_space_find_from(space_of(scene), first->end);
-    return first && first->image == scene->code->image;
-}
-
-// The executable's variables end at the thread pointer. Where those of libraries lie, only the loader knows.
-struct sighting owners_find_thread_local(const struct sample_scene *scene, uint64_t offset) {
-    struct image *image = scene->code->image;
-    struct variable variable = {0};
-    if (offset + image_thread_bytes(image) < image_thread_bytes(image) && is_in_executable(scene))
-        variable = symbolizer_find_variable(resolver_symbolizer(scene->context->resolver), image,
-                                            offset + image_thread_bytes(image), true);
-    return (struct sighting){DATA_THREAD_LOCAL, variable.name, image_path(image), .start = variable.start,
-                             .size = variable.size};
 }
 
 bool owners_is_lasting(const struct sample_scene *scene, uint64_t address) {

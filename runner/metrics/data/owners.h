@@ -13,9 +13,11 @@ struct program_data {
     struct map pointers; // See live_memory_read_steady.
 };
 
-// In a thread's slot: where its frames were at its last sample.
+// In a thread's slot.
 struct thread_data {
-    uint64_t stack_start, stack_end;
+    uint64_t stack_start, stack_end; // Where its frames were at its last sample.
+    bool has_sought_pointer;
+    uint64_t pointer; // Its thread pointer; or zero.
 };
 
 // One sample, which has registers.
