@@ -6,7 +6,7 @@
 #define TICKPROF_HOST_H
 
 #include "target.h"
-#include "wire/pool.h"
+#include "wire/heap_table.h"
 #include "wire/tags.h"
 
 #define HOST_NAME                                                                                            \
@@ -111,6 +111,7 @@ struct host {
 
     // The process.
     bool (*is_sampled)(void);     // This program is sampled, and the runner is still collecting.
+    bool (*has_ended)(void);      // Collection is over for good. The pool can also be closed for a moment.
     bool (*is_borrowed)(void);    // The child of a vfork, or the like, which must change no state.
     uint64_t (*process_id)(void); // Changes in the child of a fork, of which the runner knows nothing yet.
     uint64_t (*new_id)(void);     // Unique in the run, and not zero.
@@ -155,6 +156,19 @@ struct host {
     // it.
     struct wire_wait_table *const *wait_table;
     const struct host_sync_observer *(*sync_observer)(void); // NULL likewise.
+
+    // Points at NULL where the heap is not observed. A change of user brings another; the old one's memory
+    // stays, as zeros.
+    struct wire_heap_table *_Atomic const *heap_table;
+
+    // Whether a block can be kept beside the process's others: there is room for its sample and for its free.
+    // Waits for that while the runner makes progress, but not for long.
+    bool (*make_room_for_block)(uint64_t live_blocks);
+
+    // Fills in the sender, the time and the checksum. False if the runner should have got it, and will not.
+    bool (*send_free)(struct wire_free *freed);
+
+    bool (*is_module_code)(uintptr_t address); // Probably.
 
     // Code. None of these is for a signal handler, and the last two may change errno.
     void *(*add_hook)(const char *name, void *hook); // As in preload/binding/redirect.h; only while starting.

@@ -78,6 +78,7 @@ struct wire_settings {
     uint64_t names_blocks;    // For --collect memory-access.
     uint64_t least_expiry_ns; // Of a timer that should fire at the next tick.
     uint64_t pool_size;
+    uint64_t frees_size;              // See wire/heap_table.h. Zero without that table.
     uint64_t root;                    // The runner's, by inspect_root.
     struct wire_file_identity loader; // The dynamic loader that the library is known to work with.
     char library[512];

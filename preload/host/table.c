@@ -2,6 +2,7 @@
 
 #include "base/subscribers.h"
 #include "binding/redirect.h"
+#include "code/module_ranges.h"
 #include "handler/caller_sample.h"
 #include "handler/own_target.h"
 #include "handler/runtime_frames.h"
@@ -10,6 +11,7 @@
 #include "host/companion.h"
 #include "process/process.h"
 #include "process/thread_life.h"
+#include "transport/heap_table.h"
 #include "transport/pool.h"
 #include "transport/record.h"
 #include "transport/record_clock.h"
@@ -31,6 +33,11 @@ static const struct host_sync_observer *sync_observer(void) {
     return wait_table_in_use ? subscribers_sync_observer() : NULL;
 }
 
+static bool is_module_code(uintptr_t address) {
+    return address < UINTPTR_MAX &&
+           module_ranges_first_in((struct range){address, address + 1}).start == address;
+}
+
 static const struct host_lock_finder *_Atomic lock_finders[RUNTIME_COUNT];
 
 const struct host host_table = {
@@ -44,6 +51,7 @@ const struct host host_table = {
     .lock_finders = lock_finders,
 
     .is_sampled = pool_takes_samples,
+    .has_ended = pool_has_ended,
     .is_borrowed = state_is_borrowed,
     .is_refused = sys_is_refused,
     .process_id = state_process_id,
@@ -72,6 +80,10 @@ const struct host host_table = {
     .leave_pool = pool_leave,
     .wait_table = &wait_table_in_use,
     .sync_observer = sync_observer,
+    .heap_table = &heap_table_in_use,
+    .make_room_for_block = heap_table_make_room,
+    .send_free = heap_table_send_free,
+    .is_module_code = is_module_code,
 
     .add_hook = redirect_add,
     .add_allocator_hook = redirect_add_in_allocator,

@@ -92,6 +92,12 @@ static void *claim(enum wire_type type, size_t size, bool count_loss) {
     return with_header(record, type, size);
 }
 
+// The lowest units are taken first.
+bool record_samples_are_crowded(void) {
+    struct zone zone = sample_zone();
+    return zone.groups[zone.group_count / 2].claimed && zone.groups[0].claimed;
+}
+
 void *record_claim_detail(enum wire_type type, size_t size) {
     if (!pool_enter()) return NULL;
     struct zone zone = event_zone();

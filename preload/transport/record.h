@@ -23,4 +23,7 @@ void record_send_gap(enum wire_gap_cause cause);
 // A wire_name, with at most `max_length` bytes of the text. False where there was no room.
 bool record_send_name(enum wire_type type, int tid, const char *name, size_t max_length);
 
+// About half of their zone is in use. Only for a thread that is in the pool.
+bool record_samples_are_crowded(void);
+
 #endif

@@ -74,7 +74,7 @@ void batch_clear(struct batch *batch) {
     VECTOR_EACH (event, &batch->events)
         if (event->descriptor >= 0) close(event->descriptor);
     batch->events.count = batch->hints.count = batch->ended_waiters.count = batch->pinned_files = 0;
-    batch->fine_orders.count = 0;
+    batch->fine_orders.count = batch->ended_heaps.count = 0;
     batch->position = (struct batch_position){0};
     batch->losses = (struct losses){0};
     batch->next = NULL;
@@ -89,5 +89,6 @@ void batch_free(struct batch *batch) {
     VECTOR_FREE(&batch->hints);
     VECTOR_FREE(&batch->ended_waiters);
     VECTOR_FREE(&batch->fine_orders);
+    VECTOR_FREE(&batch->ended_heaps);
     free(batch);
 }

@@ -9,12 +9,18 @@
 
 struct losses {
     uint64_t dropped_samples, dropped_events, dropped_tasks; // For lack of room.
+    uint64_t uncounted_bytes;                                // Of allocations, likewise.
     uint64_t damaged; // Records, and other parts of a pool, that were overwritten.
 };
 
 struct batch_hint {
     int pid; // In the process's own namespace.
     struct wire_stack_hint hint;
+};
+
+// The programs that the process had begun by that time have ended.
+struct ended_heap {
+    uint64_t process_id, time_ns;
 };
 
 struct batch_chunk {
@@ -38,6 +44,7 @@ struct batch {
     VECTOR(struct batch_hint) hints; // The recorder's answer, which goes back to the processes.
     VECTOR(uint64_t) ended_waiters;  // Likewise: the owners of slots in the table of waits that can be freed.
     VECTOR(struct fine_order) fine_orders; // Likewise.
+    VECTOR(struct ended_heap) ended_heaps; // Likewise.
 
     VECTOR(struct batch_chunk) chunks;
     struct batch_position position;

@@ -13,6 +13,7 @@ enum {
     MAX_PINNED_FILES = 512,
     // With this much waiting for the recorder, samples are dropped; with twice as much, everything.
     MAX_BACKLOG_BYTES = 256 << 20,
+    BEHIND_BACKLOG_BYTES = 48 << 20,
 };
 
 // Waking up is most of what a quiet run costs the runner, so the time between rounds follows the load.
@@ -129,6 +130,7 @@ static struct drain_limits begin_round_locked(struct collector *collector) {
     struct drain_limits limits = {.now_ns = collector->is_ending ? DRAIN_ALL : clock_now_ns(),
                                   .drop_samples = backlog.bytes > MAX_BACKLOG_BYTES,
                                   .drop_events = backlog.bytes > 2 * (size_t)MAX_BACKLOG_BYTES,
+                                  .is_behind = backlog.bytes > BEHIND_BACKLOG_BYTES,
                                   .max_pinned_files = MAX_PINNED_FILES - backlog.pinned_files};
     take_posted_locked(collector);
     spread_pause_locked(collector);

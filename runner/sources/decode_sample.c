@@ -6,12 +6,20 @@ static bool is_tag(const void *detail) {
     return ((const struct wire_tag *)detail)->tag - 1 < (1U << WIRE_TAG_BITS) - 1;
 }
 
+static bool is_block(const void *detail) {
+    const struct wire_block *block = detail;
+    return block->id && block->kind < WIRE_BLOCK_KIND_COUNT && block->size < DECODE_MAX_AMOUNT &&
+           block->address <= UINT64_MAX - block->size && block->weight >= 1 &&
+           block->weight * (double)(block->size + 1) < (double)DECODE_MAX_AMOUNT;
+}
+
 // A metric that is not listed has no detail.
 static const struct {
     size_t size;
     bool (*is_valid)(const void *detail);
 } details[WIRE_METRIC_COUNT] = {
     [WIRE_METRIC_wait] = {sizeof(struct wire_wait_sum), decode_is_wait_sum},
+    [WIRE_METRIC_allocated] = {sizeof(struct wire_block), is_block},
     [WIRE_METRIC_tag] = {sizeof(struct wire_tag), is_tag},
 };
 

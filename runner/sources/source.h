@@ -33,6 +33,7 @@ struct source_request {
 struct drain_limits {
     uint64_t now_ns; // Later events wait one round, since their causes may have been missed.
     bool drop_samples, drop_events;
+    bool is_behind;          // The recorder is, so senders that can should slow down.
     size_t max_pinned_files; // For the whole batch.
 };
 

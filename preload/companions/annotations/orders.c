@@ -20,6 +20,8 @@ void orders_set_paused(bool is_paused) {
     struct wire_pool *pool = has_stopped ? NULL : library_enter_pool();
     if (!pool) return;
     bool was_paused = atomic_exchange(&pool->pause, is_paused ? WIRE_PAUSED : WIRE_RESUMED) == WIRE_PAUSED;
+    struct wire_heap_table *heap = was_paused != is_paused && host->heap_table ? *host->heap_table : NULL;
+    if (heap) wire_reset_gates(heap);
     host->leave_pool();
     if (was_paused == is_paused || order_count >= MAX_TIMED_ORDERS) return;
     order_count++;

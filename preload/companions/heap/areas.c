@@ -51,7 +51,7 @@ static void cut(struct area *area, struct range part) {
         has_upper = false;
     }
     bool is_last = !has_lower && !has_upper && !area->lower_piece && !area->upper_piece;
-    if (is_kept(area)) ledger_unmapped(area->block, size_of(part), is_last);
+    if (is_kept(area)) ledger_unmapped(area->block, part.start, size_of(part), is_last);
     if (has_lower) {
         area->range.end = part.start;
         if (has_upper) {

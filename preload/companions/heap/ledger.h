@@ -1,12 +1,13 @@
 // What the hooks of the allocator and of mmap call: it counts every allocation, keeps a sample of the blocks,
 // and tells the runner when one of those is freed.
 //
-// Each function may be called at any time: before `ledger_start`, on any thread, in a signal handler and in
-// the child of a fork. None allocates, takes a lock or changes errno.
+// Each function may be called on any thread, in a signal handler and in the child of a fork. None calls the
+// allocator, takes a lock or changes errno.
 #ifndef TICKPROF_COMPANIONS_HEAP_LEDGER_H
 #define TICKPROF_COMPANIONS_HEAP_LEDGER_H
 
-#include "host.h"
+#include "companions/heap/kept_blocks.h"
+#include "companions/heap/tally.h"
 
 // Where the program called a hook. Use LEDGER_SITE in the hook itself, or in a function that is always
 // inlined there.
@@ -18,19 +19,41 @@ struct ledger_site {
 
 // A block that is kept. An id of zero stands for one that is not.
 struct ledger_block {
-    uint64_t id, size;
+    uint64_t id;
+    struct kept_block *entry;
 };
+
+// For the inline functions. Zeros in either member send every call the slow way.
+extern __attribute__((visibility("hidden"))) _Thread_local struct ledger_shortcuts {
+    struct tally *tally;
+    uint32_t filter_mask;
+} ledger_shortcuts;
 
 void ledger_start(const struct host *host);
 
-// After an allocation that has succeeded, with the size that was asked for.
-static inline void ledger_allocated(const void *block, size_t size, struct ledger_site site) {
-    (void)block, (void)size, (void)site;
+void *ledger_allocated_slowly(const void *block, size_t size, struct ledger_site site);
+
+// After an allocation that has succeeded, with the size that was asked for. Returns the block, so that a hook
+// can end in it.
+static inline __attribute__((always_inline)) void *ledger_allocated(const void *block, size_t size,
+                                                                    struct ledger_site site) {
+    struct tally *tally = ledger_shortcuts.tally;
+    uint64_t cost = strata_cost(size);
+    int64_t *countdown = &tally->strata.countdowns[strata_find(site.caller, site.stack_pointer, cost)];
+    int64_t left = *countdown - (int64_t)cost;
+    struct wire_heap_slot *slot = tally->slot;
+    if (__builtin_expect(left < 0, 0) || __builtin_expect(!tally_is_open(slot), 0))
+        return ledger_allocated_slowly(block, size, site);
+    *countdown = left;
+    tally_count_small(slot, size);
+    return (void *)block;
 }
 
 // Before a block goes back to the allocator: call `ledger_freeing` if `ledger_may_be_kept`. They are apart so
 // that the usual way through a hook needs no frame. NULL is allowed.
-static inline bool ledger_may_be_kept(const void *block) { return !block; }
+static inline bool ledger_may_be_kept(const void *block) {
+    return kept_blocks_filter_passes(block, ledger_shortcuts.filter_mask);
+}
 void ledger_freeing(const void *block);
 
 // Around realloc, since another thread may get the old address before that returns. Take the block out first,
@@ -44,13 +67,24 @@ void ledger_freed(struct ledger_block taken);
 // the range.
 uint64_t ledger_mapped(uintptr_t address, size_t size, struct ledger_site site);
 
-// `size` bytes of that mapping are gone; with `is_last`, all that was left of it. In the child of a fork, the
+// A part of that mapping is gone; with `is_last`, all that was left of it. In the child of a fork, the
 // parent's ids are ignored.
-void ledger_unmapped(uint64_t id, size_t size, bool is_last);
+void ledger_unmapped(uint64_t id, uintptr_t address, size_t size, bool is_last);
 
-// From now on it is called for each block of the heap, in a pause too, with the block's id if that is kept.
-// Until then the hooks pay nothing for it. Call this while starting.
-typedef void ledger_observer(const void *block, size_t size, struct ledger_site site, uint64_t id);
-void ledger_observe(ledger_observer *observer);
+// A value that changes whenever this thread counts an allocation.
+uint64_t ledger_thread_calls(void);
+
+// Around tickprof's own use of the allocator, on one thread. It nests. Frees are still seen.
+void ledger_ignore(bool begins);
+
+// The heap's kept blocks. `visit` may call ledger_freeing.
+void ledger_each_kept(void (*visit)(const void *block, void *argument), void *argument);
+
+// Hears of every block of the heap, in a pause too. Without one the hooks pay nothing for that.
+struct ledger_observer {
+    void (*allocated)(const void *block, size_t size, struct ledger_site site);
+    void (*freeing)(const void *block);
+};
+void ledger_observe(const struct ledger_observer *observer); // Only while starting.
 
 #endif

@@ -4,6 +4,7 @@
 #include "common/launch/inspect.h"
 #include "os/tick_probe.h"
 #include "sources/pool/fine_clock.h"
+#include "sources/pool/heap_table.h"
 #include "sources/pool/library.h"
 #include "sources/pool/shared_pool.h"
 
@@ -109,6 +110,7 @@ bool settings_prepare(const struct source_request *request, struct wire_settings
         !library_find("libtickprof.so", settings->library, sizeof settings->library, error))
         return false;
     if (!find_companions(request->analyses, settings, error)) return false;
+    settings->frees_size = heap_table_suggested_frees_size(settings);
     settings->shields_calls = tick_probe_interrupts_calls(request->tick_ns);
     settings->least_expiry_ns = (uint64_t)tick_probe_least_expiry_ns(request->tick_ns);
     settings->checksum = wire_settings_checksum(settings);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "sources/pool/heap_table.h"
 #include "sources/pool/task_totals.h"
 #include "sources/pool/wait_slots.h"
 #include "sources/pool/zone.h"
@@ -34,7 +35,7 @@ enum {
 
 struct shared_pool {
     struct wire_pool *memory; // After private memory, which holds its entry in the robust list.
-    size_t size;              // With the table of waits.
+    size_t size;              // With the tables that follow it.
     int descriptor, segment;
     struct wire_settings settings;
     uint32_t owner_tid;
@@ -42,6 +43,7 @@ struct shared_pool {
     uint64_t pause; // As last seen or written.
     struct task_totals task_totals;
     struct wait_slots wait_slots;
+    struct heap_table *heap;
     struct zone zones[2];
     uint64_t rounds_since_scan, last_scan_ns; // For abandoned units.
     int scans_after_damage;
@@ -100,7 +102,7 @@ static void write_header(struct shared_pool *pool) {
 }
 
 struct shared_pool *shared_pool_create(const struct wire_settings *settings, struct error *error) {
-    size_t size = settings->pool_size + wire_wait_table_size(settings);
+    size_t size = wire_file_size(settings);
     char *room = mmap(NULL, PRIVATE_BYTES + size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (room == MAP_FAILED) {
@@ -129,7 +131,8 @@ struct shared_pool *shared_pool_create(const struct wire_settings *settings, str
                                  start + WIRE_EVENTS_OFFSET);
     pool->zones[1] = zone_create(pool->memory->sample_groups, sample_groups, WIRE_SAMPLE_UNIT,
                                  start + WIRE_SAMPLES_OFFSET);
-    if (size > settings->pool_size)
+    pool->heap = heap_table_create(start, settings);
+    if (wire_wait_table_size(settings))
         pool->wait_slots.table = (struct wire_wait_table *)(start + settings->pool_size);
     write_header(pool);
     write_heartbeat(pool->memory);
@@ -152,6 +155,7 @@ void shared_pool_free(struct shared_pool *pool) {
     munmap(robust_entry(pool), PRIVATE_BYTES + pool->size);
     if (pool->descriptor >= 0) close(pool->descriptor);
     for (size_t index = 0; index < COUNT_OF(pool->zones); index++) zone_free(&pool->zones[index]);
+    heap_table_free(pool->heap);
     free(pool);
 }
 
@@ -172,6 +176,7 @@ struct wire_fine_table *shared_pool_fine_table(const struct shared_pool *pool) {
 void shared_pool_detach(struct shared_pool *pool) {
     pool->state = WIRE_STATE_DETACHED;
     pool->memory->state = WIRE_STATE_DETACHED;
+    heap_table_reset_gates(pool->heap);
 }
 
 void shared_pool_clear_files_in_flight(struct shared_pool *pool) { pool->memory->files_in_flight = 0; }
@@ -187,14 +192,17 @@ void shared_pool_read_pause(struct shared_pool *pool, bool *is_paused) {
 
 void shared_pool_set_paused(struct shared_pool *pool, bool is_paused, bool overrides) {
     uint64_t wanted = is_paused ? WIRE_PAUSED : WIRE_RESUMED, expected = pool->pause;
+    bool changes = pool->memory->pause != wanted;
     if (overrides) pool->memory->pause = wanted;
     if (overrides || atomic_compare_exchange_strong(&pool->memory->pause, &expected, wanted))
         pool->pause = wanted;
+    if (changes || overrides) heap_table_reset_gates(pool->heap);
 }
 
 void shared_pool_take_answers(struct shared_pool *pool, const struct batch *batch) {
     VECTOR_EACH (hint, &batch->hints) pool->memory->hints[(unsigned)hint->pid % WIRE_HINT_SLOTS] = hint->hint;
     if (pool->wait_slots.table) wait_slots_free_ended(&pool->wait_slots, batch);
+    heap_table_take_answers(pool->heap, batch);
 }
 
 static uint64_t take_count(_Atomic uint64_t *counter, struct losses *losses) {
@@ -235,6 +243,7 @@ double shared_pool_drain(struct shared_pool *pool, const struct drain_limits *li
     task_totals_drain(&pool->task_totals, pool->memory, limits->now_ns, batch);
     if (pool->wait_slots.table && !limits->drop_events)
         wait_slots_drain(&pool->wait_slots, limits->now_ns, batch);
+    heap_table_drain(pool->heap, limits, batch);
     double fullest = 0;
     for (size_t index = 0; index < COUNT_OF(pool->zones); index++) {
         double used = zone_drain(&pool->zones[index], limits, batch);

@@ -5,6 +5,7 @@
 #include "common/launch/inspect.h"
 #include "sources/list.h"
 #include "sources/pool/fine_keeper.h"
+#include "sources/pool/heap_table.h"
 #include "sources/pool/inbox.h"
 #include "sources/pool/library.h"
 #include "sources/pool/pinning.h"
@@ -225,6 +226,7 @@ static double drain(struct event_source *source, const struct drain_limits *limi
     inbox_drain(own->inbox, limits, batch);
     pools_clear_files_in_flight(own->pools);
     pinning_pin_files(&own->proxy, &own->settings, batch, limits->max_pinned_files);
+    if (own->settings.frees_size) heap_table_order_totals(batch);
     reaping_order_restore(&own->reaping_order, batch, starts, count);
     fine_keeper_drain(own->fine_keeper, limits, batch);
     if (limits->now_ns == DRAIN_ALL) proxy_stop(&own->proxy);

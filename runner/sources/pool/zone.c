@@ -41,10 +41,12 @@ static size_t take_record(const struct zone *zone, size_t unit, const struct dra
 
     struct event event;
     bool is_valid = record && decode_record(record, size, batch, &event);
-    uint64_t *loss = !is_valid                                            ? &batch->losses.damaged
-                     : event.type == EVENT_SAMPLE && limits->drop_samples ? &batch->losses.dropped_samples
-                     : limits->drop_events                                ? &batch->losses.dropped_events
-                                                                          : NULL;
+    // Those who send blocks slow down by themselves.
+    bool may_drop = is_valid && event.type == EVENT_SAMPLE && event.sample.metric != WIRE_METRIC_allocated;
+    uint64_t *loss = !is_valid                          ? &batch->losses.damaged
+                     : may_drop && limits->drop_samples ? &batch->losses.dropped_samples
+                     : limits->drop_events              ? &batch->losses.dropped_events
+                                                        : NULL;
     if (loss) {
         ++*loss;
         batch->position = before;
