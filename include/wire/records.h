@@ -177,6 +177,7 @@ enum wire_code_kind {
     WIRE_CODE_LOADED,    // By the dynamic loader: `position` is the load bias.
     WIRE_CODE_MAPPED,    // By mmap: `position` is the file offset of `start`.
     WIRE_CODE_ANONYMOUS, // No file.
+    WIRE_CODE_DATA,      // No code, but a file that is mapped as data. Without a path, the end of such.
 };
 
 enum { WIRE_MAX_BUILD_ID = 32, WIRE_MAX_PATH = 4096 };

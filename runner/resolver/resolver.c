@@ -133,7 +133,10 @@ void resolver_catch_up(struct resolver *resolver, uint64_t time_ns) {
 bool resolver_take_event(struct resolver *resolver, struct program *program, struct event *event) {
     struct program_code *code = program_code_of(resolver, program);
     switch (event->type) {
-    case EVENT_CODE_ADD: mappings_on_add(resolver, code, event); return true;
+    case EVENT_CODE_ADD:
+        if (event->code.kind == WIRE_CODE_DATA) return false;
+        mappings_on_add(resolver, code, event);
+        return true;
     case EVENT_CODE_REMOVE: mappings_on_remove(code, event); return true;
     case EVENT_JIT_CODE: generated_on_code(resolver, code, event); return true;
     case EVENT_RUNTIME: runtimes_on_event(resolver, code, event); return true;

@@ -93,7 +93,7 @@ static bool decode_code(const void *record, struct batch *batch, struct event *e
     const struct wire_code *sent = record;
     const char *path = (const char *)(sent + 1);
     size_t room = sent->record.size - sizeof *sent;
-    if (!decode_range(sent, batch, event) || sent->kind > WIRE_CODE_ANONYMOUS ||
+    if (!decode_range(sent, batch, event) || sent->kind > WIRE_CODE_DATA ||
         sent->build_id_size > WIRE_MAX_BUILD_ID ||
         !memchr(path, '\0', room < WIRE_MAX_PATH ? room : WIRE_MAX_PATH))
         return false;

@@ -1,0 +1,14 @@
+// Tells the runner of the files that the program maps as data, under the memory analyses. The runner would
+// find them in /proc too, but only those that last until it looks. Lock-free, and keeps errno.
+#ifndef TICKPROF_CODE_DATA_FILES_H
+#define TICKPROF_CODE_DATA_FILES_H
+
+#include "base/state.h"
+
+// After such a mapping is made.
+void data_files_add(struct range range, int descriptor);
+
+// Before any memory is unmapped or mapped over.
+void data_files_remove(struct range range);
+
+#endif
