@@ -78,7 +78,8 @@ static uint64_t allocate(uint64_t id, enum site site, int64_t size) {
 }
 
 static void release(uint64_t id, uint64_t block_id, int64_t size) {
-    struct block_freed_event freed = {.id = block_id, .size = (uint64_t)size, .is_temporary = true};
+    struct block_freed_event freed = {
+        .id = block_id, .size = (uint64_t)size, .is_temporary = true, .most_bytes = UINT64_MAX};
     replay.now_ns += 1000;
     send_event(id, (struct event){EVENT_BLOCK_FREED, .detail = {&freed, sizeof freed}});
 }

@@ -31,10 +31,15 @@ static void destroy(void *state) {
     free(heaps);
 }
 
-// By id: those that are live, or have no stack yet.
-static struct map *blocks_of(const struct heaps *heaps, struct program *program) {
+// A program's.
+struct heap {
+    struct map blocks; // By id: those that are live, or have no stack yet.
+    bool has_lost_frees;
+};
+
+static struct heap *heap_of(const struct heaps *heaps, struct program *program) {
     void **slot = &program->slots[heaps->context->slot];
-    if (!*slot) *slot = memory_zeroed(1, sizeof(struct map));
+    if (!*slot) *slot = memory_zeroed(1, sizeof(struct heap));
     return *slot;
 }
 
@@ -48,7 +53,8 @@ static void forget_if_done(struct heaps *heaps, struct map *blocks, uint64_t id,
 static bool admits(void *state, struct program *sender, const struct event *event) {
     struct heaps *heaps = state;
     const struct wire_block *sent = event->sample.detail;
-    struct map *blocks = blocks_of(heaps, sender);
+    struct map *blocks = &heap_of(heaps, sender)->blocks;
+    if (heap_of(heaps, sender)->has_lost_frees) return false;
     if (!sent || !(sent->weight >= 1) || map_get(blocks, MAP_KEY(sent->id, 0))) {
         notes_count(&heaps->context->model->notes, &note_damaged, 1);
         return false;
@@ -64,7 +70,7 @@ static bool admits(void *state, struct program *sender, const struct event *even
 
 static void on_sample(void *state, struct arriving_sample *arriving) {
     const struct wire_block *sent = arriving->event->detail;
-    struct map *blocks = blocks_of(state, arriving->thread->program);
+    struct map *blocks = &heap_of(state, arriving->thread->program)->blocks;
     struct block *block = map_get_pointer(blocks, MAP_KEY(sent->id, 0));
     block->stack = callers_find(state, arriving->sample.stack);
     block->scope = arriving->sample.scope;
@@ -84,7 +90,7 @@ static void shrink(struct heaps *heaps, struct block *block, uint64_t by, uint64
 // A block is unknown if its sample was dropped, or came after the profile had reached its limit.
 static void on_free(struct heaps *heaps, struct program *sender, const struct event *event) {
     const struct block_freed_event *freed = event->detail.bytes;
-    struct map *blocks = blocks_of(heaps, sender);
+    struct map *blocks = &heap_of(heaps, sender)->blocks;
     struct block *block = map_get_pointer(blocks, MAP_KEY(freed->id, 0));
     if (!block || block->is_freed) return;
     if (freed->size < block->live_size) {
@@ -92,17 +98,34 @@ static void on_free(struct heaps *heaps, struct program *sender, const struct ev
         return;
     }
     block->is_freed = true;
+    block_limit_level(heaps, block, freed->most_bytes);
     slices_log(heaps, (struct change){.block = block,
                                       .time_ns = event->time_ns,
                                       .kind = freed->is_temporary ? CHANGE_FREED_AT_ONCE : CHANGE_FREED});
     forget_if_done(heaps, blocks, freed->id, block);
 }
 
+static void free_all(struct heaps *heaps, struct heap *heap, uint64_t time_ns) {
+    MAP_EACH (entry, &heap->blocks) {
+        struct block *block = entry->pointer;
+        if (!block->is_freed)
+            slices_log(heaps, (struct change){.block = block, .time_ns = time_ns, .kind = CHANGE_FREED});
+        block->is_freed = true;
+    }
+}
+
+// Nothing can be called a leak from here on.
+static void on_lost_frees(struct heaps *heaps, struct heap *heap, uint64_t time_ns) {
+    if (!heap->has_lost_frees) free_all(heaps, heap, time_ns);
+    heap->has_lost_frees = true;
+}
+
 static bool on_totals(struct heaps *heaps, struct program *sender, const struct event *event) {
     const struct heap_totals_event *totals = event->detail.bytes;
+    if (totals->has_lost_frees && sender) on_lost_frees(heaps, heap_of(heaps, sender), event->time_ns);
     struct account *account = totals_account_of(heaps, sender, event);
     if (account && heaps_admit(heaps, (double)totals->bytes, (double)totals->calls))
-        totals_add(heaps, account, (int64_t)totals->bytes, (int64_t)totals->calls);
+        totals_add(heaps, account, totals);
     return account;
 }
 
@@ -124,16 +147,14 @@ static void on_program_end(void *state, struct program *program) {
     const struct process *process = program->process;
     bool is_exec = model_find(model, process->id);
     uint64_t exec_ns = process->exec.name ? process->exec.time_ns : model->now_ns;
-    struct map *blocks = blocks_of(heaps, program);
-    if (!is_exec && blocks->count) slices_end_here(heaps);
-    MAP_EACH (entry, blocks) {
-        struct block *block = entry->pointer;
-        if (is_exec && !block->is_freed)
-            slices_log(heaps, (struct change){.block = block, .time_ns = exec_ns, .kind = CHANGE_FREED});
-        block_release(heaps, block);
-    }
-    map_free(blocks);
-    free(blocks);
+    struct heap *heap = heap_of(heaps, program);
+    if (is_exec)
+        free_all(heaps, heap, exec_ns);
+    else if (heap->blocks.count)
+        slices_end_here(heaps);
+    MAP_EACH (entry, &heap->blocks) block_release(heaps, entry->pointer);
+    map_free(&heap->blocks);
+    free(heap);
     program->slots[heaps->context->slot] = NULL;
 }
 

@@ -10,6 +10,7 @@
 // A slice is as long as the rows of the last one have paid for, within these bounds.
 #define SHORTEST_SLICE_NS (10 * NS_PER_MS) // A silence as long ends any slice.
 #define LONGEST_SLICE_NS (100 * NS_PER_MS)
+#define WAIT_FOR_FREES_NS (10 * NS_PER_MS) // Which can lower a rise: see block_limit_level.
 #define NS_PER_ROW (4 * NS_PER_MS)
 
 // The level has moved far: by this part of its highest value, and by at least so many bytes.
@@ -38,7 +39,7 @@ void slices_end_here(struct heaps *heaps) {
 
 static int64_t bytes_of(const struct change *change) {
     if (change->kind == CHANGE_SHRUNK) return change->bytes;
-    return change->kind == CHANGE_ALLOCATED ? change->block->amounts[BYTES]
+    return change->kind == CHANGE_ALLOCATED ? block_held_bytes(change->block)
                                             : -block_live_bytes(change->block);
 }
 
@@ -148,7 +149,8 @@ static struct slice find_slice(const struct heaps *heaps, struct change *first, 
     const struct slices *slices = &heaps->slices;
     struct change *log_end = slices->log.items + slices->log.count, *next = first;
     uint64_t end_ns = first->time_ns + MAX(slices->length_ns, SHORTEST_SLICE_NS);
-    if (!takes_part && heaps->context->model->now_ns < end_ns) return (struct slice){first, first};
+    if (!takes_part && heaps->context->model->now_ns < end_ns + WAIT_FOR_FREES_NS)
+        return (struct slice){first, first};
     while (next < log_end && next->time_ns < end_ns) {
         if (!next->block->stack) return (struct slice){first, takes_part ? next : first};
         next++;

@@ -22,6 +22,7 @@ struct account {
 
     uint64_t totals_ns;          // When `exact` last grew; zero if never.
     int64_t exact[UNIT_COUNT];   // What the thread has counted.
+    int64_t unkept[UNIT_COUNT];  // The part of that which had no chance of a sample.
     int64_t sampled[UNIT_COUNT]; // What all its blocks stand for...
     int64_t late[UNIT_COUNT];    // ...and those of them that came after `totals_ns`.
 
@@ -45,7 +46,8 @@ struct block {
     double weight;
     int64_t amounts[UNIT_COUNT]; // What it stands for.
     struct estimate *estimate;   // Or NULL.
-    bool is_freed;
+    int64_t most_bytes;          // In the level: see block_limit_level.
+    bool is_freed, has_rows;
 };
 
 struct change {

@@ -40,7 +40,8 @@ static struct scaled describe(const struct block *block, enum unit unit) {
 
 static void scale_unit(struct heaps *heaps, struct account *account, enum unit unit) {
     VECTOR(struct scaled) items = {0};
-    int64_t total = account->exact[unit] - (account->sampled[unit] - account->late[unit]);
+    int64_t total =
+        account->exact[unit] - account->unkept[unit] - (account->sampled[unit] - account->late[unit]);
     double interval = 0, estimated = 0, variance = 0;
     struct block **first = account->open.items, **end = first + account->open_before_totals;
     for (struct block **block = first; block < end; block++) {
@@ -154,9 +155,13 @@ void totals_on_block(struct heaps *heaps, struct account *account) {
     if (account->ended_ns) enqueue(heaps, account);
 }
 
-void totals_add(struct heaps *heaps, struct account *account, int64_t bytes, int64_t calls) {
-    account->exact[BYTES] += bytes;
-    account->exact[CALLS] += calls;
+void totals_add(struct heaps *heaps, struct account *account, const struct heap_totals_event *totals) {
+    account->exact[BYTES] += (int64_t)totals->bytes;
+    account->exact[CALLS] += (int64_t)totals->calls;
+    uint64_t unkept = MIN(totals->unkept_bytes, totals->bytes);
+    account->unkept[BYTES] += (int64_t)unkept;
+    if (unkept)
+        account->unkept[CALLS] += (int64_t)((double)totals->calls * ((double)unkept / (double)totals->bytes));
     account->totals_ns = heaps->context->model->now_ns;
     count_all_as_in_totals(account);
     enqueue(heaps, account);

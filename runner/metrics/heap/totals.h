@@ -6,6 +6,7 @@
 #define TICKPROF_METRICS_HEAP_TOTALS_H
 
 #include "metrics/heap/state.h"
+#include "sources/heap_events.h"
 
 // Of the event's thread, which may have ended a moment ago. NULL only without a sender.
 struct account *totals_account_of(struct heaps *heaps, struct program *sender, const struct event *event);
@@ -13,7 +14,7 @@ struct account *totals_account_of(struct heaps *heaps, struct program *sender, c
 // After block_create.
 void totals_on_block(struct heaps *heaps, struct account *account);
 
-void totals_add(struct heaps *heaps, struct account *account, int64_t bytes, int64_t calls);
+void totals_add(struct heaps *heaps, struct account *account, const struct heap_totals_event *totals);
 void totals_on_thread_end(struct heaps *heaps, struct thread *thread);
 
 // Scales those that have changed, as far as a budget goes. The others have their turn next time.
