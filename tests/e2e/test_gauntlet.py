@@ -27,9 +27,9 @@ glibc, and so preloaded. FORM-NAME runs it in a form that needs the placed sampl
 A static link defines STATIC, and musl does not define __GLIBC__.
 
 Each case is recorded for hotspots and for memory as a plain user, and for threading as root; with `root:
-differs`, for all three as both. With $GAUNTLET_REPEAT above 1 each user makes twice that many recordings, which
-take turns among these, threading with memory, and memory-access. A placed form gets that many, of hotspots and
-memory-access in turn, and runs as root only with `root: differs`.
+differs`, for all three as both. With $GAUNTLET_REPEAT above 1 each user makes twice that many recordings,
+which take turns among these, threading with memory, and memory-access. A placed form gets that many, of
+hotspots and memory-access in turn, and runs as root only with `root: differs`.
 """
 
 import pytest

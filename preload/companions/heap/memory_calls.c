@@ -59,7 +59,8 @@ static void end_mremap(const struct memory_call *call, uintptr_t address) {
 
 void memory_call_begin(struct memory_call *call) {
     call->last_serial = areas_last_serial();
-    call->has_source = call->number == SYS_mremap && areas_find((uintptr_t)call->arguments[0], &call->source);
+    call->has_source = call->number == SYS_mremap && !allocators_own_code((const void *)call->site.caller) &&
+                       areas_find((uintptr_t)call->arguments[0], &call->source);
 }
 
 void memory_call_end(const struct memory_call *call, uintptr_t result) {
