@@ -4,7 +4,10 @@
 #include "query/allocation_sites.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
+
+enum { LARGE_BLOCK_BYTES = 64 << 10 };
 
 struct builder {
     const struct report *report;
@@ -12,7 +15,7 @@ struct builder {
     struct allocation_sites *sites;
     data_row_list rows;
     size_t *row_numbers; // By object id: the index of its row plus one.
-    struct map rows_by_identity, line_numbers, sizes;
+    struct map rows_by_identity, line_numbers, sizes, shared_sites;
 };
 
 static const struct access_row *access_of(const struct report *report, const struct bucket *bucket) {
@@ -35,19 +38,71 @@ static uint32_t add_stack_of_access(struct builder *builder, const struct bucket
     return (uint32_t)profile->stacks.count;
 }
 
+static void print_frame(FILE *out, const struct report *report, const struct profile_frame *frame) {
+    if (!frame) return;
+    fprintf(out, "%s\n%s\n%s\n%" PRIu32 "\n", report_module_path(report, frame->function_id),
+            PROFILE_ROW(&report->profile, functions, frame->function_id)->name,
+            report_file_path(report, frame->file_id), frame->line);
+}
+
 static struct map_key identify(const struct report *report, const struct data_row *row) {
     const struct data_object_row *object = row->object;
-    char *text;
-    if (row->site)
-        text = memory_format("%s\n%s\n%s\n%" PRIu32, report_module_path(report, row->site->function_id),
-                             PROFILE_ROW(&report->profile, functions, row->site->function_id)->name,
-                             report_file_path(report, row->site->file_id), row->site->line);
-    else
-        text = memory_format("%s\n%s\n%" PRId64, object && object->path ? object->path : "",
-                             object && object->name ? object->name : "", object ? object->address : 0);
+    struct memory_stream words;
+    memory_stream_open(&words);
+    print_frame(words.file, report, row->site);
+    print_frame(words.file, report, row->caller);
+    if (object)
+        fprintf(words.file, "%s\n%s\n%" PRIx64 " %" PRIx64, object->path ? object->path : "",
+                object->name ? object->name : "", (uint64_t)object->address, row->site_offset);
+    char *text = memory_stream_close(&words);
     struct map_key identity = map_key_of_string(row->kind, text);
     free(text);
     return identity;
+}
+
+// NULL at the root, and for a recursive call.
+static const struct profile_frame *caller_of(const struct profile *profile, struct allocation_site site) {
+    const struct profile_frame *caller = site.frame - 1;
+    uint32_t parent_id = PROFILE_ROW(profile, stacks, site.stack_id)->parent_id;
+    if (!site.frame->depth) {
+        if (!parent_id) return NULL;
+        const struct profile_location *location =
+            PROFILE_ROW(profile, locations, PROFILE_ROW(profile, stacks, parent_id)->location_id);
+        caller = &profile->frames.items[location->first_frame + location->frame_count - 1];
+    }
+    return caller->function_id == site.frame->function_id ? NULL : caller;
+}
+
+static struct data_row row_of(const struct builder *builder, const struct data_object_row *object) {
+    const struct profile *profile = &builder->profile;
+    struct data_row row = {.kind = object->kind, .object = object};
+    if (!object->stack_id) return row;
+    struct allocation_site site = allocation_sites_find(builder->sites, object->stack_id);
+    uint64_t start = PROFILE_ROW(profile, functions, site.frame->function_id)->address;
+    row.site = site.frame;
+    if (!site.frame->line && start)
+        row.site_offset = PROFILE_ROW(profile, locations, site.frame->location_id)->address + 1 - start;
+    if (object->block_size >= LARGE_BLOCK_BYTES) row.caller = caller_of(profile, site);
+    return row;
+}
+
+static struct map_key identify_site(const struct builder *builder, struct data_row row) {
+    row.caller = NULL;
+    return identify(builder->report, &row);
+}
+
+// A program's own helper makes different arrays for different callers.
+static void find_shared_sites(struct builder *builder) {
+    struct map first_callers = {0};
+    PROFILE_EACH (object, &builder->profile, data_objects) {
+        struct data_row row = row_of(builder, object);
+        if (!row.caller) continue;
+        struct map_key site = identify_site(builder, row);
+        uint64_t caller = identify(builder->report, &row).first | 1, first = map_get(&first_callers, site);
+        if (first && first != caller) map_put(&builder->shared_sites, site, true);
+        map_put(&first_callers, site, caller);
+    }
+    map_free(&first_callers);
 }
 
 static size_t number_of_row(struct builder *builder, struct data_row row) {
@@ -61,8 +116,9 @@ static size_t number_of_row(struct builder *builder, struct data_row row) {
 
 // A site's stacks hold their blocks side by side. Runs do not.
 static void add_object(struct builder *builder, const struct data_object_row *object) {
-    struct data_row wanted = {.kind = object->kind, .object = object};
-    if (object->stack_id) wanted.site = allocation_sites_find(builder->sites, object->stack_id).frame;
+    struct data_row wanted = row_of(builder, object);
+    if (wanted.caller && !map_get(&builder->shared_sites, identify_site(builder, wanted)))
+        wanted.caller = NULL;
     size_t number = builder->row_numbers[object->id] = number_of_row(builder, wanted);
     struct data_row *row = &builder->rows.items[number - 1];
     row->block_size = MAX(row->block_size, object->block_size);
@@ -91,13 +147,19 @@ static void add_line(struct builder *builder, size_t row_number, uint32_t stack_
     }
 }
 
+static unsigned kind_without_access(const struct report *report, const struct bucket *bucket) {
+    const struct profile_function *leaf =
+        PROFILE_ROW(&report->profile, functions, report_leaf(report, bucket->stack_id)->function_id);
+    if (leaf->kind == FUNCTION_LABEL && strcmp(leaf->name, LABEL_OWN) == 0) return DATA_OF_TICKPROF;
+    return bucket->mode == MODE_SYSTEM_CALL || bucket->mode == MODE_KERNEL ? DATA_IN_KERNEL : DATA_UNKNOWN;
+}
+
 static void add_bucket(struct builder *builder, const struct bucket *bucket, uint32_t stack_id) {
     const struct access_row *access = access_of(builder->report, bucket);
-    bool is_in_kernel = bucket->mode == MODE_SYSTEM_CALL || bucket->mode == MODE_KERNEL;
     size_t number =
         access
             ? builder->row_numbers[access->object_id]
-            : number_of_row(builder, (struct data_row){.kind = is_in_kernel ? DATA_IN_KERNEL : DATA_UNKNOWN});
+            : number_of_row(builder, (struct data_row){.kind = kind_without_access(builder->report, bucket)});
     struct data_row *row = &builder->rows.items[number - 1];
     amount_add(&row->amount, bucket->amount);
     if (access && access->is_exact) row->exact_value += bucket->amount.value;
@@ -143,6 +205,7 @@ data_row_list data_use_build(const struct report *report) {
         stack_ids[index] = add_stack_of_access(&builder, &report->buckets.items[index]);
     builder.sites = allocation_sites_create(&builder.profile);
 
+    find_shared_sites(&builder);
     PROFILE_EACH (object, &report->profile, data_objects) add_object(&builder, object);
     for (size_t index = 0; index < report->buckets.count; index++)
         add_bucket(&builder, &report->buckets.items[index], stack_ids[index]);
@@ -154,6 +217,7 @@ data_row_list data_use_build(const struct report *report) {
     map_free(&builder.rows_by_identity);
     map_free(&builder.line_numbers);
     map_free(&builder.sizes);
+    map_free(&builder.shared_sites);
     return keep_used(builder.rows);
 }
 

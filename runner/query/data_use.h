@@ -5,7 +5,7 @@
 #include "query/report.h"
 
 // These follow those of data_kind, for samples without an access.
-enum { DATA_IN_KERNEL = DATA_KIND_COUNT, DATA_UNKNOWN, DATA_ROW_KIND_COUNT };
+enum { DATA_IN_KERNEL = DATA_KIND_COUNT, DATA_OF_TICKPROF, DATA_UNKNOWN, DATA_ROW_KIND_COUNT };
 
 // A line of the program's own.
 struct data_line {
@@ -20,6 +20,8 @@ struct data_row {
     unsigned kind;
     const struct data_object_row *object; // One of them; or NULL.
     const struct profile_frame *site;     // Of the heap; else NULL.
+    uint64_t site_offset;                 // In its function, where it has no line; else zero.
+    const struct profile_frame *caller;   // Of a site that makes large blocks for several; else NULL.
     int64_t size, block_size;             // Zero where unknown.
     struct amount amount;
     int64_t exact_value;

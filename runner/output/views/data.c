@@ -28,6 +28,7 @@ static const struct {
     [DATA_NOT_KEPT] = {"not-kept", "[block not kept]"},
     [DATA_ANONYMOUS] = {"anonymous", "[heap or anonymous memory]"},
     [DATA_IN_KERNEL] = {"kernel", "[in the kernel]"},
+    [DATA_OF_TICKPROF] = {"tickprof", LABEL_OWN},
     [DATA_UNKNOWN] = {"unknown", "[address unknown]"},
 };
 
@@ -71,9 +72,22 @@ static char *describe_line(const struct report *report, const struct data_line *
     return text;
 }
 
+static char *describe_site(const struct report *report, const struct data_row *row) {
+    struct memory_stream text;
+    memory_stream_open(&text);
+    char *site = describe_frame(report, row->site),
+         *caller = row->caller ? describe_frame(report, row->caller) : NULL;
+    fputs(site, text.file);
+    if (row->site_offset) fprintf(text.file, " +0x%" PRIx64, row->site_offset);
+    if (caller) fprintf(text.file, " < %s", caller);
+    free(site);
+    free(caller);
+    return memory_stream_close(&text);
+}
+
 static char *name_of(const struct report *report, const struct data_row *row) {
     if (kinds[row->kind].label) return memory_copy_string(kinds[row->kind].label);
-    if (row->site) return describe_frame(report, row->site);
+    if (row->site) return describe_site(report, row);
     const char *name = row->object->name, *path = row->object->path;
     if (row->kind == DATA_FILE && path) return memory_copy_string(path);
     return memory_copy_string(name ? name : "[unnamed]");
@@ -109,10 +123,11 @@ static void add_columns(struct output *output) {
     VECTOR_EACH (each, &output->besides) {
         metric = &(*each)->report.metric;
         bool is_time = metric->unit == METRIC_NANOSECONDS;
-        TABLE_ADD_COLUMNS(table, COLUMN(metric->title, NULL, REAL),
-                          {NULL,
-                           table_keep(table, memory_format("%s%s", metric->field, is_time ? "_seconds" : "")),
-                           is_time ? COLUMN_DURATION : COLUMN_INTEGER, false});
+        TABLE_ADD_COLUMNS(
+            table, COLUMN(metric->title, NULL, REAL),
+            {NULL,
+             table_keep(table, memory_format("%s_%s", metric->field, unit_of(metric->unit)->field_ending)),
+             is_time ? COLUMN_DURATION : COLUMN_INTEGER, false});
     }
     TABLE_ADD_COLUMNS(table, OPTIONAL_COLUMN("Exact", "exact_percent", SHARE), COLUMN("Size", NULL, REAL),
                       COLUMN(NULL, "size_bytes", INTEGER), COLUMN(NULL, "block_bytes", INTEGER),
