@@ -135,6 +135,7 @@ static void add_line(struct builder *builder, size_t row_number, uint32_t stack_
     uint32_t leaf_id = PROFILE_ROW(&builder->profile, stacks, stack_id)->location_id;
     struct data_line line = {site.frame, site.stack_id == stack_id ? 0 : owner_of(&builder->profile, leaf_id),
                              amount};
+    if (row->kind == DATA_OF_TICKPROF) line.callee_id = 0;
     uint64_t words[] = {row_number, line.frame->function_id, line.frame->file_id, line.frame->line,
                         line.callee_id};
     struct map_key key = map_key_of_bytes(0, words, sizeof words);

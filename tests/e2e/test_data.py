@@ -120,6 +120,7 @@ def known(workdir):
     spend(200, "walk", 600, "not-kept")
     spend(70, "read", 700, mode=2)
     spend(60, "scan", 800)
+    builder.sample(builder.metric("leaked", "Leaked", "bytes", "level"), 1500, "main", "grow")
     return builder.save()
 
 
@@ -150,4 +151,4 @@ def test_rows_of_a_known_profile(tickprof, known):
 def test_a_profile_without_the_data_says_how_to_record_it(tickprof, workdir, known):
     for path in released("threading.db", workdir), Builder(workdir / "plain.db").save():
         assert "--collect memory-access" in tickprof.run("report", "data", path, status=125).stderr
-    assert "cannot have that --metric" in tickprof.run("report", "data", known, "--metric", "wall", status=125).stderr
+    assert "cannot have that --metric" in tickprof.run("report", "data", known, "--metric", "leaked", status=125).stderr
