@@ -55,7 +55,9 @@ double block_variance(const struct block *block, enum unit unit) {
     return variance_at(block, unit, block->weight);
 }
 
-int64_t block_held_bytes(const struct block *block) { return MIN(block->amounts[BYTES], block->most_bytes); }
+int64_t block_held_bytes(const struct block *block) {
+    return MIN(block->amounts[BYTES] + block->surplus_bytes, block->most_bytes);
+}
 
 int64_t block_live_bytes(const struct block *block) {
     if (block->live_size == block->size) return block_held_bytes(block);
@@ -65,12 +67,13 @@ int64_t block_live_bytes(const struct block *block) {
 
 static struct share share_in(const struct block *block, enum part part, enum unit unit) {
     if (part < PART_RISE) return (struct share){block->amounts[unit], block_variance(block, unit)};
-    int64_t value = unit == CALLS       ? block->amounts[CALLS]
+    int64_t size = (int64_t)MAX(block->size, 1);
+    int64_t value = unit == CALLS       ? block->amounts[CALLS] + block->surplus_bytes / size
                     : part == PART_RISE ? block_held_bytes(block)
                                         : block_live_bytes(block);
     double weight = block->weight;
-    if (block->most_bytes < block->amounts[BYTES]) {
-        int64_t most_blocks = block->most_bytes / (int64_t)MAX(block->size, 1);
+    if (block->most_bytes == block_held_bytes(block)) {
+        int64_t most_blocks = MAX(block->most_bytes / size, 1);
         if (unit == CALLS) value = MIN(value, most_blocks);
         weight = fmin(weight, (double)most_blocks);
     }
@@ -107,6 +110,13 @@ void block_set_amount(struct heaps *heaps, struct block *block, enum unit unit, 
     struct block before = *block;
     block->account->sampled[unit] += amount - block->amounts[unit];
     block->amounts[unit] = amount;
+    update_rows(heaps, block, &before);
+}
+
+void block_set_surplus(struct heaps *heaps, struct block *block, int64_t bytes) {
+    if (bytes == block->surplus_bytes) return;
+    struct block before = *block;
+    block->surplus_bytes = bytes;
     update_rows(heaps, block, &before);
 }
 

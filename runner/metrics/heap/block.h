@@ -22,6 +22,7 @@ void block_add_to_row(struct heaps *heaps, struct block *block, enum part part, 
 
 // For one that has an estimate. Its rows and its account follow.
 void block_set_amount(struct heaps *heaps, struct block *block, enum unit unit, int64_t amount);
+void block_set_surplus(struct heaps *heaps, struct block *block, int64_t bytes);
 
 // The blocks that a short-lived one stands for were not all live at once, and its whole weight would make a
 // false peak. Does nothing once its rise is final.

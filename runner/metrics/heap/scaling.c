@@ -2,35 +2,25 @@
 
 #include <math.h>
 
-#define CHANCE_DEVIATIONS 4
-
-double scaling_chance(double variance) { return CHANCE_DEVIATIONS * sqrt(variance); }
-
-static double part_to_share(double difference, double variance, double unseen_variance) {
-    if (difference > scaling_chance(variance)) return 0;
-    if (difference <= 0 || 2 * variance >= unseen_variance) return difference;
-    return difference * variance / (variance + unseen_variance);
-}
-
 // Beyond what was seen.
 static double excess_of(const struct scaled *item, double per_variance) {
     return fmax(item->estimate + per_variance * item->variance - (double)item->least, 0);
 }
 
-void scaling_apply(struct scaled *items, size_t count, int64_t total, double unseen_variance) {
+void scaling_apply(struct scaled *items, size_t count, int64_t total) {
     double estimated = 0, variance = 0;
     for (struct scaled *item = items; item < items + count; item++) {
         total -= item->least;
         estimated += excess_of(item, 0);
         variance += item->variance;
     }
-    double shared = part_to_share((double)total - estimated, variance, unseen_variance);
+    double shared = (double)total - estimated;
     double per_variance = variance > 0 ? shared / variance : 0, reached = 0;
     for (struct scaled *item = items; item < items + count; item++) reached += excess_of(item, per_variance);
 
     // What those at their least could not give up comes from the rest. Rounding the running sum loses
     // nothing.
-    double wanted = fmax(round(estimated + shared), 0), sum = 0;
+    double wanted = fmax((double)total, 0), sum = 0;
     int64_t given = 0;
     for (struct scaled *item = items; item < items + count; item++) {
         sum += excess_of(item, per_variance);

@@ -14,11 +14,7 @@ struct scaled {
     int64_t result;
 };
 
-// How far a sum of estimates with this variance can be off by chance.
-double scaling_chance(double variance);
-
-// Makes the results add up to `total`. They stay below it where the difference is beyond chance, or is more
-// likely to be from a site without a sample, which would have added `unseen_variance`.
-void scaling_apply(struct scaled *items, size_t count, int64_t total, double unseen_variance);
+// Makes the results add up to `total`, unless that is below the sum of their least.
+void scaling_apply(struct scaled *items, size_t count, int64_t total);
 
 #endif

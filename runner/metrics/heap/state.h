@@ -1,8 +1,8 @@
 // What the files of the memory metrics share. Private to this folder.
 //
 // A kept block is live from its sample to its free (block.h). Both go into a log, which is summed by stack
-// over slices of time (slices.h) into rows (rows.h). Each thread's latest estimates are scaled to its exact
-// totals (totals.h, scaling.h), and their rows are then put again.
+// over slices of time (slices.h) into rows (rows.h). Each thread's least sure estimates are scaled to its
+// exact totals (totals.h, scaling.h), and their rows are then put again.
 #ifndef TICKPROF_METRICS_HEAP_STATE_H
 #define TICKPROF_METRICS_HEAP_STATE_H
 
@@ -14,9 +14,16 @@ enum unit { BYTES, CALLS, UNIT_COUNT };
 // What a block can add to.
 enum part { PART_ALLOCATED, PART_TEMPORARY, PART_RISE, PART_FALL, PART_COUNT };
 
+// The open accounts of one program.
+struct siblings {
+    size_t count;
+    int64_t spare_bytes; // What they have put on the label, less their blocks' surplus.
+};
+
 // One thread's allocations.
 struct account {
-    struct thread *thread; // Holds a reference.
+    struct thread *thread;     // Holds a reference.
+    struct siblings *siblings; // NULL once it is closed.
     size_t references;
     uint64_t ended_ns; // Zero while its thread runs.
 
@@ -26,10 +33,10 @@ struct account {
     int64_t sampled[UNIT_COUNT]; // What all its blocks stand for...
     int64_t late[UNIT_COUNT];    // ...and those of them that came after `totals_ns`.
 
-    VECTOR(struct block *) open; // Those that have an estimate, the oldest first.
-    size_t open_before_totals;
-    struct row *unsampled; // Or NULL.
-    bool is_queued;        // For scaling.
+    VECTOR(struct block *) open; // Those that have an estimate.
+    size_t open_before_totals;   // The first so many.
+    struct row *unsampled;       // Or NULL.
+    bool is_queued;              // For scaling.
 };
 
 // A block that was not sure to be kept, while its amounts may still change.
@@ -47,6 +54,7 @@ struct block {
     int64_t amounts[UNIT_COUNT]; // What it stands for.
     struct estimate *estimate;   // Or NULL.
     int64_t most_bytes;          // In the level: see block_limit_level.
+    int64_t surplus_bytes;       // What it adds to the level beyond `amounts`.
     bool is_freed, has_rows;
 };
 
@@ -69,6 +77,7 @@ struct heaps {
     const struct metric *const (*metrics)[UNIT_COUNT]; // By kind of row. NULL where it has none in that unit.
     int64_t admitted[UNIT_COUNT];                      // See heaps_admit.
     struct map accounts;                               // By process id and tid.
+    struct map siblings;                               // By program.
     VECTOR(struct account *) queue; // Whose totals or estimates have changed. Each holds a reference.
     struct map verdicts;            // By location: see callers.c.
     struct slices slices;

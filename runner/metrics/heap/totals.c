@@ -15,19 +15,15 @@
 #define KEEP_ENDED_NS (2 * NS_PER_SECOND) // For its last totals.
 
 enum {
-    LEAST_OPEN = 128,     // Of a thread's estimates. With twice as many, the older ones are closed.
+    LEAST_OPEN = 128,     // Of a thread's estimates. With twice as many, the surer ones are closed.
     MOST_OPEN = 65536,    // While no totals come.
     SCALED_AT_ONCE = 512, // Estimates, of all threads, at a flush.
-    TINY_BLOCK_BYTES = 16,
+    CHANCE_DEVIATIONS = 4,
+    SLIGHT_PART = 32, // Of a thread's total: scaling by so little biases no site.
 };
 
 static struct map_key key_of(const struct thread *thread) {
     return MAP_KEY(thread->program->process->id, thread->tid);
-}
-
-// The mean distance between samples at which a block gets this weight.
-static double interval_of(const struct block *block) {
-    return (double)block->size / -log1p(-1 / block->weight);
 }
 
 // Calls start from the scaled bytes, so that a site's blocks keep their size.
@@ -38,11 +34,26 @@ static struct scaled describe(const struct block *block, enum unit unit) {
                            0};
 }
 
+// How far a sum of estimates can be off by chance.
+static double chance_of(double variance) { return CHANCE_DEVIATIONS * sqrt(variance); }
+
+static int64_t rest_of(const struct account *account, enum unit unit) {
+    return account->exact[unit] - (account->sampled[unit] - account->late[unit]);
+}
+
+// A sample of a thread with few stands for other threads' blocks too. Its thread's totals have no room for
+// those, but the level keeps them, as far as the other threads have bytes that no sample explains.
+static void set_surplus(struct heaps *heaps, struct block *block, int64_t wanted) {
+    int64_t *spare = &block->account->siblings->spare_bytes;
+    *spare += block->surplus_bytes;
+    block_set_surplus(heaps, block, MAX(MIN(wanted, *spare), 0));
+    *spare -= block->surplus_bytes;
+}
+
 static void scale_unit(struct heaps *heaps, struct account *account, enum unit unit) {
     VECTOR(struct scaled) items = {0};
-    int64_t total =
-        account->exact[unit] - account->unkept[unit] - (account->sampled[unit] - account->late[unit]);
-    double interval = 0, estimated = 0, variance = 0;
+    int64_t total = rest_of(account, unit) - account->unkept[unit];
+    double estimated = 0, variance = 0;
     struct block **first = account->open.items, **end = first + account->open_before_totals;
     for (struct block **block = first; block < end; block++) {
         if (!(*block)->estimate) continue;
@@ -51,21 +62,30 @@ static void scale_unit(struct heaps *heaps, struct account *account, enum unit u
         total += (*block)->amounts[unit];
         estimated += item.estimate;
         variance += item.variance;
-        interval = fmax(interval, interval_of(*block));
     }
-    // A large block's sample may be ahead of the totals, which must not crush the others.
-    if (!account->ended_ns) total = MAX(total, llround(estimated - scaling_chance(variance)));
-    double unseen = unit == BYTES ? interval : interval / TINY_BLOCK_BYTES;
-    scaling_apply(items.items, items.count, total, unseen * unseen);
+    double difference = (double)total - estimated;
+    bool is_slight = fabs(difference) <= (double)account->exact[unit] / SLIGHT_PART;
+    // Much more than the samples show is from sites that have none. And a large block's sample may be ahead
+    // of the totals, which must not crush the others.
+    if (difference > (is_slight ? chance_of(variance) : 0))
+        total = llround(estimated);
+    else if (!account->ended_ns)
+        total = MAX(total, llround(estimated - chance_of(variance)));
+    scaling_apply(items.items, items.count, total);
+
     const struct scaled *item = items.items;
-    for (struct block **block = first; item && block < end; block++)
-        if ((*block)->estimate) block_set_amount(heaps, *block, unit, item++->result);
+    for (struct block **block = first; item && block < end; block++) {
+        if (!(*block)->estimate) continue;
+        block_set_amount(heaps, *block, unit, item->result);
+        if (unit == BYTES) set_surplus(heaps, *block, is_slight ? 0 : llround(item->estimate) - item->result);
+        item++;
+    }
     VECTOR_FREE(&items);
 }
 
 static void label_rest(struct heaps *heaps, struct account *account, enum unit unit) {
     struct thread *thread = account->thread;
-    int64_t rest = MAX(account->exact[unit] - (account->sampled[unit] - account->late[unit]), 0);
+    int64_t rest = MAX(rest_of(account, unit), 0);
     if (rest && !account->unsampled)
         account->unsampled = rows_create(ROW_UNSAMPLED, thread,
                                          catalog_label_stack(heaps->context->catalog, LABEL_UNSAMPLED), NULL);
@@ -73,6 +93,7 @@ static void label_rest(struct heaps *heaps, struct account *account, enum unit u
     if (!row || row->cells[unit].value == rest) return;
     row->time_ns = thread->end_ns ? MIN(account->totals_ns, thread->end_ns) : account->totals_ns;
     row->start_ns = MIN(MAX(thread->start_ns, heaps->context->model->run->start_ns), row->time_ns);
+    if (unit == BYTES) account->siblings->spare_bytes += rest - row->cells[unit].value;
     rows_add(heaps, row, unit, rest - row->cells[unit].value, 0);
 }
 
@@ -85,7 +106,7 @@ static void count_all_as_in_totals(struct account *account) {
 static bool do_totals_hold_all(const struct account *account) {
     double variance = 0;
     VECTOR_EACH (block, &account->open) variance += block_variance(*block, BYTES);
-    return (double)(account->sampled[BYTES] - account->exact[BYTES]) <= 2 * scaling_chance(variance);
+    return (double)(account->sampled[BYTES] - account->exact[BYTES]) <= 2 * chance_of(variance);
 }
 
 static void scale(struct heaps *heaps, struct account *account) {
@@ -97,25 +118,43 @@ static void scale(struct heaps *heaps, struct account *account) {
     }
 }
 
-static void close_oldest(struct heaps *heaps, struct account *account, size_t count) {
-    if (!count) return;
-    struct block **open = account->open.items;
-    for (size_t index = 0; index < count; index++) {
-        block_close_estimate(heaps, open[index]);
-        block_release(heaps, open[index]);
+static int compare_least_sure_first(const void *left, const void *right, void *unit) {
+    return COMPARE(block_variance(*(struct block *const *)right, *(enum unit *)unit),
+                   block_variance(*(struct block *const *)left, *(enum unit *)unit));
+}
+
+static void close_from(struct heaps *heaps, struct account *account, size_t first) {
+    while (account->open.count > first) {
+        struct block *block = account->open.items[--account->open.count];
+        block_close_estimate(heaps, block);
+        block_release(heaps, block);
     }
-    account->open.count -= count;
-    account->open_before_totals -= MIN(count, account->open_before_totals);
-    memmove((void *)open, (void *)(open + count), account->open.count * sizeof(struct block *));
+    account->open_before_totals = MIN(account->open_before_totals, first);
+}
+
+// The difference from the totals comes from the least sure estimates, so those stay open to take it.
+static void close_surest(struct heaps *heaps, struct account *account) {
+    size_t kept = 0;
+    EACH_UNIT (unit) {
+        qsort_r((void *)(account->open.items + kept), account->open.count - kept, sizeof(struct block *),
+                compare_least_sure_first, &unit);
+        kept += LEAST_OPEN / UNIT_COUNT;
+    }
+    close_from(heaps, account, kept);
 }
 
 static void close_account(struct heaps *heaps, struct account *account) {
     scale(heaps, account);
-    close_oldest(heaps, account, account->open.count);
+    close_from(heaps, account, 0);
     VECTOR_FREE(&account->open);
     rows_release(heaps, account->unsampled);
     account->unsampled = NULL;
     account->totals_ns = 0;
+    if (!--account->siblings->count) {
+        map_remove(&heaps->siblings, MAP_KEY(account->thread->program, 0));
+        free(account->siblings);
+    }
+    account->siblings = NULL;
     map_remove(&heaps->accounts, key_of(account->thread));
     block_release_account(heaps, account);
 }
@@ -123,7 +162,13 @@ static void close_account(struct heaps *heaps, struct account *account) {
 static struct account *open_account(struct heaps *heaps, struct thread *thread) {
     struct account *account = map_get_pointer(&heaps->accounts, key_of(thread));
     if (account) close_account(heaps, account);
-    account = memory_copy(&(struct account){.thread = thread, .references = 1}, sizeof *account);
+    struct siblings *siblings = map_get_pointer(&heaps->siblings, MAP_KEY(thread->program, 0));
+    if (!siblings)
+        map_put_pointer(&heaps->siblings, MAP_KEY(thread->program, 0),
+                        siblings = memory_zeroed(1, sizeof *siblings));
+    siblings->count++;
+    account = memory_copy(&(struct account){.thread = thread, .siblings = siblings, .references = 1},
+                          sizeof *account);
     thread->references++;
     map_put_pointer(&heaps->accounts, key_of(thread), account);
     return account;
@@ -151,7 +196,7 @@ static void enqueue(struct heaps *heaps, struct account *account) {
 }
 
 void totals_on_block(struct heaps *heaps, struct account *account) {
-    if (account->open.count > MOST_OPEN) close_oldest(heaps, account, MOST_OPEN / 2);
+    if (account->open.count > MOST_OPEN) close_from(heaps, account, MOST_OPEN);
     if (account->ended_ns) enqueue(heaps, account);
 }
 
@@ -167,7 +212,7 @@ void totals_add(struct heaps *heaps, struct account *account, const struct heap_
     enqueue(heaps, account);
     if (account->open.count < (size_t)2 * LEAST_OPEN) return;
     scale(heaps, account);
-    close_oldest(heaps, account, account->open.count - LEAST_OPEN);
+    close_surest(heaps, account);
 }
 
 void totals_on_thread_end(struct heaps *heaps, struct thread *thread) {
@@ -215,4 +260,5 @@ void totals_close_all(struct heaps *heaps) {
     scale_queued(heaps, SIZE_MAX);
     VECTOR_FREE(&heaps->queue);
     map_free(&heaps->accounts);
+    map_free(&heaps->siblings);
 }

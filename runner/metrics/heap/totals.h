@@ -1,6 +1,6 @@
 // Holds each thread's estimates to its exact totals. What they cannot explain goes on LABEL_UNSAMPLED.
 //
-// Only the latest few hundred estimates of a thread are open to scaling, which bounds the memory and the rows
+// At most a few hundred estimates of a thread are open to scaling, which bounds the memory and the rows
 // to put again. With fewer, a site's weight would follow what the thread happened to allocate around it.
 #ifndef TICKPROF_METRICS_HEAP_TOTALS_H
 #define TICKPROF_METRICS_HEAP_TOTALS_H
