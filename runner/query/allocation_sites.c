@@ -20,6 +20,10 @@
 // As in "<T as alloc::string::ToString>::to_string". The same with a type of the program's is its own code.
 #define BLANKET_FUNCTIONS "<*(&|mut )@([A-Z]|str|\\[*\\]) as @(std|alloc|core)::*"
 
+// Of Python and Node.js by their files, and of Java by its packages.
+#define SCRIPT_LIBRARY_FILES "@(node:*|<frozen *|*/lib?(64)/python3.+([0-9])?(t)/!(@(site|dist)-packages/*))"
+#define JAVA_LIBRARY_FUNCTIONS "@(java|javax|jdk|sun|com.sun).*"
+
 #define ALLOCATORS                                                                                           \
     "@(operator new*|?(__rustc::)__@(rust|rdl|rg)_?(re)alloc*|?(_)Py@(Mem|Object)_*@(alloc|Malloc)*|"        \
     "?(sh_|ruby_|ap_)@(x|e|z|s|ck|safe_|checked_)@(m|c|re|z)alloc?(0|array|_usable)|x@(strdup|strndup|"      \
@@ -41,6 +45,7 @@ enum {
 enum role {
     ROLE_OWN,
     ROLE_LANGUAGE,
+    ROLE_LANGUAGE_LIBRARY,
     ROLE_VM,
     ROLE_LIBRARY,
     ROLE_ALLOCATOR,
@@ -66,9 +71,14 @@ static bool matches(const char *pattern, const char *text) {
 static struct function_facts examine(const struct profile *profile, const struct profile_function *function,
                                      struct code_role in_language, bool is_in_library) {
     if (function->kind == FUNCTION_LABEL) return (struct function_facts){.role = ROLE_LABEL};
-    if (in_language.kind == CODE_LANGUAGE) return (struct function_facts){.role = ROLE_LANGUAGE};
-    char *bare = short_name_bare(function->name);
     const char *file = function->file_id ? PROFILE_ROW(profile, files, function->file_id)->path : "";
+    if (in_language.kind == CODE_LANGUAGE) {
+        bool is_standard = in_language.language == LANGUAGE_JAVA
+                               ? matches(JAVA_LIBRARY_FUNCTIONS, function->name)
+                               : matches(SCRIPT_LIBRARY_FILES, file);
+        return (struct function_facts){.role = is_standard ? ROLE_LANGUAGE_LIBRARY : ROLE_LANGUAGE};
+    }
+    char *bare = short_name_bare(function->name);
     struct function_facts facts = {.role = ROLE_OWN};
     if (matches(ALLOCATORS, bare))
         facts.role = ROLE_ALLOCATOR;
@@ -128,7 +138,8 @@ static void examine_stacks(struct allocation_sites *sites) {
         for (struct allocation_site callee = leaf_of(profile, id), caller; callee.stack_id == id;
              callee = caller) {
             struct function_facts *facts = facts_of(sites, callee);
-            sites->has_language_frame[id] |= facts->role == ROLE_LANGUAGE;
+            sites->has_language_frame[id] |=
+                facts->role == ROLE_LANGUAGE || facts->role == ROLE_LANGUAGE_LIBRARY;
             caller = caller_of(profile, callee);
             if (!facts->may_be_wrapper || !caller.frame) continue;
             struct map_key call = MAP_KEY(callee.frame->function_id, caller.frame->function_id);
@@ -183,10 +194,14 @@ static bool is_site(const struct allocation_sites *sites, struct allocation_site
 }
 
 struct allocation_site allocation_sites_find(const struct allocation_sites *sites, uint32_t stack_id) {
-    struct allocation_site leaf = leaf_of(sites->profile, stack_id), in_library = {0};
+    struct allocation_site leaf = leaf_of(sites->profile, stack_id), in_library = {0}, in_language = {0};
     for (struct allocation_site place = leaf; place.frame; place = caller_of(sites->profile, place)) {
+        // What has started the VM has not asked for this.
+        if (in_language.frame && !sites->has_language_frame[place.stack_id]) break;
         if (is_site(sites, place)) return place;
-        if (!in_library.frame && facts_of(sites, place)->role == ROLE_LIBRARY) in_library = place;
+        enum role role = facts_of(sites, place)->role;
+        if (!in_library.frame && role == ROLE_LIBRARY) in_library = place;
+        if (!in_language.frame && role == ROLE_LANGUAGE_LIBRARY) in_language = place;
     }
-    return in_library.frame ? in_library : leaf;
+    return in_language.frame ? in_language : in_library.frame ? in_library : leaf;
 }

@@ -1,5 +1,5 @@
 // The frame of a stack that asked for the memory: the innermost one that is the program's own. Passed over
-// are libc, the standard libraries of C++ and Rust, wrappers such as xmalloc, and the VM below a frame of
+// are libc, the languages' standard libraries, wrappers such as xmalloc, and the VM below a frame of
 // Python, Java or JavaScript.
 #ifndef TICKPROF_QUERY_ALLOCATION_SITES_H
 #define TICKPROF_QUERY_ALLOCATION_SITES_H
