@@ -3,6 +3,7 @@
 #include "companions/heap/block_hooks.h"
 
 #include "common/bare/bytes.h"
+#include "companions/heap/bulk_frees.h"
 #include "companions/heap/entries.h"
 #include "companions/heap/ledger.h"
 
@@ -21,9 +22,13 @@ INLINE size_t product(size_t count, size_t size) {
     return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
+INLINE size_t at_offset(size_t size) {
+    bulk_frees_note_offset();
+    return size;
+}
+
 INLINE void *count(void *block, size_t size) {
-    if (!IS_RARE(!block)) ledger_allocated(block, size, LEDGER_SITE);
-    return block;
+    return IS_RARE(!block) ? block : ledger_allocated(block, size, LEDGER_SITE);
 }
 
 INLINE struct ledger_block take(const void *old) {
@@ -40,7 +45,20 @@ INLINE void settle(const void *old, struct ledger_block taken, bool is_gone) {
 
 #define ALLOCATE(next, size) return count(next(ANY_ARGUMENTS), size);
 
-#define NEW(next, ...) ALLOCATE(next, a)
+// Some releases of jemalloc build new on whatever malloc or aligned_alloc the program has. Behind a wrapper,
+// or another allocator, that call comes to a hook again.
+static bool may_new_be_nested;
+
+OUT_OF_LINE void *new_once(size_t a, size_t b, size_t c, any_function *next, struct ledger_site site) {
+    uint64_t calls = ledger_thread_calls();
+    void *block = next(a, b, c, 0, 0, 0);
+    if (block && ledger_thread_calls() == calls) ledger_allocated(block, a, site);
+    return block;
+}
+
+#define NEW(next, ...)                                                                                       \
+    if (IS_RARE(may_new_be_nested)) return new_once(a, b, c, next, LEDGER_SITE);                             \
+    ALLOCATE(next, a)
 
 #define ALLOCATE_INTO(next, size)                                                                            \
     void *result = next(ANY_ARGUMENTS);                                                                      \
@@ -83,6 +101,10 @@ OUT_OF_LINE void *free_kept(size_t a, size_t b, size_t c, any_function *next) {
     count((void *)a, size);                                                                                  \
     return result;
 
+#define FREE_MANY(next, announcement)                                                                        \
+    announcement;                                                                                            \
+    return next(ANY_ARGUMENTS);
+
 #define DEFINE_HOOK(in, name, shape, ...)                                                                    \
     static any_function *next_##in##_##name;                                                                 \
     static void *hook_##in##_##name(ANY_PARAMETERS) { shape(next_##in##_##name, ##__VA_ARGS__) }
@@ -96,7 +118,7 @@ ENTRIES_OF_MIMALLOC(DEFINE_HOOK)
 // and an allocator may well free what the program or libc has allocated.
 OUT_OF_LINE any_function *add(const struct block_hooks_target *target, const char *name, any_function *hook,
                               const char *shape) {
-    bool spares_own_calls = !target->is_libc && !text_equal(shape, "FREE");
+    bool spares_own_calls = !target->is_libc && !text_after(shape, "FREE");
     return (any_function *)target->host->add_allocator_hook(target->module, name, (void *)hook,
                                                             spares_own_calls);
 }
@@ -106,8 +128,18 @@ OUT_OF_LINE any_function *add(const struct block_hooks_target *target, const cha
 
 void block_hooks_add_glibc(const struct block_hooks_target *target) { ENTRIES_OF_GLIBC(ADD_HOOK) }
 
-void block_hooks_add_jemalloc(const struct block_hooks_target *target) { ENTRIES_OF_JEMALLOC(ADD_HOOK) }
+void block_hooks_add_jemalloc(const struct block_hooks_target *target) {
+    may_new_be_nested = !target->is_first;
+    bulk_frees_start_jemalloc(target->host, target->module);
+    ENTRIES_OF_JEMALLOC(ADD_HOOK)
+}
 
-void block_hooks_add_tcmalloc(const struct block_hooks_target *target) { ENTRIES_OF_TCMALLOC(ADD_HOOK) }
+void block_hooks_add_tcmalloc(const struct block_hooks_target *target) {
+    bulk_frees_start_tcmalloc();
+    ENTRIES_OF_TCMALLOC(ADD_HOOK)
+}
 
-void block_hooks_add_mimalloc(const struct block_hooks_target *target) { ENTRIES_OF_MIMALLOC(ADD_HOOK) }
+void block_hooks_add_mimalloc(const struct block_hooks_target *target) {
+    bulk_frees_start_mimalloc(target->host, target->module);
+    ENTRIES_OF_MIMALLOC(ADD_HOOK)
+}

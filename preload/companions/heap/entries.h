@@ -6,6 +6,7 @@
 //   ALLOCATE_INTO, size  Stores a block in *a, and returns zero if it did
 //   COPY, condition      Returns a string, in a new block if the condition holds
 //   FREE                 Frees `a`
+//   FREE_MANY, call      May free blocks that only this call of bulk_frees.h can find
 //   MOVE, old, size      As realloc
 //   MOVE_OR_FREE, ...    The same, but frees the block if it fails
 //   MOVE_INTO, size      Moves *a, and returns zero if it did
@@ -38,7 +39,9 @@
 #define ENTRIES_OF_JEMALLOC(X)                                                                               \
     ENTRIES_OF_C(X, jemalloc) ENTRIES_OF_CXX(X, jemalloc)                                                    \
     X(jemalloc, mallocx, ALLOCATE, a) X(jemalloc, rallocx, MOVE, a, b) X(jemalloc, xallocx, RESIZE, b)       \
-    X(jemalloc, dallocx, FREE) X(jemalloc, sdallocx, FREE)
+    X(jemalloc, dallocx, FREE) X(jemalloc, sdallocx, FREE)                                                   \
+    X(jemalloc, mallctl, FREE_MANY, bulk_frees_before_mallctl((char *)a))                                    \
+    X(jemalloc, mallctlbymib, FREE_MANY, bulk_frees_before_mallctlbymib((size_t *)a, b))
 
 // Its other tc_ names are aliases.
 #define ENTRIES_OF_TCMALLOC(X)                                                                               \
@@ -50,15 +53,16 @@
 #define ENTRIES_OF_MIMALLOC_HEAP(X, in, mi, a, b, c)                                                         \
     X(in, mi##malloc, ALLOCATE, a) X(in, mi##malloc_small, ALLOCATE, a) X(in, mi##zalloc, ALLOCATE, a)       \
     X(in, mi##calloc, ALLOCATE, a * b) X(in, mi##mallocn, ALLOCATE, a * b)                                   \
-    X(in, mi##malloc_aligned, ALLOCATE, a) X(in, mi##malloc_aligned_at, ALLOCATE, a)                         \
-    X(in, mi##zalloc_aligned, ALLOCATE, a) X(in, mi##zalloc_aligned_at, ALLOCATE, a)                         \
-    X(in, mi##calloc_aligned, ALLOCATE, a * b) X(in, mi##calloc_aligned_at, ALLOCATE, a * b)                 \
+    X(in, mi##malloc_aligned, ALLOCATE, a) X(in, mi##malloc_aligned_at, ALLOCATE, at_offset(a))              \
+    X(in, mi##zalloc_aligned, ALLOCATE, a) X(in, mi##zalloc_aligned_at, ALLOCATE, at_offset(a))              \
+    X(in, mi##calloc_aligned, ALLOCATE, a * b) X(in, mi##calloc_aligned_at, ALLOCATE, at_offset(a * b))      \
     X(in, mi##realloc, MOVE, a, b) X(in, mi##reallocn, MOVE, a, product(b, c))                               \
     X(in, mi##reallocf, MOVE_OR_FREE, a, b)                                                                  \
     X(in, mi##rezalloc, MOVE, a, b) X(in, mi##recalloc, MOVE, a, product(b, c))                              \
-    X(in, mi##realloc_aligned, MOVE, a, b) X(in, mi##realloc_aligned_at, MOVE, a, b)                         \
-    X(in, mi##rezalloc_aligned, MOVE, a, b) X(in, mi##rezalloc_aligned_at, MOVE, a, b)                       \
-    X(in, mi##recalloc_aligned, MOVE, a, product(b, c)) X(in, mi##recalloc_aligned_at, MOVE, a, product(b, c)) \
+    X(in, mi##realloc_aligned, MOVE, a, b) X(in, mi##realloc_aligned_at, MOVE, a, at_offset(b))              \
+    X(in, mi##rezalloc_aligned, MOVE, a, b) X(in, mi##rezalloc_aligned_at, MOVE, a, at_offset(b))            \
+    X(in, mi##recalloc_aligned, MOVE, a, product(b, c))                                                      \
+    X(in, mi##recalloc_aligned_at, MOVE, a, at_offset(product(b, c)))                                        \
     X(in, mi##strdup, COPY, true) X(in, mi##strndup, COPY, true) X(in, mi##realpath, COPY, !b)
 
 #define ENTRIES_OF_MIMALLOC_AS(X, in)                                                                        \
@@ -76,7 +80,9 @@
     X(in, mi_new_realloc, MOVE, a, b) X(in, mi_new_reallocn, MOVE, a, product(b, c))                         \
     X(in, mi_reallocarray, MOVE, a, product(b, c)) X(in, reallocarray, MOVE, a, product(b, c))               \
     X(in, mi_reallocarr, MOVE_INTO, product(b, c)) X(in, reallocarr, MOVE_INTO, product(b, c))               \
-    X(in, mi_aligned_recalloc, MOVE, a, product(b, c)) X(in, mi_aligned_offset_recalloc, MOVE, a, product(b, c)) \
+    X(in, mi_aligned_recalloc, MOVE, a, product(b, c))                                                       \
+    X(in, mi_aligned_offset_recalloc, MOVE, a, at_offset(product(b, c)))                                     \
+    X(in, mi_heap_destroy, FREE_MANY, bulk_frees_before_heap_destroy((void *)a))                             \
     X(in, reallocf, MOVE_OR_FREE, a, b) X(in, mi_expand, MOVE, a, b) X(in, mi__expand, MOVE, a, b)           \
     X(in, mi_free, FREE) X(in, mi_cfree, FREE) X(in, vfree, FREE)                                            \
     X(in, mi_free_size, FREE) X(in, mi_free_aligned, FREE) X(in, mi_free_size_aligned, FREE)
