@@ -1,6 +1,7 @@
 #include "hooks/memory.h"
 
 #include "base/subscribers.h"
+#include "code/data_files.h"
 #include "code/mappings.h"
 #include "handler/stack_copy.h"
 #include "hooks/hook.h"
@@ -27,6 +28,7 @@ static int make_hole(struct range range) {
 static int unmap(struct range range) {
     subscribers_before_unmap();
     mappings_replace(range);
+    data_files_remove(range);
     return make_hole(range);
 }
 
@@ -61,6 +63,8 @@ static inline long change_memory(enum next_index next, struct change change) {
     if (change.number == SYS_mmap && result != -1 && (change.third & PROT_EXEC))
         mappings_add(range_of(result, change.size), change.fourth & MAP_ANONYMOUS ? -1 : (int)change.fifth,
                      change.sixth);
+    else if (change.number == SYS_mmap && result != -1 && !(change.fourth & MAP_ANONYMOUS))
+        data_files_add(range_of(result, change.size), (int)change.fifth);
     return result;
 }
 
