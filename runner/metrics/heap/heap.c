@@ -72,7 +72,7 @@ static void on_sample(void *state, struct arriving_sample *arriving) {
     const struct wire_block *sent = arriving->event->detail;
     struct map *blocks = &heap_of(state, arriving->thread->program)->blocks;
     struct block *block = map_get_pointer(blocks, MAP_KEY(sent->id, 0));
-    block->stack = callers_find(state, arriving->sample.stack);
+    block->stack = block->account->last_stack = callers_find(state, arriving->sample.stack);
     block->scope = arriving->sample.scope;
     forget_if_done(state, blocks, sent->id, block);
 }
@@ -98,10 +98,9 @@ static void on_free(struct heaps *heaps, struct program *sender, const struct ev
         return;
     }
     block->is_freed = true;
+    block->is_temporary = freed->is_temporary;
     block_limit_level(heaps, block, freed->most_bytes);
-    slices_log(heaps, (struct change){.block = block,
-                                      .time_ns = event->time_ns,
-                                      .kind = freed->is_temporary ? CHANGE_FREED_AT_ONCE : CHANGE_FREED});
+    slices_log(heaps, (struct change){.block = block, .time_ns = event->time_ns, .kind = CHANGE_FREED});
     forget_if_done(heaps, blocks, freed->id, block);
 }
 

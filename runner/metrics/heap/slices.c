@@ -108,7 +108,7 @@ static void add_change(struct heaps *heaps, struct map *sums, struct map *levels
         block_add_to_row(heaps, block, change->kind == CHANGE_ALLOCATED ? PART_RISE : PART_FALL, level);
     if (change->kind == CHANGE_ALLOCATED)
         block_add_to_row(heaps, block, PART_ALLOCATED, row_for(sums, ROW_ALLOCATED, change));
-    if (change->kind == CHANGE_FREED_AT_ONCE)
+    if (change->kind == CHANGE_FREED && block->is_temporary)
         block_add_to_row(heaps, block, PART_TEMPORARY, row_for(sums, ROW_TEMPORARY, change));
 }
 

@@ -18,6 +18,14 @@ enum part { PART_ALLOCATED, PART_TEMPORARY, PART_RISE, PART_FALL, PART_COUNT };
 struct siblings {
     size_t count;
     int64_t spare_bytes; // What they have put on the label, less their blocks' surplus.
+    VECTOR(struct overflow {
+        uint64_t routine;
+        const struct scope *scope;
+        stack_handle stack;
+        bool is_temporary;
+        int64_t value;
+    })
+    overflow[UNIT_COUNT]; // See overflow.h.
 };
 
 // One thread's allocations.
@@ -36,6 +44,8 @@ struct account {
     VECTOR(struct block *) open; // Those that have an estimate.
     size_t open_before_totals;   // The first so many.
     struct row *unsampled;       // Or NULL.
+    stack_handle last_stack;     // Or zero.
+    bool is_far_off;             // Its estimates are, from its totals.
     bool is_queued;              // For scaling.
 };
 
@@ -55,14 +65,14 @@ struct block {
     struct estimate *estimate;   // Or NULL.
     int64_t most_bytes;          // In the level: see block_limit_level.
     int64_t surplus_bytes;       // What it adds to the level beyond `amounts`.
-    bool is_freed, has_rows;
+    bool is_freed, is_temporary, has_rows;
 };
 
 struct change {
     struct block *block; // Holds a reference.
     uint64_t time_ns;
     int64_t bytes; // Of the level. Only a CHANGE_SHRUNK has them before its slice is cut.
-    enum change_kind { CHANGE_ALLOCATED, CHANGE_SHRUNK, CHANGE_FREED, CHANGE_FREED_AT_ONCE } kind;
+    enum change_kind { CHANGE_ALLOCATED, CHANGE_SHRUNK, CHANGE_FREED } kind;
     bool ends_slice, is_cut; // After it, the level is stored.
 };
 

@@ -4,6 +4,7 @@
 #include "base/excess.h"
 #include "base/memory.h"
 #include "metrics/heap/block.h"
+#include "metrics/heap/overflow.h"
 #include "metrics/heap/rows.h"
 #include "metrics/heap/scaling.h"
 #include "model/threads.h"
@@ -65,6 +66,7 @@ static void scale_unit(struct heaps *heaps, struct account *account, enum unit u
     }
     double difference = (double)total - estimated;
     bool is_slight = fabs(difference) <= (double)account->exact[unit] / SLIGHT_PART;
+    account->is_far_off = !is_slight || (unit != BYTES && account->is_far_off);
     // Much more than the samples show is from sites that have none. And a large block's sample may be ahead
     // of the totals, which must not crush the others.
     if (difference > (is_slight ? chance_of(variance) : 0))
@@ -143,15 +145,22 @@ static void close_surest(struct heaps *heaps, struct account *account) {
     close_from(heaps, account, kept);
 }
 
-static void close_account(struct heaps *heaps, struct account *account) {
+static void close_estimates(struct heaps *heaps, struct account *account) {
     scale(heaps, account);
+    overflow_give(heaps, account);
     close_from(heaps, account, 0);
     VECTOR_FREE(&account->open);
+}
+
+// After close_estimates.
+static void close_account(struct heaps *heaps, struct account *account) {
+    overflow_take(heaps, account);
     rows_release(heaps, account->unsampled);
     account->unsampled = NULL;
     account->totals_ns = 0;
     if (!--account->siblings->count) {
         map_remove(&heaps->siblings, MAP_KEY(account->thread->program, 0));
+        EACH_UNIT (unit) VECTOR_FREE(&account->siblings->overflow[unit]);
         free(account->siblings);
     }
     account->siblings = NULL;
@@ -161,7 +170,10 @@ static void close_account(struct heaps *heaps, struct account *account) {
 
 static struct account *open_account(struct heaps *heaps, struct thread *thread) {
     struct account *account = map_get_pointer(&heaps->accounts, key_of(thread));
-    if (account) close_account(heaps, account);
+    if (account) {
+        close_estimates(heaps, account);
+        close_account(heaps, account);
+    }
     struct siblings *siblings = map_get_pointer(&heaps->siblings, MAP_KEY(thread->program, 0));
     if (!siblings)
         map_put_pointer(&heaps->siblings, MAP_KEY(thread->program, 0),
@@ -247,6 +259,7 @@ static void close_ended(struct heaps *heaps, uint64_t before_ns) {
         if (account->ended_ns <= before_ns && (account->ended_ns || before_ns == UINT64_MAX))
             VECTOR_PUSH(&ended, account);
     }
+    VECTOR_EACH (account, &ended) close_estimates(heaps, *account);
     VECTOR_EACH (account, &ended) close_account(heaps, *account);
     VECTOR_FREE(&ended);
 }
