@@ -14,7 +14,9 @@
     "lib@(jemalloc|tcmalloc|mimalloc|tickprof)*)"
 
 // An inlined function may have no scope in its name, but has its file.
-#define LIBRARY_FILES "@(*/include/?(*/)c++/*|/rustc/*|/rust/deps/*|*/rustc-*/library/*|*/rust/library/*)"
+#define LIBRARY_FILES                                                                                        \
+    "@(*/include/?(*/)c++/*|/rustc/*|/rust/deps/*|*/rustc-*/library/*|*/rust/library/*|*/include/"           \
+    "*intrin.h|*/bits/string_fortified.h)"
 #define LIBRARY_FUNCTIONS "@(_start|*(<|&|mut )@(std|__gnu_cxx|__cxxabiv1|alloc|core|hashbrown)::*)"
 
 // As in "<T as alloc::string::ToString>::to_string". The same with a type of the program's is its own code.
