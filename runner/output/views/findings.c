@@ -314,9 +314,12 @@ static bool find_never_freed(const struct evidence *evidence, struct finding *fi
     if (most < NEVER_FREED_BYTES || (double)most < NEVER_FREED_SHARE_OF_PEAK * (double)highest) return false;
     char *site = heap_story_site(heap, top);
     finding->evidence =
-        memory_format("%s was still allocated at exit, %s of it by %s.",
+        memory_format("%s was still allocated at exit, %s of it from %s.",
                       unit_text(METRIC_BYTES, heap->sites.totals[TOPIC_NEVER_FREED].bytes.value).text,
-                      unit_text(METRIC_BYTES, top->sums[TOPIC_NEVER_FREED].bytes.value).text, site);
+                      text_percent(top->sums[TOPIC_NEVER_FREED].bytes.value,
+                                   heap->sites.totals[TOPIC_NEVER_FREED].bytes.value)
+                          .text,
+                      site);
     finding->next_command = report_again(evidence, "memory", NULL);
     free(site);
     return true;

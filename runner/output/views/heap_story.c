@@ -9,13 +9,18 @@
 
 enum { MAX_NAME_COLUMNS = 60 };
 
+static bool is_empty(const struct heap_sites *sites) {
+    for (enum heap_topic topic = 0; topic < TOPIC_COUNT; topic++)
+        if (sites->totals[topic].bytes.value || sites->totals[topic].blocks.value) return false;
+    return true;
+}
+
 struct heap_story heap_story_of(const struct report *report, unsigned keys) {
     if (!report->options.keeps_heap || !heap_is_known(&report->profile)) return (struct heap_story){0};
     struct heap_story story = {report, heap_sites_build(report, keys),
                                .has_unseen = heap_has_unseen(&report->profile)};
     story.growth = heap_growth_find(report, &story.sites);
-    story.is_blind = story.has_unseen && !story.sites.totals[TOPIC_ALLOCATED].blocks.value &&
-                     !story.sites.totals[TOPIC_PEAK].bytes.value;
+    story.is_empty = is_empty(&story.sites);
     return story;
 }
 
@@ -115,8 +120,7 @@ static char *describe(const struct heap_story *story, enum heap_topic topic) {
         return memory_format("%s in %s call%s", text_bytes(totals[topic].bytes.value).text,
                              text_count(calls).text, text_plural(calls));
     case TOPIC_TEMPORARY:
-        return memory_format("%s%s of the calls were freed at once, before their thread's next",
-                             totals[topic].blocks.variance > 0 ? "about " : "",
+        return memory_format("%s%s of those calls", totals[topic].blocks.variance > 0 ? "about " : "",
                              text_percent(temporary, calls).text);
     default: return describe_leftovers(story, topic);
     }
@@ -124,7 +128,7 @@ static char *describe(const struct heap_story *story, enum heap_topic topic) {
 
 char *heap_story_headline(const struct heap_story *story, enum heap_topic topic) {
     static const char *const terms[TOPIC_COUNT] = {
-        "Peak heap:", "Never freed:", "Still live:", "Allocated:", "Temporary:"};
+        "Peak heap:", "Never freed:", "Still live:", "Allocated:", "Freed at once:"};
     char *text = describe(story, topic), *line = memory_format("%-11s %s", terms[topic], text);
     free(text);
     return line;
@@ -167,6 +171,12 @@ char *heap_story_growth(const struct heap_story *story) {
     return text;
 }
 
+const char *heap_story_why_empty(const struct heap_story *story) {
+    return story->report->is_narrowed ? "No allocation that was seen is selected."
+           : story->has_unseen        ? "No allocation could be seen, so nothing is known of leaks."
+                                      : "No allocation was made while collection was on.";
+}
+
 static void print_topic(const struct heap_story *story, enum heap_topic topic, const struct page *page) {
     if (!heap_story_has_topic(story, topic)) return;
     char *headline = heap_story_headline(story, topic);
@@ -183,8 +193,9 @@ static void print_topic(const struct heap_story *story, enum heap_topic topic, c
 
 void heap_story_print(const struct heap_story *story, const struct page *page) {
     if (!story->report) return;
-    if (story->is_blind) {
-        page_print_line(page, "Heap:       not seen, so nothing is known of it: see the notes");
+    if (story->is_empty) {
+        page_print_line(page, "Heap:       %s%s", heap_story_why_empty(story),
+                        story->has_unseen ? " See the notes." : "");
         return;
     }
     for (enum heap_topic topic = 0; topic < TOPIC_TEMPORARY; topic++) print_topic(story, topic, page);

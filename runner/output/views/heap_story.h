@@ -11,7 +11,7 @@ struct heap_story {
     struct heap_sites sites;
     struct heap_growth growth;
     bool has_unseen;
-    bool is_blind; // Nothing at all was seen, and notes say why.
+    bool is_empty;
 };
 
 // `keys` are as for heap_sites_build.
@@ -25,6 +25,8 @@ bool heap_story_has_topic(const struct heap_story *story, enum heap_topic topic)
 char *heap_story_headline(const struct heap_story *story, enum heap_topic topic);
 char *heap_story_site(const struct heap_story *story, const struct heap_site *site);
 char *heap_story_growth(const struct heap_story *story); // NULL for none.
+
+const char *heap_story_why_empty(const struct heap_story *story); // A sentence.
 
 // The summary's lines, and the facts for CSV and JSON.
 void heap_story_print(const struct heap_story *story, const struct page *page);

@@ -13,7 +13,7 @@
 #define COLUMNS_IN_LOGS 160
 #define MIN_SHARE_SHOWN 0.001
 
-enum { USUAL_ROWS = 5, LEAST_ROWS = 2 };
+enum { USUAL_ROWS = 5 };
 
 static const char *const topic_names[TOPIC_COUNT] = {"peak", "never_freed", "still_live", "allocated",
                                                      "temporary"};
@@ -109,6 +109,13 @@ static void add_rows(struct table *table, const struct screen *screen, enum heap
     }
 }
 
+static bool is_led_by_unnamed_code(const struct screen *screen) {
+    const struct report *report = screen->request->report;
+    const struct heap_site *top = heap_sites_find_largest(report, &screen->story.sites, TOPIC_PEAK);
+    return top && PROFILE_ROW(&report->profile, functions, top->subject.frame->function_id)->kind ==
+                      FUNCTION_UNNAMED;
+}
+
 static void print_text(const struct screen *screen, const struct page *page) {
     const struct heap_story *story = &screen->story;
     struct table table = table_for(screen->request->report);
@@ -125,6 +132,10 @@ static void print_text(const struct screen *screen, const struct page *page) {
     char *growth = heap_story_growth(story);
     if (growth) table_add_heading(&table, memory_format("Growing:    %s", growth));
     free(growth);
+    if (is_led_by_unnamed_code(screen))
+        table_add_note(
+            &table, memory_copy_string(
+                        "For the callers of unnamed code, see `tickprof report bottom-up --metric peak`."));
     heap_notes_add_unseen(&table, &screen->request->report->profile);
     table_print_text(&table, page);
     table_free(&table);
@@ -142,16 +153,25 @@ static size_t count_lines(const struct screen *screen) {
     return count;
 }
 
+// What is left over is set against the peak, and temporary blocks against all, so that trifles go first.
+static double weight_of(const struct screen *screen, enum heap_topic topic, const struct heap_site *site) {
+    const struct heap_sum *totals = screen->story.sites.totals;
+    int64_t whole = topic == TOPIC_TEMPORARY ? totals[TOPIC_ALLOCATED].blocks.value
+                    : topic == TOPIC_ALLOCATED
+                        ? totals[topic].bytes.value
+                        : MAX(totals[topic].bytes.value, totals[TOPIC_PEAK].bytes.value);
+    return (double)heap_measure_of(site->sums, topic).value / (double)MAX(whole, 1);
+}
+
 // Drops the least of the last rows. False where none can go.
 static bool drop_row(struct screen *screen) {
     struct section *chosen = NULL;
     double least = INFINITY;
     for (enum heap_topic topic = 0; topic < TOPIC_COUNT; topic++) {
         struct section *section = &screen->sections[topic];
-        if (section->shown <= LEAST_ROWS) continue;
-        double share = (double)heap_measure_of(section->sites.items[section->shown - 1]->sums, topic).value /
-                       (double)MAX(heap_measure_of(screen->story.sites.totals, topic).value, 1);
-        if (share <= least) chosen = section, least = share;
+        if (section->shown <= 1) continue;
+        double weight = weight_of(screen, topic, section->sites.items[section->shown - 1]);
+        if (weight <= least) chosen = section, least = weight;
     }
     if (chosen) chosen->shown--;
     return chosen;
@@ -179,32 +199,24 @@ static void print_data(const struct screen *screen) {
     table_free(&table);
 }
 
-static void print_cause_of_nothing(const struct request *request) {
-    struct table table = table_for(request->report);
-    heap_notes_add_unseen(&table, &request->report->profile);
-    page_print_line(&request->page, "%s",
-                    request->report->is_narrowed ? "No allocation that was seen is selected."
-                    : table.notes.count
-                        ? "No allocation could be seen, so nothing is known of the heap or of leaks."
-                        : "No allocation was made while collection was on.");
-    VECTOR_EACH (note, &table.notes) page_print_line(&request->page, "%s", *note);
+static void print_cause_of_nothing(const struct heap_story *story, const struct page *page) {
+    struct table table = table_for(story->report);
+    heap_notes_add_unseen(&table, &story->report->profile);
+    page_print_line(page, "%s", heap_story_why_empty(story));
+    VECTOR_EACH (note, &table.notes) page_print_line(page, "%s", *note);
     table_free(&table);
 }
 
 bool memory_print(const struct request *request) {
     struct screen screen = {request, .keys = request->keys ? request->keys : KEY_COMMAND};
     screen.story = heap_story_of(request->report, screen.keys);
-    size_t row_count = 0;
-    for (enum heap_topic topic = 0; topic < TOPIC_COUNT; topic++) {
-        rank_sites(&screen, topic);
-        row_count += screen.sections[topic].shown;
-    }
+    for (enum heap_topic topic = 0; topic < TOPIC_COUNT; topic++) rank_sites(&screen, topic);
     if (request->page.format != PAGE_TEXT)
         print_data(&screen);
-    else if (row_count)
+    else if (!screen.story.is_empty)
         print_screen(&screen);
     else
-        print_cause_of_nothing(request);
+        print_cause_of_nothing(&screen.story, &request->page);
     for (enum heap_topic topic = 0; topic < TOPIC_COUNT; topic++) VECTOR_FREE(&screen.sections[topic].sites);
     heap_story_free(&screen.story);
     return true;

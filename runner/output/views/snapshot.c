@@ -7,6 +7,7 @@
 #include "output/views/counter_figures.h"
 
 #include <math.h>
+#include <string.h>
 
 #define CORES_USED "cores_used"
 
@@ -128,6 +129,11 @@ void snapshot_print_text(const struct snapshot_view *snapshot, bool is_detailed,
     if (is_detailed && !snapshot->findings.count) page_print_line(page, "Finding:    Nothing stands out.");
     VECTOR_EACH (finding, &snapshot->findings) {
         page_print_line(page, "Finding:    %s: %s", finding->title, finding->evidence);
+
+        const struct finding *following = finding + 1;
+        if (following < snapshot->findings.items + snapshot->findings.count &&
+            strcmp(following->next_command, finding->next_command) == 0)
+            continue;
 
         // Unwrapped, so that it can be copied.
         page_print_line(&(struct page){.out = page->out}, "Next:       %s", finding->next_command);

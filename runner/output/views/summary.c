@@ -218,7 +218,7 @@ static void fill_top(struct table *table, const struct request *request) {
 }
 
 static void print_memory_pointers(const struct snapshot_view *snapshot, const struct page *page) {
-    if (snapshot->heap.report && !snapshot->heap.is_blind)
+    if (snapshot->heap.report && !snapshot->heap.is_empty)
         page_print_line(page, "Memory:     see `tickprof report memory`");
     if (snapshot->report->profile.runs.items[0].analyses & ANALYSIS_ACCESS)
         page_print_line(page, "Access:     see `tickprof report data`. It measures time, not cache misses.");
