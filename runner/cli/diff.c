@@ -42,6 +42,18 @@ static int check_threshold(const struct comparison *comparison, double share) {
     return exceeds ? EXIT_SLOWER : EXIT_SUCCESS;
 }
 
+// Zero against zero would pass for a result.
+static bool check_heaps(const struct report *report) {
+    uint32_t last_before = (uint32_t)report->runs_of_first_path;
+    bool lacks_before = heap_is_wholly_unseen(&report->profile, 1, last_before);
+    if (!report->metric.is_of_heap ||
+        (!lacks_before && !heap_is_wholly_unseen(&report->profile, last_before + 1, UINT32_MAX)))
+        return true;
+    return cli_refuse("no allocation could be seen in %s, so there is nothing to compare: `tickprof report "
+                      "memory` says why",
+                      report->options.paths[!lacks_before]);
+}
+
 static int compare(struct viewing *viewing, char **files, double fail_share) {
     static const struct view table = {"diff", .keys = KEYS_OF_DIFF};
     static const struct view page = {"diff's page", .keys = KEY_FUNCTION,
@@ -50,7 +62,7 @@ static int compare(struct viewing *viewing, char **files, double fail_share) {
     unsigned keys = viewing->request.keys ? viewing->request.keys : KEY_FUNCTION;
     if (keys & (keys - 1)) return cli_fail("diff groups by one key at a time");
     if (view == &table && !viewing_choose_table_format(viewing, ", html")) return EXIT_TICKPROF_FAILED;
-    if (!viewing_begin(viewing, view, files)) return EXIT_TICKPROF_FAILED;
+    if (!viewing_begin(viewing, view, files) || !check_heaps(&viewing->report)) return EXIT_TICKPROF_FAILED;
 
     struct comparison comparison;
     comparison_build(&comparison, &viewing->request, keys, fmin(fail_share, USUAL_MIN_SHARE));
@@ -84,7 +96,7 @@ static const struct cli_option options[] = {
     {VIEWING_FORMAT_OPTION, .values.choices.list = list_formats,
      .help = "text, csv, json, or html for a page with a differential flame graph"},
     {"fail-above", .value_name = "PERCENT", .take = take_threshold,
-     .help = "exit with 1 if a function or the whole is slower by more than that"},
+     .help = "exit with 1 if a function or the whole is slower, or larger, by more than that"},
     {VIEWING_GROUP_BY_OPTION, .value_name = "KEY", .values.choices.list = list_keys,
      .help = "function, file, module or command"},
     {.includes = viewing_options_of_tables},

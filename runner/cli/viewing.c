@@ -1,6 +1,7 @@
 #include "cli/viewing.h"
 
 #include "base/memory.h"
+#include "cli/live_lines.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "query/counters.h"
@@ -49,6 +50,12 @@ static bool check_options(struct viewing *viewing, const struct view *view) {
     return true;
 }
 
+// A leak is looked for while its program runs, and the answer is a line.
+static bool wants_live_lines(const struct report *report) {
+    return report->profile.is_recording && heap_is_known(&report->profile) &&
+           (report->options.keeps_heap || report->metric.is_of_heap);
+}
+
 static bool load(struct viewing *viewing, char **files) {
     struct request *request = &viewing->request;
     for (; *files; files++) VECTOR_PUSH(&viewing->paths, memory_copy_string(*files));
@@ -57,6 +64,7 @@ static bool load(struct viewing *viewing, char **files) {
     viewing->options.path_count = viewing->paths.count;
     if (!report_load(&viewing->report, &viewing->options, request->error)) return false;
     request->report = &viewing->report;
+    if (wants_live_lines(request->report)) live_lines_add(&viewing->report);
     if (request->keys & KEY_RANK && !report_has_ranks(request->report))
         return error_set(request->error, "%s has no ranks: they come from a record under mpirun or srun",
                          viewing->paths.items[0]);

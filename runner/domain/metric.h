@@ -36,6 +36,10 @@ struct metric {
 // The notes of a run with memory that the hooks cannot see have names that start with this.
 #define NOTE_PREFIX_HEAP_UNSEEN "heap_unseen"
 
+// The notes of a run that ended before its program.
+#define NOTE_DATA_LIMIT "data_limit"
+#define NOTE_WRITE_FAILED "write_failed"
+
 // The note of a run whose source could not sample all of its metrics.
 #define NOTE_METRICS_NOT_SAMPLED "metrics_not_sampled"
 

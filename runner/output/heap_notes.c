@@ -33,3 +33,19 @@ void heap_notes_add(struct table *table, const struct report *report) {
                                                              : unit_text(report->metric.unit, live).text));
     heap_notes_add_unseen(table, &report->profile);
 }
+
+void heap_notes_print(const struct profile *profile, const char *sentence, const struct page *page) {
+    struct table table = {0};
+    heap_notes_add_unseen(&table, profile);
+    page_print_line(page, "%s", sentence);
+    VECTOR_EACH (note, &table.notes) page_print_line(page, "%s", *note);
+    table_free(&table);
+}
+
+bool heap_notes_replace_table(const struct report *report, const struct page *page) {
+    if (page->format != PAGE_TEXT || !report->metric.is_of_heap ||
+        !heap_is_wholly_unseen(&report->profile, 1, UINT32_MAX))
+        return false;
+    heap_notes_print(&report->profile, HEAP_NOTHING_SEEN, page);
+    return true;
+}

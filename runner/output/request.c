@@ -115,7 +115,7 @@ bool request_finish_table(const struct request *request, struct table *table) {
         table_add_note(table,
                        memory_format("Too few samples to judge by: %s in all.", text_count(samples).text));
     heap_notes_add(table, report);
-    table_print(table, &request->page);
+    if (!heap_notes_replace_table(report, &request->page)) table_print(table, &request->page);
     table_free(table);
     return true;
 }

@@ -157,6 +157,8 @@ static const struct process_row *process_of(const struct report *report, const s
 static void find_lives(struct search *search) {
     const struct report *report = search->report;
     const struct report_options *options = &report->options;
+    size_t count = report->heap.changes[HEAP_LEAKED].count;
+    int64_t last_change_ns = count ? report->heap.changes[HEAP_LEAKED].items[count - 1].time_ns : 0;
     bool *is_seen = memory_zeroed(report->profile.processes.count + 1, sizeof *is_seen);
     int64_t from_ns = options->has_period ? MAX(options->from_ns, 0) : 0,
             to_ns = options->has_period ? options->to_ns : INT64_MAX;
@@ -165,6 +167,7 @@ static void find_lives(struct search *search) {
         if (is_seen[process->id]) continue;
         is_seen[process->id] = true;
         int64_t run_end_ns = MIN(PROFILE_ROW(&report->profile, runs, process->run_id)->elapsed_ns, to_ns);
+        if (report->ends_early) run_end_ns = MIN(run_end_ns, last_change_ns);
         int64_t end_ns = report_end_of(report, process), start_ns = MAX(change->time_ns, from_ns);
         int64_t life_ns = (end_ns == ROW_UNKNOWN ? run_end_ns : MIN(end_ns, run_end_ns)) - start_ns;
         bool is_long = life_ns >= LONG_LIFE_NS || report->is_narrowed ||
@@ -258,7 +261,7 @@ static struct heap_growth find_largest(const struct search *search) {
                                              : found.site_bytes > of_process.site_bytes))
             of_process = found;
     }
-    return of_site.bytes >= of_process.bytes * 3 / 4 ? of_site : of_process;
+    return of_site.bytes >= of_process.bytes / 3 ? of_site : of_process;
 }
 
 struct heap_growth heap_growth_find(const struct report *report, const struct heap_sites *sites) {

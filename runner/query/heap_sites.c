@@ -7,7 +7,7 @@ enum heap_fate heap_fate_of(const struct report *report, const struct process_ro
     const struct run_row *run = PROFILE_ROW(&report->profile, runs, process->run_id);
     bool outlives_period = report->options.has_period && report->options.to_ns < run->elapsed_ns &&
                            (process->end_ns == ROW_UNKNOWN || process->end_ns >= report->options.to_ns);
-    if (process->state == PROCESS_RUNNING || outlives_period) return FATE_RUNNING;
+    if (process->state == PROCESS_RUNNING || outlives_period || report->ends_early) return FATE_RUNNING;
     return process->state == PROCESS_KILLED ? FATE_KILLED : FATE_EXITED;
 }
 

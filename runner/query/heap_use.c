@@ -32,6 +32,17 @@ bool heap_has_unseen(const struct profile *profile) {
     return false;
 }
 
+bool heap_is_wholly_unseen(const struct profile *profile, uint32_t first_run_id, uint32_t last_run_id) {
+    PROFILE_EACH (row, profile, metrics)
+        if (row->run_id >= first_run_id && row->run_id <= last_run_id && row->total &&
+            heap_value_of(&row->metric) == HEAP_ALLOCATED)
+            return false;
+    PROFILE_EACH (note, profile, notes)
+        if (note->run_id >= first_run_id && note->run_id <= last_run_id && heap_note_is_of_unseen(note))
+            return true;
+    return false;
+}
+
 void heap_use_add(struct heap_use *heap, enum heap_value value, const struct sample_row *sample) {
     struct amount amount = heap_amount_of(sample);
     struct map_key key = MAP_KEY((uint64_t)sample->scope_id << 32 | sample->thread_id, sample->stack_id);

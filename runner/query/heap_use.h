@@ -58,6 +58,9 @@ bool heap_is_known(const struct profile *profile);
 bool heap_note_is_of_unseen(const struct note_row *note);
 bool heap_has_unseen(const struct profile *profile);
 
+// Whether that was so for all that these runs have allocated.
+bool heap_is_wholly_unseen(const struct profile *profile, uint32_t first_run_id, uint32_t last_run_id);
+
 // Its samples are the blocks that were kept.
 static inline struct amount heap_amount_of(const struct sample_row *sample) {
     return (struct amount){.value = sample->value, .samples = sample->count, .variance = sample->squares};

@@ -289,6 +289,9 @@ bool report_load(struct report *report, const struct report_options *options, st
         if (report->metric.kind == METRIC_LEVEL) amount_settle_level(&bucket->amount);
         amount_add(&report->total, bucket->amount);
     }
+    PROFILE_EACH (note, &report->profile, notes)
+        report->ends_early |=
+            strcmp(note->name, NOTE_DATA_LIMIT) == 0 || strcmp(note->name, NOTE_WRITE_FAILED) == 0;
     modes_settle(report);
     in_step_settle(report);
     report_sort_timeline(report);

@@ -123,6 +123,7 @@ struct report {
     struct heap_use heap;               // Empty without `keeps_heap`.
     VECTOR(struct run_modes) run_modes; // By index of run, up to the last file that has CPU time.
     bool is_narrowed;                   // By a period or a filter.
+    bool ends_early; // A run stopped collecting for want of room, so it does not know what was freed later.
     size_t runs_of_first_path;
     const char *repeated[2];    // See combiner.h.
     uint32_t *language_stacks;  // By stack id, the folded one; or NULL.

@@ -1,6 +1,7 @@
 #include "output/views/heap_story.h"
 
 #include "base/clock.h"
+#include "output/heap_notes.h"
 #include "output/request.h"
 
 #include <inttypes.h>
@@ -94,16 +95,23 @@ static struct short_text text_when_live(const struct heap_story *story) {
     return result;
 }
 
+static bool has_pauses(const struct profile *profile) {
+    PROFILE_EACH (task, profile, tasks)
+        if (task->kind == TASK_PAUSE) return true;
+    return false;
+}
+
 static char *describe_leftovers(const struct heap_story *story, enum heap_topic topic) {
     const struct report *report = story->report;
     const struct heap_sites *sites = &story->sites;
     const struct heap_sum *sum = &sites->totals[topic];
     if (sum->bytes.value <= 0)
-        return memory_copy_string(story->has_unseen     ? "unknown, since not all memory could be seen"
-                                  : report->is_narrowed ? "nothing in the selection"
-                                  : sites->totals[TOPIC_ALLOCATED].bytes.variance > 0
-                                      ? "none of the blocks that were sampled"
-                                      : "nothing");
+        return memory_copy_string(
+            story->has_unseen              ? "unknown, since not all memory could be seen"
+            : report->is_narrowed          ? "nothing in the selection"
+            : has_pauses(&report->profile) ? "none of the blocks that were kept between the pauses"
+            : sites->totals[TOPIC_ALLOCATED].bytes.variance > 0 ? "none of the blocks that were sampled"
+                                                                : "nothing");
     return memory_format("%s%s%s%s%s", story->has_unseen ? "at least " : "",
                          text_bytes(sum->bytes.value).text, text_blocks(sum->blocks).text,
                          topic == TOPIC_STILL_LIVE ? text_when_live(story).text : "",
@@ -173,7 +181,7 @@ char *heap_story_growth(const struct heap_story *story) {
 
 const char *heap_story_why_empty(const struct heap_story *story) {
     return story->report->is_narrowed ? "No allocation that was seen is selected."
-           : story->has_unseen        ? "No allocation could be seen, so nothing is known of leaks."
+           : story->has_unseen        ? HEAP_NOTHING_SEEN
                                       : "No allocation was made while collection was on.";
 }
 

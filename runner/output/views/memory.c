@@ -116,6 +116,10 @@ static bool is_led_by_unnamed_code(const struct screen *screen) {
                       FUNCTION_UNNAMED;
 }
 
+static bool lacks_lines(const struct profile *profile) {
+    return !profile->is_recording && !profile->runs.items[0].finished && !profile->files.count;
+}
+
 static void print_text(const struct screen *screen, const struct page *page) {
     const struct heap_story *story = &screen->story;
     struct table table = table_for(screen->request->report);
@@ -132,7 +136,10 @@ static void print_text(const struct screen *screen, const struct page *page) {
     char *growth = heap_story_growth(story);
     if (growth) table_add_heading(&table, memory_format("Growing:    %s", growth));
     free(growth);
-    if (is_led_by_unnamed_code(screen))
+    if (lacks_lines(&story->report->profile))
+        table_add_note(
+            &table, memory_copy_string("The run was cut short: `tickprof symbolize` adds the source lines."));
+    else if (is_led_by_unnamed_code(screen))
         table_add_note(
             &table, memory_copy_string(
                         "For the callers of unnamed code, see `tickprof report bottom-up --metric peak`."));
@@ -199,14 +206,6 @@ static void print_data(const struct screen *screen) {
     table_free(&table);
 }
 
-static void print_cause_of_nothing(const struct heap_story *story, const struct page *page) {
-    struct table table = table_for(story->report);
-    heap_notes_add_unseen(&table, &story->report->profile);
-    page_print_line(page, "%s", heap_story_why_empty(story));
-    VECTOR_EACH (note, &table.notes) page_print_line(page, "%s", *note);
-    table_free(&table);
-}
-
 bool memory_print(const struct request *request) {
     struct screen screen = {request, .keys = request->keys ? request->keys : KEY_COMMAND};
     screen.story = heap_story_of(request->report, screen.keys);
@@ -216,7 +215,7 @@ bool memory_print(const struct request *request) {
     else if (!screen.story.is_empty)
         print_screen(&screen);
     else
-        print_cause_of_nothing(&screen.story, &request->page);
+        heap_notes_print(&request->report->profile, heap_story_why_empty(&screen.story), &request->page);
     for (enum heap_topic topic = 0; topic < TOPIC_COUNT; topic++) VECTOR_FREE(&screen.sections[topic].sites);
     heap_story_free(&screen.story);
     return true;

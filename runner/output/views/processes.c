@@ -192,7 +192,7 @@ bool processes_print(const struct request *request) {
     if (report->total.in_step && !unreliable_spares(request, KEY_PROCESS))
         table_add_note(&table, unreliable_warning(report));
     heap_notes_add(&table, report);
-    table_print(&table, &request->page);
+    if (!heap_notes_replace_table(report, &request->page)) table_print(&table, &request->page);
     table_free(&table);
     VECTOR_FREE(&pending);
     for (size_t id = 0; id <= report->profile.processes.count; id++) {

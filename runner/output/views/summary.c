@@ -79,6 +79,7 @@ static void print_samples(const struct snapshot_view *snapshot, const struct pag
 
 static void print_metric(const struct report *report, const struct page *page) {
     const struct chosen_metric *metric = &report->metric;
+    if (metric->is_of_heap && heap_is_wholly_unseen(&report->profile, 1, UINT32_MAX)) return;
     page_print_line(page, "Metric:     %s%s, %s %s", metric->word, unit_of(metric->unit)->noun,
                     unit_text(metric->unit, report->whole).text,
                     metric->kind == METRIC_LEVEL ? request_level_time(report).text : "in all");
