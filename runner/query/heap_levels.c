@@ -178,8 +178,8 @@ static void make_buckets(struct report *report, const struct summit *summit, enu
             numbers[change->bucket] = report->buckets.count;
         }
         if (report->options.keeps_timeline)
-            VECTOR_PUSH(&report->timeline,
-                        {change->time_ns, change->amount.value, numbers[change->bucket] - 1});
+            VECTOR_PUSH(&report->timeline, {change->time_ns, change->amount.value,
+                                            .bucket = (uint32_t)numbers[change->bucket] - 1});
     }
     report->total = heap->totals[value];
     report_sort_timeline(report);

@@ -1,6 +1,7 @@
 // Sums the samples of a report's files as they are read.
 #include "query/load.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "query/former_names.h"
 #include "query/frames_in_time.h"
@@ -146,7 +147,12 @@ static size_t bucket_for(struct loading *loading, const struct sample_row *sampl
 }
 
 // A sample that lasts long comes in pieces, so that any period of the timeline has its part.
-static void add_to_timeline(struct report *report, const struct sample_row *sample, size_t bucket) {
+static void add_to_timeline(struct report *report, const struct sample_row *sample, uint32_t bucket) {
+    int64_t duration_us = sample->duration_ns / NS_PER_US;
+    if (report->metric.is_of_heap && duration_us <= UINT32_MAX) {
+        VECTOR_PUSH(&report->timeline, {sample->time_ns, sample->value, bucket, (uint32_t)duration_us});
+        return;
+    }
     int64_t value = sample->value, count = 1;
     if (sample->duration_ns) {
         report->buckets.items[bucket].is_spread = true;
@@ -161,8 +167,9 @@ static void add_to_timeline(struct report *report, const struct sample_row *samp
     if (sample->kind == SAMPLE_ESTIMATED)
         end_ns -= part_of(MAX(step_ns - value / count, 0), fmod((double)bucket * GOLDEN_RATIO, 1));
     for (int64_t left = count - 1; left > 0; left--)
-        VECTOR_PUSH(&report->timeline, {end_ns - left * step_ns, value / count, bucket});
-    VECTOR_PUSH(&report->timeline, {end_ns, count > 1 ? value / count + value % count : value, bucket});
+        VECTOR_PUSH(&report->timeline, {end_ns - left * step_ns, value / count, .bucket = bucket});
+    VECTOR_PUSH(&report->timeline,
+                {end_ns, count > 1 ? value / count + value % count : value, .bucket = bucket});
 }
 
 static void add_to_bucket(struct loading *loading, const struct sample_row *sample) {
@@ -173,7 +180,7 @@ static void add_to_bucket(struct loading *loading, const struct sample_row *samp
                                 .clock_value = sample->kind == SAMPLE_CLOCK ? sample->value : 0,
                                 .wait_count = sample->wait ? sample->wait->count : 0,
                                 .longest_ns = sample->wait ? sample->wait->longest_ns : 0});
-    if (report->options.keeps_timeline) add_to_timeline(report, sample, index);
+    if (report->options.keeps_timeline) add_to_timeline(report, sample, (uint32_t)index);
 }
 
 static void add_sample(void *context, const struct sample_row *given) {

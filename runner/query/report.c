@@ -33,8 +33,8 @@ void report_narrow(struct report *report, const bool *is_wanted) {
     kept = 0;
     VECTOR_EACH (sample, &report->timeline)
         if (is_wanted[sample->bucket])
-            report->timeline.items[kept++] =
-                (struct timed_sample){sample->time_ns, sample->value, new_indexes[sample->bucket]};
+            report->timeline.items[kept++] = (struct timed_sample){
+                sample->time_ns, sample->value, (uint32_t)new_indexes[sample->bucket], sample->duration_us};
     report->timeline.count = kept;
     report->is_narrowed = true;
     free(new_indexes);

@@ -80,7 +80,8 @@ struct run_modes {
 // One sample, or a piece of one that lasted long.
 struct timed_sample {
     int64_t time_ns, value;
-    size_t bucket; // An index.
+    uint32_t bucket;      // An index.
+    uint32_t duration_us; // A sample of the heap stays whole, and lies evenly over this before its time.
 };
 
 // See language_frames.h.

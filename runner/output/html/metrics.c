@@ -21,7 +21,8 @@ static void write_samples(const struct request *request, const struct report *re
 static void keep_only_totals(struct report *report, struct json *json) {
     report->timeline.count = report->states.count = 0;
     for (size_t index = 0; index < report->buckets.count; index++)
-        VECTOR_PUSH(&report->timeline, {0, report->buckets.items[index].amount.value, index});
+        VECTOR_PUSH(&report->timeline,
+                    {0, report->buckets.items[index].amount.value, .bucket = (uint32_t)index});
     report_sort_timeline(report);
     json_flag(json, "hasOnlyTotals", true);
 }
@@ -43,7 +44,8 @@ static void add_changes(struct report *report, enum heap_value level) {
             numbers[change->bucket] = add_bucket(report, bucket, (struct amount){0});
         if (change->amount.value > 0)
             amount_add(&report->buckets.items[numbers[change->bucket] - 1].amount, change->amount);
-        VECTOR_PUSH(&report->timeline, {change->time_ns, change->amount.value, numbers[change->bucket] - 1});
+        VECTOR_PUSH(&report->timeline,
+                    {change->time_ns, change->amount.value, .bucket = (uint32_t)numbers[change->bucket] - 1});
     }
     report_sort_timeline(report);
     free(numbers);
