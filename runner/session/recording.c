@@ -98,7 +98,7 @@ static bool commit(struct recording *recording, uint64_t now_ns, struct error *r
     if (writer_commit(recording->writer, reason)) return true;
     profile_sink_recover(recording->profile);
     recorder_flush(recording->recorder);
-    note_early_end(recording, now_ns, "write_failed", reason->text);
+    note_early_end(recording, now_ns, NOTE_WRITE_FAILED, reason->text);
     struct error ignored;
     writer_commit(recording->writer, &ignored);
     return false;
@@ -119,7 +119,7 @@ static bool is_within_limit(struct recording *recording, uint64_t now_ns, struct
     recording->has_reached_limit = true;
     recorder_stop_sampling(recording->recorder);
     error_set(reason, "the profile reached its --data-limit of %g MB", (double)limit_bytes / (1 << 20));
-    note_early_end(recording, now_ns, "data_limit", reason->text);
+    note_early_end(recording, now_ns, NOTE_DATA_LIMIT, reason->text);
     return false;
 }
 
