@@ -166,6 +166,13 @@ static void a_lost_index_leaves_the_array(void **state) {
         ARRAY + 0x12 * 8, true);
 }
 
+static void a_lost_row_of_a_matrix_leaves_the_first(void **state) {
+    (void)state;
+    assert_found(FIND(FUNCTION("mov (%%rsi,%%rax,8), %%rax; mov (%%rax,%%rdx,8), %%rax; 2:"),
+                      .registers = {[RSI] = OTHER}, .memory = {{OTHER, ARRAY}}),
+                 ARRAY, false);
+}
+
 static void only_a_chase_makes_do_with_the_pointer_that_it_has_loaded(void **state) {
     (void)state;
     assert_found(FIND(FUNCTION("1: mov (%%rax), %%rax; 2: dec %%ecx; jne 1b"), .registers = {[RAX] = ARRAY}),
@@ -230,6 +237,7 @@ int main(void) {
         cmocka_unit_test(the_way_to_a_target_is_unknown_unless_it_is_the_only_one),
         cmocka_unit_test(a_fused_branch_stands_for_its_comparison),
         cmocka_unit_test(a_lost_index_leaves_the_array),
+        cmocka_unit_test(a_lost_row_of_a_matrix_leaves_the_first),
         cmocka_unit_test(only_a_chase_makes_do_with_the_pointer_that_it_has_loaded),
         cmocka_unit_test(unoptimised_code_has_its_pointers_in_the_frame),
         cmocka_unit_test(a_copy_is_shared_by_its_two_sides),

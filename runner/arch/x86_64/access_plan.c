@@ -1,5 +1,5 @@
-// Which instruction a sample has waited for, and what its address was.
-#include "arch/access.h"
+// Which instruction a sample has waited for, and how its address can be found.
+#include "arch/x86_64/access_plan.h"
 
 #include "arch/x86_64/loop_traits.h"
 #include "arch/x86_64/operands.h"
@@ -7,29 +7,10 @@
 #include "arch/x86_64/value_steps.h"
 #include "base/memory.h"
 
-#include <stddef.h>
-
 enum {
-    MAX_STEPS = 48, // Before the access.
+    MAX_STEPS = 96, // Before the access.
     MAX_CALLEE_INSTRUCTIONS = 32,
-    MAX_CALL_DEPTH = 3,
-    LEAST_ADDRESS = 1 << 16, // Linux maps nothing below.
-    MAX_ADDRESS_BITS = 56,
-};
-
-struct way {
-    struct access_way shown;
-    struct value address;
-    struct value source; // Of a copy, whose `address` is the destination; else NODE_LOST.
-    struct value loaded; // By a pointer chase; else NODE_LOST.
-    bool is_fault;
-    struct value_graph graph;
-};
-
-struct access_plan {
-    enum access_verdict verdict;
-    size_t way_count;
-    struct way ways[];
+    MAX_CALL_DEPTH = 6,
 };
 
 struct place {
@@ -268,74 +249,4 @@ enum access_verdict access_plan_verdict(const struct access_plan *plan) { return
 size_t access_plan_way_count(const struct access_plan *plan) { return plan->way_count; }
 struct access_way access_plan_way(const struct access_plan *plan, size_t way) {
     return plan->ways[way].shown;
-}
-
-struct guessing {
-    const struct way *way;
-    struct value_solution solution;
-    struct access_guess *guesses;
-    size_t count;
-};
-
-static void add_pointer(struct guessing *guessing, uint64_t pointer) {
-    bool is_address = pointer >= LEAST_ADDRESS && !(pointer >> MAX_ADDRESS_BITS);
-    if (guessing->way->shown.is_thread_relative) is_address = (int64_t)pointer < 0;
-    if (is_address && guessing->count < ACCESS_MAX_GUESSES)
-        guessing->guesses[guessing->count++] = (struct access_guess){pointer, pointer, false};
-}
-
-// The terms of an address that may be pointers, without what is added to them. The first terms come first.
-static void add_terms(struct guessing *guessing, struct value address) {
-    const struct value_graph *graph = &guessing->way->graph;
-    struct value terms[GRAPH_MAX_NODES] = {address};
-    size_t count = 1;
-    for (const struct value *term = terms; term < terms + count; term++) {
-        const struct value_node *node = &graph->nodes[term->node];
-        uint64_t number;
-        bool is_known = value_solution_get(&guessing->solution, *term, &number);
-        if (term->node <= NODE_BIAS) {
-            add_pointer(guessing, number);
-            continue;
-        }
-        // Code that is not position-independent has an array's address as the displacement.
-        add_pointer(guessing, term->offset);
-        if (is_known && node->may_point && node->operation != OPERATION_SUM)
-            add_pointer(guessing, number - term->offset);
-        if (node->operation != OPERATION_SUM || count + 2 > COUNT_OF(terms)) continue;
-        size_t before = count;
-        terms[count++] = node->left;
-        if (node->operand == 1) terms[count++] = node->right;
-        bool has_known_term = guessing->solution.is_known[terms[before].node];
-        if (is_known && node->may_point && !has_known_term) add_pointer(guessing, number - term->offset);
-    }
-}
-
-// Of the two sides of a copy, a fault is on the one that has come to a new page.
-static struct value choose_side(const struct guessing *guessing, bool coin) {
-    const struct way *way = guessing->way;
-    uint64_t source, destination;
-    if (!value_solution_get(&guessing->solution, way->source, &source)) return way->address;
-    value_solution_get(&guessing->solution, way->address, &destination);
-    bool is_source = way->is_fault ? -source % ARCH_PAGE_BYTES < -destination % ARCH_PAGE_BYTES : coin;
-    return is_source ? way->source : way->address;
-}
-
-size_t access_plan_guess(const struct access_plan *plan, size_t way, const struct access_state *state,
-                         struct access_guess guesses[ACCESS_MAX_GUESSES]) {
-    struct guessing guessing = {.way = &plan->ways[way], .guesses = guesses};
-    value_graph_solve(&guessing.way->graph, state, &guessing.solution);
-    struct value address = choose_side(&guessing, state->coin);
-    add_terms(&guessing, address);
-    uint64_t number;
-    if (value_solution_get(&guessing.solution, address, &number)) {
-        // The pointer is the nearest term.
-        uint64_t pointer = 0;
-        for (size_t index = 0; index < guessing.count; index++)
-            if (llabs((int64_t)(number - guesses[index].pointer)) < llabs((int64_t)(number - pointer)))
-                pointer = guesses[index].pointer;
-        *guesses = (struct access_guess){number, pointer, guessing.way->source.node == NODE_LOST};
-        return 1;
-    }
-    if (value_solution_get(&guessing.solution, guessing.way->loaded, &number)) add_pointer(&guessing, number);
-    return guessing.count;
 }
