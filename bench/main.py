@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import allocations
 import cost
 import placed
 import scale
@@ -17,7 +18,8 @@ MEASURES = {
     for measure in [
         cost.pause, cost.runner, cost.xz, cost.sqlite, cost.make, cost.spawns, cost.threads, cost.recursion,
         cost.answer, cost.memory, waits.locks, waits.handoffs, waits.redis, waits.tbb, scale.throughput,
-        scale.scale, placed.placed, placed.watching, placed.postgres,
+        scale.scale, placed.placed, placed.watching, placed.postgres, allocations.mallocs,
+        allocations.python_heap, allocations.heap_memory,
     ]
 }  # fmt: skip
 
@@ -28,7 +30,7 @@ def main() -> None:
         "measures", nargs="*", metavar="MEASURE", help=f"by default all: {', '.join(MEASURES)}"
     )
     parser.add_argument("--rounds", type=int, default=5, help="how often each tool runs (default 5)")
-    parser.add_argument("--no-peers", action="store_true", help="leave out gperftools, gprofng and perf")
+    parser.add_argument("--no-peers", action="store_true", help="leave out the other profilers")
     options = parser.parse_args()
     for name in set(options.measures) - set(MEASURES):
         parser.error(f"unknown measure '{name}'; the measures are: {', '.join(MEASURES)}")

@@ -20,6 +20,7 @@ TICK_SECONDS = time.clock_getres(CLOCK_MONOTONIC_COARSE)
 INTERVAL_SECONDS = max(1, round(0.004 / TICK_SECONDS)) * TICK_SECONDS
 TIME_LIMIT_SECONDS = 600
 NATIVE, TICKPROF, PEERS = "native", "tickprof", ("gperftools", "gprofng", "perf")
+MEMORY, HEAPTRACK = "--collect memory", "heaptrack"
 PLACED, PRELOAD_ONLY = "--sampler ptrace", "--sampler preload"
 
 
@@ -79,6 +80,8 @@ class Bench:
             PLACED: [self.tickprof, "record", *PLACED.split(), "-o", self.profile, "--"],
             PRELOAD_ONLY: [self.tickprof, "record", *PRELOAD_ONLY.split(), "-o", self.profile, "--"],
             "threading": [self.tickprof, "record", "--collect", "threading", "-o", self.profile, "--"],
+            MEMORY: [self.tickprof, "record", *MEMORY.split(), "-o", self.profile, "--"],
+            HEAPTRACK: ["heaptrack", "-o", self.profile],
             "gperftools": ["env", "LD_PRELOAD=libprofiler.so.0", f"CPUPROFILE={self.profile}", *gperftools],
             "gprofng": [
                 "gprofng",
@@ -106,7 +109,7 @@ class Bench:
         }
         return prefixes[tool]
 
-    def start(self, tool: str, *command: Word) -> "subprocess.Popen[bytes]":
+    def start(self, tool: str, *command: Word, **variables: str) -> "subprocess.Popen[bytes]":
         if tool != NATIVE:
             shutil.rmtree(self.profile.parent, ignore_errors=True)
             self.profile.parent.mkdir()
@@ -119,12 +122,13 @@ class Bench:
                 stdout=stdout,
                 stderr=stderr,
                 cwd=self.folder,
+                env={**os.environ, **variables},
                 start_new_session=True,
             )
 
-    def run(self, tool: str, *command: Word) -> Run:
+    def run(self, tool: str, *command: Word, **variables: str) -> Run:
         start = time.monotonic()
-        process = self.start(tool, *command)
+        process = self.start(tool, *command, **variables)
         signal.signal(signal.SIGALRM, lambda *_: os.killpg(process.pid, signal.SIGKILL))
         signal.alarm(TIME_LIMIT_SECONDS)
         _, process.returncode, usage = os.wait4(process.pid, 0)
@@ -151,7 +155,7 @@ class Bench:
                 try:
                     results[tool].append(measure(tool))
                 except Failed as failure:
-                    if tool not in PEERS:
+                    if tool not in (*PEERS, HEAPTRACK):
                         raise
                     print(f"    {tool} failed: {' '.join(str(failure).split())}")
                     del results[tool]

@@ -1,0 +1,49 @@
+"""What --collect memory costs, beside heaptrack."""
+
+import shutil
+
+from tools import HEAPTRACK, MEMORY, NATIVE, TICKPROF, Bench, ratios, show, spread
+
+OBJECTS = """
+import json, time
+start = time.monotonic()
+kept = []
+for turn in range(400):
+    rows = [{"id": n, "name": f"row {n}", "tags": [str(n), n / 3]} for n in range(turn, turn + 1000)]
+    kept.append(sorted(json.loads(json.dumps(rows)), key=lambda row: row["name"])[:100])
+print(f"work_s={time.monotonic() - start:f} ")
+"""
+
+
+def tools_of(bench: Bench) -> list[str]:
+    return [NATIVE, MEMORY, *([HEAPTRACK] if bench.peers and shutil.which(HEAPTRACK) else [])]
+
+
+def mallocs(bench: Bench) -> None:
+    for sizes, title in [("same", "of 64 bytes"), ("varied", "of 16 to 271 bytes, among 64 live blocks")]:
+        runs = bench.interleave(
+            tools_of(bench), lambda tool: bench.run(tool, bench.program("mallocs"), "pairs", sizes).printed
+        )
+        for name, rounds in [("best_ns", "the best 20,000"), ("mean_ns", "all, with their samples")]:
+            results = {tool: [run[name] for run in each] for tool, each in runs.items()}
+            show(f"A malloc and a free {title}: nanoseconds over {rounds}", ratios(results, 2))
+
+
+def python_heap(bench: Bench) -> None:
+    def run(tool: str) -> tuple[float, float]:
+        result = bench.run(tool, "/usr/bin/python3", "-c", OBJECTS, PYTHONMALLOC="malloc")
+        return result.printed["work_s"], result.seconds
+
+    runs = bench.interleave([*tools_of(bench), TICKPROF], run)
+    for index, span in enumerate(["of its work", "until the profiler has exited"]):
+        results = {tool: [pair[index] for pair in each] for tool, each in runs.items()}
+        show(f"Python that builds, encodes and sorts objects, with malloc: seconds {span}", ratios(results))
+
+
+def heap_memory(bench: Bench) -> None:
+    figures = {}
+    for seconds in (3, 60):
+        peak_kb = bench.run(MEMORY, bench.program("mallocs"), "steady", seconds).printed["peak_kb"]
+        size_kb = bench.profile.stat().st_size / 1024
+        figures[f"{seconds} s"] = f"{spread([peak_kb / 1024], ' MB', 1)}, and a profile of {size_kb:.0f} KB"
+    show("The runner's peak of memory, while a heap of 14 MB is replaced block by block", figures)
