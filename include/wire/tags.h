@@ -31,10 +31,16 @@ struct wire_tag_reading {
     uint64_t live_bytes : 64 - WIRE_TAG_BITS;
 };
 
+// The block that a register points into. Both are zero unless it is small, and the register near its start.
+struct wire_extent {
+    uint16_t offset, size;
+};
+
 // A WIRE_SECTION_TAGS.
 struct wire_tag_readings {
     struct wire_tag_reading registers[ARCH_REGISTER_COUNT];
     struct wire_tag_reading recent[WIRE_RECENT_TAGS]; // Of earlier ticks, whose blocks may be freed by now.
+    struct wire_extent extents[ARCH_REGISTER_COUNT];
 };
 
 _Static_assert(sizeof(struct wire_tag_reading) == 8, "wire layout");

@@ -98,16 +98,17 @@ static struct block_site site_of_kept(const struct program_blocks *blocks, const
     return site;
 }
 
-static const struct tag_site *find_tag_at(const struct program_blocks *blocks,
-                                          const struct sample_event *sample, uint64_t address,
-                                          uint64_t pointer) {
+// The register that points into the same block as the address; or WIRE_REGISTER_COUNT. Where a block's extent
+// is unknown, an address that was made from a pointer into it is taken to lie there too.
+static size_t find_register(const struct sample_event *sample, uint64_t address, uint64_t pointer) {
+    size_t found = WIRE_REGISTER_COUNT;
     for (size_t index = 0; index < WIRE_REGISTER_COUNT; index++) {
-        if (sample->registers[index] != pointer) continue;
-        const struct tag_site *site = find_tag(blocks, sample->tags->registers[index].tag);
-        uint64_t distance = MAX(address, pointer) - MIN(address, pointer);
-        return site && (site->is_large || distance < WIRE_LARGE_BLOCK) ? site : NULL;
+        struct wire_extent extent = sample->tags->extents[index];
+        uint64_t value = sample->registers[index];
+        if (extent.size ? address - (value - extent.offset) < extent.size : value == address) return index;
+        if (!extent.size && value == pointer) found = index;
     }
-    return NULL;
+    return found;
 }
 
 // A kept block has the whole stack. But a site's small blocks should all have the same one, kept or not, and
@@ -115,7 +116,7 @@ static const struct tag_site *find_tag_at(const struct program_blocks *blocks,
 static bool is_better_than_tag(const struct program_blocks *blocks, const struct block_range *range,
                                const struct tag_site *tag) {
     bool is_large = range->end - range->start >= WIRE_LARGE_BLOCK;
-    if (kept_blocks_is_inherited(&blocks->kept, range)) return is_large && tag->is_large;
+    if (kept_blocks_is_inherited(&blocks->kept, range)) return is_large && (!tag || tag->is_large);
     return is_large || range->is_mapping || range->has_runtime_frames;
 }
 
@@ -128,11 +129,15 @@ struct block_site blocks_find(struct resolver *resolver, struct program *program
     if (range && !range->stack) range = NULL;
     if (!sample->tags) return range ? site_of_kept(blocks, range) : (struct block_site){0};
 
-    const struct tag_site *tag = find_tag_at(blocks, sample, address, pointer ? pointer : address);
-    if (range && is_better_than_tag(blocks, range, tag ? tag : &(struct tag_site){.is_large = true}))
-        return site_of_kept(blocks, range);
-    if (tag)
-        return (struct block_site){tag->stack, .size = site_sizes_most(&blocks->tagged.sizes, tag->stack)};
+    size_t index = find_register(sample, address, pointer);
+    const struct tag_site *tag =
+        index < WIRE_REGISTER_COUNT ? find_tag(blocks, sample->tags->registers[index].tag) : NULL;
+    if (range && is_better_than_tag(blocks, range, tag)) return site_of_kept(blocks, range);
+    if (tag &&
+        (tag->is_large || sample->registers[index] - address + WIRE_LARGE_BLOCK < 2 * WIRE_LARGE_BLOCK))
+        return (struct block_site){.stack = tag->stack,
+                                   .size = site_sizes_most(&blocks->tagged.sizes, tag->stack),
+                                   .block_size = sample->tags->extents[index].size};
     // Its size is in that of its tag.
     return (struct block_site){.stack = range ? range->stack : 0};
 }

@@ -1,0 +1,68 @@
+#include "companions/heap/tag_sizes.h"
+
+#include "companions/heap/shadow.h"
+#include "companions/heap/tag_memory.h"
+
+#include <stdatomic.h>
+
+enum { CHANGE_COUNT = 8, MAX_CHANGE = 2048 };
+
+static _Atomic int64_t *live_bytes; // By tag.
+static _Atomic uint32_t recent[WIRE_RECENT_TAGS];
+static _Thread_local struct change {
+    uint32_t tag;
+    int32_t bytes;
+} changes[CHANGE_COUNT];
+
+bool tag_sizes_start(uint32_t count) {
+    live_bytes = tag_memory_map(count * sizeof *live_bytes);
+    return live_bytes;
+}
+
+static struct change *change_of(uint32_t tag) {
+    return &changes[tag * 0x9e3779b1U / (UINT32_MAX / CHANGE_COUNT + 1)];
+}
+
+static void add(uint32_t tag, int64_t bytes) {
+    if (bytes) atomic_fetch_add_explicit(&live_bytes[tag], bytes, memory_order_relaxed);
+}
+
+static void flush(struct change *change) {
+    int32_t bytes = change->bytes;
+    change->bytes = 0;
+    add(change->tag, bytes);
+}
+
+void tag_sizes_change(uint32_t tag, int64_t bytes) {
+    struct change *change = change_of(tag);
+    if (change->tag != tag) {
+        flush(change);
+        change->tag = tag;
+    }
+    bytes += change->bytes;
+    bool is_small = bytes > -MAX_CHANGE && bytes < MAX_CHANGE;
+    change->bytes = is_small ? (int32_t)bytes : 0;
+    if (!is_small) add(tag, bytes);
+}
+
+void tag_sizes_flush(void) {
+    for (size_t index = 0; index < CHANGE_COUNT; index++) flush(&changes[index]);
+}
+
+static struct wire_tag_reading reading_of(uint32_t tag) {
+    const struct change *change = change_of(tag);
+    int64_t bytes = tag ? atomic_load_explicit(&live_bytes[tag], memory_order_relaxed) : 0;
+    if (change->tag == tag) bytes += change->bytes;
+    return (struct wire_tag_reading){tag, bytes > 0 ? (uint64_t)bytes : 0};
+}
+
+void tag_sizes_read(const uint64_t *registers, struct wire_tag_readings *readings) {
+    for (size_t index = 0; index < WIRE_RECENT_TAGS; index++)
+        readings->recent[index] = reading_of(atomic_load_explicit(&recent[index], memory_order_relaxed));
+    for (size_t index = 0; index < ARCH_REGISTER_COUNT; index++) {
+        uint32_t tag = shadow_find(registers[index]);
+        readings->registers[index] = reading_of(tag);
+        readings->extents[index] = shadow_find_extent(registers[index]);
+        if (tag) atomic_store_explicit(&recent[tag % WIRE_RECENT_TAGS], tag, memory_order_relaxed);
+    }
+}
