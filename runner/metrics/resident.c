@@ -36,7 +36,8 @@ struct gauge {
     pid_t found_pid; // For one whose outer pid the model lacks.
     uint64_t read_ns, activity;
     VECTOR(struct reading) early; // Readings are from the present, so they wait for the events to catch up.
-    uint64_t level_bytes;         // The sum of its rows.
+    uint64_t level_bytes;         // The sum of its rows...
+    uint64_t row_ns;              // ...and the time of the last.
 };
 
 struct resident {
@@ -65,13 +66,14 @@ static void put_level(const struct resident *resident, struct program *program, 
     const struct metric_context *context = resident->context;
     struct gauge *gauge = gauge_of(resident, program);
     if (bytes == gauge->level_bytes) return;
+    gauge->row_ns = MAX(gauge->row_ns, time_ns); // An end can be dated back.
     struct sample sample = {.metric = context->metric,
                             .value = (int64_t)bytes - (int64_t)gauge->level_bytes,
                             .thread =
                                 threads_publish(context->model, labels_first_thread(context->model, program)),
                             .stack = catalog_label_stack(context->catalog, LABEL_RESIDENT),
                             .kind = SAMPLE_CLOCK,
-                            .time_ns = time_ns};
+                            .time_ns = gauge->row_ns};
     context->sink->put_sample(context->sink, &sample);
     gauge->level_bytes = bytes;
 }
@@ -90,6 +92,12 @@ static void take_readings(const struct resident *resident, struct program *progr
     if (!done) return;
     gauge->early.count -= done;
     memmove(gauge->early.items, gauge->early.items + done, gauge->early.count * sizeof *gauge->early.items);
+}
+
+static void end_level(const struct resident *resident, struct program *program, uint64_t end_ns) {
+    take_readings(resident, program, end_ns);
+    gauge_of(resident, program)->early.count = 0;
+    put_level(resident, program, 0, end_ns);
 }
 
 static pid_t pid_of(const struct resident *resident, const struct process *process) {
@@ -113,7 +121,7 @@ static pid_t locate(struct resident *resident, const struct process *process, ui
 // Until its exec, the child of a vfork or a spawn shows its parent's memory.
 static bool is_readable(const struct process *process, uint64_t now_ns) {
     const struct program *program = process->program;
-    if (!process->is_confirmed || process->exec.name || process->gone_ns) return false;
+    if (!process->is_confirmed || process->exec.name) return false;
     return !program->is_placeholder ||
            (program->account.has_timers && now_ns > process->start_ns + FORK_AGE_NS);
 }
@@ -147,9 +155,12 @@ static void answer(void *state, struct batch *batch) {
     MAP_EACH (entry, &model->processes) {
         struct process *process = entry->pointer;
         struct gauge *gauge = gauge_of(resident, process->program);
+        uint64_t end_ns = process->exit.has_come ? process->exit.time_ns : process->gone_ns;
+        if (end_ns) { // It may be long before anyone reaps it.
+            end_level(resident, process->program, end_ns);
+            continue;
+        }
         if (!process->exec.name) take_readings(resident, process->program, model->now_ns);
-        if (process->gone_ns && !gauge->early.count)
-            put_level(resident, process->program, 0, MAX(process->gone_ns, gauge->read_ns));
         if (!is_readable(process, now_ns)) continue;
         bool is_busy = gauge->activity != activity_of(process);
         if (!is_busy && gauge->read_ns && now_ns < gauge->read_ns + idle_period_ns) continue;
@@ -164,8 +175,8 @@ static void on_thread_end(void *state, struct thread *thread, uint64_t end_ns) {
     const struct resident *resident = state;
     struct program *program = thread->program;
     if (!end_ns || thread->tid != program->process->own_pid) return;
-    take_readings(resident, program, end_ns);
-    put_level(resident, program, 0, end_ns);
+    const struct exit_report *exit = &program->process->exit;
+    end_level(resident, program, exit->has_come ? MIN(exit->time_ns, end_ns) : end_ns);
 }
 
 static void on_program_end(void *state, struct program *program) {

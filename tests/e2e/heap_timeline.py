@@ -7,9 +7,11 @@ UNSEEN = "INSERT INTO notes VALUES (1, 'heap_unseen_static', 1, 'It is static, s
 
 
 def with_resident(path):
-    """Also a spike of 100 MB in `sh` at 1.8 s, which lasts 0.2 microseconds and is its highest point."""
+    """Also a spike of 100 MB in `sh` at 1.8 s, which lasts 0.2 microseconds and is its highest point. And
+    `steady` allocates 64 MB over 0.8 s."""
     builder = build(path)
     builder.block(100 * MB, "spike", 1800, 1800.0002, calls=2)
+    builder.sample(builder.allocated, 64 * MB, "main", "steady", at_ms=1900, for_ms=800)
     blocks = builder.metric("leaked-blocks", "Leaked blocks", "events", "level")
     builder.database.execute("DELETE FROM all_samples WHERE metric_id = ?", (blocks,))
     changes = "SELECT time_ns, thread_id, stack_id, value FROM all_samples WHERE metric_id = ?"

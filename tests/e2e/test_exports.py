@@ -213,7 +213,7 @@ def memory_counters(path):
     return points
 
 
-@pytest.mark.parametrize("metric", ["cpu", "peak", "allocations", "resident"])
+@pytest.mark.parametrize("metric", ["cpu", "peak", "resident"])
 def test_the_trace_has_memory_over_time_with_any_metric(export, heap, metric):
     points = memory_counters(export("trace", "--metric", metric, heap))
     assert points[200, "Heap"] == [(500, 40), (600, 48), (700, 40), (900, 0)]

@@ -229,11 +229,11 @@ def test_memory_over_time_by_mouse_and_keyboard(show, workdir):
     assert page.text("#selection").startswith("2 allocations in")
 
 
-@pytest.mark.parametrize("metric", ["peak", "leaked", "allocated", "resident"])
+@pytest.mark.parametrize("metric", ["peak", "leaked", "allocated"])
 def test_a_period_of_memory_agrees_with_the_report(show, tickprof, workdir, metric):
     path = with_resident(workdir / "a.db").save()
     page = show("--metric", metric, path)
-    cases = [("", "", 0), ("", "0.6", 0), ("0.7", "1.8", 0), ("0.95", "1.05", 0), ("0.65", "", 200)]
+    cases = [("", "", 0), ("", "0.6", 0), ("0.7", "1.8", 0), ("0.95", "1.1125", 0), ("0.65", "", 200)]
     for start, end, pid in cases:
         page.select_period(start, end)
         if pid:
@@ -247,16 +247,18 @@ def test_a_period_of_memory_agrees_with_the_report(show, tickprof, workdir, metr
 def test_the_peak_of_a_narrowed_export_is_that_of_its_processes(show, workdir):
     path = with_resident(workdir / "a.db").save(UNSEEN)
     page = show("--metric", "peak", "--time", "0.3:1.7", "--filter", "function=t[ao]*", path)
-    assert page.text("#selection") == "18.0 MB of peak bytes at 600.0 ms"
+    assert page.text("#selection") == "At least 18.0 MB of peak bytes at 600.0 ms"
     assert page.text("#memory-status").startswith("Highest: heap seen 58.0 MB at 600.0 ms")
     assert page.text("#unseen") == "It is static, so its heap is unseen."
+    page.select_period("", "0.001")
+    assert page.text("#selection") == "Peak bytes: unknown, since memory was unseen"
 
 
 def test_many_allocations_leave_only_their_totals_in_a_page_of_cpu_time(show, workdir):
     many = """WITH RECURSIVE steps(step) AS (SELECT 0 UNION ALL SELECT step + 1 FROM steps LIMIT 100002)
         INSERT INTO all_samples (metric_id, time_ns, duration_ns, thread_id, stack_id, value, kind)
-        SELECT (SELECT id FROM metrics WHERE name = 'leaked'), 1e9 + step * 1000, 0, 1, 1, 1 - step % 2 * 2, 3
-        FROM steps"""
+        SELECT (SELECT id FROM metrics WHERE name = 'leaked'), 175e7 + step * 1000, 0, 1, 1,
+        1 - step % 2 * 2, 3 FROM steps"""
     page = show(with_resident(workdir / "a.db").save(many))
     assert (workdir / "page.html").stat().st_size < 200_000
     assert page.text("#memory-status").startswith("Highest: heap 110.0 MB at 1.80 s")

@@ -76,7 +76,7 @@ static void write_heap_value(const struct request *request, const char *name, en
     VECTOR_FREE(&report.timeline);
 }
 
-// False where the files no longer have it.
+// False where the files lack it.
 static bool write_from_files(const struct request *request, const char *name, struct json *json) {
     struct report_options options = request->report->options;
     options.metric_name = name;
@@ -109,22 +109,16 @@ static bool is_chosen(const struct report *report, const char *name) {
 // Returns the member of "others" that has its samples, "" for those of the report, or NULL for none.
 static const char *write_other(const struct request *request, const char *name, struct json *json) {
     const struct report *report = request->report;
-    const struct heap_use *heap = &report->heap;
+    if (is_chosen(report, name)) return "";
+    if (report->options.uses_mode_key && metric_name_is_of_heap(name)) return NULL; // Blocks have no mode.
     bool is_peak = strcmp(name, METRIC_NAME_PEAK) == 0;
-    enum heap_value value = is_peak ? HEAP_PEAK
-                            : strcmp(name, METRIC_NAME_LEAKED) == 0
-                                ? HEAP_LEAKED
-                                : heap_value_of(&(struct metric){.name = name});
-    bool is_level = is_peak || value == HEAP_LEAKED;
-    if (is_chosen(report, name) || (is_level && level_of(report) == HEAP_LEAKED)) return "";
-    if (!metric_is_in_all_runs(&report->profile, is_peak ? METRIC_NAME_LEAKED : name)) return NULL;
-    bool has_times = is_level
-                         ? heap->changes[HEAP_LEAKED].count <= MAX_SAMPLES_OF_OTHERS
-                         : value == HEAP_VALUE_COUNT || heap->totals[value].samples <= MAX_SAMPLES_OF_OTHERS;
+    if (!is_peak && strcmp(name, METRIC_NAME_LEAKED) != 0)
+        return write_from_files(request, name, json) ? name : NULL;
+    if (level_of(report) == HEAP_LEAKED) return "";
+    bool has_times = report->heap.changes[HEAP_LEAKED].count <= MAX_SAMPLES_OF_OTHERS;
     if (has_times && is_peak) return METRIC_NAME_LEAKED;
-    if (has_times && !is_level) return write_from_files(request, name, json) ? name : NULL;
     json_open_object(json, name);
-    write_heap_value(request, name, value, has_times, json);
+    write_heap_value(request, name, is_peak ? HEAP_PEAK : HEAP_LEAKED, has_times, json);
     json_close_object(json);
     return name;
 }

@@ -22,6 +22,10 @@ static bool has_exact_times(const struct report *report) {
     return report->metric.is_of_heap || metric_is_resident(&report->metric);
 }
 
+static bool has_durations(const struct report *report) {
+    return report->metric.is_of_heap && report->metric.kind == METRIC_SUM;
+}
+
 static void write_span(const struct output *output, int64_t start_ns, int64_t end_ns) {
     json_integer(output->json, NULL, microseconds(start_ns));
     json_integer(output->json, NULL, end_ns == ROW_UNKNOWN ? ROW_UNKNOWN : microseconds(end_ns));
@@ -91,6 +95,7 @@ static void write_thread(const struct output *output, const struct thread_row *t
         json_integer(output->json, NULL, output->leaves[sample->bucket]);
         json_integer(output->json, NULL, steps_of(output, sample));
         json_integer(output->json, NULL, report->buckets.items[sample->bucket].scope_id);
+        if (has_durations(report)) json_integer(output->json, NULL, sample->duration_us);
         last_time = time;
     }
     json_close_array(output->json);
@@ -159,6 +164,7 @@ void html_write_timeline(const struct request *request, struct json *json, const
     int64_t *sums = needs_running_sums(report) ? memory_zeroed(report->buckets.count, sizeof *sums) : NULL;
     const struct output output = {request, report, json, leaves, is_comparison, sums};
     json_integer(json, "timeScale", has_exact_times(report) ? NS_PER_US : 1);
+    json_flag(json, "hasDurations", has_durations(report));
     write_processes(&output);
     write_tasks(&output);
     write_threads(&output);

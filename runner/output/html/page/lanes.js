@@ -183,7 +183,9 @@ function measureValues(lane, columns, end) {
   for (const { samples, process } of lane.threads) {
     const afterEnd = IS_PEAK && ENDS[process] < PERIOD_END ? columnOf(ENDS[process]) + 1 : columns;
     for (let index = 0; index < samples.length; index += SAMPLE_SIZE) {
-      values[Math.min(columnOf(samples[index]), columns - 1)] += samples[index + 2];
+      const last = Math.min(columnOf(samples[index]), columns - 1);
+      const first = DATA.hasDurations ? Math.min(columnOf(samples[index] - samples[index + 4]), last) : last;
+      for (let x = first; x <= last; x++) values[x] += samples[index + 2] / (last - first + 1);
       if (afterEnd < columns) values[afterEnd] -= samples[index + 2];
     }
   }

@@ -40,7 +40,7 @@ class MemoryChart {
     this.timeline = timeline;
     this.end = Math.min(timeline.end, PERIOD_END);
     this.heap = this.resident = new Curve();
-    this.peak = { time: 0, bytes: 0 };
+    this.heapPeak = this.residentPeak = { time: 0, bytes: 0 };
     // The time whose values are shown.
     /** @type {number?} */
     this.cursor = null;
@@ -69,6 +69,11 @@ class MemoryChart {
     });
   }
 
+  // The one that is marked.
+  get peak() {
+    return this.heap.points.length ? this.heapPeak : this.residentPeak;
+  }
+
   // Just before the end, at which all has fallen to zero.
   get lastTime() {
     const ends = [this.heap, this.resident].map(({ points }) => points[points.length - 1]);
@@ -81,7 +86,7 @@ class MemoryChart {
     this.heap = new Curve(this.memory.heap[process]);
     this.resident = new Curve(this.memory.resident[process]);
     const start = Math.max(from, DATA.periodStart || 0);
-    this.peak = this.heap.highest(start, to);
+    this.heapPeak = this.heap.highest(start, to);
     this.residentPeak = this.resident.highest(start, to);
     this.move(this.cursor);
   }
@@ -119,15 +124,15 @@ class MemoryChart {
     const owner = lanes.find((lane) => chosen && lane.process === choice.process && lane.process);
     const { runs } = this.memory;
     const whose = owner ? `, of ${owner.label}` : runs > 1 ? `, summed over ${runs} runs` : "";
-    /** @type {[string, Curve, Peak?][]} */
+    /** @type {[string, Curve, Peak][]} */
     const curves = [
-      [this.heapName, heap, this.peak],
+      [this.heapName, heap, this.heapPeak],
       ["resident", resident, this.residentPeak],
     ];
     const parts = curves.map(([name, curve, peak]) => {
       if (!curve.points.length) return curve === heap ? "no heap was seen" : "resident memory was not read";
       if (cursor !== null) return `${name} ${size(curve.at(cursor))}`;
-      return peak && `${name} ${size(peak.bytes)} at ${duration(peak.time)}`;
+      return `${name} ${size(peak.bytes)} at ${duration(peak.time)}`;
     });
     return `${cursor === null ? "Highest" : `At ${duration(cursor)}`}: ${parts.join(", ")}${whose}`;
   }

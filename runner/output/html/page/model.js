@@ -11,6 +11,7 @@
  * @property {"us"|"bytes"|"count"} unit
  * @property {boolean} isLevel Then a sample is a change, and a period has all changes up to its end.
  * @property {boolean} [hasOnlyTotals] Then the samples have no times.
+ * @property {boolean} hasDurations Then each sample ends in the period before its time over which it lies.
  * @property {number} timeScale The samples' times are in so many parts of a microsecond.
  * @property {number[]} [steps] Of a level that has a peak. For each the nanoseconds since the last,
  *   a process, its change, and how much more its run has changed.
@@ -72,7 +73,6 @@
  * @typedef {{from: number, to: number, threads: Thread[], scopes?: Uint8Array, process?: number}} Choice
  */
 
-const SAMPLE_SIZE = 4;
 const STATE_SIZE = 5;
 
 const NS_PER_US = 1000;
@@ -90,6 +90,8 @@ const METRIC = [ADDRESS.get("metric"), PAGE.exported]
 const DATA = METRIC
   ? { ...((PAGE.others || {})[METRIC.source] || PAGE), title: METRIC.title, metric: METRIC.word }
   : PAGE;
+
+const SAMPLE_SIZE = DATA.hasDurations ? 5 : 4;
 
 // Then the samples are those of a level, and a period has them up to its highest point.
 const IS_PEAK = Boolean(METRIC && METRIC.isPeak && DATA.steps);
@@ -164,14 +166,23 @@ class Tree {
 
 const TREE = new Tree();
 
+// Of a sample that lies evenly over `length` before its time.
+/** @param {number} time @param {number} length @param {number} from @param {number} to */
+function shareWithin(time, length, from, to) {
+  if (time - length >= from && time < to) return 1;
+  return length && Math.max(Math.min(time, to) - Math.max(time - length, from), 0) / length;
+}
+
 // The selected samples of one side, by node.
 /** @param {Choice} choice @param {boolean} isBefore */
 function sumSamples({ from, to, threads, scopes }, isBefore, self = new Float64Array(TREE.size)) {
   const start = DATA.isLevel ? -Infinity : from;
   for (const { samples } of threads.filter((thread) => thread.isBefore === isBefore))
-    for (let index = 0; index < samples.length; index += SAMPLE_SIZE)
-      if (samples[index] >= start && samples[index] < to && (!scopes || scopes[samples[index + 3]]))
-        self[samples[index + 1]] += samples[index + 2];
+    for (let index = 0; index < samples.length; index += SAMPLE_SIZE) {
+      if (scopes && !scopes[samples[index + 3]]) continue;
+      const share = shareWithin(samples[index], DATA.hasDurations ? samples[index + 4] : 0, start, to);
+      self[samples[index + 1]] += Math.trunc(samples[index + 2] * share);
+    }
   return self;
 }
 

@@ -133,7 +133,13 @@ class Timeline {
       : `${duration(Math.max(this.from, 0))} to ${duration(Math.min(this.to, this.end))}`;
     const lane = this.chosen ? `, of ${this.lanes[this.chosen].label}` : "";
     const value = `${valueText(after.whole)} ${DATA.noun ? "of " : ""}${DATA.metric}${DATA.noun}`;
-    byId("selection").textContent = `${value} ${DATA.isLevel ? `at ${this.instant}` : `in ${period}`}${lane}`;
+    const text = `${value} ${DATA.isLevel ? `at ${this.instant}` : `in ${period}`}${lane}`;
+    const isPartial = DATA.spreads && PAGE.memory && PAGE.memory.unseen.length;
+    byId("selection").textContent = !isPartial
+      ? text
+      : after.whole
+        ? `At least ${text}`
+        : `${DATA.title}${DATA.noun}: unknown, since memory was unseen`;
     byId("clear").toggleAttribute("disabled", isWhole && !this.chosen);
     this.draw();
   }
