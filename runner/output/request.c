@@ -58,6 +58,13 @@ struct short_text request_level_time(const struct report *report) {
     return result;
 }
 
+char *request_describe_peak(const struct report *report) {
+    return memory_format("These are the values at the highest point of %s, %s.",
+                         metric_is_resident(&report->metric) ? "resident memory" : "the heap",
+                         report->profile.runs.count > 1 ? "summed over the runs"
+                                                        : request_level_time(report).text);
+}
+
 void request_note_left_out(const struct request *request, int64_t left_out) {
     if (!left_out) return;
     char *note = memory_format("this format has no negative values, so stacks with %s in all are left out",
@@ -92,11 +99,7 @@ bool request_finish_table(const struct request *request, struct table *table) {
     table_add_fact(table, "selected", COLUMN_VALUE, NUMBER_CELL(report->total.value));
     table_add_fact(table, "selected_samples", COLUMN_INTEGER, NUMBER_CELL(samples));
     if (is_text && report->metric.is_peak)
-        table_add_note(table,
-                       memory_format("These are the values at the highest point of %s%s%s.",
-                                     metric_is_resident(&report->metric) ? "resident memory" : "the heap",
-                                     report->profile.runs.count > 1 ? ", summed over the runs" : ", ",
-                                     report->profile.runs.count > 1 ? "" : request_level_time(report).text));
+        table_add_note(table, request_describe_peak(report));
     else if (is_text && report->metric.kind == METRIC_LEVEL)
         table_add_note(table, memory_format("%s is a level: these are its values %s.", report->metric.title,
                                             request_level_time(report).text));

@@ -64,6 +64,9 @@ struct short_text request_text(const struct request *request, int64_t value);
 struct short_text request_level_time(const struct report *report);
 struct short_text request_peak_time(const heap_peak_list *peaks);
 
+// The same as a sentence, for a metric that is shown at its peak. The caller frees it.
+char *request_describe_peak(const struct report *report);
+
 // Notes what call_tree_build_positive left out, if anything.
 void request_note_left_out(const struct request *request, int64_t left_out);
 

@@ -19,13 +19,14 @@
 #define MAX_DEVIATIONS 10.0
 #define HEAP_MIN_SHARE                                                                                       \
     0.01 // Sizes do not vary with the machine's speed, only with names, hashes and the like.
+#define HEAP_MIN_SHARE_OF_WHOLE 0.0001
 #define MAX_BLOCK_IN_DEVIATIONS 5
 
 struct judging {
     const struct report *report;
     int64_t intervals_ns[SIDE_COUNT];
     bool is_below_tick; // Then samples that still come from ticks weigh far more than the interval.
-    double min_share;
+    double min_share, least_noise;
     double variance_of_peak; // Chance also picks the moment of a peak, and so what else is live then.
 };
 
@@ -59,6 +60,7 @@ static void judge(const struct judging *judging, struct change *change, double c
     if (change->group) variance += judging->variance_of_peak;
     double noise = fmax(fmax(deviations_for(chance) * sqrt(variance), 2 * change->chance_block),
                         judging->min_share * fabs((double)change->self[BEFORE].value));
+    noise = fmax(noise, judging->least_noise);
     change->noise = (int64_t)MIN(noise, (double)PROFILE_MAX_NS);
     if (labs(change_growth(change)) > change->noise)
         change->verdict = change_growth(change) > 0 ? VERDICT_MORE : VERDICT_LESS;
@@ -97,6 +99,7 @@ static bool is_of_counter(const struct report *report) {
 // A block that was nearly sure to be kept has little variance, but the other side may lack all of it.
 static void add_variance(struct change *change, struct amount amount) {
     double block = fabs((double)amount.value) / (double)MAX(labs(amount.samples), 1);
+    amount.variance = fmax(amount.variance, 0); // A period may have only what takes a variance back.
     change->squares += amount.variance;
     change->chance_block =
         fmax(change->chance_block, fmin(block, MAX_BLOCK_IN_DEVIATIONS * sqrt(amount.variance)));
@@ -188,7 +191,11 @@ void comparison_build(struct comparison *comparison, const struct request *reque
     // The kernel has counted that whole one event at a time.
     if (is_of_counter(report) && !report->is_narrowed)
         comparison->whole.squares = size_of(&comparison->whole);
-    if (report->metric.is_of_heap) judging.min_share = fmin(min_share, HEAP_MIN_SHARE);
+    if (report->metric.is_of_heap) {
+        judging.min_share = fmin(min_share, HEAP_MIN_SHARE);
+        judging.least_noise =
+            fmin(min_share, HEAP_MIN_SHARE_OF_WHOLE) * fabs((double)comparison->whole.self[BEFORE].value);
+    }
     if (report->metric.is_peak) judging.variance_of_peak = comparison->whole.squares;
     if (is_counted_exactly(request)) comparison->whole.squares = comparison->whole.chance_block = 0;
     judge(&judging, &comparison->whole, CHANCE_FOR_WHOLE);

@@ -29,6 +29,7 @@ void heap_story_free(struct heap_story *story) { heap_sites_free(&story->sites);
 
 bool heap_story_has_topic(const struct heap_story *story, enum heap_topic topic) {
     const bool *has_fate = story->sites.has_fate;
+    if (topic == TOPIC_TEMPORARY) return story->sites.totals[TOPIC_ALLOCATED].blocks.value > 0;
     if (topic == TOPIC_STILL_LIVE) return has_fate[FATE_KILLED] || has_fate[FATE_RUNNING];
     if (topic == TOPIC_NEVER_FREED && heap_story_has_topic(story, TOPIC_STILL_LIVE))
         return story->sites.totals[topic].bytes.value > 0;
@@ -80,7 +81,7 @@ static char *describe_peak(const struct heap_story *story) {
     if (highest != story->sites.totals[TOPIC_PEAK].bytes.value)
         return memory_format("%s of the heap's %s %s", size.text, text_bytes(highest).text,
                              request_peak_time(peaks).text);
-    if (!highest) return memory_copy_string("no block that was sampled stayed live");
+    if (!highest) return memory_copy_string("none of the blocks that were sampled was live");
     return memory_format("%s%s %s%s", story->has_unseen ? "at least " : "", size.text,
                          request_peak_time(peaks).text, text_holders(report, TOPIC_PEAK).text);
 }

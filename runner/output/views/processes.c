@@ -191,6 +191,13 @@ bool processes_print(const struct request *request) {
                        memory_copy_string("Like commands are one row; `--group-by process` lists each."));
     if (report->total.in_step && !unreliable_spares(request, KEY_PROCESS))
         table_add_note(&table, unreliable_warning(report));
+    if (report->metric.is_peak && request->page.format == PAGE_TEXT) {
+        table_add_note(&table, request_describe_peak(report));
+        if (table_row_count(&table) > 1)
+            table_add_note(
+                &table,
+                memory_copy_string("`--filter process=PID` or `command=NAME` gives a selection's own peak."));
+    }
     heap_notes_add(&table, report);
     if (!heap_notes_replace_table(report, &request->page)) table_print(&table, &request->page);
     table_free(&table);
