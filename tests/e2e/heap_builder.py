@@ -46,7 +46,8 @@ class HeapBuilder(Builder):
 
     def unseen(self, message):
         self.database.execute(
-            "INSERT INTO notes (run_id, name, message, count) VALUES (1, 'heap_unseen_static', ?, 1)", (message,)
+            "INSERT INTO notes (run_id, name, message, count) VALUES (1, 'heap_unseen_static', ?, 1)",
+            (message,),
         )
 
     def process(self, pid, command, start_ms, end_ms, state="exited"):

@@ -1,11 +1,15 @@
 """`report memory`, and the summary and findings of --collect memory, from profiles with known contents."""
 
 import math
+import os
 import re
+import signal
 
 import pytest
 from builder import typical
+from harness import wait_until
 from heap_builder import KB, MB, HeapBuilder, build
+from test_heap_metrics import lines_with
 
 
 def sections(tickprof, *words):
@@ -40,6 +44,14 @@ def test_the_sections(tickprof, workdir):
     assert re.search(r"^ *40.0 MB +69.0% +1 +cc +app +tree$", text, re.M)
 
 
+def test_a_filter_of_code_is_about_the_site(tickprof, workdir):
+    builder = HeapBuilder(workdir / "a.db")
+    for name, size in ("load", 3 * MB), ("save", MB):
+        builder.sample(builder.allocated, size, "main", name, "xmalloc")
+
+    assert sections(tickprof, builder.save(), "--filter", "function=load") == {"allocated": [("load", 3)]}
+
+
 def test_it_fits_on_a_screen_and_shows_who_calls_most(tickprof, workdir):
     builder = HeapBuilder(workdir / "a.db")
     daemon = builder.process(200, "daemon", 0, None, "running")
@@ -60,6 +72,7 @@ def test_it_fits_on_a_screen_and_shows_who_calls_most(tickprof, workdir):
     [
         ("UPDATE processes SET state = 'killed', status = 9", "when killed"),
         ("UPDATE processes SET state = 'running', status = NULL, end_ns = NULL", "when the recording ended"),
+        ("INSERT INTO notes (run_id, name, message, count) VALUES (1, 'data_limit', '', 1)", "when the rec"),
     ],
 )
 def test_a_process_that_did_not_exit_has_no_leaks(tickprof, workdir, script, when):
@@ -88,13 +101,47 @@ def test_unseen_memory_is_never_clean(tickprof, workdir, saw_some):
         assert data["leaked_bytes"] is None and data["heap_unseen"]
 
 
+def test_where_nothing_was_seen_there_are_no_tables(tickprof, workdir):
+    builder = HeapBuilder(workdir / "a.db")
+    builder.unseen("app is static.")
+    path, other = builder.save(), build(workdir / "b.db").save()
+
+    for view in "memory", "hotspots", "processes":
+        text = tickprof.run("report", view, "--metric", "leaked", path).stdout
+        assert text == "No allocation could be seen, so nothing is known of leaks.\napp is static.\n"
+    complaint = tickprof.run("diff", "--metric", "leaked", other, path, status=125).stderr
+    assert re.search("no allocation could be seen in .*a.db", complaint)
+
+
+def test_a_live_profile_has_the_leak_s_line(tickprof, program, workdir):
+    (workdir / "tmp").mkdir()
+    (workdir / "tmp").chmod(0o777)
+    command = program("leaks/leaks.c"), "beside-churn", 20_000, "wait"
+    runner = tickprof.start("record", "--collect", "memory", "-o", "live.db", "--", *command)
+    pid = int(wait_until(lambda: runner.output()[0].decode(), "the program's counts").split()[0])
+
+    def live_sites():
+        rows = tickprof.data("report", "memory", "live.db", env={"TMPDIR": str(workdir / "tmp")})["rows"]
+        return [(row["function"], row["line"]) for row in rows if row["section"] == "still_live"][:1]
+
+    (line,) = lines_with("leaks/leaks.c", "// the leak")
+    wait_until(lambda: live_sites() == [("leak", line)], "the leak")
+    os.kill(pid, signal.SIGKILL)
+
+    summary = runner.wait(128 + signal.SIGKILL).stderr
+    assert re.search(rf"Still live: .* when killed\n .* from leak \(leaks.c:{line}\)", summary)
+    assert not list((workdir / "tmp").iterdir())
+
+
 def test_a_profile_without_allocations_has_no_such_view(tickprof, workdir):
     complaint = tickprof.run("report", "memory", typical(workdir / "a.db").save(), status=125).stderr
     assert "they come from `tickprof record --collect memory`" in complaint
 
 
 def test_the_summary_leads_with_the_heap(tickprof, workdir):
-    path = build(workdir / "a.db").save("UPDATE runs SET cpu_ns = 2e7; DELETE FROM all_samples WHERE kind = 0 AND id > 5")
+    path = build(workdir / "a.db").save(
+        "UPDATE runs SET cpu_ns = 2e7; DELETE FROM all_samples WHERE kind = 0 AND id > 5"
+    )
 
     text = tickprof.run("report", path).stdout
     assert text.splitlines()[1:5] == [
@@ -122,7 +169,8 @@ def test_large_memory_suggests_the_analysis(tickprof, workdir, source, advises):
         INSERT INTO figures VALUES (1, 'peak_memory_bytes', {150 * MB}, 0)"""
     )
 
-    assert ("`tickprof record --collect memory -- sh build.sh`" in tickprof.run("report", path).stdout) == advises
+    text = tickprof.run("report", path).stdout
+    assert ("`tickprof record --collect memory -- sh build.sh`" in text) == advises
 
 
 def follow(builder, name, megabytes_at):
@@ -185,12 +233,14 @@ def test_a_growing_heap_names_its_site_and_rate(tickprof, workdir, case):
 
 
 def test_an_array_that_doubles_is_growing(tickprof, workdir):
-    assert growth_in(tickprof, workdir, {"push": lambda time: 2 ** math.ceil(math.log2(50 * time))}).startswith("push")
+    shapes = {"push": lambda time: 2 ** math.ceil(math.log2(50 * time))}
+    assert growth_in(tickprof, workdir, shapes).startswith("push")
 
 
 def test_growth_that_is_spread_over_sites(tickprof, workdir):
     shapes = {f"site_{number}": lambda time, rate=0.3 + number / 100: rate * time for number in range(10)}
-    assert re.fullmatch(r"it grew by 3\.\d MB/s .* site_9 added 11\.\d% of that\.", growth_in(tickprof, workdir, shapes))
+    evidence = growth_in(tickprof, workdir, shapes)
+    assert re.fullmatch(r"it grew by 3\.\d MB/s .* site_9 added 11\.\d% of that\.", evidence)
 
 
 @pytest.mark.parametrize("case", LEVEL)

@@ -176,7 +176,7 @@ static bool drop_row(struct screen *screen) {
     double least = INFINITY;
     for (enum heap_topic topic = 0; topic < TOPIC_COUNT; topic++) {
         struct section *section = &screen->sections[topic];
-        if (section->shown <= 1) continue;
+        if (section->shown <= (topic == TOPIC_ALLOCATED ? 2U : 1U)) continue; // By bytes, and by calls.
         double weight = weight_of(screen, topic, section->sites.items[section->shown - 1]);
         if (weight <= least) chosen = section, least = weight;
     }
