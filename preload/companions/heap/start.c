@@ -4,10 +4,12 @@
 #include "companions/heap/bypass_hooks.h"
 #include "companions/heap/ledger.h"
 #include "companions/heap/mapping_hooks.h"
+#include "companions/heap/tags.h"
 
 HOST_EXPORT void tickprof_heap_start(const struct host *host) {
     if (host->version != WIRE_VERSION) return;
     ledger_start(host);
+    tags_start(host);
     allocators_start(host);
     bypass_hooks_start(host);
     mapping_hooks_start(host);
