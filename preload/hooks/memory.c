@@ -39,6 +39,7 @@ static inline int begin_change(const struct change *change) {
     case SYS_mmap: return change->fourth & MAP_FIXED ? unmap(range) : 0;
     case SYS_munmap: return unmap(range);
     case SYS_mremap:
+        data_files_remove(range);
         return make_hole(range) +
                (change->fourth & MREMAP_FIXED ? unmap(range_of(change->fifth, change->third)) : 0);
     case SYS_madvise: return (int)change->third == ADVICE_GUARD_INSTALL ? make_hole(range) : 0;
