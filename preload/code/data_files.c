@@ -43,8 +43,8 @@ __attribute__((noinline)) static void send_file(struct range range, int descript
 }
 
 void data_files_add(struct range range, int descriptor) {
-    if (*self.settings.companions[WIRE_COMPANION_heap] && range.end - range.start >= LEAST_BYTES &&
-        pool_takes_samples() && remember(range))
+    if (data_files_are_wanted() && range.end - range.start >= LEAST_BYTES && pool_takes_samples() &&
+        remember(range))
         send_file(range, descriptor);
 }
 

@@ -5,6 +5,8 @@
 
 #include "base/state.h"
 
+static inline bool data_files_are_wanted(void) { return *self.settings.companions[WIRE_COMPANION_heap]; }
+
 // After such a mapping is made.
 void data_files_add(struct range range, int descriptor);
 

@@ -1,5 +1,6 @@
 #include "placed/hooks.h"
 
+#include "code/data_files.h"
 #include "common/launch/site_calls.h"
 #include "placed/actions.h"
 #include "placed/clones.h"
@@ -123,10 +124,14 @@ static enum site_outcome on_call(struct site_call *call) {
     case SYS_rt_sigpending: return on_pending(call);
     case SYS_sigaltstack: return placed_program.is_relayed ? run(on_signal_stack, call) : SITE_GO_ON;
     case SYS_mmap:
-        if (call->arguments[2] & PROT_EXEC) return run(placed_modules_on_map, call);
+        if (call->arguments[2] & PROT_EXEC ||
+            (!(call->arguments[3] & MAP_ANONYMOUS) && data_files_are_wanted()))
+            return run(placed_modules_on_map, call);
         return call->arguments[3] & MAP_FIXED ? run_briefly(placed_modules_on_replace, call) : SITE_GO_ON;
     case SYS_mremap:
-        return call->arguments[3] & MREMAP_FIXED ? run_briefly(placed_modules_on_replace, call) : SITE_GO_ON;
+        return call->arguments[3] & MREMAP_FIXED || data_files_are_wanted()
+                   ? run_briefly(placed_modules_on_remap, call)
+                   : SITE_GO_ON;
     case SYS_munmap: return run_briefly(placed_modules_on_unmap, call);
     case SYS_clone:
     case SYS_clone3:

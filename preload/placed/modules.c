@@ -1,5 +1,6 @@
 #include "placed/modules.h"
 
+#include "code/data_files.h"
 #include "code/mappings.h"
 #include "code/module_ranges.h"
 #include "placed/placement.h"
@@ -43,11 +44,18 @@ static struct range range_of(long start, long size) {
 static void replace(struct range range) {
     patch_abandon(range);
     mappings_replace(range);
+    data_files_remove(range);
 }
 
 enum site_outcome placed_modules_on_replace(struct site_call *call) {
+    replace(range_of(call->arguments[0], call->arguments[1]));
+    return SITE_GO_ON;
+}
+
+enum site_outcome placed_modules_on_remap(struct site_call *call) {
     const long *given = call->arguments;
-    replace(call->number == SYS_mremap ? range_of(given[4], given[2]) : range_of(given[0], given[1]));
+    data_files_remove(range_of(given[0], given[1]));
+    if (given[3] & MREMAP_FIXED) replace(range_of(given[4], given[2]));
     return SITE_GO_ON;
 }
 
@@ -57,6 +65,10 @@ enum site_outcome placed_modules_on_map(struct site_call *call) {
     call->result = patch_make_call(call);
     if (call->result < 0 || state_is_borrowed()) return SITE_DONE;
     int descriptor = given[3] & MAP_ANONYMOUS ? -1 : (int)given[4];
+    if (!(given[2] & PROT_EXEC)) {
+        data_files_add(range_of(call->result, given[1]), descriptor);
+        return SITE_DONE;
+    }
     mappings_add(range_of(call->result, given[1]), descriptor, given[5]);
     if (descriptor >= 0) placed_runtimes_expect_module();
     return SITE_DONE;
@@ -68,5 +80,6 @@ enum site_outcome placed_modules_on_unmap(struct site_call *call) {
     placed_runtimes_before_unmap(range);
     patch_abandon(range);
     mappings_remove(range);
+    data_files_remove(range);
     return SITE_GO_ON;
 }

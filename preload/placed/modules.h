@@ -13,7 +13,9 @@ bool placed_modules_describe(uintptr_t header, struct dl_phdr_info *module);
 // For the start, with the placement's modules.
 void placed_modules_start(void);
 
-// The hooks of an mmap that makes code, of any other mmap or mremap to a fixed address, and of munmap.
-site_handler placed_modules_on_map, placed_modules_on_replace, placed_modules_on_unmap;
+// The hooks of an mmap that makes code or maps a data file, of any other to a fixed address, of mremap and of
+// munmap.
+site_handler placed_modules_on_map, placed_modules_on_replace, placed_modules_on_remap,
+    placed_modules_on_unmap;
 
 #endif

@@ -129,9 +129,21 @@ static void add_object(struct builder *builder, const struct data_object_row *ob
     row->size = MIN(row->size + size - known, PROFILE_MAX_NS);
 }
 
+// In a static program libc is known only by its lack of lines.
+static struct allocation_site find_line(const struct builder *builder, uint32_t stack_id) {
+    const struct profile *profile = &builder->profile;
+    struct allocation_site site = allocation_sites_find(builder->sites, stack_id);
+    uint32_t parent_id = PROFILE_ROW(profile, stacks, site.stack_id)->parent_id;
+    if (site.frame->line || !parent_id) return site;
+    struct allocation_site caller = allocation_sites_find(builder->sites, parent_id);
+    bool is_in_same_module = PROFILE_ROW(profile, functions, caller.frame->function_id)->module_id ==
+                             PROFILE_ROW(profile, functions, site.frame->function_id)->module_id;
+    return caller.frame->line && is_in_same_module ? caller : site;
+}
+
 static void add_line(struct builder *builder, size_t row_number, uint32_t stack_id, struct amount amount) {
     struct data_row *row = &builder->rows.items[row_number - 1];
-    struct allocation_site site = allocation_sites_find(builder->sites, stack_id);
+    struct allocation_site site = find_line(builder, stack_id);
     uint32_t leaf_id = PROFILE_ROW(&builder->profile, stacks, stack_id)->location_id;
     struct data_line line = {site.frame, site.stack_id == stack_id ? 0 : owner_of(&builder->profile, leaf_id),
                              amount};

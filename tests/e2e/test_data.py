@@ -37,7 +37,7 @@ PLACES = {
 @pytest.mark.parametrize(
     "place, compiler, flags",
     [
-        ("IN_GLOBALS", "cc", ["-O3", "-static"]),
+        ("IN_FILES", "cc", ["-O3", "-static"]),
         ("IN_GLOBALS", "cc", ["-O0"]),
         ("IN_THREAD", "clang", []),
         ("IN_FILES", "clang", ["-O3"]),
@@ -84,6 +84,15 @@ def test_an_unoptimised_vector_and_a_static_member(tickprof, program):
     assert (row["name"], row["size_bytes"]) == (f"main {line_of('allocates', 'data_vector.cc')}", 16 * MB)
     assert line_of("gathers", "data_vector.cc") in row["lines"].split(";")[0]
     assert top_row(tickprof, path, "look_up")["name"] == "store::Cache::words"
+
+
+@pytest.mark.parametrize("link", [[], ["-static"]], ids=["preload", "placed"])
+def test_files_that_take_turns_at_one_address(tickprof, program, link):
+    path = tickprof.record(program("data_files.c", *link), 2 * EACH_MS, flags=ACCESS).profile.path
+
+    for name in "first", "second":
+        rows = tickprof.rows("report", "data", path, "--filter", f"function=read_{name}", fields="kind name")
+        assert [found.rsplit("/")[-1] for kind, found in rows if kind == "file"] == [name]
 
 
 def test_an_event_stands_beside_the_time_and_runs_share_their_rows(tickprof, program):

@@ -1,4 +1,5 @@
 // Adds to each sample of CPU time, or of a counter, the data that it was waiting for.
+#include "arch/interrupted.h"
 #include "base/memory.h"
 #include "domain/counter.h"
 #include "metrics/data/live_memory.h"
@@ -90,8 +91,7 @@ struct finding {
 static bool follow_way(const struct access_plan *plan, size_t way, bool coin, struct reader reader,
                        struct finding *finding) {
     const struct sample_scene *scene = reader.scene;
-    struct access_state state = {scene->arriving->event->registers, scene->code->bias, coin, read_memory,
-                                 &reader};
+    struct access_state state = {scene->registers, scene->code->bias, coin, read_memory, &reader};
     struct access_guess guesses[ACCESS_MAX_GUESSES];
     size_t count = access_plan_guess(plan, way, &state, guesses);
     for (struct access_guess *guess = guesses; guess < guesses + count; guess++) {
@@ -131,9 +131,8 @@ static bool is_computing(struct access_way way, const struct sighting *sighting)
 static const struct access *find_access(struct data *data, const struct sample_scene *scene,
                                         enum landing landing) {
     const struct metric_context *context = data->context;
-    const struct access_plan *plan =
-        plans_get(&data->plans, scene->code, scene->pid, scene->arriving->event->registers[ARCH_REGISTER_PC],
-                  landing == LANDING_ON);
+    const struct access_plan *plan = plans_get(&data->plans, scene->code, scene->pid,
+                                               scene->registers[ARCH_REGISTER_PC], landing == LANDING_ON);
     enum access_verdict verdict = plan ? access_plan_verdict(plan) : ACCESS_UNKNOWN;
     struct finding finding = {0};
     if (verdict == ACCESS_UNKNOWN || (verdict == ACCESS_NONE && landing == LANDING_NEAR) ||
@@ -155,14 +154,20 @@ static void on_any_sample(void *state, struct arriving_sample *arriving) {
     enum landing landing = landing_of(data, arriving->event);
     if (landing == LANDING_ELSEWHERE) return;
     struct program *program = arriving->thread->program;
-    struct sample_scene scene = {context,
-                                 arriving,
-                                 resolver_find_native_code(context->resolver, program,
-                                                           arriving->event->registers[ARCH_REGISTER_PC],
-                                                           arriving->sample.time_ns),
-                                 program_data_of(data, program),
-                                 made(&arriving->thread->slots[context->slot], sizeof(struct thread_data)),
-                                 process_outer_pid(program->process)};
+    struct sample_scene scene = {
+        .context = context,
+        .arriving = arriving,
+        .registers = arriving->event->registers,
+        .program = program_data_of(data, program),
+        .thread = made(&arriving->thread->slots[context->slot], sizeof(struct thread_data)),
+        .pid = process_outer_pid(program->process)};
+    const struct unwound_frame *leaf = arriving->merged->frames.items->native;
+    struct access_state of_sample = {scene.registers, .read = read_memory,
+                                     .context = &(struct reader){.scene = &scene}};
+    uint64_t interrupted[ARCH_REGISTER_COUNT];
+    if (leaf && interrupted_find(&of_sample, leaf->address, interrupted)) scene.registers = interrupted;
+    scene.code = resolver_find_native_code(context->resolver, program, scene.registers[ARCH_REGISTER_PC],
+                                           arriving->sample.time_ns);
     owners_note_stack(&scene);
     if (scene.code) arriving->sample.access = find_access(data, &scene, landing);
 }

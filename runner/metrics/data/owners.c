@@ -10,7 +10,7 @@
 #define DEAD_STACK_BYTES (UINT64_C(64) << 10)
 
 static uint64_t stack_pointer_of(const struct sample_scene *scene) {
-    return scene->arriving->event->registers[ARCH_REGISTER_SP];
+    return scene->registers[ARCH_REGISTER_SP];
 }
 
 // The callers of a signal handler or of a goroutine may be on another stack.
@@ -138,7 +138,7 @@ bool owners_find(const struct sample_scene *scene, struct access_guess guess, st
         return true;
     }
     *sighting = (struct sighting){.kind = program->is_placed ? DATA_ANONYMOUS : DATA_NOT_KEPT};
-    return region.kind || guess.is_exact;
+    return region.kind || (guess.is_exact && !program->is_placed);
 }
 
 bool owners_is_lasting(const struct sample_scene *scene, uint64_t address) {

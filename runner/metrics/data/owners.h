@@ -24,6 +24,7 @@ struct thread_data {
 struct sample_scene {
     const struct metric_context *context;
     const struct arriving_sample *arriving;
+    const uint64_t *registers;
     const struct mapping *code; // That it is in.
     struct program_data *program;
     struct thread_data *thread;

@@ -188,8 +188,11 @@ static void add_note(struct output *output, const char *text) {
     table_add_note(&output->table, memory_copy_string(text));
 }
 
-static void explain_unnamed_memory(struct output *output) {
+static void explain_unnamed_rows(struct output *output) {
     const struct profile *profile = &output->request->report->profile;
+    if (is_notable(output, DATA_UNKNOWN))
+        add_note(output, "The address is unknown in generated code, where jumps meet, after a call, and "
+                         "without a sample.");
     if (is_notable(output, DATA_ANONYMOUS))
         add_note(output,
                  "In a static or attached program no allocations are seen, so heap blocks have no names.");
@@ -217,7 +220,7 @@ static void add_notes(struct output *output) {
                  "This measures time, not cache misses: that of the instructions which touch each object.");
     add_note(output,
              "Exact is the part whose address was known. The rest is inferred, as from an array's start.");
-    explain_unnamed_memory(output);
+    explain_unnamed_rows(output);
 }
 
 static bool load_beside(struct output *output, const char *name) {
