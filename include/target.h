@@ -5,6 +5,7 @@
 
 #include "common/bare/range.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum target_result {
@@ -46,6 +47,9 @@ struct target_thread {
     // The end of the thread's own stack, if all from the stack pointer to there may be viewed; else zero. It
     // costs a system call.
     uintptr_t (*readable_stack_end)(const struct target_thread *target);
+
+    // The thread has called an allocator. Such samples are frequent, and seldom find a runtime in mid-step.
+    bool is_allocating;
 };
 
 #endif

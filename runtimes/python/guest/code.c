@@ -31,7 +31,7 @@ static struct span read_text(struct python_objects *objects, uintptr_t string,
                              struct wire_python_text *text) {
     const struct python_layout *layout = &objects->python->layout;
     *text = (struct wire_python_text){.width = 1};
-    if (!python_is_live(objects, string, PYTHON_STRING)) return (struct span){0};
+    if (!python_is_live_member(objects, string, PYTHON_STRING)) return (struct span){0};
     struct python_characters characters =
         python_characters_of(layout, (uint32_t)python_int(objects->memory, string + layout->string.state));
     if (!characters.width) return (struct span){0};
@@ -42,7 +42,7 @@ static struct span read_text(struct python_objects *objects, uintptr_t string,
 }
 
 static struct span read_line_table(struct python_objects *objects, uintptr_t table) {
-    if (!python_is_live(objects, table, PYTHON_BYTES)) return (struct span){0};
+    if (!python_is_live_member(objects, table, PYTHON_BYTES)) return (struct span){0};
     return span_in(objects, table, PYTHON_BYTES, objects->python->layout.bytes_data,
                    length_up_to(objects, table, WIRE_PYTHON_MAX_LINE_TABLE));
 }

@@ -196,6 +196,7 @@ size_t python_frames_walk(const struct python *python, const struct target_threa
     struct walk walk;
     walk.layout = &python->layout;
     python_objects_start(&walk.objects, python, thread->memory);
+    walk.objects.trusts_members = thread->is_allocating && !python->layout.is_free_threaded;
     walk.stack = thread->stack;
     walk.chunk = walk.layout->state.chunk ? words[walk.layout->state.chunk / sizeof *words] : 0;
     walk.base_frame =

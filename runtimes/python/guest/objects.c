@@ -13,6 +13,7 @@ void python_objects_start(struct python_objects *objects, const struct python *p
                           const struct target_memory *memory) {
     objects->memory = memory;
     objects->python = python;
+    objects->trusts_members = false;
     for (size_t index = 0; index < COUNT_OF(objects->pages); index++) objects->pages[index] = UINTPTR_MAX;
 }
 
@@ -63,6 +64,12 @@ bool python_is_live(struct python_objects *objects, uintptr_t object, enum pytho
         return false;
     *known = page;
     return true;
+}
+
+bool python_is_live_member(struct python_objects *objects, uintptr_t object, enum python_type type) {
+    if (!objects->trusts_members || !object) return python_is_live(objects, object, type);
+    return python_word(objects->memory, object + objects->python->layout.object.type) ==
+           objects->python->types[type];
 }
 
 // The length may be that of no object at all, if this one was freed or half made when it was read.

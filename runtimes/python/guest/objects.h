@@ -18,11 +18,17 @@ struct python_objects {
     const struct python *python;
     const struct target_memory *memory;
     uintptr_t pages[64]; // Each holds a live object, so it can be read without asking again.
+    bool trusts_members; // See python_is_live_member.
 };
 
 void python_objects_start(struct python_objects *objects, const struct python *python,
                           const struct target_memory *memory);
 bool python_is_live(struct python_objects *objects, uintptr_t object, enum python_type type);
+
+// The same for what a live code object holds. Only the stale pointer of a half-built frame can lead to one
+// that is half made, and an allocator finds the frames whole, as tracemalloc needs them. So there, with a
+// GIL, this makes no system call.
+bool python_is_live_member(struct python_objects *objects, uintptr_t object, enum python_type type);
 
 // Whether a live object's bytes up to `end` may be read, where that follows from a length that it holds.
 bool python_reaches(struct python_objects *objects, uintptr_t object, enum python_type type, uintptr_t end);

@@ -9,7 +9,7 @@
 
 #include <time.h>
 
-enum { WAIT_STEP_NS = 100 * 1000, WAIT_STEPS = 100 * 1000, MAX_LINKS = 1024 };
+enum { WAIT_STEP_NS = 100 * 1000, WAIT_STEPS = 100 * 1000, MAX_LINKS = 1024, ALLOCATIONS_PER_NAME = 64 };
 
 static struct python python;
 static _Atomic bool is_attached;
@@ -85,6 +85,15 @@ static uintptr_t find_main_state(const struct target_memory *memory, uintptr_t *
     return 0;
 }
 
+// Looking the name up takes a dozen system calls, so of a series of allocations only a few do it.
+static bool is_name_due(const struct target_thread *thread) {
+    static _Atomic int last_tid;
+    static _Atomic unsigned skipped;
+    if (!thread->is_allocating) return true;
+    int tid = python.host->tid();
+    return atomic_exchange(&last_tid, tid) != tid || ++skipped % ALLOCATIONS_PER_NAME == 0;
+}
+
 static size_t read_thread(const struct target_thread *thread, uintptr_t handle, uintptr_t state,
                           struct wire_python_entry *entries, size_t room) {
     const struct target_memory *memory = thread->memory;
@@ -94,7 +103,7 @@ static size_t read_thread(const struct target_thread *thread, uintptr_t handle, 
         memory->compare(memory, interpreter + python.layout.interpreter.id, 0) != TARGET_OK;
     uintptr_t main_state = is_in_subinterpreter ? find_main_state(memory, &interpreter, handle) : 0;
 
-    size_t named = interpreter && room > 2 * PYTHON_THREAD_NAME_ENTRIES
+    size_t named = interpreter && room > 2 * PYTHON_THREAD_NAME_ENTRIES && is_name_due(thread)
                        ? python_thread_name_write(&python, memory, interpreter, handle, entries)
                        : 0;
     size_t count = named + python_frames_walk(&python, thread, state, entries + named, room - named);
