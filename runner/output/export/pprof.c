@@ -98,38 +98,36 @@ static void write_comment(struct output *output, const char *text) {
     WRITE_PIECE(output, .n_comments = 1, .comments = &comment);
 }
 
-static void write_heap_types(struct output *output) {
-    for (size_t index = 0; index < COUNT_OF(heap_types); index++) {
-        Pprof__Unit type = unit(output, heap_types[index].name, heap_types[index].unit);
-        WRITE_PIECE(output, .n_units = 1, .units = (Pprof__Unit *[]){&type});
+// Returns their number.
+static size_t list_sample_types(struct output *output, Pprof__Unit types[COUNT_OF(heap_types)]) {
+    const struct chosen_metric *metric = &output->report->metric;
+    if (!output->heap_type) {
+        types[0] = unit(output, "samples", "count");
+        types[1] = unit(output, metric->field, unit_of(metric->unit)->pprof_name);
+        return 2;
     }
-    Pprof__Unit period = unit(output, "space", "bytes");
-    WRITE_PIECE(output, .period_unit = &period, .default_kind = string(output, output->heap_type->name));
+    for (size_t index = 0; index < COUNT_OF(heap_types); index++)
+        types[index] = unit(output, heap_types[index].name, heap_types[index].unit);
+    return COUNT_OF(heap_types);
 }
 
 static void write_head(struct output *output) {
     const struct report *report = output->report;
+    const struct heap_type *heap_type = output->heap_type;
     const struct run_row *first = &report->profile.runs.items[0];
     int64_t elapsed_ns = 0;
     PROFILE_EACH (run, &report->profile, runs) elapsed_ns = MAX(elapsed_ns, run->elapsed_ns);
     string(output, "");
     int64_t comment = string(output, first->command);
-    Pprof__Profile head = MESSAGE(Profile, profile, .start_unix_ns = first->start_unix_ns,
-                                  .duration_ns = elapsed_ns, .n_comments = 1, .comments = &comment);
-    Pprof__Unit count, value, *units[] = {&count, &value};
-    const struct chosen_metric *metric = &report->metric;
-    if (output->heap_type) {
-        write_heap_types(output);
-    } else {
-        count = MESSAGE(Unit, unit, string(output, "samples"), string(output, "count"));
-        value = MESSAGE(Unit, unit, string(output, metric->field),
-                        string(output, unit_of(metric->unit)->pprof_name));
-        head.n_units = COUNT_OF(units);
-        head.units = units;
-        head.period_unit = &value;
-        head.period = metric_is_duration(metric) ? first->interval_ns : 0;
-    }
-    pprof__profile__pack_to_buffer(&head, &output->buffer);
+    Pprof__Unit types[COUNT_OF(heap_types)], *order[COUNT_OF(heap_types)];
+    size_t count = list_sample_types(output, types);
+    for (size_t index = 0; index < count; index++) order[index] = &types[index];
+    Pprof__Unit period_unit = heap_type ? unit(output, "space", "bytes") : types[1];
+    WRITE_PIECE(output, .n_units = count, .units = order, .start_unix_ns = first->start_unix_ns,
+                .duration_ns = elapsed_ns, .period_unit = &period_unit,
+                .period = !heap_type && metric_is_duration(&report->metric) ? first->interval_ns : 0,
+                .n_comments = 1, .comments = &comment,
+                .default_kind = heap_type ? string(output, heap_type->name) : 0);
 }
 
 static void write_warnings(struct output *output) {
