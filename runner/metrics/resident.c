@@ -14,12 +14,14 @@
 #define LABEL_RESIDENT "[resident memory]"
 
 #define BUSY_PERIOD_NS (8 * NS_PER_MS)
-#define IDLE_PERIOD_NS (250 * NS_PER_MS) // Without CPU time, only swapping and reclaim change it.
-#define FORK_AGE_NS (10 * NS_PER_MS)     // A younger child is most likely about to exec.
+#define IDLE_PERIOD_NS (250 * NS_PER_MS)
+#define BUSY_CPU_NS (4 * NS_PER_MS)  // Since its last reading; or else a sample.
+#define FORK_AGE_NS (50 * NS_PER_MS) // A younger child is most likely about to exec.
 
-// The budget, as the time that must pass for each file. One takes about 10 us, so busy processes, idle ones
-// and the search in namespaces each use at most 0.25% of a core.
-#define PER_FILE_NS (4 * NS_PER_MS)
+// The budget, as the time that must pass for each file. One takes about 5 us, so busy processes, idle ones
+// and the search in namespaces each use at most 0.25% of a core. So does going through the processes.
+#define PER_FILE_NS (2 * NS_PER_MS)
+#define PER_PROCESS_NS (20 * NS_PER_US)
 enum { LISTED_PER_FILE = 32 };   // Entries of /proc that cost as much as a file.
 enum { MAX_FILES_OF_SCAN = 64 }; // That count: the first scan reads the whole machine, once.
 
@@ -33,8 +35,8 @@ struct reading {
 
 // In a program's slot.
 struct gauge {
-    pid_t found_pid; // For one whose outer pid the model lacks.
-    uint64_t read_ns, activity;
+    pid_t found_pid;                               // For one whose outer pid the model lacks.
+    uint64_t read_ns, read_cpu_ns, last_sample_ns; // The last two as the model had them then.
     VECTOR(struct reading) early; // Readings are from the present, so they wait for the events to catch up.
     uint64_t level_bytes;         // The sum of its rows...
     uint64_t row_ns;              // ...and the time of the last.
@@ -43,6 +45,7 @@ struct gauge {
 struct resident {
     const struct metric_context *context;
     uint64_t next_poll_ns, next_scan_ns;
+    size_t busy_count; // At the last poll.
     struct inner_pids inner_pids;
 };
 
@@ -122,13 +125,13 @@ static pid_t locate(struct resident *resident, const struct process *process, ui
 static bool is_readable(const struct process *process, uint64_t now_ns) {
     const struct program *program = process->program;
     if (!process->is_confirmed || process->exec.name) return false;
-    return !program->is_placeholder ||
+    return !program->is_placeholder || program->has_published_threads ||
            (program->account.has_timers && now_ns > process->start_ns + FORK_AGE_NS);
 }
 
-// It changes whenever the process has been seen to run.
-static uint64_t activity_of(const struct process *process) {
-    return process->account.read_cpu_ns + process->program->account.last_sample_ns;
+static bool is_busy(const struct process *process, const struct gauge *gauge) {
+    return process->program->account.last_sample_ns != gauge->last_sample_ns ||
+           process->account.read_cpu_ns >= gauge->read_cpu_ns + BUSY_CPU_NS;
 }
 
 static void read_process(struct resident *resident, struct process *process, uint64_t now_ns) {
@@ -137,13 +140,16 @@ static void read_process(struct resident *resident, struct process *process, uin
     pid_t pid = pid_of(resident, process);
     if (!pid) return;
     struct reading reading = {0};
-    process_memory_read(pid, &reading.memory); // A zombie has none.
-    gauge->read_ns = reading.time_ns = resident->context->model->probe.now_ns();
-    gauge->activity = activity_of(process);
-    VECTOR_PUSH(&gauge->early, reading);
+    const struct process_probe *probe = &resident->context->model->probe;
+    bool is_known =
+        process_memory_read(pid, &reading.memory) || !probe->is_running(pid); // A zombie has none.
+    gauge->read_ns = reading.time_ns = probe->now_ns();
+    gauge->read_cpu_ns = process->account.read_cpu_ns;
+    gauge->last_sample_ns = process->program->account.last_sample_ns;
+    if (is_known) VECTOR_PUSH(&gauge->early, reading);
 }
 
-// Idle processes take turns, so that hundreds of them leave the budget to one that works.
+// Idle processes have a budget of their own, so hundreds of them take nothing from one that works.
 static void answer(void *state, struct batch *batch) {
     (void)batch;
     struct resident *resident = state;
@@ -151,7 +157,8 @@ static void answer(void *state, struct batch *batch) {
     uint64_t now_ns = model->probe.now_ns();
     if (now_ns < resident->next_poll_ns || model->takes_no_samples) return;
     uint64_t idle_period_ns = MAX(IDLE_PERIOD_NS, model->processes.count * PER_FILE_NS);
-    size_t busy_count = 0;
+    uint64_t busy_period_ns = resident->busy_count * PER_FILE_NS;
+    resident->busy_count = 0;
     MAP_EACH (entry, &model->processes) {
         struct process *process = entry->pointer;
         struct gauge *gauge = gauge_of(resident, process->program);
@@ -162,12 +169,11 @@ static void answer(void *state, struct batch *batch) {
         }
         if (!process->exec.name) take_readings(resident, process->program, model->now_ns);
         if (!is_readable(process, now_ns)) continue;
-        bool is_busy = gauge->activity != activity_of(process);
-        if (!is_busy && gauge->read_ns && now_ns < gauge->read_ns + idle_period_ns) continue;
-        busy_count += is_busy && gauge->read_ns;
-        read_process(resident, process, now_ns);
+        resident->busy_count += is_busy(process, gauge);
+        uint64_t period_ns = is_busy(process, gauge) ? busy_period_ns : idle_period_ns;
+        if (!gauge->read_ns || now_ns >= gauge->read_ns + period_ns) read_process(resident, process, now_ns);
     }
-    resident->next_poll_ns = now_ns + MAX(BUSY_PERIOD_NS, busy_count * PER_FILE_NS);
+    resident->next_poll_ns = now_ns + MAX(BUSY_PERIOD_NS, model->processes.count * PER_PROCESS_NS);
 }
 
 // The end of the first thread's row is that of its program.
