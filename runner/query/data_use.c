@@ -62,9 +62,9 @@ static struct map_key identify(const struct report *report, const struct data_ro
 
 // NULL at the root, and for a recursive call.
 static const struct profile_frame *caller_of(const struct profile *profile, struct allocation_site site) {
-    const struct profile_frame *caller = site.frame - 1;
+    const struct profile_frame *caller = site.frame->depth ? site.frame - 1 : NULL;
     uint32_t parent_id = PROFILE_ROW(profile, stacks, site.stack_id)->parent_id;
-    if (!site.frame->depth) {
+    if (!caller) {
         if (!parent_id) return NULL;
         const struct profile_location *location =
             PROFILE_ROW(profile, locations, PROFILE_ROW(profile, stacks, parent_id)->location_id);
@@ -211,8 +211,12 @@ data_row_list data_use_build(const struct report *report) {
     struct builder builder = {report, report->profile,
                               .row_numbers =
                                   memory_zeroed(report->profile.data_objects.count + 1, sizeof(size_t))};
-    builder.profile.stacks = (__typeof__(builder.profile.stacks)){0};
-    PROFILE_EACH (stack, &report->profile, stacks) VECTOR_PUSH(&builder.profile.stacks, *stack);
+    __auto_type stacks = &builder.profile.stacks;
+    stacks->capacity = stacks->count + 1;
+    stacks->items = memory_zeroed(stacks->capacity, sizeof *stacks->items);
+    if (stacks->count)
+        memcpy(stacks->items, report->profile.stacks.items, stacks->count * sizeof *stacks->items);
+    VECTOR_RESERVE(&builder.rows, DATA_ROW_KIND_COUNT);
     uint32_t *stack_ids = memory_zeroed(report->buckets.count + 1, sizeof *stack_ids);
     for (size_t index = 0; index < report->buckets.count; index++)
         stack_ids[index] = add_stack_of_access(&builder, &report->buckets.items[index]);

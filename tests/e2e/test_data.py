@@ -64,7 +64,8 @@ def test_a_gather_and_a_list_are_each_named(tickprof, program, place, compiler, 
 
 @pytest.mark.heavy
 def test_arrays_on_a_stack_and_a_static_programs_heap(tickprof, program):
-    stack, heap = program("data_shapes.c", "-DIN_STACK"), program("data_shapes.c", "-DIN_HEAP", "-static", name="alone")
+    stack = program("data_shapes.c", "-DIN_STACK")
+    heap = program("data_shapes.c", "-DIN_HEAP", "-static", name="alone")
 
     path = tickprof.record("sh", "-c", f"{stack} {EACH_MS}; {heap} {EACH_MS}", flags=ACCESS).profile.path
 
@@ -117,7 +118,8 @@ def known(workdir):
     def spend(ms, function, at_ms, *object_row, is_exact=True, mode=1):
         access = None
         if object_row:
-            access = builder.add("accesses", None, builder.add("data_objects", None, *object_row), None, is_exact)
+            object_id = builder.add("data_objects", None, *object_row)
+            access = builder.add("accesses", None, object_id, None, is_exact)
         stack = builder.stack(["main", function])
         builder.add("all_samples", None, builder.cpu, at_ms * MS, 0, 1, stack, None, ms * MS, 0, mode, access)
 
@@ -150,14 +152,15 @@ def test_rows_of_a_known_profile(tickprof, known):
     twice = tickprof.rows("report", "data", "twice.db", fields="name cpu_seconds size_bytes")
     assert twice == [(name, 2 * seconds, size) for _, name, seconds, _, size, _ in expected]
 
-    table = csv.DictReader(io.StringIO(tickprof.run("report", "data", known, "--format", "csv", "--limit", 2).stdout))
-    assert [row["name"] for row in table] == ["table", "grow"]
+    table = tickprof.run("report", "data", known, "--format", "csv", "--limit", 2).stdout
+    assert [row["name"] for row in csv.DictReader(io.StringIO(table))] == ["table", "grow"]
     text = tickprof.run("report", "data", known, "--limit", 1).stdout
-    for words in "table (app)", "25.0% sort", "5 more rows", "time, not cache misses", "--collect memory-access":
+    for words in "table (app)", "25.0% sort", "5 more rows", "not cache misses", "--collect memory-access":
         assert words in text
 
 
 def test_a_profile_without_the_data_says_how_to_record_it(tickprof, workdir, known):
     for path in released("threading.db", workdir), Builder(workdir / "plain.db").save():
         assert "--collect memory-access" in tickprof.run("report", "data", path, status=125).stderr
-    assert "cannot have that --metric" in tickprof.run("report", "data", known, "--metric", "leaked", status=125).stderr
+    refusal = tickprof.run("report", "data", known, "--metric", "leaked", status=125).stderr
+    assert "cannot have that --metric" in refusal

@@ -3,8 +3,6 @@
 #include "base/memory.h"
 #include "common/arch/cpu.h"
 
-#include <stdlib.h>
-
 enum {
     LEAST_ADDRESS = 1 << 16, // Linux maps nothing below.
     MAX_ADDRESS_BITS = 56,
@@ -76,6 +74,8 @@ static struct value choose_side(const struct guessing *guessing, bool coin) {
     return is_source ? way->source : way->address;
 }
 
+static uint64_t distance(uint64_t one, uint64_t other) { return one > other ? one - other : other - one; }
+
 size_t access_plan_guess(const struct access_plan *plan, size_t way, const struct access_state *state,
                          struct access_guess guesses[ACCESS_MAX_GUESSES]) {
     struct guessing guessing = {.way = &plan->ways[way], .guesses = guesses};
@@ -87,7 +87,7 @@ size_t access_plan_guess(const struct access_plan *plan, size_t way, const struc
         // The pointer is the nearest term.
         uint64_t pointer = 0;
         for (size_t index = 0; index < guessing.count; index++)
-            if (llabs((int64_t)(number - guesses[index].pointer)) < llabs((int64_t)(number - pointer)))
+            if (distance(number, guesses[index].pointer) < distance(number, pointer))
                 pointer = guesses[index].pointer;
         *guesses = (struct access_guess){number, pointer, guessing.way->source.node == NODE_LOST};
         return 1;

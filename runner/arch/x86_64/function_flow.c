@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+enum { MAX_PADDING = 64 }; // In instructions.
+
 static int compare_targets(const void *left, const void *right) {
     return COMPARE(((const struct flow_jump *)left)->to, ((const struct flow_jump *)right)->to);
 }
@@ -66,11 +68,13 @@ static bool is_target(const struct function_flow *flow, uint32_t index) {
 
 // Padding behind a jump never runs.
 bool function_flow_falls_into(const struct function_flow *flow, uint32_t index) {
-    for (; index > 0; index--) {
+    for (unsigned padding = 0; index > 0; index--, padding++) {
         struct decoded before;
         function_flow_decode(flow, index - 1, &before);
         ZydisMnemonic mnemonic = before.instruction.mnemonic;
-        if (mnemonic == ZYDIS_MNEMONIC_NOP && !is_target(flow, index - 1) && index > 1) continue;
+        if (mnemonic == ZYDIS_MNEMONIC_NOP && !is_target(flow, index - 1) && index > 1 &&
+            padding < MAX_PADDING)
+            continue;
         return mnemonic != ZYDIS_MNEMONIC_JMP && mnemonic != ZYDIS_MNEMONIC_RET &&
                mnemonic != ZYDIS_MNEMONIC_UD2 && mnemonic != ZYDIS_MNEMONIC_INT3;
     }

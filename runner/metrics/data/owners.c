@@ -49,9 +49,10 @@ static const struct address_space *space_of(const struct sample_scene *scene) {
 
 // A module's data lie on both sides of its code.
 static const struct mapping *find_module(const struct sample_scene *scene, uint64_t address) {
-    const struct mapping *near[] = {scene->code, address_space_find_below(space_of(scene), address),
-                                    address_space_find_from(space_of(scene), address)};
-    for (size_t index = 0; index < sizeof near / sizeof *near; index++)
+    enum { NEAR_COUNT = 3 };
+    const struct mapping *near[NEAR_COUNT] = {scene->code, address_space_find_below(space_of(scene), address),
+                                              address_space_find_from(space_of(scene), address)};
+    for (size_t index = 0; index < NEAR_COUNT; index++)
         if (near[index] && near[index]->image && image_spans(near[index]->image, address - near[index]->bias))
             return near[index];
     return NULL;

@@ -19,12 +19,12 @@ static const struct {
     const char *label; // Of a row that is no one object.
 } kinds[DATA_ROW_KIND_COUNT] = {
     [DATA_NONE] = {"none", "[computing]"},
-    [DATA_GLOBAL] = {"global"},
-    [DATA_SECTION] = {"section"},
-    [DATA_THREAD_LOCAL] = {"thread-local"},
-    [DATA_STACK] = {"stack"},
-    [DATA_FILE] = {"file"},
-    [DATA_HEAP] = {"heap"},
+    [DATA_GLOBAL] = {"global", NULL},
+    [DATA_SECTION] = {"section", NULL},
+    [DATA_THREAD_LOCAL] = {"thread-local", NULL},
+    [DATA_STACK] = {"stack", NULL},
+    [DATA_FILE] = {"file", NULL},
+    [DATA_HEAP] = {"heap", NULL},
     [DATA_NOT_KEPT] = {"not-kept", "[block not kept]"},
     [DATA_ANONYMOUS] = {"anonymous", "[heap or anonymous memory]"},
     [DATA_IN_KERNEL] = {"kernel", "[in the kernel]"},
