@@ -4,6 +4,7 @@
 
 #include "common/bare/slot.h"
 #include "common/bare/sys.h"
+#include "companions/heap/far_address.h"
 
 #include <stddef.h>
 #include <sys/mman.h>
@@ -66,14 +67,12 @@ static void join(struct node *below, struct node *above, struct node **link) {
     *link = below ? below : above;
 }
 
-// Left to itself, the kernel could choose a hole that the program is about to map over. So it is given a hint
-// far from the libraries, beside which it puts the program's mappings.
 bool area_tree_make_room(void) {
     if (first_free || unused < unused_end) return true;
     if (count >= MAX_NODES) return false;
-    uintptr_t hint = count == FIRST_NODES ? page_start((uintptr_t)first_nodes / 2) : (uintptr_t)unused_end;
-    long chunk = SYS(mmap, hint, CHUNK_NODES * sizeof *unused, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t size = CHUNK_NODES * sizeof *unused;
+    long chunk =
+        SYS(mmap, far_address_take(size), size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (chunk < 0) return false;
     unused = (struct node *)chunk;
     unused_end = unused + CHUNK_NODES;
