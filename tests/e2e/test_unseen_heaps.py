@@ -130,7 +130,8 @@ os._exit(0)"""
 
 @pytest.mark.heavy
 @pytest.mark.parametrize(
-    "cause, command", [("java", ["java", "-Xint", "-Xms16m", "-Xmx64g", "-version"]), ("v8", ["node", "-e", "0"])]
+    "cause, command",
+    [("java", ["java", "-Xint", "-Xms16m", "-Xmx64g", "-version"]), ("v8", ["node", "-e", "0"])],
 )
 def test_a_collected_heap_and_its_reservations(cause, command, tickprof):
     profile = tickprof.record(*command, flags=MEMORY).profile
