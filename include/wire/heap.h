@@ -20,7 +20,9 @@ struct wire_block {
     uint64_t address, size;
     double weight; // How many blocks of this size it stands for, without bias. Exactly 1 if it was sure to be
                    // kept.
-    uint64_t kind;
+    uint32_t kind;
+    uint32_t stratum; // One thread's blocks with the same were sampled together, one in each window of their
+                      // bytes.
 };
 
 #endif

@@ -90,6 +90,7 @@ static uint64_t value_of(uint64_t chosen_cost, size_t size) {
 static uint64_t keep(struct wire_block *block, size_t stratum, struct strata_choice choice,
                      struct wire_heap_table *table) {
     block->id = ++last_id;
+    block->stratum = (uint32_t)stratum;
     block->weight = weight_of(choice.cost, strata_cost(block->size));
     uint64_t value = value_of(choice.cost, block->size);
     uintptr_t key = block->kind == WIRE_BLOCK_HEAP ? block->address : kept_blocks_key_of_mapping(block->id);

@@ -12,7 +12,7 @@ enum {
     LIVE_BYTES_PER_WORTH = 16 * 1024,
     MAX_WORTH = 256,
 
-    LEAST_CHARGE_NS = 3000, // For the runner's sake.
+    LEAST_CHARGE_NS = 3000,     // For the runner's sake.
     MOST_CHARGE_NS = 30 * 1000, // A thread that took longer has probably lost its CPU.
     MAX_LARGE_DEBT_NS = 20 * 1000 * 1000,
     SURE_LARGE_BLOCKS = 256, // Of each stratum, whatever the debt.
@@ -57,9 +57,11 @@ static uint64_t random_below(struct strata *strata, uint64_t limit) {
 
 // Floating point could change the program's exception flags, so this works with logarithms.
 static uint64_t automatic_size(uint64_t traffic, int64_t live_bytes, const struct wire_heap_table *table) {
-    uint64_t by_debt = table->debt_ns / DEBT_PER_DOUBLING_NS, by_blocks = table->live_blocks / BLOCKS_PER_DOUBLING;
+    uint64_t by_debt = table->debt_ns / DEBT_PER_DOUBLING_NS,
+             by_blocks = table->live_blocks / BLOCKS_PER_DOUBLING;
     int price = (int)least_of(by_debt > by_blocks ? by_debt : by_blocks, MAX_DOUBLINGS);
-    uint64_t worth = least_of(1 + (uint64_t)(live_bytes > 0 ? live_bytes : 0) / LIVE_BYTES_PER_WORTH, MAX_WORTH);
+    uint64_t worth =
+        least_of(1 + (uint64_t)(live_bytes > 0 ? live_bytes : 0) / LIVE_BYTES_PER_WORTH, MAX_WORTH);
     int bits = price + log2_of(traffic) - log2_of(worth);
     return bits < 0 ? 1 : ((uint64_t)(bits % 2 ? 181 : 128) << bits / 2) / 128;
 }
@@ -67,7 +69,9 @@ static uint64_t automatic_size(uint64_t traffic, int64_t live_bytes, const struc
 // With `live_bytes` of zero it does not depend on where any point has fallen.
 static uint64_t wanted_size(uint64_t traffic, int64_t live_bytes, const struct wire_heap_table *table) {
     uint64_t interval = ledger_host->settings->memory_interval;
-    return least_of(interval == WIRE_INTERVAL_AUTOMATIC ? automatic_size(traffic, live_bytes, table) : interval, MAX_WINDOW_BYTES);
+    return least_of(interval == WIRE_INTERVAL_AUTOMATIC ? automatic_size(traffic, live_bytes, table)
+                                                        : interval,
+                    MAX_WINDOW_BYTES);
 }
 
 static void open_window(struct strata *strata, struct window *window, uint64_t size) {
@@ -77,19 +81,22 @@ static void open_window(struct strata *strata, struct window *window, uint64_t s
 // The countdown ends at the point, at the window's end, and at each multiple of STRATA_LARGE_BYTES.
 static void arm(struct strata *strata, size_t stratum, uint64_t position) {
     struct window *window = &strata->windows[stratum];
-    window->stop = least_of(position <= window->point ? window->point : window->size - 1, position | (STRATA_LARGE_BYTES - 1));
+    window->stop = least_of(position <= window->point ? window->point : window->size - 1,
+                            position | (STRATA_LARGE_BYTES - 1));
     strata->countdowns[stratum] = (int64_t)(window->stop - position);
 }
 
 static bool is_kept_for_size(struct history *history, uint64_t cost, const struct wire_heap_table *table) {
     return cost >= strata_cost(STRATA_LARGE_BYTES) &&
-           (table->large_debt_ns < MAX_LARGE_DEBT_NS || ledger_host->settings->memory_interval != WIRE_INTERVAL_AUTOMATIC ||
+           (table->large_debt_ns < MAX_LARGE_DEBT_NS ||
+            ledger_host->settings->memory_interval != WIRE_INTERVAL_AUTOMATIC ||
             (history->large_blocks < SURE_LARGE_BLOCKS && ++history->large_blocks));
 }
 
 // Whether a block takes part, and where a window is cut short, must not depend on the window's point. So that
 // is decided only where the countdown ends wherever the point is.
-struct strata_choice strata_choose(struct strata *strata, size_t stratum, uint64_t cost, const struct wire_heap_table *table) {
+struct strata_choice strata_choose(struct strata *strata, size_t stratum, uint64_t cost,
+                                   const struct wire_heap_table *table) {
     struct history *history = &histories.of[stratum];
     struct window *window = &strata->windows[stratum];
     if (strata->countdowns[stratum] >= (int64_t)cost) {
@@ -124,16 +131,20 @@ struct strata_choice strata_choose(struct strata *strata, size_t stratum, uint64
 }
 
 void strata_charge(struct strata_choice choice, uint64_t taken_ns, struct wire_heap_table *table) {
-    *(choice.is_for_size ? &table->large_debt_ns : &table->debt_ns) +=
-        taken_ns < LEAST_CHARGE_NS ? LEAST_CHARGE_NS : least_of(taken_ns, MOST_CHARGE_NS);
+    static _Atomic uint64_t usual_ns = LEAST_CHARGE_NS;
+    uint64_t earlier_ns = usual_ns;
+    uint64_t charge_ns =
+        taken_ns < LEAST_CHARGE_NS ? LEAST_CHARGE_NS : least_of(taken_ns, MOST_TIMES_USUAL * earlier_ns);
+    usual_ns = (earlier_ns * (USUAL_SAMPLES - 1) + charge_ns) / USUAL_SAMPLES;
+    *(choice.is_for_size ? &table->large_debt_ns : &table->debt_ns) += charge_ns;
 }
 
 void strata_change_live(size_t stratum, int64_t bytes) { histories.of[stratum].live_bytes += bytes; }
 
 static uint16_t find_probe(uintptr_t stack_pointer) {
     uintptr_t own = stack_pointer - sizeof(uintptr_t);
-    for (uintptr_t other = own + FRAME_ALIGNMENT; other - own <= MAX_WRAPPER_FRAME_BYTES && (other ^ own) < PROBE_PAGE_BYTES;
-         other += FRAME_ALIGNMENT)
+    for (uintptr_t other = own + FRAME_ALIGNMENT;
+         other - own <= MAX_WRAPPER_FRAME_BYTES && (other ^ own) < PROBE_PAGE_BYTES; other += FRAME_ALIGNMENT)
         if (ledger_host->is_module_code(*(const uintptr_t *)other)) return (uint16_t)(other ^ own);
     return 0;
 }
@@ -144,7 +155,8 @@ void strata_learn_probe(size_t stratum, uintptr_t caller, uintptr_t stack_pointe
     size_t index = strata_probe_index(caller, stack_pointer);
     if (!has_tried_probe[index])
         strata_probes[index] = find_probe(stack_pointer);
-    else if (strata_probes[index] && !ledger_host->is_module_code(strata_read_stack(stack_pointer, strata_probes[index])))
+    else if (strata_probes[index] &&
+             !ledger_host->is_module_code(strata_read_stack(stack_pointer, strata_probes[index])))
         strata_probes[index] = 0;
     has_tried_probe[index] = true;
 }
