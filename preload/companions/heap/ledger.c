@@ -19,6 +19,7 @@ static _Thread_local struct {
 } own;
 
 static const struct ledger_observer *observer;
+static void (*on_large_block)(uintptr_t address, size_t size);
 static _Atomic uint64_t last_id; // It goes on in the child of a fork, where no older id may come again.
 static _Atomic bool has_ended;
 
@@ -194,8 +195,9 @@ static uint64_t account_for(struct wire_block *block, struct ledger_site site) {
 
 void *ledger_allocated_slowly(const void *block, size_t size, struct ledger_site site) {
     if (own.ignoring) return (void *)block;
-    account_for(&(struct wire_block){.address = (uintptr_t)block, .size = size, .kind = WIRE_BLOCK_HEAP},
-                site);
+    struct wire_block sent = {.address = (uintptr_t)block, .size = size, .kind = WIRE_BLOCK_HEAP};
+    if (account_for(&sent, site) && size >= LEDGER_MAPPED_BYTES && on_large_block)
+        on_large_block((uintptr_t)block, size);
     if (observer) observer->allocated(block, size, site);
     return (void *)block;
 }
@@ -254,6 +256,8 @@ void ledger_ignore(bool begins) {
 void ledger_each_kept(void (*visit)(const void *block, void *argument), void *argument) {
     kept_blocks_each(visit, argument);
 }
+
+void ledger_watch_large_blocks(void (*hear)(uintptr_t address, size_t size)) { on_large_block = hear; }
 
 void ledger_observe(const struct ledger_observer *given) { observer = given; }
 

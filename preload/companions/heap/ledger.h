@@ -71,6 +71,10 @@ uint64_t ledger_mapped(uintptr_t address, size_t size, struct ledger_site site);
 // parent's ids are ignored.
 void ledger_unmapped(uint64_t id, uintptr_t address, size_t size, bool is_last);
 
+// Hears of each kept block of the heap that is large enough for glibc to map it alone. Only while starting.
+enum { LEDGER_MAPPED_BYTES = 128 * 1024 };
+void ledger_watch_large_blocks(void (*hear)(uintptr_t address, size_t size));
+
 // A value that changes whenever this thread counts an allocation.
 uint64_t ledger_thread_calls(void);
 
