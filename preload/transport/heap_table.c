@@ -32,18 +32,21 @@ static size_t allowed_groups_size(void) {
 
 // Threads may go on counting there, so its addresses stay. In zeros they find their gates unknown.
 static void replace_by_zeros(void *start, size_t size) {
-    SYS(mmap, start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    SYS(mmap, start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED,
+        -1, 0);
 }
 
 static void give_up_table(bool loses_frees) {
     struct wire_heap_table *table = atomic_exchange(&heap_table_in_use, NULL);
     if (!table) return;
-    uint64_t process_id = self.ticket.process_id;
-    struct wire_heap_slot *slot = loses_frees ? wire_claim_heap_slot(table, process_id, state_now_ns(), self.pid) : NULL;
+    uint64_t process_id = self.ticket.process_id, now_ns = state_now_ns();
+    struct wire_heap_slot *slot =
+        loses_frees ? wire_claim_heap_slot(table, process_id, now_ns, self.pid) : NULL;
     if (slot) slot->has_lost_frees = true;
+    bool is_untold = loses_frees && !slot;
     WIRE_EACH_HEAP_SLOT (slot, table) {
         if (!slot->seal || slot->process_id != process_id) continue;
-        slot->has_lost_frees |= loses_frees;
+        if (is_untold) slot->has_lost_frees = true;
         wire_end_heap_slot(slot);
     }
     replace_by_zeros(table, sizeof *table);
@@ -65,7 +68,8 @@ void heap_table_map(long pool_descriptor) {
     if (!self.settings.frees_size) return;
     size_t offset = wire_heap_table_offset(&self.settings), size = allowed_groups_size();
     size_t table_size = wire_frees_offset(&self.settings) - offset;
-    long address = SYS(mmap, NULL, table_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, pool_descriptor, offset);
+    long address =
+        SYS(mmap, NULL, table_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, pool_descriptor, offset);
     give_up_table(address < 0);
     if (address >= 0) use((char *)address, (char *)address + table_size, size);
 }
@@ -79,7 +83,9 @@ void heap_table_adopt(char *mapped_file) {
 
 void heap_table_leave(void) { give_up_table(true); }
 
-bool heap_table_exceeds_memory_limit(void) { return heap_table_in_use && allowed_groups_size() < groups_size; }
+bool heap_table_exceeds_memory_limit(void) {
+    return heap_table_in_use && allowed_groups_size() < groups_size;
+}
 
 void heap_table_follow_memory_limit(void) {
     size_t size = heap_table_in_use ? allowed_groups_size() : groups_size;
@@ -106,7 +112,8 @@ static bool nap(void) { return SYS(nanosleep, &(struct timespec){.tv_nsec = NAP_
 // The pool is also closed while another thread resizes or trades it.
 static struct wire_pool *enter_patiently(void) {
     struct wire_pool *pool = pool_enter();
-    for (int naps = 0; !pool && !pool_has_ended() && naps < NAPS_WITHOUT_PROGRESS && nap(); naps++) pool = pool_enter();
+    for (int naps = 0; !pool && !pool_has_ended() && naps < NAPS_WITHOUT_PROGRESS && nap(); naps++)
+        pool = pool_enter();
     return pool ? pool : pool_enter();
 }
 
@@ -141,7 +148,8 @@ bool heap_table_make_room(uint64_t live_blocks) {
 }
 
 static void raise_to(_Atomic uint64_t *word, uint64_t least) {
-    for (uint64_t old = *word; old < least && !atomic_compare_exchange_weak(word, &old, least);) {}
+    for (uint64_t old = *word; old < least && !atomic_compare_exchange_weak(word, &old, least);) {
+    }
 }
 
 static bool put_in_group(struct wire_free_group *group, const struct wire_free *freed) {

@@ -12,8 +12,9 @@ enum {
     LIVE_BYTES_PER_WORTH = 16 * 1024,
     MAX_WORTH = 256,
 
-    LEAST_CHARGE_NS = 3000,     // For the runner's sake.
-    MOST_CHARGE_NS = 30 * 1000, // A thread that took longer has probably lost its CPU.
+    LEAST_CHARGE_NS = 3000, // For the runner's sake.
+    USUAL_SAMPLES = 8,
+    MOST_TIMES_USUAL = 4, // A thread that took longer has probably lost its CPU.
     MAX_LARGE_DEBT_NS = 20 * 1000 * 1000,
     SURE_LARGE_BLOCKS = 256, // Of each stratum, whatever the debt.
 

@@ -34,14 +34,15 @@ struct heap_table {
     struct wire_heap_table *shared;
     struct wire_free_group *groups;
     size_t group_count, unfinished_groups; // The first so many have cells that waited in the last round.
-    uint64_t created_ns, drained_ns;
+    uint64_t created_ns, earlier_drained_ns, drained_ns;
     struct seen_slot seen[WIRE_HEAP_SLOTS];
 };
 
 uint64_t heap_table_suggested_frees_size(const struct wire_settings *settings) {
     if (!*settings->companions[WIRE_COMPANION_heap]) return 0;
     bool is_automatic = settings->memory_interval == WIRE_INTERVAL_AUTOMATIC;
-    uint64_t size = (is_automatic ? AUTOMATIC_FREE_GROUPS : CHOSEN_FREE_GROUPS) * sizeof(struct wire_free_group);
+    uint64_t size =
+        (is_automatic ? AUTOMATIC_FREE_GROUPS : CHOSEN_FREE_GROUPS) * sizeof(struct wire_free_group);
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0) size = MIN(size, limit.rlim_cur / SHARE_OF_LIMIT);
     // A file can be handed to more processes than a segment.
@@ -87,7 +88,8 @@ static void free_slot(struct heap_table *heap, struct wire_heap_slot *slot) {
     heap->shared->claimed[index / 64] &= ~(UINT64_C(1) << index % 64);
 }
 
-static void drain_slot(struct heap_table *heap, struct wire_heap_slot *slot, const struct drain_limits *limits, struct batch *batch) {
+static void drain_slot(struct heap_table *heap, struct wire_heap_slot *slot,
+                       const struct drain_limits *limits, struct batch *batch) {
     uint64_t seal = slot->seal;
     if (!seal) return;
     struct event event = {.type = EVENT_HEAP_TOTALS,
@@ -95,7 +97,8 @@ static void drain_slot(struct heap_table *heap, struct wire_heap_slot *slot, con
                           .time_ns = heap->drained_ns,
                           .process_id = __atomic_load_n(&slot->process_id, __ATOMIC_RELAXED)};
     struct heap_totals_event totals = {.begun_ns = __atomic_load_n(&slot->begun_ns, __ATOMIC_RELAXED)};
-    if (seal != wire_heap_seal(event.process_id, totals.begun_ns, event.tid) || event.process_id == EVENT_FROM_RUNNER || event.tid <= 0) {
+    if (seal != wire_heap_seal(event.process_id, totals.begun_ns, event.tid) ||
+        event.process_id == EVENT_FROM_RUNNER || event.tid <= 0) {
         batch->losses.damaged++;
         free_slot(heap, slot);
         return;
@@ -110,9 +113,14 @@ static void drain_slot(struct heap_table *heap, struct wire_heap_slot *slot, con
     totals.bytes = take_rise(&seen->counts.bytes, counts.bytes, &batch->losses);
     totals.calls = take_rise(&seen->counts.calls, counts.calls, &batch->losses);
     totals.unkept_bytes = take_rise(&seen->unkept_bytes, unkept_bytes, &batch->losses);
-    totals.has_lost_frees = slot->has_lost_frees && !seen->has_lost_frees;
-    seen->has_lost_frees |= totals.has_lost_frees;
-    if (totals.bytes || totals.calls || totals.unkept_bytes || totals.has_lost_frees) add_event(batch, event, &totals, sizeof totals);
+    if (totals.bytes || totals.calls || totals.unkept_bytes) add_event(batch, event, &totals, sizeof totals);
+    if (slot->has_lost_frees && !seen->has_lost_frees) {
+        seen->has_lost_frees = true;
+        event.time_ns = MAX(totals.begun_ns, heap->earlier_drained_ns); // The process may have ended since.
+        add_event(batch, event,
+                  &(struct heap_totals_event){.begun_ns = totals.begun_ns, .has_lost_frees = true},
+                  sizeof totals);
+    }
     if (is_ended) free_slot(heap, slot);
 }
 
@@ -125,13 +133,18 @@ static void take_free(const struct wire_free *cell, struct batch *batch) {
     struct block_freed_event freed = {.id = cell->id,
                                       .address = cell->address,
                                       .size = cell->size,
-                                      .most_bytes = cell->most_bytes == UINT32_MAX ? UINT64_MAX : cell->most_bytes,
+                                      .most_bytes =
+                                          cell->most_bytes == UINT32_MAX ? UINT64_MAX : cell->most_bytes,
                                       .is_temporary = cell->is_temporary};
-    add_event(batch, (struct event){.type = EVENT_BLOCK_FREED, .time_ns = cell->time_ns, .process_id = cell->process_id}, &freed, sizeof freed);
+    add_event(
+        batch,
+        (struct event){.type = EVENT_BLOCK_FREED, .time_ns = cell->time_ns, .process_id = cell->process_id},
+        &freed, sizeof freed);
 }
 
 // Returns whether all that were ready are taken.
-static bool drain_group(struct wire_free_group *group, const struct drain_limits *limits, struct batch *batch) {
+static bool drain_group(struct wire_free_group *group, const struct drain_limits *limits,
+                        struct batch *batch) {
     uint64_t ready = group->bits.ready, taken = 0;
     for (uint64_t rest = ready; rest; rest &= rest - 1) {
         struct wire_free *shared = &group->cells[__builtin_ctzll(rest)], cell = *shared;
@@ -169,11 +182,14 @@ void heap_table_drain(struct heap_table *heap, const struct drain_limits *limits
     if (!heap) return;
     struct wire_heap_table *shared = heap->shared;
     uint64_t now_ns = limits->now_ns == DRAIN_ALL ? clock_now_ns() : limits->now_ns;
-    uint64_t per_mille = limits->is_behind ? 0 : now_ns - heap->created_ns < LATE_AFTER_NS ? BUDGET_PER_MILLE : LATE_BUDGET_PER_MILLE;
+    uint64_t per_mille = limits->is_behind                           ? 0
+                         : now_ns - heap->created_ns < LATE_AFTER_NS ? BUDGET_PER_MILLE
+                                                                     : LATE_BUDGET_PER_MILLE;
     uint64_t paid_ns = now_ns > heap->drained_ns ? (now_ns - heap->drained_ns) / 1000 * per_mille : 0;
     pay_off(&shared->debt_ns, paid_ns);
     pay_off(&shared->large_debt_ns, paid_ns);
     shared->is_behind = limits->is_behind;
+    heap->earlier_drained_ns = heap->drained_ns;
     heap->drained_ns = now_ns;
 
     uint64_t live_blocks = 0;
@@ -220,6 +236,7 @@ void heap_table_take_answers(struct heap_table *heap, const struct batch *batch)
     VECTOR_EACH (ended, &batch->ended_heaps) map_put(&ends, MAP_KEY(ended->process_id, 0), ended->time_ns);
     struct wire_heap_slot *slot;
     WIRE_EACH_HEAP_SLOT (slot, heap->shared)
-        if (slot->seal && slot->begun_ns < map_get(&ends, MAP_KEY(slot->process_id, 0))) wire_end_heap_slot(slot);
+        if (slot->seal && slot->begun_ns < map_get(&ends, MAP_KEY(slot->process_id, 0)))
+            wire_end_heap_slot(slot);
     map_free(&ends);
 }
