@@ -74,6 +74,9 @@ $(BUILD)/placed/%.o: %
 # This runs once for each program that is started, and its time goes into system calls.
 $(BUILD)/preload/common/launch/% $(BUILD)/placed/common/launch/%: PRELOAD_FLAGS += -Os
 
+# Vectors would only prepare the slow way's arguments, on every call of malloc.
+$(BUILD)/preload/preload/companions/heap/block_hooks.c.o: PRELOAD_FLAGS += -fno-tree-vectorize
+
 # These hooks do libc's work in another way, and only their own frame tells the runner what the program called.
 STAND_INS := exec signal_action signal_mask signal_wait spawn syscall wait
 $(STAND_INS:%=$(BUILD)/preload/preload/hooks/%.c.o): PRELOAD_FLAGS += -fno-optimize-sibling-calls

@@ -69,13 +69,13 @@ OUT_OF_LINE void *new_once(size_t a, size_t b, size_t c, any_function *next, str
     char *text = next(ANY_ARGUMENTS);                                                                        \
     return text && (is_new) ? count(text, text_length(text) + 1) : text;
 
-OUT_OF_LINE void *free_kept(size_t a, size_t b, size_t c, any_function *next) {
+OUT_OF_LINE void *free_kept(size_t a, size_t b, size_t c, any_function **next) {
     ledger_freeing((void *)a);
-    return next(a, b, c, 0, 0, 0);
+    return (*next)(a, b, c, 0, 0, 0);
 }
 
 #define FREE(next, ...)                                                                                      \
-    return IS_RARE(ledger_may_be_kept((void *)a)) ? free_kept(a, b, c, next) : next(ANY_ARGUMENTS);
+    return IS_RARE(ledger_may_be_kept((void *)a)) ? free_kept(a, b, c, &(next)) : next(ANY_ARGUMENTS);
 
 #define MOVE_WITH(next, old, size, is_gone_on_failure)                                                       \
     struct ledger_block taken = take((void *)(old));                                                         \
@@ -107,7 +107,9 @@ OUT_OF_LINE void *free_kept(size_t a, size_t b, size_t c, any_function *next) {
 
 #define DEFINE_HOOK(in, name, shape, ...)                                                                    \
     static any_function *next_##in##_##name;                                                                 \
-    static void *hook_##in##_##name(ANY_PARAMETERS) { shape(next_##in##_##name, ##__VA_ARGS__) }
+    static __attribute__((aligned(64))) void *hook_##in##_##name(ANY_PARAMETERS) {                           \
+        shape(next_##in##_##name, ##__VA_ARGS__)                                                             \
+    }
 
 ENTRIES_OF_GLIBC(DEFINE_HOOK)
 ENTRIES_OF_JEMALLOC(DEFINE_HOOK)

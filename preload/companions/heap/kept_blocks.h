@@ -15,9 +15,9 @@ enum { KEPT_FILTER_SIZE = 256 * 1024, KEPT_FILTER_MASK = KEPT_FILTER_SIZE - 1 };
 
 struct kept_block {
     uint64_t id, address, size;
-    uint64_t value;         // The bytes that it stands for.
-    struct tally *tally;    // Of the thread that allocated it...
-    uint64_t thread_bytes;  // ...and what had been counted there by then.
+    uint64_t value;        // The bytes that it stands for.
+    struct tally *tally;   // Of the thread that allocated it...
+    uint64_t thread_bytes; // ...and what had been counted there by then.
     uint32_t stratum;
     bool is_temporary;
 };
@@ -27,7 +27,7 @@ extern __attribute__((visibility("hidden"))) _Atomic uint8_t kept_blocks_filter[
 
 // With a mask of zero in place of KEPT_FILTER_MASK, every block passes.
 static inline bool kept_blocks_filter_passes(const void *block, uint32_t mask) {
-    return *(volatile const uint8_t *)&kept_blocks_filter[(uint32_t)((uintptr_t)block >> 4) & mask];
+    return *(const uint8_t *)&kept_blocks_filter[(uint32_t)((uintptr_t)block >> 4) & mask];
 }
 
 // The key of a block of the heap is its address. That of a mapping is no address.

@@ -4,9 +4,9 @@
 
 enum { WEIGHT_FRACTION_BITS = 16 };
 
-static struct tally idle_tally; // Its countdowns stay zero.
+static struct wire_heap_slot closed_slot;
 
-_Thread_local struct ledger_shortcuts ledger_shortcuts = {.tally = &idle_tally};
+_Thread_local struct ledger_shortcuts ledger_shortcuts = {.slot = &closed_slot};
 
 static _Thread_local struct {
     struct tally *tally;
@@ -118,7 +118,7 @@ static uint64_t keep(struct wire_block *block, size_t stratum, struct strata_cho
 
 static void stop_for_good(void) {
     has_ended = true;
-    ledger_shortcuts.tally = &idle_tally;
+    ledger_shortcuts.slot = &closed_slot;
 }
 
 // NULL for a thread that cannot send samples.
@@ -143,7 +143,9 @@ static void count_without_sample(size_t size, struct wire_heap_table *table) {
 static uint64_t count_and_choose(struct wire_block *block, struct ledger_site site,
                                  struct wire_heap_table *table) {
     struct wire_heap_slot *slot = own_slot(table);
-    ledger_shortcuts.tally = slot && !observer ? own.tally : &idle_tally;
+    if (slot) ledger_shortcuts.countdowns = own.tally->strata.countdowns;
+    atomic_signal_fence(memory_order_seq_cst);
+    ledger_shortcuts.slot = slot && !observer ? slot : &closed_slot;
     if (!slot) {
         count_without_sample(block->size, table);
         return 0;
@@ -173,7 +175,7 @@ static uint64_t account_for(struct wire_block *block, struct ledger_site site) {
     own.slow_calls++;
     struct wire_heap_table *table = table_in_use();
     if (!table) {
-        ledger_shortcuts.tally = &idle_tally;
+        ledger_shortcuts.slot = &closed_slot;
         return 0;
     }
     if (own.is_choosing) {
@@ -200,6 +202,11 @@ void *ledger_allocated_slowly(const void *block, size_t size, struct ledger_site
         on_large_block((uintptr_t)block, size);
     if (observer) observer->allocated(block, size, site);
     return (void *)block;
+}
+
+void *ledger_overdrawn(const void *block, size_t size, struct ledger_site site, size_t stratum) {
+    ledger_shortcuts.countdowns[stratum] += (int64_t)strata_cost(size);
+    return ledger_allocated_slowly(block, size, site);
 }
 
 uint64_t ledger_mapped(uintptr_t address, size_t size, struct ledger_site site) {
@@ -250,7 +257,7 @@ void ledger_unmapped(uint64_t id, uintptr_t address, size_t size, bool is_last) 
 
 void ledger_ignore(bool begins) {
     own.ignoring += begins ? 1 : -1;
-    ledger_shortcuts.tally = &idle_tally;
+    ledger_shortcuts.slot = &closed_slot;
 }
 
 void ledger_each_kept(void (*visit)(const void *block, void *argument), void *argument) {
@@ -264,14 +271,14 @@ void ledger_observe(const struct ledger_observer *given) { observer = given; }
 // Destructors may still allocate.
 static void on_thread_end(void) {
     struct tally *tally = own.tally;
-    ledger_shortcuts.tally = &idle_tally;
+    ledger_shortcuts.slot = &closed_slot;
     own.tally = NULL;
     own.has_ended = true;
     if (tally) tally_give_back(tally);
 }
 
 static void on_fork_in_child(void) {
-    ledger_shortcuts.tally = &idle_tally;
+    ledger_shortcuts.slot = &closed_slot;
     if (!own.is_choosing) own.tally = NULL;
     tally_on_fork_in_child();
     strata_on_fork_in_child();

@@ -23,28 +23,29 @@ struct ledger_block {
     struct kept_block *entry;
 };
 
-// For the inline functions. Zeros in either member send every call the slow way.
+// For the inline functions. A slot whose gate is not open, and a mask of zero, send every call the slow way.
 extern __attribute__((visibility("hidden"))) _Thread_local struct ledger_shortcuts {
-    struct tally *tally;
+    struct wire_heap_slot *slot;
+    int64_t *countdowns;
     uint32_t filter_mask;
 } ledger_shortcuts;
 
 void ledger_start(const struct host *host);
 
 void *ledger_allocated_slowly(const void *block, size_t size, struct ledger_site site);
+void *ledger_overdrawn(const void *block, size_t size, struct ledger_site site, size_t stratum);
 
 // After an allocation that has succeeded, with the size that was asked for. Returns the block, so that a hook
 // can end in it.
 static inline __attribute__((always_inline)) void *ledger_allocated(const void *block, size_t size,
                                                                     struct ledger_site site) {
-    struct tally *tally = ledger_shortcuts.tally;
+    struct wire_heap_slot *slot = ledger_shortcuts.slot;
+    if (__builtin_expect(!tally_is_open(slot), 0)) return ledger_allocated_slowly(block, size, site);
     uint64_t cost = strata_cost(size);
-    int64_t *countdown = &tally->strata.countdowns[strata_find(site.caller, site.stack_pointer, cost)];
-    int64_t left = *countdown - (int64_t)cost;
-    struct wire_heap_slot *slot = tally->slot;
-    if (__builtin_expect(left < 0, 0) || __builtin_expect(!tally_is_open(slot), 0))
-        return ledger_allocated_slowly(block, size, site);
-    *countdown = left;
+    size_t stratum = strata_find(site.caller, site.stack_pointer, cost);
+    // To subtract in place, and take that back, is faster than to look first.
+    if (__builtin_expect((ledger_shortcuts.countdowns[stratum] -= (int64_t)cost) < 0, 0))
+        return ledger_overdrawn(block, size, site, stratum);
     tally_count_small(slot, size);
     return (void *)block;
 }

@@ -2,8 +2,9 @@
 //
 // A cheap fingerprint of the call sorts a thread's allocations into strata. Each stratum's bytes are cut into
 // windows, and the block at one random point of a window stands for all of it. That is without bias whatever
-// the windows' sizes, as long as each is chosen before its point; and a stratum that leaks is wrong by at most
-// its last window. So the sizes are free to follow the traffic: churn is sampled thinly, and the rest densely.
+// the windows' sizes, as long as each is chosen before its point; and a stratum that leaks is wrong by at
+// most its last window. So the sizes are free to follow the traffic: churn is sampled thinly, and the rest
+// densely.
 #ifndef TICKPROF_COMPANIONS_HEAP_STRATA_H
 #define TICKPROF_COMPANIONS_HEAP_STRATA_H
 
@@ -36,17 +37,29 @@ extern __attribute__((visibility("hidden"))) uint16_t strata_probes[STRATA_PROBE
 // So that a block without bytes has a chance too.
 static inline uint64_t strata_cost(size_t size) { return size + 8; }
 
+// Hides how a value came about. gcc would else work it out anew for each use, at times by way of the stack.
+static inline uintptr_t strata_opaque(uintptr_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
+
+// Where the return address lies.
+static inline uintptr_t strata_own_word(uintptr_t stack_pointer) {
+    return strata_opaque(stack_pointer - sizeof(uintptr_t));
+}
+
 static inline size_t strata_probe_index(uintptr_t caller, uintptr_t stack_pointer) {
-    return (caller + stack_pointer) % STRATA_PROBES;
+    return (caller + strata_own_word(stack_pointer)) % STRATA_PROBES;
 }
 
 static inline uintptr_t strata_read_stack(uintptr_t stack_pointer, uint16_t probe) {
-    return *(const uintptr_t *)((stack_pointer - sizeof(uintptr_t)) ^ probe);
+    return *(const uintptr_t *)(strata_own_word(stack_pointer) ^ probe);
 }
 
 static inline size_t strata_find(uintptr_t caller, uintptr_t stack_pointer, uint64_t cost) {
-    uintptr_t word = strata_read_stack(stack_pointer, strata_probes[strata_probe_index(caller, stack_pointer)]);
-    uint32_t hash = (uint32_t)(caller + stack_pointer + word) * 0x9e3779b1U;
+    uintptr_t word =
+        strata_read_stack(stack_pointer, strata_probes[strata_probe_index(caller, stack_pointer)]);
+    uint32_t hash = (uint32_t)strata_opaque(caller + strata_own_word(stack_pointer) + word) * 0x9e3779b1U;
     return (hash >> (32 - STRATA_HASH_BITS)) + (uint32_t)(63 ^ __builtin_clzll(cost));
 }
 
@@ -58,7 +71,8 @@ struct strata_choice {
     uint64_t cost;
     bool is_for_size; // It is chosen because it is large.
 };
-struct strata_choice strata_choose(struct strata *strata, size_t stratum, uint64_t cost, const struct wire_heap_table *table);
+struct strata_choice strata_choose(struct strata *strata, size_t stratum, uint64_t cost,
+                                   const struct wire_heap_table *table);
 
 // For a chosen block, once its sample is sent.
 void strata_charge(struct strata_choice choice, uint64_t taken_ns, struct wire_heap_table *table);

@@ -7,7 +7,7 @@
 
 // All that a thread needs to count and sample. It outlives the thread, and goes to a later one.
 struct tally {
-    struct wire_heap_slot *slot;   // NULL only while all the countdowns are zero.
+    struct wire_heap_slot *slot;
     struct wire_heap_table *table; // That the slot is in.
     uint64_t seal;
     _Atomic bool is_taken;
@@ -15,13 +15,12 @@ struct tally {
 };
 
 static inline bool tally_is_open(const struct wire_heap_slot *slot) {
-    return *(volatile const uint8_t *)&slot->gate == WIRE_GATE_OPEN;
+    return *(const uint8_t *)&slot->gate == WIRE_GATE_OPEN;
 }
 
 // For sizes below STRATA_LARGE_BYTES, and with `tally_mark` whenever a countdown ends.
 static inline void tally_count_small(struct wire_heap_slot *slot, size_t size) {
-    uint64_t packed = atomic_load_explicit(&slot->packed, memory_order_relaxed);
-    atomic_store_explicit(&slot->packed, packed + (size << 32) + 1, memory_order_relaxed);
+    *(uint64_t *)&slot->packed += strata_opaque((size << 32) + 1);
 }
 void tally_mark(struct wire_heap_slot *slot);
 
