@@ -90,6 +90,8 @@ struct host_subscriber {
     void (*before_unmap)(void);               // The program is about to unmap memory, or to map over it.
     void (*after_readlink)(const char *path); // Only where `path` is readable.
 
+    void (*on_own_allocations)(bool begins); // As the host's `own_allocations`.
+
     // Before the program looks up a name. A result other than NULL is the answer: for dlsym a function to run
     // in its place, and for getenv the value.
     void *(*on_dlsym)(const char *name);
@@ -125,6 +127,7 @@ struct host {
     uint64_t (*thread_cpu_ns)(void);  // Zero where it cannot be read.
     uint64_t (*times_blocked)(void);  // Its voluntary context switches, or UINT64_MAX.
     void (*name_thread)(const char *name);
+    void (*own_allocations)(bool begins);      // Around calls that allocate for tickprof. It nests.
     uintptr_t (*stack_end)(uintptr_t pointer); // How far its stack is sure to be readable from there.
 
     // HOST_TASK_MEMORY_BYTES that start as zeros and last until the thread ends; or NULL. Safe in a signal

@@ -8,7 +8,7 @@ static _Atomic unsigned subscriber_count;
 // clang-format off
 #define MEMBERS(X) \
     X(on_fork_in_child) X(on_thread_end) X(on_module) X(before_unload) X(before_unmap) X(after_readlink) \
-    X(on_dlsym) X(on_getenv) X(sync_observer) X(after_tick) X(before_exit)
+    X(on_dlsym) X(on_getenv) X(sync_observer) X(after_tick) X(on_own_allocations) X(before_exit)
 // clang-format on
 
 // For each member, one bit for each subscriber that has it. So a hook pays only for those that want to hear
@@ -52,6 +52,11 @@ void subscribers_before_unmap(void) {
 
 void subscribers_after_readlink(const char *path) {
     for (uint32_t set = having.after_readlink; set; set &= set - 1) first_of(set)->after_readlink(path);
+}
+
+void subscribers_on_own_allocations(bool begins) {
+    for (uint32_t set = having.on_own_allocations; set; set &= set - 1)
+        first_of(set)->on_own_allocations(begins);
 }
 
 uint32_t subscribers_before_unload(void) {

@@ -15,6 +15,7 @@ void subscribers_after_tick(void);
 void subscribers_on_module(const struct dl_phdr_info *module);
 void subscribers_before_unmap(void);
 void subscribers_after_readlink(const char *path);
+void subscribers_on_own_allocations(bool begins);
 
 // Pass the result of the first to the second.
 uint32_t subscribers_before_unload(void);

@@ -1,6 +1,7 @@
 #include "host/companion.h"
 
 #include "base/state.h"
+#include "base/subscribers.h"
 #include "binding/next.h"
 
 #include <dlfcn.h>
@@ -27,6 +28,9 @@ bool companion_find(const char *file_name, char path[HOST_MAX_PATH]) {
 
 void *companion_load(const char *file_name, const char *symbol) {
     char path[HOST_MAX_PATH];
+    subscribers_on_own_allocations(true);
     void *library = companion_find(file_name, path) ? NEXT(dlopen)(path, RTLD_NOW) : NULL;
-    return library ? NEXT(dlsym)(library, symbol) : NULL;
+    void *found = library ? NEXT(dlsym)(library, symbol) : NULL;
+    subscribers_on_own_allocations(false);
+    return found;
 }

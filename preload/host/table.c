@@ -65,6 +65,7 @@ const struct host host_table = {
     .times_blocked = times_blocked,
     .name_thread = name_thread,
     .stack_end = stack_copy_readable_end,
+    .own_allocations = subscribers_on_own_allocations,
     .task_memory = thread_life_task_memory,
 
     .now_ns = record_clock_now_ns,

@@ -196,12 +196,14 @@ void thread_life_adopt(void) {
     modules_before_new_thread();
     int saved_errno = errno;
     pthread_attr_t attributes;
+    subscribers_on_own_allocations(true);
     if (!sys_is_refused(SYS_sched_getaffinity) && pthread_getattr_np(pthread_self(), &attributes) == 0) {
         struct thread_plan plan = {0};
         read_stack_attributes(&attributes, &plan);
         pthread_attr_destroy(&attributes);
         thread.stack = own_stack(&plan);
     }
+    subscribers_on_own_allocations(false);
     begin(signal_stack_allocate());
     errno = saved_errno;
 }

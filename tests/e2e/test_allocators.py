@@ -98,3 +98,10 @@ def test_every_export_that_frees_or_moves_a_block_has_a_hook(tickprof, program, 
     result = tickprof.record(*preloading(library), program("allocators/where.c"), *names, flags=KEEP_ALL)
 
     assert {"free", "realloc", "_ZdaPvm"} < names and result.stdout == ""
+
+
+def test_tickprofs_own_allocations_do_not_count(tickprof, program):
+    profile = tickprof.record(program("allocators/annotates.c"), flags=KEEP_ALL).profile
+
+    assert profile.column("SELECT name FROM tasks") == ["region"]
+    assert by_function(tickprof, profile, r"main|.*dlopen.*|\[.*\]") == {"main": (1, 1234, 0)}

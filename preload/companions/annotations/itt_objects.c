@@ -21,7 +21,9 @@ static struct object *_Atomic buckets[BUCKETS];
 
 static struct object *make(enum kind kind, const char *domain, const char *name, int type) {
     int saved_errno = errno;
+    if (host) host->own_allocations(true);
     struct object *object = calloc(1, sizeof *object + text_length(name) + text_length(domain) + 2);
+    if (host) host->own_allocations(false);
     errno = saved_errno;
     if (!object) return NULL;
     char *own_domain = text_append(object->texts, name) + 1;

@@ -7,8 +7,10 @@
 #include "companions/heap/tags.h"
 
 HOST_EXPORT void tickprof_heap_start(const struct host *host) {
+    static const struct host_subscriber subscriber = {.on_own_allocations = ledger_ignore};
     if (host->version != WIRE_VERSION) return;
     ledger_start(host);
+    host->subscribe(&subscriber);
     tags_start(host);
     allocators_start(host);
     bypass_hooks_start(host);

@@ -30,7 +30,9 @@ static void *on_dlsym(const char *name) {
         !text_equal(name, "ZIP_Open"))
         return NULL;
     int saved_errno = errno;
+    host->own_allocations(true);
     if (host->is_sampled()) start();
+    host->own_allocations(false);
     errno = saved_errno;
     return NULL;
 }
