@@ -14,7 +14,7 @@ static _Thread_local struct {
     uint64_t newest_id;    // A kept block, if the thread has freed nothing since...
     uint64_t newest_calls; // ...and `ledger_thread_calls` just after it.
     unsigned ignoring;
-    bool is_choosing; // So a signal handler has interrupted that.
+    uintptr_t choosing_frame; // Of account_for while that runs, or after a signal handler has jumped out.
     bool has_ended;
 } own;
 
@@ -143,7 +143,8 @@ static void count_without_sample(size_t size, struct wire_heap_table *table) {
 static uint64_t count_and_choose(struct wire_block *block, struct ledger_site site,
                                  struct wire_heap_table *table) {
     struct wire_heap_slot *slot = own_slot(table);
-    if (slot) ledger_shortcuts.countdowns = own.tally->strata.countdowns;
+    struct tally *tally = own.tally; // A fork in a signal handler would clear that.
+    if (slot) ledger_shortcuts.countdowns = tally->strata.countdowns;
     atomic_signal_fence(memory_order_seq_cst);
     ledger_shortcuts.slot = slot && !observer ? slot : &closed_slot;
     if (!slot) {
@@ -161,7 +162,7 @@ static uint64_t count_and_choose(struct wire_block *block, struct ledger_site si
 
     uint64_t cost = strata_cost(block->size);
     size_t stratum = strata_find(site.caller, site.stack_pointer, cost);
-    struct strata_choice choice = strata_choose(&own.tally->strata, stratum, cost, table);
+    struct strata_choice choice = strata_choose(&tally->strata, stratum, cost, table);
     if (!choice.cost) return 0;
     strata_learn_probe(stratum, site.caller, site.stack_pointer);
     uint64_t id = keep(block, stratum, choice, table);
@@ -178,15 +179,16 @@ static uint64_t account_for(struct wire_block *block, struct ledger_site site) {
         ledger_shortcuts.slot = &closed_slot;
         return 0;
     }
-    if (own.is_choosing) {
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (frame < own.choosing_frame) { // In a handler that has interrupted it.
         count_without_sample(block->size, table);
         return 0;
     }
-    own.is_choosing = true;
+    own.choosing_frame = frame;
     atomic_signal_fence(memory_order_seq_cst);
     uint64_t id = count_and_choose(block, site, table);
     atomic_signal_fence(memory_order_seq_cst);
-    own.is_choosing = false;
+    own.choosing_frame = 0;
     if (id) {
         own.newest_id = id;
         own.newest_calls = ledger_thread_calls();
@@ -279,7 +281,7 @@ static void on_thread_end(void) {
 
 static void on_fork_in_child(void) {
     ledger_shortcuts.slot = &closed_slot;
-    if (!own.is_choosing) own.tally = NULL;
+    own.tally = NULL;
     tally_on_fork_in_child();
     strata_on_fork_in_child();
     kept_blocks_on_fork_in_child();
