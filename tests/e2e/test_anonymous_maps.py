@@ -49,3 +49,7 @@ def test_an_unseen_unmap_is_no_leak_after_sigkill(tickprof, program):
     flags = ["--collect", "memory,threading", "--memory-interval", "0"]
 
     assert_agrees(tickprof, tickprof.record(program("anonymous_maps.c"), "kill", flags=flags, status=137))
+
+
+def test_thousands_at_once(tickprof, program):
+    assert_agrees(tickprof, tickprof.record(program("anonymous_maps.c"), "many", 6000, flags=KEEP_ALL))

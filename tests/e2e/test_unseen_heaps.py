@@ -150,7 +150,7 @@ def test_go(flags, tickprof, program):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("flags, causes", [([], {"rust"}), (["--cfg", "counting"], set())])
+@pytest.mark.parametrize("flags, causes", [(["-Cstrip=symbols"], {"rust"}), (["--cfg", "counting"], set())])
 def test_rusts_global_allocator(flags, causes, tickprof, program):
     profile = tickprof.record(program("global_allocator.rs", *flags), flags=MEMORY).profile
 

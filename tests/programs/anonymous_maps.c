@@ -106,6 +106,7 @@ static NOINLINE void reserve(void) {
     MAP_AT(NULL, 64 * MB, PROT_NONE, PRIVATE);
     MAP_AT(NULL, TERABYTE, WRITABLE, PRIVATE | MAP_NORESERVE)[0] = 1;
     PROTECT(MAP_AT(NULL, TERABYTE, PROT_NONE, PRIVATE | MAP_NORESERVE), TERABYTE, WRITABLE);
+    PROTECT(MAP_AT(NULL, 128 * MB, PROT_NONE, PRIVATE | MAP_NORESERVE), 128 * MB, WRITABLE | PROT_EXEC);
     EXPECT(0, 0);
 }
 
@@ -162,6 +163,13 @@ static NOINLINE void behind_our_back(void) {
     EXPECT(12 * MB, 6 * MB);
 }
 
+static NOINLINE void reused_by_malloc(void) {
+    unmap_unseen(MAP(96 * MB), 96 * MB);
+    void *volatile block = malloc(64 * MB);
+    CHECK(block);
+    EXPECT(160 * MB, 64 * MB);
+}
+
 static NOINLINE void many(long count) {
     long page = sysconf(_SC_PAGESIZE);
     for (long index = 0; index < count; index++) MAP(page);
@@ -184,6 +192,7 @@ int main(int count, char **arguments) {
     for (int index = 0; index < THREADS; index++)
         CHECK(pthread_create(&threads[index], NULL, race, NULL) == 0);
     for (int index = 0; index < THREADS; index++) pthread_join(threads[index], NULL);
+    reused_by_malloc();
     behind_our_back();
     if (count == 1) return 0;
     BURN(150);

@@ -7,7 +7,8 @@
 #include <sys/mman.h>
 
 // With MAP_NORESERVE, this much at once is a sparse table or an arena that will never be filled.
-#define VAST_BYTES (UINT64_C(1) << 30)
+// A JIT, such as V8's, opens all of its room for code at once.
+enum { VAST_BYTES = 1 << 30, VAST_CODE_BYTES = 32 << 20 };
 
 enum { AUDITED_EACH_TICK = 8, MAX_UNKEPT = 1 << 15 };
 
@@ -80,8 +81,12 @@ static bool clear(struct range range, uint64_t up_to_serial) {
     return was_reserved;
 }
 
+static bool is_usable(struct range range, int protection, bool is_noreserve) {
+    size_t vast_bytes = protection & PROT_EXEC ? VAST_CODE_BYTES : VAST_BYTES;
+    return protection & PROT_WRITE && !(is_noreserve && size_of(range) >= vast_bytes);
+}
+
 static void add(struct range range, enum area_state state, bool is_noreserve, struct ledger_site site) {
-    if (is_noreserve && size_of(range) >= VAST_BYTES) state = AREA_RESERVED;
     if (!has_room()) return;
     struct area area = {
         .range = range, .serial = ++last_serial, .state = (uint8_t)state, .is_noreserve = is_noreserve};
@@ -106,7 +111,8 @@ void areas_map(struct range range, int protection, int flags, struct ledger_site
     if (!area_lock_take(host, &mask)) return;
     bool was_reserved = clear(range, UINT64_MAX) && flags & MAP_FIXED;
     enum area_state state = was_reserved ? AREA_COMMITTED : AREA_ALLOCATED;
-    add(range, protection & PROT_WRITE ? state : AREA_RESERVED, flags & MAP_NORESERVE, site);
+    bool is_noreserve = flags & MAP_NORESERVE;
+    add(range, is_usable(range, protection, is_noreserve) ? state : AREA_RESERVED, is_noreserve, site);
     area_lock_release(host, mask);
 }
 
@@ -132,7 +138,8 @@ void areas_protect(struct range range, int protection, struct ledger_site site) 
         if (area->state == (commits ? AREA_RESERVED : AREA_COMMITTED)) {
             bool is_noreserve = area->is_noreserve;
             clear(stretch, UINT64_MAX);
-            add(stretch, commits ? AREA_COMMITTED : AREA_RESERVED, is_noreserve, site);
+            add(stretch, is_usable(stretch, protection, is_noreserve) ? AREA_COMMITTED : AREA_RESERVED,
+                is_noreserve, site);
         }
         range.start = stretch.end;
     }
@@ -152,7 +159,8 @@ void areas_map_like(struct range range, const struct area *model, struct ledger_
     uint64_t mask;
     if (!area_lock_take(host, &mask)) return;
     clear(range, UINT64_MAX);
-    add(range, model->state, model->is_noreserve, site);
+    add(range, is_usable(range, PROT_WRITE, model->is_noreserve) ? model->state : AREA_RESERVED,
+        model->is_noreserve, site);
     area_lock_release(host, mask);
 }
 
@@ -204,6 +212,11 @@ static void before_exit(void) {
     area_lock_release(host, mask);
 }
 
+// Either the area was unmapped unseen, or the program has lent it to the allocator.
+static void on_large_block(uintptr_t address, size_t size) {
+    areas_map_foreign((struct range){page_start(address), address + size});
+}
+
 // The child keeps the areas, since it may commit or resize them.
 static void on_fork_in_child(void) {
     if (area_lock_reset()) area_tree_clear();
@@ -215,4 +228,5 @@ void areas_start(const struct host *given) {
         .on_fork_in_child = on_fork_in_child, .after_tick = after_tick, .before_exit = before_exit};
     host = given;
     host->subscribe(&subscriber);
+    ledger_watch_large_blocks(on_large_block);
 }

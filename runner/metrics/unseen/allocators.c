@@ -17,6 +17,7 @@ static const struct {
 } allocators[] = {
     {UNSEEN_JAVA, "JVM_GC", NULL},
     {UNSEEN_V8, "node_module_register", "v8::HandleScope::CreateHandle()$"},
+    {UNSEEN_FREE_THREADED, "_Py_MergeZeroLocalRefcount", NULL},
     {UNSEEN_PYTHON, "PyObject_Malloc", "PYTHONMALLOC: unknown allocator$"},
     {UNSEEN_SANITIZER, "__sanitizer_get_heap_size", NULL},
     {UNSEEN_JEMALLOC, "mallocx", "<jemalloc>: Malformed conf string\n$"},
@@ -63,18 +64,19 @@ static allocator_set with_text_in(const char *bytes, size_t size) {
     return found;
 }
 
-static allocator_set with_constants_of(struct image *image, Elf *elf) {
+// The union of what `test` says of the pieces of its read-only data, which overlap by MAX_TEXT_BYTES.
+static unsigned test_constants(struct image *image, Elf *elf, unsigned (*test)(const char *, size_t)) {
     GElf_Shdr header;
     struct file file;
     if (!elf_section_find(elf, ".rodata", &header) || !file_open(&file, image_path(image))) return 0;
     uint64_t size =
         file_has_identity(&file, image_identity(image)) ? MIN(header.sh_size, MAX_CONSTANT_BYTES) : 0;
     char *bytes = memory_resize(NULL, READ_BYTES, 1);
-    allocator_set found = 0;
+    unsigned found = 0;
     for (uint64_t done = 0; done < size; done += READ_BYTES - MAX_TEXT_BYTES) {
         ssize_t got = file_read(&file, bytes, MIN(size - done, READ_BYTES), header.sh_offset + done);
         if (got <= 0) break;
-        found |= with_text_in(bytes, (size_t)got);
+        found |= test(bytes, (size_t)got);
     }
     free(bytes);
     file_close(&file);
@@ -86,22 +88,30 @@ enum unseen_cause unseen_allocator_in(struct image *image) {
     if (!contents) return UNSEEN_NONE;
     if (contents->go_table) return UNSEEN_GO;
     allocator_set found = test_symbols(contents->elf, with_symbol);
-    if (!found) found = with_constants_of(image, contents->elf);
+    if (!found) found = test_constants(image, contents->elf, with_text_in);
     return found ? allocators[__builtin_ctz(found)].cause : UNSEEN_NONE;
 }
 
-enum { IS_RUST = 1, USES_SYSTEM = 2 };
+enum { MAY_BE_RUST = 1, USES_SYSTEM = 2 };
 
 // Rust's standard library calls malloc in any case, but these two only through its `System` allocator. The
-// allocator's own functions may all be inlined.
-static unsigned trait_of_rust(const char *name, bool is_defined) {
-    if (is_defined) return strcmp(name, "rust_eh_personality") == 0 ? IS_RUST : 0;
-    return strcmp(name, "calloc") == 0 || strcmp(name, "posix_memalign") == 0 ? USES_SYSTEM : 0;
+// allocator's own functions may all be inlined or stripped.
+static unsigned trait_of_import(const char *name, bool is_defined) {
+    if (is_defined) return 0;
+    if (strcmp(name, "calloc") == 0 || strcmp(name, "posix_memalign") == 0) return USES_SYSTEM;
+    return strcmp(name, "_Unwind_Backtrace") == 0 ? MAY_BE_RUST : 0;
+}
+
+static unsigned has_path_of_rust(const char *bytes, size_t size) {
+    static const char path[] = "library/std/src/";
+    return memmem(bytes, size, path, strlen(path)) != NULL;
 }
 
 enum unseen_cause unseen_allocator_of_executable(struct image *image) {
     const struct image_contents *contents = image_contents(image);
     if (!contents) return UNSEEN_NONE;
     if (contents->go_table) return UNSEEN_GO;
-    return test_symbols(contents->elf, trait_of_rust) == IS_RUST ? UNSEEN_RUST : UNSEEN_NONE;
+    bool has_own = test_symbols(contents->elf, trait_of_import) == MAY_BE_RUST &&
+                   test_constants(image, contents->elf, has_path_of_rust);
+    return has_own ? UNSEEN_RUST : UNSEEN_NONE;
 }

@@ -9,8 +9,7 @@
 // the answer. A runtime goes before the allocators that it has built in.
 enum unseen_cause unseen_allocator_in(struct image *image);
 
-// What an executable shows without such a sign: Go, or an allocator of Rust's other than the default. It
-// reads only symbols.
+// What an executable shows without such a sign: Go, or an allocator of Rust's other than the default.
 enum unseen_cause unseen_allocator_of_executable(struct image *image);
 
 #endif

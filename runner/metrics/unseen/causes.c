@@ -42,6 +42,9 @@ static const struct {
     [UNSEEN_PYTHON] = {NAMED("python"), "Python's small objects in ",
                        " are not seen one by one: each arena counts for the code that needed a new one. To "
                        "see them, set PYTHONMALLOC=malloc."},
+    [UNSEEN_FREE_THREADED] = {NAMED("python_free_threaded"), "Python's objects in ",
+                              " are not seen, since a free-threaded build always takes them from its own "
+                              "mimalloc. To see them, use a build with the GIL, and PYTHONMALLOC=malloc."},
     [UNSEEN_SANITIZER] =
         {NAMED("sanitizer"), ALL_OF,
          " are not seen, since a sanitizer has replaced malloc. To see them, build without -fsanitize."},
