@@ -44,6 +44,7 @@ struct output {
     struct table table;
     data_row_list rows;
     VECTOR(struct beside *) besides;
+    bool lacks_besides;
 };
 
 static bool is_text(const struct output *output) { return output->request->page.format == PAGE_TEXT; }
@@ -220,12 +221,19 @@ static void add_notes(struct output *output) {
                  "This measures time, not cache misses: that of the instructions which touch each object.");
     add_note(output,
              "Exact is the part whose address was known. The rest is inferred, as from an array's start.");
+    if (output->lacks_besides)
+        add_note(output,
+                 "Events get their columns when the run is over. Until then, choose one with --metric.");
     explain_unnamed_rows(output);
 }
 
 static bool load_beside(struct output *output, const char *name) {
     const struct request *request = output->request;
     if (metric_includes(&request->report->metric, name)) return true;
+    if (request->report->profile.is_recording) { // A second reading would have other samples, and no lines.
+        output->lacks_besides = true;
+        return true;
+    }
     struct report_options options = request->report->options;
     options.metric_name = name;
     struct beside *beside = memory_zeroed(1, sizeof *beside);
