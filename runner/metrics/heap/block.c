@@ -36,11 +36,23 @@ struct block *block_create(struct account *account, uint64_t size, double weight
 void block_release_account(struct heaps *heaps, struct account *account) {
     if (--account->references) return;
     model_release_thread(heaps->context->model, account->thread);
+    MAP_EACH (entry, &account->strata) free(entry->pointer);
+    map_free(&account->strata);
     free(account);
+}
+
+void block_leave_run(struct block *block) {
+    if (block->weight == 1) return;
+    if (block->earlier) block->earlier->later = NULL;
+    if (block->later) block->later->earlier = NULL;
+    block->earlier = block->later = NULL;
+    struct stratum *stratum = map_get_pointer(&block->account->strata, MAP_KEY(block->stratum, 0));
+    if (stratum && stratum->live == block) stratum->live = NULL;
 }
 
 void block_release(struct heaps *heaps, struct block *block) {
     if (--block->references) return;
+    block_leave_run(block);
     block_release_account(heaps, block->account);
     free(block);
 }

@@ -11,6 +11,9 @@ struct block *block_create(struct account *account, uint64_t size, double weight
 void block_release(struct heaps *heaps, struct block *block);
 void block_release_account(struct heaps *heaps, struct account *account);
 
+// Nothing in runs.h points to it afterwards.
+void block_leave_run(struct block *block);
+
 // What it adds to the variance of a sum. A whole number, so that a fall takes back just what the rise added.
 double block_variance(const struct block *block, enum unit unit);
 

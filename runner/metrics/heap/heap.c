@@ -62,6 +62,7 @@ static bool admits(void *state, struct program *sender, const struct event *even
     if (!heaps_admit(heaps, (double)sent->size * sent->weight, sent->weight)) return false;
     struct account *account = totals_account_of(heaps, sender, event);
     struct block *block = block_create(account, sent->size, sent->weight);
+    block->stratum = (uint16_t)sent->stratum;
     map_put_pointer(blocks, MAP_KEY(sent->id, 0), block);
     slices_log(heaps, (struct change){.block = block, .time_ns = event->time_ns, .kind = CHANGE_ALLOCATED});
     totals_on_block(heaps, account);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "metrics/heap/block.h"
 #include "metrics/heap/rows.h"
+#include "metrics/heap/runs.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -35,6 +36,7 @@ void slices_log(struct heaps *heaps, struct change change) {
 
 void slices_end_here(struct heaps *heaps) {
     if (heaps->slices.log.count) heaps->slices.log.items[heaps->slices.log.count - 1].ends_slice = true;
+    slices_cut_all(heaps);
 }
 
 static int64_t bytes_of(const struct change *change) {
@@ -102,14 +104,19 @@ static void add_change(struct heaps *heaps, struct map *sums, struct map *levels
                        const struct change *change) {
     struct block *block = change->block;
     struct row *level = row_for(levels, ROW_LEVEL, change);
-    if (change->kind == CHANGE_SHRUNK)
+    if (change->kind == CHANGE_SHRUNK) {
         rows_add(heaps, level, BYTES, change->bytes, 0);
-    else
-        block_add_to_row(heaps, block, change->kind == CHANGE_ALLOCATED ? PART_RISE : PART_FALL, level);
-    if (change->kind == CHANGE_ALLOCATED)
-        block_add_to_row(heaps, block, PART_ALLOCATED, row_for(sums, ROW_ALLOCATED, change));
-    if (change->kind == CHANGE_FREED && block->is_temporary)
-        block_add_to_row(heaps, block, PART_TEMPORARY, row_for(sums, ROW_TEMPORARY, change));
+    } else if (change->kind == CHANGE_ALLOCATED) {
+        struct row *allocated = row_for(sums, ROW_ALLOCATED, change);
+        block_add_to_row(heaps, block, PART_RISE, level);
+        block_add_to_row(heaps, block, PART_ALLOCATED, allocated);
+        runs_on_rise(heaps, block, allocated, level);
+    } else {
+        struct row *temporary = block->is_temporary ? row_for(sums, ROW_TEMPORARY, change) : NULL;
+        block_add_to_row(heaps, block, PART_FALL, level);
+        if (temporary) block_add_to_row(heaps, block, PART_TEMPORARY, temporary);
+        runs_on_fall(heaps, block, temporary, level);
+    }
 }
 
 // A level's rows get that time. Returns how many will be stored.

@@ -44,6 +44,7 @@ struct account {
     VECTOR(struct block *) open; // Those that have an estimate.
     size_t open_before_totals;   // The first so many.
     struct row *unsampled;       // Or NULL.
+    struct map strata;           // By number.
     stack_handle last_stack;     // Or zero.
     bool is_far_off;             // Its estimates are, from its totals.
     bool is_queued;              // For scaling.
@@ -66,6 +67,16 @@ struct block {
     int64_t most_bytes;          // In the level: see block_limit_level.
     int64_t surplus_bytes;       // What it adds to the level beyond `amounts`.
     bool is_freed, is_temporary, has_rows;
+
+    // See runs.h.
+    bool follows_temporary;
+    uint16_t stratum;
+    struct block *earlier, *later; // Its live neighbours; or NULL.
+};
+
+struct stratum {
+    struct block last;  // A copy, whose pointers mean nothing.
+    struct block *live; // That block, until it leaves the level.
 };
 
 struct change {
