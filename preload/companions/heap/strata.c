@@ -6,11 +6,17 @@
 // they lower the error of live memory most. The price is the same for the whole run, and doubles with each
 // step of the samples' debt, or of the number of kept blocks. Worth grows with the stratum's live bytes.
 enum {
-    DEBT_PER_DOUBLING_NS = 400 * 1000,
-    BLOCKS_PER_DOUBLING = 6 * 1024,
+    EARLY_DOUBLINGS = 12,
+    EARLY_STEP_NS = 150 * 1000,
+    LATE_STEP_NS = 1000 * 1000,
+    STEP_BLOCKS = 6 * 1024,
     MAX_DOUBLINGS = 26,
     LIVE_BYTES_PER_WORTH = 16 * 1024,
     MAX_WORTH = 256,
+
+    // One stratum of mere churn need not spend the whole budget, once it has had enough windows.
+    CHURN_WINDOW_NS = 1024 * 1024,
+    ENOUGH_CHURN_WINDOWS = 256,
 
     LEAST_CHARGE_NS = 3000, // For the runner's sake.
     USUAL_SAMPLES = 8,
@@ -44,7 +50,11 @@ void strata_start(void) { own_memory_adopt(&histories, sizeof histories); }
 
 void strata_on_fork_in_child(void) { own_memory_clear(&histories, sizeof histories); }
 
+static bool is_automatic(void) { return ledger_host->settings->memory_interval == WIRE_INTERVAL_AUTOMATIC; }
+
 static uint64_t least_of(uint64_t one, uint64_t other) { return one < other ? one : other; }
+
+static uint64_t most_of(uint64_t one, uint64_t other) { return one > other ? one : other; }
 
 static int log2_of(uint64_t value) { return 63 - __builtin_clzll(value | 1); }
 
@@ -56,27 +66,40 @@ static uint64_t random_below(struct strata *strata, uint64_t limit) {
     return (uint64_t)((unsigned __int128)(bits ^ bits >> 31) * limit >> 64);
 }
 
+// The first steps are short, so that a program's start leaves most of the credit to its work.
+static int find_price(const struct wire_heap_table *table) {
+    uint64_t debt_ns = table->debt_ns, early_ns = least_of(debt_ns, (uint64_t)EARLY_DOUBLINGS * EARLY_STEP_NS);
+    uint64_t by_debt = early_ns / EARLY_STEP_NS + (debt_ns - early_ns) / LATE_STEP_NS;
+    return (int)least_of(most_of(by_debt, table->live_blocks / STEP_BLOCKS), MAX_DOUBLINGS);
+}
+
 // Floating point could change the program's exception flags, so this works with logarithms.
 static uint64_t automatic_size(uint64_t traffic, int64_t live_bytes, const struct wire_heap_table *table) {
-    uint64_t by_debt = table->debt_ns / DEBT_PER_DOUBLING_NS,
-             by_blocks = table->live_blocks / BLOCKS_PER_DOUBLING;
-    int price = (int)least_of(by_debt > by_blocks ? by_debt : by_blocks, MAX_DOUBLINGS);
     uint64_t worth =
         least_of(1 + (uint64_t)(live_bytes > 0 ? live_bytes : 0) / LIVE_BYTES_PER_WORTH, MAX_WORTH);
-    int bits = price + log2_of(traffic) - log2_of(worth);
+    int bits = find_price(table) + log2_of(traffic) - log2_of(worth);
     return bits < 0 ? 1 : ((uint64_t)(bits % 2 ? 181 : 128) << bits / 2) / 128;
 }
 
-// With `live_bytes` of zero it does not depend on where any point has fallen.
 static uint64_t wanted_size(uint64_t traffic, int64_t live_bytes, const struct wire_heap_table *table) {
-    uint64_t interval = ledger_host->settings->memory_interval;
-    return least_of(interval == WIRE_INTERVAL_AUTOMATIC ? automatic_size(traffic, live_bytes, table)
-                                                        : interval,
-                    MAX_WINDOW_BYTES);
+    return least_of(is_automatic() ? automatic_size(traffic, live_bytes, table) : ledger_host->settings->memory_interval, MAX_WINDOW_BYTES);
 }
 
-static void open_window(struct strata *strata, struct window *window, uint64_t size) {
-    *window = (struct window){size, random_below(strata, size), 0};
+static void open_window(struct strata *strata, struct window *window, uint64_t size, uint64_t now_ns) {
+    *window = (struct window){.size = size, .point = random_below(strata, size), .opened_ns = now_ns};
+}
+
+// After `used` bytes of the last.
+static void open_next_window(struct strata *strata, size_t stratum, uint64_t used, uint64_t cost, const struct wire_heap_table *table) {
+    struct history *history = &histories.of[stratum];
+    struct window *window = &strata->windows[stratum];
+    uint64_t traffic = history->traffic += used, now_ns = ledger_host->now_ns();
+    uint64_t size = most_of(wanted_size(traffic, history->live_bytes, table), cost + 1);
+    if (is_automatic() && history->live_bytes <= 0) {
+        uint64_t at_same_pace = used * CHURN_WINDOW_NS / most_of(now_ns - window->opened_ns, 1);
+        size = most_of(size, least_of(least_of(at_same_pace, traffic / ENOUGH_CHURN_WINDOWS), MAX_WINDOW_BYTES));
+    }
+    open_window(strata, window, size, now_ns);
 }
 
 // The countdown ends at the point, at the window's end, and at each multiple of STRATA_LARGE_BYTES.
@@ -90,8 +113,14 @@ static void arm(struct strata *strata, size_t stratum, uint64_t position) {
 static bool is_kept_for_size(struct history *history, uint64_t cost, const struct wire_heap_table *table) {
     return cost >= strata_cost(STRATA_LARGE_BYTES) &&
            (table->large_debt_ns < MAX_LARGE_DEBT_NS ||
-            ledger_host->settings->memory_interval != WIRE_INTERVAL_AUTOMATIC ||
+!is_automatic() ||
             (history->large_blocks < SURE_LARGE_BLOCKS && ++history->large_blocks));
+}
+
+// The window is far too large for the present price, and has lasted for a while.
+static bool is_stale(const struct window *window, uint64_t traffic, const struct wire_heap_table *table) {
+    return wanted_size(traffic, 0, table) < window->size / STALE_WINDOW_FACTOR &&
+           ledger_host->now_ns() - window->opened_ns > (uint64_t)STALE_WINDOW_FACTOR * CHURN_WINDOW_NS;
 }
 
 // Whether a block takes part, and where a window is cut short, must not depend on the window's point. So that
@@ -112,18 +141,16 @@ struct strata_choice strata_choose(struct strata *strata, size_t stratum, uint64
         uint64_t size = wanted_size(history->traffic + cost, history->live_bytes, table);
         history->traffic += cost >= size ? cost : position;
         if (cost >= size) return (struct strata_choice){cost, false};
-        open_window(strata, window, size);
+        open_window(strata, window, size, ledger_host->now_ns());
         position = 0;
         end = cost;
     }
 
     uint64_t chosen = position <= window->point && window->point < end ? window->size : 0;
-    bool is_stale = position / STRATA_LARGE_BYTES != end / STRATA_LARGE_BYTES &&
-                    wanted_size(history->traffic + end, 0, table) < window->size / STALE_WINDOW_FACTOR;
-    if (end >= window->size || is_stale) {
+    bool is_checkpoint = position / STRATA_LARGE_BYTES != end / STRATA_LARGE_BYTES;
+    if (end >= window->size || (is_checkpoint && is_stale(window, history->traffic + end, table))) {
         uint64_t used = least_of(end, window->size);
-        uint64_t size = wanted_size(history->traffic += used, history->live_bytes, table);
-        open_window(strata, window, size > cost ? size : cost + 1);
+        open_next_window(strata, stratum, used, cost, table);
         end -= used;
         if (window->point < end) chosen += window->size;
     }

@@ -23,7 +23,7 @@ struct strata {
     int64_t countdowns[STRATA_COUNT];
 
     struct window {
-        uint64_t size, point;
+        uint64_t size, point, opened_ns;
         uint64_t stop; // Where the countdown ends, from the window's start.
     } windows[STRATA_COUNT];
     uint64_t random;

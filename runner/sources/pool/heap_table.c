@@ -16,13 +16,15 @@ enum {
     CHOSEN_FREE_GROUPS = 256 * 1024,  // With --memory-interval.
     SHARE_OF_LIMIT = 16,
 
-    // Samples may take this part of the time, and so may those of large blocks. A long run needs fewer.
-    BUDGET_PER_MILLE = 20,
-    LATE_BUDGET_PER_MILLE = 5,
+    // Samples may take this part of the CPU time, and so may those of large blocks. A long run needs fewer.
+    BUDGET_PER_MILLE = 25,
+    LATE_BUDGET_PER_MILLE = 8,
+    IDLE_SHARE = 8,
 };
 
 #define LATE_AFTER_NS (30 * NS_PER_SECOND)
-#define MAX_DEBT_NS (25 * NS_PER_MS) // Beyond what makes a difference, and soon paid off.
+#define MAX_UNSPENT_CPU_NS (100 * NS_PER_MS)
+#define MAX_DEBT_NS (21 * NS_PER_MS) // Beyond what makes a difference, and soon paid off.
 
 struct seen_slot {
     uint64_t seal, unkept_bytes;
@@ -35,6 +37,7 @@ struct heap_table {
     struct wire_free_group *groups;
     size_t group_count, unfinished_groups; // The first so many have cells that waited in the last round.
     uint64_t created_ns, earlier_drained_ns, drained_ns;
+    uint64_t unspent_cpu_ns;
     struct seen_slot seen[WIRE_HEAP_SLOTS];
 };
 
@@ -178,16 +181,30 @@ static void pay_off(_Atomic uint64_t *debt_ns, uint64_t paid_ns) {
     if (found_ns) *debt_ns -= found_ns - left_ns + MIN(left_ns, paid_ns);
 }
 
+// A program that sleeps, or waits for a CPU, earns little. Many busy threads earn no more than one.
+static void pay_debts(struct heap_table *heap, uint64_t now_ns, bool is_behind) {
+    uint64_t elapsed_ns = now_ns > heap->drained_ns ? now_ns - heap->drained_ns : 0;
+    uint64_t worked_ns = MIN(heap->unspent_cpu_ns, elapsed_ns);
+    heap->unspent_cpu_ns -= worked_ns;
+    uint64_t per_mille = now_ns - heap->created_ns < LATE_AFTER_NS ? BUDGET_PER_MILLE : LATE_BUDGET_PER_MILLE;
+    uint64_t paid_ns = is_behind ? 0 : MAX(worked_ns, elapsed_ns / IDLE_SHARE) / 1000 * per_mille;
+    pay_off(&heap->shared->debt_ns, paid_ns);
+    pay_off(&heap->shared->large_debt_ns, paid_ns);
+}
+
+void heap_table_count_cpu(struct heap_table *heap, const struct batch *batch, size_t first_event) {
+    for (size_t index = first_event; heap && index < batch->events.count; index++) {
+        const struct event *event = &batch->events.items[index];
+        if (event->type == EVENT_SAMPLE && event->sample.metric == WIRE_METRIC_cpu && event->sample.value > 0)
+            heap->unspent_cpu_ns = MIN(heap->unspent_cpu_ns + (uint64_t)event->sample.value, MAX_UNSPENT_CPU_NS);
+    }
+}
+
 void heap_table_drain(struct heap_table *heap, const struct drain_limits *limits, struct batch *batch) {
     if (!heap) return;
     struct wire_heap_table *shared = heap->shared;
     uint64_t now_ns = limits->now_ns == DRAIN_ALL ? clock_now_ns() : limits->now_ns;
-    uint64_t per_mille = limits->is_behind                           ? 0
-                         : now_ns - heap->created_ns < LATE_AFTER_NS ? BUDGET_PER_MILLE
-                                                                     : LATE_BUDGET_PER_MILLE;
-    uint64_t paid_ns = now_ns > heap->drained_ns ? (now_ns - heap->drained_ns) / 1000 * per_mille : 0;
-    pay_off(&shared->debt_ns, paid_ns);
-    pay_off(&shared->large_debt_ns, paid_ns);
+    pay_debts(heap, now_ns, limits->is_behind);
     shared->is_behind = limits->is_behind;
     heap->earlier_drained_ns = heap->drained_ns;
     heap->drained_ns = now_ns;

@@ -17,6 +17,9 @@ void heap_table_free(struct heap_table *heap);
 // Before the pool's zones, so that no free comes without its sample. One thread at a time.
 void heap_table_drain(struct heap_table *heap, const struct drain_limits *limits, struct batch *batch);
 
+// After the zones, which have added the events from that index: the budget for blocks follows the CPU time.
+void heap_table_count_cpu(struct heap_table *heap, const struct batch *batch, size_t first_event);
+
 // Once all pools are drained: moves the last totals of each program that was replaced to before its exec.
 void heap_table_order_totals(struct batch *batch);
 

@@ -244,11 +244,13 @@ double shared_pool_drain(struct shared_pool *pool, const struct drain_limits *li
     if (pool->wait_slots.table && !limits->drop_events)
         wait_slots_drain(&pool->wait_slots, limits->now_ns, batch);
     heap_table_drain(pool->heap, limits, batch);
+    size_t first_event = batch->events.count;
     double fullest = 0;
     for (size_t index = 0; index < COUNT_OF(pool->zones); index++) {
         double used = zone_drain(&pool->zones[index], limits, batch);
         if (used > fullest) fullest = used;
     }
+    heap_table_count_cpu(pool->heap, batch, first_event);
     if (batch->losses.damaged != damaged_before) pool->scans_after_damage = SCANS_AFTER_DAMAGE;
     scan_for_abandoned(pool, limits->now_ns, &batch->losses);
     return fullest;
