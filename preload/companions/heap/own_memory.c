@@ -1,6 +1,7 @@
 #include "companions/heap/own_memory.h"
 
 #include "common/bare/sys.h"
+#include "companions/heap/far_address.h"
 
 #include <sys/mman.h>
 
@@ -15,7 +16,8 @@ void own_memory_adopt(void *start, size_t size) {
 }
 
 void *own_memory_map(size_t size) {
-    long address = ALLOWED_SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    long address = ALLOWED_SYS(mmap, far_address_take(size), size, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address < 0) return NULL;
     own_memory_adopt((void *)address, size);
     return (void *)address;
