@@ -41,6 +41,7 @@ struct wire_tag_readings {
     struct wire_tag_reading registers[ARCH_REGISTER_COUNT];
     struct wire_tag_reading recent[WIRE_RECENT_TAGS]; // Of earlier ticks, whose blocks may be freed by now.
     struct wire_extent extents[ARCH_REGISTER_COUNT];
+    uint32_t has_untagged; // The program has had no room for some blocks' tags.
 };
 
 _Static_assert(sizeof(struct wire_tag_reading) == 8, "wire layout");

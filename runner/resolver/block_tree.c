@@ -80,7 +80,8 @@ void block_tree_add(struct block_tree **tree, const struct block_range *range) {
 }
 
 void block_tree_remove(struct block_tree **tree, uint64_t start) {
-    while ((*tree)->range.start != start) tree = descend(tree, start);
+    while (*tree && (*tree)->range.start != start) tree = descend(tree, start);
+    if (!*tree) return;
     struct block_tree *removed = unshare_node(*tree), *lower = removed->lower, *higher = removed->higher;
     free(removed);
     while (lower && higher) {

@@ -27,7 +27,7 @@ struct block_range *block_tree_find(struct block_tree *tree, uint64_t start, uin
 // The range must overlap none.
 void block_tree_add(struct block_tree **tree, const struct block_range *range);
 
-// A range must start there.
+// The range that starts there, if there is one.
 void block_tree_remove(struct block_tree **tree, uint64_t start);
 
 #endif

@@ -9,10 +9,15 @@
 
 enum { MAX_GENERATIONS = 16 }; // Of forks whose sizes and tags are handed down.
 
+static const struct note_wording note_untagged = {"blocks_untagged", "program had", "programs had",
+                                                  "no room to name every heap block, as under `ulimit -v`; "
+                                                  "`report data` has the rest as [block not kept]."};
+
 // It outlives its program while a forked child needs its sizes and tags.
 struct program_blocks {
     struct program_blocks *parent;
     unsigned references, generation;
+    bool has_untagged;
     struct kept_blocks kept;
     struct tagged_blocks tagged;
 };
@@ -54,15 +59,23 @@ static struct block_times times_of(const struct program_code *code, const struct
                                 held ? code->reading.samples.items[held - 1].event->time_ns : 0};
 }
 
-void blocks_take_event(struct program_code *code, const struct event *event) {
+static void take_tags(struct resolver *resolver, struct program_blocks *blocks,
+                      const struct wire_tag_readings *tags) {
+    // The falls first, or a site would seem to hold its old blocks and its new ones at once.
+    take_readings(blocks, tags->recent, WIRE_RECENT_TAGS);
+    take_readings(blocks, tags->registers, WIRE_REGISTER_COUNT);
+    if (!tags->has_untagged || blocks->has_untagged) return;
+    blocks->has_untagged = true;
+    notes_count(&resolver->model->notes, &note_untagged, 1);
+}
+
+void blocks_take_event(struct resolver *resolver, struct program_code *code, const struct event *event) {
     if (event->type == EVENT_BLOCK_FREED) {
         kept_blocks_remove(&blocks_of(code)->kept, event->detail.bytes, times_of(code, event));
     } else if (block_of(event)) {
         kept_blocks_add(&blocks_of(code)->kept, block_of(event), times_of(code, event));
-    } else if (event->type == EVENT_SAMPLE && event->sample.tags && code->blocks) {
-        // The falls first, or a site would seem to hold its old blocks and its new ones at once.
-        take_readings(code->blocks, event->sample.tags->recent, WIRE_RECENT_TAGS);
-        take_readings(code->blocks, event->sample.tags->registers, WIRE_REGISTER_COUNT);
+    } else if (event->type == EVENT_SAMPLE && event->sample.tags) {
+        take_tags(resolver, blocks_of(code), event->sample.tags);
     }
 }
 

@@ -22,7 +22,7 @@ struct block_site blocks_find(struct resolver *resolver, struct program *program
 struct program_code;
 
 // Sees each sample and event in order of time, before any is held back.
-void blocks_take_event(struct program_code *code, const struct event *event);
+void blocks_take_event(struct resolver *resolver, struct program_code *code, const struct event *event);
 
 // A sample has its frames in the resolver's `merged`. True for that of a tag, which goes no further.
 bool blocks_take_tag(struct resolver *resolver, struct program_code *code, const struct event *event);

@@ -97,7 +97,7 @@ static bool should_hold(struct resolver *resolver, struct program_code *code,
 void resolver_take_sample(struct resolver *resolver, struct program *program, const struct event *event,
                           bool is_from_hook) {
     struct program_code *code = program_code_of(resolver, program);
-    blocks_take_event(code, event);
+    blocks_take_event(resolver, code, event);
     const struct unwound_stack *native = find_frames(resolver, code, event);
     if (should_hold(resolver, code, native))
         VECTOR_PUSH(&code->reading.samples, {event_copy(event), is_from_hook});
@@ -144,7 +144,7 @@ bool resolver_take_event(struct resolver *resolver, struct program *program, str
         handed_files_add(&code->handed_files, event->file.path, event_take_descriptor(event), event->time_ns);
         program->process->outer_pid = event->file.outer_pid;
         return true;
-    case EVENT_BLOCK_FREED: blocks_take_event(code, event); return false;
+    case EVENT_BLOCK_FREED: blocks_take_event(resolver, code, event); return false;
     default: return false;
     }
 }

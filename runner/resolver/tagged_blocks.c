@@ -17,7 +17,7 @@ size_t tagged_blocks_count_sure_frames(const struct wire_tag *tag, const struct 
 }
 
 void tagged_blocks_add(struct tagged_blocks *blocks, uint32_t tag, struct tag_site site) {
-    if (tagged_blocks_find(blocks, tag)) return; // Two threads can meet a tag at once.
+    if (map_get(&blocks->indexes, MAP_KEY(tag, 0))) return; // Two threads can meet a tag at once.
     VECTOR_PUSH(&blocks->sites, site);
     map_put(&blocks->indexes, MAP_KEY(tag, 0), blocks->sites.count);
 }

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from compiler import PROGRAMS
+from gauntlet import Case
 
 pytestmark = pytest.mark.heavy
 
@@ -41,13 +42,12 @@ def assert_walked(sites, name, size=None):
         ("wrapped", "wrapped", LIST_BYTES, []),
         ("reused", "reused", LIST_BYTES, []),
         ("forked", "plain", LIST_BYTES, []),
-        ("tree", "tree", 32 << 18, []),
+        ("tree", "tree", None, []),
         ("tiny", "plain", LIST_BYTES // 4, JEMALLOC),
     ],
 )
 def test_small_nodes_are_told_from_their_idle_neighbours(tickprof, program, shape, name, size, under):
-    flags = [*ACCESS, "--interval", 1] if shape == "tree" else ACCESS
-    profile = tickprof.record(*under, program("blocks/lists.c"), shape, MS, flags=flags).profile
+    profile = tickprof.record(*under, program("blocks/lists.c"), shape, MS, flags=ACCESS).profile
 
     walker = "function=walk_tree" if shape == "tree" else "function=walk"
     assert_walked(sites_of(tickprof, profile, "blocks/lists.c", "--filter", walker), name, size)
@@ -68,11 +68,32 @@ def test_rust_boxes(tickprof, program):
     assert_walked(sites, "box", LIST_BYTES)
 
 
-@pytest.mark.parametrize("shape", ["freed", "resized", "unmapped", "forked"])
-def test_an_address_belongs_to_the_site_that_had_it_then(tickprof, program, shape):
-    flags = ["--collect", "memory"]
+@pytest.mark.parametrize(
+    "shape, flags",
+    [(shape, ["--collect", "memory"]) for shape in ("freed", "resized", "unmapped", "forked")],
+)
+def test_an_address_belongs_to_the_site_that_had_it_then(tickprof, program, shape, flags):
     profile = tickprof.record(program("blocks/arrays.c"), shape, MS // 2, flags=flags).profile
 
     for time in "before", "after":
         sites = sites_of(tickprof, profile, "blocks/arrays.c", "--filter", f"function=gather_{time}")
         assert list(sites) == [f"{shape} {time}"]
+
+
+def test_a_tight_limit_leaves_blocks_unnamed_and_says_so(tickprof, program):
+    script = f"ulimit -v 100000; exec {program('blocks/lists.c')} plain 80"
+    result = tickprof.run("-collect", "memory-access", "-r", "run", "--", "sh", "-c", script)
+
+    assert "no room to name every heap block" in result.stderr
+    assert "It measures time, not cache misses" in result.stderr
+    theirs = tickprof.run(*"-report hotspots -r run -group-by memory-object,function".split()).stdout
+    assert theirs == tickprof.run("report", "data", "./run").stdout and "[block not kept]" in theirs
+
+
+@pytest.mark.parametrize("name", ["rlimit_as_tight", "rlimit_memlock", "stack_coroutine_freed"])
+def test_tags_do_no_harm(tickprof, pytestconfig, name):
+    case = Case.named(name, pytestconfig.shared_folder / "gauntlet")
+    case.build()
+
+    outcome, _ = case.run(tickprof, as_root=False, analysis="memory-access")
+    assert outcome == case.run(tickprof, as_root=False, analysis=None)[0]

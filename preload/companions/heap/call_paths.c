@@ -6,56 +6,54 @@
 #include "companions/heap/shadow.h"
 #include "companions/heap/tag_memory.h"
 
-#include <stdatomic.h>
-
 enum {
     MAX_SLOTS = 1024, // The words of the stack that are looked at.
     NO_SLOT = UINT16_MAX,
     MAX_REPEATS = 2, // Recursion would multiply the paths at each level.
-    FREE_DEPTH = 2,  // Paths below that always branch.
+    FREE_DEPTH = 2,  // Shorter paths always branch.
     BRANCH_PRICE = 256,
     LOWEST_CODE = 64 * 1024,
     NEAR_STACK = 4096,
-    PATHS_PER_BUCKET = 4,
+    BUCKET_BITS = 14,
 };
 
 struct path {
-    uint64_t word; // Zero where the slot held no address of code.
-    uint32_t parent, next_in_bucket;
-    _Atomic uint32_t first_child, stopped_bytes;
+    uint64_t word; // Zero where the slot held no address of code. In a root, whether blocks are large.
+    struct path *parent, *next_in_bucket;
+    struct path *_Atomic first_child;
+    uint32_t number;
+    _Atomic uint32_t stopped_bytes;
     uint16_t slot;              // Of `word`.
     _Atomic uint16_t next_slot; // Of its children's.
     uint8_t depth, repeats;
 };
 
-static const struct host *host;
-static struct path *paths;
-static _Atomic uint32_t *buckets;
-static uint32_t capacity;
-static _Atomic uint32_t used = 1;
-static _Atomic uint32_t roots; // That of small blocks; the next is that of large ones.
+typedef struct path *_Atomic path_link;
 
-static uint32_t claim(uint32_t count) {
-    if (atomic_load_explicit(&used, memory_order_relaxed) + count > capacity) return 0;
-    uint32_t first = atomic_fetch_add(&used, count);
-    return first + count <= capacity ? first : 0;
+static const struct host *host;
+static struct tag_table paths;
+static _Atomic uint32_t last_number;
+static path_link *buckets; // By parent and word.
+static path_link roots[2];
+
+static struct path *new_path(uint64_t word) {
+    uint32_t most = (1 << WIRE_TAG_BITS) - 1, number = last_number < most ? ++last_number : 0;
+    struct path *path = number && number <= most ? tag_table_entry(&paths, number, sizeof *path, true) : NULL;
+    if (!path) return NULL;
+    path->word = word;
+    path->number = number;
+    return path;
 }
 
 void call_paths_forget(void) {
-    uint32_t first = claim(2);
-    if (first) paths[first + 1].word = true;
-    atomic_store_explicit(&roots, first, memory_order_release);
+    for (size_t is_large = 0; buckets && is_large < 2; is_large++) roots[is_large] = new_path(is_large);
 }
 
-uint32_t call_paths_start(const struct host *given) {
+void call_paths_start(const struct host *given) {
     host = given;
-    capacity = 1 << WIRE_TAG_BITS;
-    while (capacity > PATHS_PER_BUCKET && capacity * sizeof *paths > tag_memory_room() / 8) capacity /= 2;
-    paths = tag_memory_map(capacity * sizeof *paths + capacity / PATHS_PER_BUCKET * sizeof *buckets);
-    if (!paths) return 0;
-    buckets = (_Atomic uint32_t *)(paths + capacity);
+    void *_Atomic memory = NULL;
+    buckets = tag_memory_create(&memory, sizeof *buckets << BUCKET_BITS);
     call_paths_forget();
-    return capacity;
 }
 
 // The part of the caller's stack that can be read.
@@ -69,9 +67,9 @@ static struct stack_top stack_top_at(uintptr_t pointer) {
     return (struct stack_top){(const uint64_t *)pointer, count < MAX_SLOTS ? count : MAX_SLOTS};
 }
 
-static bool has_word(uint32_t path, uint64_t word) {
-    for (; paths[path].parent; path = paths[path].parent)
-        if (paths[path].word == word) return true;
+static bool has_word(const struct path *path, uint64_t word) {
+    for (; path->parent; path = path->parent)
+        if (path->word == word) return true;
     return false;
 }
 
@@ -89,43 +87,40 @@ static bool is_surely_data(uint64_t word, struct stack_top stack) {
 // A large program has far more paths than there is room for. So the fuller the tree, the more bytes must have
 // ended at a node before it gets another branch.
 static bool deserves_branch(struct path *path, size_t size) {
-    uint64_t thousands = atomic_load_explicit(&used, memory_order_relaxed) / 1024;
+    uint64_t thousands = atomic_load_explicit(&last_number, memory_order_relaxed) / 1024;
     uint64_t bytes = atomic_load_explicit(&path->stopped_bytes, memory_order_relaxed) + size;
     bool is_due = path->depth < FREE_DEPTH || bytes >= thousands * thousands * BRANCH_PRICE;
     atomic_store_explicit(&path->stopped_bytes, is_due ? 0 : (uint32_t)bytes, memory_order_relaxed);
     return is_due;
 }
 
-static _Atomic uint32_t *bucket_of(uint32_t parent, uint64_t word) {
-    uint64_t hash = (word + ((uint64_t)parent << 20)) * 0x9e3779b97f4a7c15U;
-    return &buckets[hash >> 40 & (capacity / PATHS_PER_BUCKET - 1)];
+static path_link *bucket_of(const struct path *parent, uint64_t word) {
+    return &buckets[(word + ((uint64_t)parent->number << 20)) * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS)];
 }
 
-static uint32_t find_child(uint32_t parent, uint16_t slot, uint64_t word) {
-    uint32_t child = atomic_load_explicit(bucket_of(parent, word), memory_order_acquire);
-    while (child && (paths[child].word != word || paths[child].parent != parent || paths[child].slot != slot))
-        child = paths[child].next_in_bucket;
+static struct path *find_child(const struct path *parent, uint16_t slot, uint64_t word) {
+    struct path *child = atomic_load_explicit(bucket_of(parent, word), memory_order_acquire);
+    while (child && (child->word != word || child->parent != parent || child->slot != slot))
+        child = child->next_in_bucket;
     return child;
 }
 
 // Two threads may add the same path, which costs only room.
-static uint32_t add_child(uint32_t parent, uint16_t slot, uint64_t word, struct stack_top stack) {
-    uint32_t number = claim(1), none = 0;
-    if (!number) return 0;
-    struct path *path = &paths[number], *above = &paths[parent];
-    path->word = word;
+static struct path *add_child(struct path *parent, uint16_t slot, uint64_t word, struct stack_top stack) {
+    struct path *path = new_path(word), *none = NULL;
+    if (!path) return NULL;
     path->parent = parent;
     path->slot = slot;
-    path->depth = above->depth + (word != 0);
-    path->repeats = above->repeats + (word && has_word(parent, word));
+    path->depth = parent->depth + (word != 0);
+    path->repeats = parent->repeats + (word && has_word(parent, word));
     bool is_last = path->depth == WIRE_MAX_PATH_WORDS || path->repeats == MAX_REPEATS;
-    path->next_slot = is_last ? NO_SLOT : find_code(stack, above->parent ? slot + 1U : 0);
+    path->next_slot = is_last ? NO_SLOT : find_code(stack, parent->parent ? slot + 1U : 0);
 
-    _Atomic uint32_t *bucket = bucket_of(parent, word);
+    path_link *bucket = bucket_of(parent, word);
     path->next_in_bucket = atomic_load(bucket);
-    while (!atomic_compare_exchange_weak(bucket, &path->next_in_bucket, number)) continue;
-    atomic_compare_exchange_strong(&above->first_child, &none, number);
-    return number;
+    while (!atomic_compare_exchange_weak(bucket, &path->next_in_bucket, path)) continue;
+    atomic_compare_exchange_strong(&parent->first_child, &none, path);
+    return path;
 }
 
 struct search {
@@ -134,47 +129,50 @@ struct search {
     bool is_branching;
 };
 
-// Returns the node to go on from, or zero.
-__attribute__((noinline)) static uint32_t step_aside(uint32_t path, uint16_t slot, struct search *search) {
+// Returns the node to go on from, or NULL.
+__attribute__((noinline)) static struct path *step_aside(struct path *path, uint16_t slot,
+                                                         struct search *search) {
     uint64_t word = search->stack.words[slot];
-    uint32_t child = find_child(path, slot, word);
+    struct path *child = word ? find_child(path, slot, word) : NULL;
     if (child) return child;
     if (!shadow_is_code(word)) {
         if (is_surely_data(word, search->stack)) { // So the slot holds no return address.
-            paths[path].next_slot = find_code(search->stack, slot + 1U);
-            paths[path].first_child = 0;
+            path->next_slot = find_code(search->stack, slot + 1U);
+            path->first_child = NULL;
             return path;
         }
         word = 0;
-        if ((child = find_child(path, slot, word))) return child;
+        child = find_child(path, slot, word);
+        if (child) return child;
     }
-    search->is_branching = search->is_branching || deserves_branch(&paths[path], search->size);
-    return search->is_branching ? add_child(path, slot, word, search->stack) : 0;
+    search->is_branching = search->is_branching || deserves_branch(path, search->size);
+    return search->is_branching ? add_child(path, slot, word, search->stack) : NULL;
 }
 
 uint32_t call_paths_find(struct ledger_site site, size_t size) {
-    uint32_t root = atomic_load_explicit(&roots, memory_order_acquire);
+    struct path *root = atomic_load_explicit(&roots[size >= WIRE_LARGE_BLOCK], memory_order_acquire);
     if (!root) return 0;
-    root += size >= WIRE_LARGE_BLOCK;
     struct search search = {stack_top_at(site.stack_pointer), size, false};
-    uint32_t path = find_child(root, 0, site.caller);
+    struct path *path = find_child(root, 0, site.caller);
     if (!path) path = add_child(root, 0, site.caller, search.stack);
-    while (path) {
-        uint16_t slot = atomic_load_explicit(&paths[path].next_slot, memory_order_relaxed);
+    if (!path) return 0;
+    for (;;) {
+        uint16_t slot = atomic_load_explicit(&path->next_slot, memory_order_relaxed);
         if (slot >= search.stack.count) break;
-        uint32_t next = atomic_load_explicit(&paths[path].first_child, memory_order_acquire);
-        if (!next || paths[next].word != search.stack.words[slot] || paths[next].slot != slot)
+        struct path *next = atomic_load_explicit(&path->first_child, memory_order_acquire);
+        if (!next || next->word != search.stack.words[slot] || next->slot != slot)
             next = step_aside(path, slot, &search);
         if (!next) break;
         path = next;
     }
-    return path;
+    return path->number;
 }
 
-void call_paths_describe(uint32_t path, struct wire_tag *tag) {
-    tag->tag = path;
-    for (size_t index = paths[path].depth; index < WIRE_MAX_PATH_WORDS; index++) tag->words[index] = 0;
-    for (; paths[path].parent; path = paths[path].parent)
-        if (paths[path].word) tag->words[paths[path].depth - 1] = paths[path].word;
-    tag->is_large = (uint32_t)paths[path].word;
+void call_paths_describe(uint32_t number, struct wire_tag *tag) {
+    const struct path *path = tag_table_entry(&paths, number, sizeof *path, false);
+    tag->tag = number;
+    for (size_t index = path->depth; index < WIRE_MAX_PATH_WORDS; index++) tag->words[index] = 0;
+    for (; path->parent; path = path->parent)
+        if (path->word) tag->words[path->depth - 1] = path->word;
+    tag->is_large = (uint32_t)path->word;
 }

@@ -9,13 +9,12 @@
 #include "companions/heap/ledger.h"
 #include "wire/tags.h"
 
-// Returns one more than the highest number that there can be. After zero nothing else may be called.
-uint32_t call_paths_start(const struct host *host);
+void call_paths_start(const struct host *host);
 
 // For a block that the calling thread has been given. Zero where there is no room for another.
 uint32_t call_paths_find(struct ledger_site site, size_t size);
 
-void call_paths_describe(uint32_t path, struct wire_tag *tag);
+void call_paths_describe(uint32_t number, struct wire_tag *tag);
 
 // For when an address has come to mean other code: no path is found again.
 void call_paths_forget(void);

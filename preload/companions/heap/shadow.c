@@ -2,15 +2,14 @@
 
 #include "companions/heap/tag_memory.h"
 
-#include <stdatomic.h>
-
 // A block is covered with the largest cells that fit, from granules to whole regions.
 enum {
     GRANULE_BITS = 4,
     SMALL_CELL_BITS = 9,
     LARGE_CELL_BITS = 14,
     REGION_BITS = 20,
-    ZONE_BITS = 32,
+    ZONE_BITS = 30,
+    DIRECTORY_BITS = 40,
     CODE_BITS = 12, // No page is smaller.
     GRANULE = 1 << GRANULE_BITS,
     REGION = 1 << REGION_BITS,
@@ -38,37 +37,28 @@ struct zone {
     struct region regions[1 << (ZONE_BITS - REGION_BITS)];
 };
 
-static void *_Atomic *zones;
+struct directory {
+    void *_Atomic zones[1 << (DIRECTORY_BITS - ZONE_BITS)];
+};
+
+static void *_Atomic directories[1 << (SHADOW_ADDRESS_BITS - DIRECTORY_BITS)];
 
 static uint32_t load(const cell *from) { return atomic_load_explicit(from, memory_order_relaxed); }
 static void store(cell *to, uint32_t value) { atomic_store_explicit(to, value, memory_order_relaxed); }
 
-bool shadow_start(void) {
-    zones = tag_memory_map(sizeof *zones << (SHADOW_ADDRESS_BITS - ZONE_BITS));
-    return zones;
-}
-
-__attribute__((noinline)) static void *create(void *_Atomic *link, size_t size) {
-    void *made = tag_memory_map(size), *other = NULL;
-    if (!made || atomic_compare_exchange_strong(link, &other, made)) return made;
-    tag_memory_unmap(made, size);
-    return other;
-}
-
-static inline void *follow(void *_Atomic *link, size_t size, bool may_create) {
-    void *table = atomic_load_explicit(link, memory_order_acquire);
-    return table || !may_create ? table : create(link, size);
-}
-
 static inline struct region *region_at(uintptr_t address, bool may_create) {
     if (address >> SHADOW_ADDRESS_BITS) return NULL;
-    struct zone *zone = follow(&zones[address >> ZONE_BITS], sizeof *zone, may_create);
-    return zone ? &zone->regions[(uint32_t)address >> REGION_BITS] : NULL;
+    struct directory *directory =
+        tag_memory_follow(&directories[address >> DIRECTORY_BITS], sizeof *directory, may_create);
+    if (!directory) return NULL;
+    size_t index = address % (UINT64_C(1) << DIRECTORY_BITS) >> ZONE_BITS;
+    struct zone *zone = tag_memory_follow(&directory->zones[index], sizeof *zone, may_create);
+    return zone ? &zone->regions[address % (1U << ZONE_BITS) >> REGION_BITS] : NULL;
 }
 
 static inline struct leaf *leaf_at(uintptr_t address, bool is_upper_half, bool may_create) {
     struct region *region = region_at(address, may_create);
-    return region ? follow(&region->leaves[is_upper_half], sizeof(struct leaf), may_create) : NULL;
+    return region ? tag_memory_follow(&region->leaves[is_upper_half], sizeof(struct leaf), may_create) : NULL;
 }
 
 static bool is_in_upper_half(uintptr_t address) { return address & GRANULE / 2; }

@@ -17,9 +17,6 @@ struct shadow_block {
     uint64_t size;
 };
 
-// Without memory, nothing else may be called.
-bool shadow_start(void);
-
 // Before the block is freed. Returns what was there; no tag unless a block starts at that address.
 struct shadow_block shadow_remove(uintptr_t start);
 

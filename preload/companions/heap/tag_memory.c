@@ -19,26 +19,26 @@ static uint64_t limit_of(int resource) {
     return limit.rlim_cur;
 }
 
-size_t tag_memory_room(void) {
+static bool has_room(size_t size) {
     uint64_t space = limit_of(RLIMIT_AS), data = limit_of(RLIMIT_DATA);
-    size_t allowed = (space < data ? space : data) / SHARE_OF_LIMIT, taken = mapped;
-    return allowed > taken ? allowed - taken : 0;
+    return mapped + size <= (space < data ? space : data) / SHARE_OF_LIMIT;
 }
 
-void *tag_memory_map(size_t size) {
+void *tag_memory_create(void *_Atomic *link, size_t size) {
     if (has_failed) return NULL;
-    long memory = -ENOMEM;
-    if (!host->is_refused(SYS_mmap) && size <= tag_memory_room())
-        memory =
+    long address = -ENOMEM;
+    if (!host->is_refused(SYS_mmap) && has_room(size))
+        address =
             SYS(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory < 0) {
+    if (address < 0) {
         has_failed = true;
         return NULL;
     }
-    mapped += size;
-    return (void *)memory;
-}
-
-void tag_memory_unmap(void *memory, size_t size) {
-    if (!host->is_refused(SYS_munmap) && SYS(munmap, memory, size) == 0) mapped -= size;
+    void *other = NULL;
+    if (atomic_compare_exchange_strong(link, &other, (void *)address)) {
+        mapped += size;
+        return (void *)address;
+    }
+    if (!host->is_refused(SYS_munmap)) SYS(munmap, address, size);
+    return other;
 }

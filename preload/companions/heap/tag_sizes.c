@@ -3,20 +3,18 @@
 #include "companions/heap/shadow.h"
 #include "companions/heap/tag_memory.h"
 
-#include <stdatomic.h>
-
 enum { CHANGE_COUNT = 8, MAX_CHANGE = 2048 };
 
-static _Atomic int64_t *live_bytes; // By tag.
+static struct tag_table live_bytes;
 static _Atomic uint32_t recent[WIRE_RECENT_TAGS];
+static _Atomic bool has_untagged;
 static _Thread_local struct change {
     uint32_t tag;
     int32_t bytes;
 } changes[CHANGE_COUNT];
 
-bool tag_sizes_start(uint32_t count) {
-    live_bytes = tag_memory_map(count * sizeof *live_bytes);
-    return live_bytes;
+static _Atomic int64_t *counter_of(uint32_t tag, bool may_create) {
+    return tag_table_entry(&live_bytes, tag, sizeof(int64_t), may_create);
 }
 
 static struct change *change_of(uint32_t tag) {
@@ -24,7 +22,8 @@ static struct change *change_of(uint32_t tag) {
 }
 
 static void add(uint32_t tag, int64_t bytes) {
-    if (bytes) atomic_fetch_add_explicit(&live_bytes[tag], bytes, memory_order_relaxed);
+    _Atomic int64_t *counter = bytes ? counter_of(tag, true) : NULL;
+    if (counter) atomic_fetch_add_explicit(counter, bytes, memory_order_relaxed);
 }
 
 static void flush(struct change *change) {
@@ -49,14 +48,20 @@ void tag_sizes_flush(void) {
     for (size_t index = 0; index < CHANGE_COUNT; index++) flush(&changes[index]);
 }
 
+void tag_sizes_note_untagged(void) {
+    if (!has_untagged) has_untagged = true;
+}
+
 static struct wire_tag_reading reading_of(uint32_t tag) {
     const struct change *change = change_of(tag);
-    int64_t bytes = tag ? atomic_load_explicit(&live_bytes[tag], memory_order_relaxed) : 0;
+    const _Atomic int64_t *counter = counter_of(tag, false);
+    int64_t bytes = counter ? atomic_load_explicit(counter, memory_order_relaxed) : 0;
     if (change->tag == tag) bytes += change->bytes;
     return (struct wire_tag_reading){tag, bytes > 0 ? (uint64_t)bytes : 0};
 }
 
 void tag_sizes_read(const uint64_t *registers, struct wire_tag_readings *readings) {
+    readings->has_untagged = has_untagged;
     for (size_t index = 0; index < WIRE_RECENT_TAGS; index++)
         readings->recent[index] = reading_of(atomic_load_explicit(&recent[index], memory_order_relaxed));
     for (size_t index = 0; index < ARCH_REGISTER_COUNT; index++) {

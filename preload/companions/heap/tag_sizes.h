@@ -5,13 +5,13 @@
 
 #include "host.h"
 
-// For the tags below `count`. After false nothing else may be called.
-bool tag_sizes_start(uint32_t count);
-
 void tag_sizes_change(uint32_t tag, int64_t bytes);
 
 // What the calling thread has kept back.
 void tag_sizes_flush(void);
+
+// There was no room for a block's tag.
+void tag_sizes_note_untagged(void);
 
 host_tag_reader tag_sizes_read;
 

@@ -6,39 +6,66 @@
 #include "companions/heap/tag_sizes.h"
 
 #include <link.h>
-#include <stdatomic.h>
 
 // The pool may be full, or the thread unable to send. Trying costs system calls, so it is done ever less
 // often.
 enum { SENT = UINT8_MAX, EAGER_TRIES = 4, LAST_TRY = 128 };
 
 static const struct host *host;
-static _Atomic uint8_t *tries; // By tag.
+static bool is_tagging;
+static struct tag_table tries_by_tag;
 
-__attribute__((noinline)) static void announce(uint32_t tag, uint8_t tried) {
+__attribute__((noinline)) static void announce(uint32_t tag, _Atomic uint8_t *tries) {
+    uint8_t tried = *tries;
+    if (tried == SENT) return;
     struct wire_tag detail;
     if (tried < EAGER_TRIES || tried == LAST_TRY) {
         call_paths_describe(tag, &detail);
         if (host->send_sample(WIRE_METRIC_tag, 0, &detail, sizeof detail)) {
-            tries[tag] = SENT;
+            *tries = SENT;
             return;
         }
     }
-    atomic_compare_exchange_strong(&tries[tag], &tried, tried == LAST_TRY ? EAGER_TRIES : tried + 1);
+    atomic_compare_exchange_strong(tries, &tried, tried == LAST_TRY ? EAGER_TRIES : tried + 1);
+}
+
+static bool add(uintptr_t start, struct shadow_block block) {
+    struct shadow_block replaced;
+    if (!shadow_add(start, block, &replaced)) return false;
+    if (replaced.tag) tag_sizes_change(replaced.tag, -(int64_t)replaced.size);
+    tag_sizes_change(block.tag, (int64_t)block.size);
+    return true;
+}
+
+static uint32_t take(uintptr_t start) {
+    struct shadow_block block = shadow_remove(start);
+    if (block.tag) tag_sizes_change(block.tag, -(int64_t)block.size);
+    return block.tag;
 }
 
 static void on_allocated(const void *start, size_t size, struct ledger_site site) {
-    struct shadow_block replaced, block = {call_paths_find(site, size), size ? size : 1};
-    if (!block.tag || !shadow_add((uintptr_t)start, block, &replaced)) return;
-    if (replaced.tag) tag_sizes_change(replaced.tag, -(int64_t)replaced.size);
-    tag_sizes_change(block.tag, (int64_t)block.size);
-    uint8_t tried = atomic_load_explicit(&tries[block.tag], memory_order_relaxed);
-    if (tried != SENT) announce(block.tag, tried);
+    uint32_t tag = call_paths_find(site, size);
+    _Atomic uint8_t *tries = tag ? tag_table_entry(&tries_by_tag, tag, sizeof *tries, true) : NULL;
+    if (!tries || !add((uintptr_t)start, (struct shadow_block){tag, size ? size : 1})) {
+        tag_sizes_note_untagged();
+        return;
+    }
+    if (atomic_load_explicit(tries, memory_order_relaxed) != SENT) announce(tag, tries);
 }
 
-static void on_freeing(const void *start) {
-    struct shadow_block block = shadow_remove((uintptr_t)start);
-    if (block.tag) tag_sizes_change(block.tag, -(int64_t)block.size);
+static void on_freeing(const void *start) { take((uintptr_t)start); }
+
+// The size of smaller ones is estimated from those that are kept.
+void tags_on_mapped(struct range range, struct ledger_site site) {
+    size_t size = range.end - range.start;
+    if (is_tagging && size >= WIRE_LARGE_BLOCK) on_allocated((const void *)range.start, size, site);
+}
+
+void tags_on_unmapped(struct range range, struct range part) {
+    uint32_t tag = is_tagging ? take(range.start) : 0;
+    if (tag && range.start < part.start)
+        add(range.start, (struct shadow_block){tag, part.start - range.start});
+    if (tag && part.end < range.end) add(part.end, (struct shadow_block){tag, range.end - part.end});
 }
 
 static void on_module(const struct dl_phdr_info *module) {
@@ -58,11 +85,10 @@ void tags_start(const struct host *given) {
     static const struct ledger_observer observer = {on_allocated, on_freeing};
     if (!given->settings->names_blocks) return;
     host = given;
-    tag_memory_start(host);
-    uint32_t count = shadow_start() ? call_paths_start(host) : 0;
-    tries = count ? tag_memory_map(count) : NULL;
-    if (!tries || !tag_sizes_start(count)) return;
-    host->subscribe(&subscriber);
     host->set_tag_reader(tag_sizes_read);
+    tag_memory_start(host);
+    call_paths_start(host);
+    host->subscribe(&subscriber);
+    is_tagging = true;
     ledger_observe(&observer);
 }

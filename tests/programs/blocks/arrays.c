@@ -2,6 +2,8 @@
 // ends in a comment that names it.
 #include "../burn.h"
 
+#include "tickprof.h"
+
 #include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -50,6 +52,7 @@ static void unmap_part(void) {
     CHECK(old != MAP_FAILED && munmap(old + SIZE, SIZE) == 0);
     char *new = mmap(old + SIZE, SIZE, access, flags | MAP_FIXED, -1, 0); // unmapped after
     CHECK(new == old + SIZE);
+    tickprof_resume();
     gather_before((long *)(old + 2L * SIZE), SIZE);
     gather_after((long *)new, SIZE);
 }

@@ -1,6 +1,8 @@
 // usage: boxes SHAPE MS. Walks a list of boxes in a random order. Between them lie boxes that it never touches.
 // Each site's line ends in a comment that names it.
-use std::time::{Duration, Instant};
+extern "C" {
+    fn clock() -> u64; // In microseconds of CPU time.
+}
 
 struct Node {
     next: Option<Box<Node>>,
@@ -31,8 +33,8 @@ fn main() {
         node.next = first;
         first = Some(node);
     }
-    let (start, mut sum) = (Instant::now(), 0);
-    while start.elapsed() < Duration::from_millis(milliseconds) {
+    let (start, mut sum) = (unsafe { clock() }, 0);
+    while unsafe { clock() } < start + 1000 * milliseconds {
         sum ^= walk(unsafe { std::ptr::read_volatile(&first.as_deref().unwrap()) });
     }
     println!("{} {}", sum, idle.len());
