@@ -21,7 +21,8 @@ static inline __attribute__((always_inline)) long pass_on(any_function *next, st
     long result = next == next_syscall
                       ? next(call.number, given[0], given[1], given[2], given[3], given[4], given[5])
                       : next(given[0], given[1], given[2], given[3], given[4], given[5]);
-    if (result != -1) memory_call_end(&call, (uintptr_t)result);
+    // Some return an int, which leaves the upper half undefined. No page's address looks like that -1.
+    if ((int)result != -1) memory_call_end(&call, (uintptr_t)result);
     return result;
 }
 

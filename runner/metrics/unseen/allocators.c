@@ -96,10 +96,9 @@ enum { MAY_BE_RUST = 1, USES_SYSTEM = 2 };
 
 // Rust's standard library calls malloc in any case, but these two only through its `System` allocator. The
 // allocator's own functions may all be inlined or stripped.
-static unsigned trait_of_import(const char *name, bool is_defined) {
-    if (is_defined) return 0;
+static unsigned trait_of_symbol(const char *name, bool is_defined) {
     if (strcmp(name, "calloc") == 0 || strcmp(name, "posix_memalign") == 0) return USES_SYSTEM;
-    return strcmp(name, "_Unwind_Backtrace") == 0 ? MAY_BE_RUST : 0;
+    return !is_defined && strcmp(name, "_Unwind_Backtrace") == 0 ? MAY_BE_RUST : 0;
 }
 
 static unsigned has_path_of_rust(const char *bytes, size_t size) {
@@ -111,7 +110,7 @@ enum unseen_cause unseen_allocator_of_executable(struct image *image) {
     const struct image_contents *contents = image_contents(image);
     if (!contents) return UNSEEN_NONE;
     if (contents->go_table) return UNSEEN_GO;
-    bool has_own = test_symbols(contents->elf, trait_of_import) == MAY_BE_RUST &&
+    bool has_own = test_symbols(contents->elf, trait_of_symbol) == MAY_BE_RUST &&
                    test_constants(image, contents->elf, has_path_of_rust);
     return has_own ? UNSEEN_RUST : UNSEEN_NONE;
 }
