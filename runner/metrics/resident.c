@@ -6,46 +6,34 @@
 #include "model/labels.h"
 #include "model/threads.h"
 #include "os/inner_pids.h"
-#include "os/process_memory.h"
+#include "os/memory_poller.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #define LABEL_RESIDENT "[resident memory]"
 
-#define BUSY_PERIOD_NS (8 * NS_PER_MS)
-#define IDLE_PERIOD_NS (250 * NS_PER_MS)
-#define BUSY_CPU_NS (4 * NS_PER_MS)  // Since its last reading; or else a sample.
+#define PERIOD_NS (8 * NS_PER_MS)
 #define FORK_AGE_NS (50 * NS_PER_MS) // A younger child is most likely about to exec.
 
-// The budget, as the time that must pass for each file. One takes about 5 us, so busy processes, idle ones
-// and the search in namespaces each use at most 0.25% of a core. So does going through the processes.
-#define PER_FILE_NS (2 * NS_PER_MS)
-#define PER_PROCESS_NS (20 * NS_PER_US)
+// The budget, as the time that must pass for each process that is gone through, and for each file that the
+// search in namespaces reads.
+#define PER_PROCESS_NS (50 * NS_PER_US)
+#define PER_FILE_NS (4 * NS_PER_MS)
 enum { LISTED_PER_FILE = 32 };   // Entries of /proc that cost as much as a file.
-enum { MAX_FILES_OF_SCAN = 64 }; // That count: the first scan reads the whole machine, once.
-
-// A change gets a row once it is above both.
-enum { LEAST_CHANGE_BYTES = 32 << 10, LEAST_CHANGE_PARTS = 128 };
-
-struct reading {
-    uint64_t time_ns;
-    struct process_memory memory;
-};
+enum { MAX_FILES_OF_SCAN = 32 }; // That count: the first scan reads the whole machine, once.
 
 // In a program's slot.
 struct gauge {
-    pid_t found_pid;                               // For one whose outer pid the model lacks.
-    uint64_t read_ns, read_cpu_ns, last_sample_ns; // The last two as the model had them then.
-    VECTOR(struct reading) early; // Readings are from the present, so they wait for the events to catch up.
-    uint64_t level_bytes;         // The sum of its rows...
-    uint64_t row_ns;              // ...and the time of the last.
+    pid_t found_pid;               // For one whose outer pid the model lacks.
+    struct polled_process *polled; // Or NULL.
+    uint64_t level_bytes;          // The sum of its rows...
+    uint64_t row_ns;               // ...and the time of the last.
 };
 
 struct resident {
     const struct metric_context *context;
-    uint64_t next_poll_ns, next_scan_ns;
-    size_t busy_count; // At the last poll.
+    struct memory_poller *poller; // NULL until it is needed.
+    uint64_t next_round_ns, next_scan_ns;
     struct inner_pids inner_pids;
 };
 
@@ -54,7 +42,9 @@ static void *create(const struct metric_context *context) {
 }
 
 static void destroy(void *state) {
-    inner_pids_free(&((struct resident *)state)->inner_pids);
+    struct resident *resident = state;
+    memory_poller_free(resident->poller);
+    inner_pids_free(&resident->inner_pids);
     free(state);
 }
 
@@ -81,25 +71,27 @@ static void put_level(const struct resident *resident, struct program *program, 
     gauge->level_bytes = bytes;
 }
 
+// Readings are from the present, so they wait until the events have caught up with them.
 static void take_readings(const struct resident *resident, struct program *program, uint64_t until_ns) {
-    struct gauge *gauge = gauge_of(resident, program);
-    size_t done = 0;
-    VECTOR_EACH (reading, &gauge->early) {
-        if (reading->time_ns > until_ns) break;
-        uint64_t bytes = reading->memory.resident_bytes, level = gauge->level_bytes;
-        if (MAX(bytes, level) - MIN(bytes, level) > MAX(LEAST_CHANGE_BYTES, level / LEAST_CHANGE_PARTS))
-            put_level(resident, program, bytes, reading->time_ns);
+    const struct gauge *gauge = gauge_of(resident, program);
+    if (!gauge->polled) return;
+    memory_reading_list readings = memory_poller_take(resident->poller, gauge->polled, until_ns);
+    VECTOR_EACH (reading, &readings) {
+        if (resident->context->model->takes_no_samples) break;
+        put_level(resident, program, reading->memory.resident_bytes, reading->time_ns);
         program->most_anonymous_bytes = MAX(program->most_anonymous_bytes, reading->memory.anonymous_bytes);
-        done++;
     }
-    if (!done) return;
-    gauge->early.count -= done;
-    memmove(gauge->early.items, gauge->early.items + done, gauge->early.count * sizeof *gauge->early.items);
+    VECTOR_FREE(&readings);
+}
+
+static void stop_polling(const struct resident *resident, struct gauge *gauge) {
+    if (gauge->polled) memory_poller_remove(resident->poller, gauge->polled);
+    gauge->polled = NULL;
 }
 
 static void end_level(const struct resident *resident, struct program *program, uint64_t end_ns) {
     take_readings(resident, program, end_ns);
-    gauge_of(resident, program)->early.count = 0;
+    stop_polling(resident, gauge_of(resident, program));
     put_level(resident, program, 0, end_ns);
 }
 
@@ -116,7 +108,7 @@ static pid_t locate(struct resident *resident, const struct process *process, ui
     if (now_ns >= resident->next_scan_ns) {
         size_t files = inner_pids_scan(pids);
         files = MIN(files, MAX_FILES_OF_SCAN) + pids->by_pid.count / LISTED_PER_FILE;
-        resident->next_scan_ns = now_ns + MAX(files * PER_FILE_NS, BUSY_PERIOD_NS);
+        resident->next_scan_ns = now_ns + MAX(files * PER_FILE_NS, PERIOD_NS);
     }
     return inner_pids_find(pids, pid_of(resident, init), (pid_t)process->pid_key.second);
 }
@@ -129,51 +121,32 @@ static bool is_readable(const struct process *process, uint64_t now_ns) {
            (program->account.has_timers && now_ns > process->start_ns + FORK_AGE_NS);
 }
 
-static bool is_busy(const struct process *process, const struct gauge *gauge) {
-    return process->program->account.last_sample_ns != gauge->last_sample_ns ||
-           process->account.read_cpu_ns >= gauge->read_cpu_ns + BUSY_CPU_NS;
-}
-
-static void read_process(struct resident *resident, struct process *process, uint64_t now_ns) {
+static void start_polling(struct resident *resident, struct process *process, uint64_t now_ns) {
     struct gauge *gauge = gauge_of(resident, process->program);
     if (!pid_of(resident, process)) gauge->found_pid = locate(resident, process, now_ns);
-    pid_t pid = pid_of(resident, process);
-    if (!pid) return;
-    struct reading reading = {0};
-    const struct process_probe *probe = &resident->context->model->probe;
-    bool is_known =
-        process_memory_read(pid, &reading.memory) || !probe->is_running(pid); // A zombie has none.
-    gauge->read_ns = reading.time_ns = probe->now_ns();
-    gauge->read_cpu_ns = process->account.read_cpu_ns;
-    gauge->last_sample_ns = process->program->account.last_sample_ns;
-    if (is_known) VECTOR_PUSH(&gauge->early, reading);
+    if (!resident->poller) resident->poller = memory_poller_create();
+    if (resident->poller && pid_of(resident, process))
+        gauge->polled = memory_poller_add(resident->poller, pid_of(resident, process));
 }
 
-// Idle processes have a budget of their own, so hundreds of them take nothing from one that works.
 static void answer(void *state, struct batch *batch) {
     (void)batch;
     struct resident *resident = state;
     struct model *model = resident->context->model;
     uint64_t now_ns = model->probe.now_ns();
-    if (now_ns < resident->next_poll_ns || model->takes_no_samples) return;
-    uint64_t idle_period_ns = MAX(IDLE_PERIOD_NS, model->processes.count * PER_FILE_NS);
-    uint64_t busy_period_ns = resident->busy_count * PER_FILE_NS;
-    resident->busy_count = 0;
+    if (now_ns < resident->next_round_ns) return;
+    resident->next_round_ns = now_ns + MAX(PERIOD_NS, model->processes.count * PER_PROCESS_NS);
     MAP_EACH (entry, &model->processes) {
         struct process *process = entry->pointer;
-        struct gauge *gauge = gauge_of(resident, process->program);
         uint64_t end_ns = process->exit.has_come ? process->exit.time_ns : process->gone_ns;
-        if (end_ns) { // It may be long before anyone reaps it.
+        if (end_ns) // It may be long before anyone reaps it.
             end_level(resident, process->program, end_ns);
-            continue;
-        }
-        if (!process->exec.name) take_readings(resident, process->program, model->now_ns);
-        if (!is_readable(process, now_ns)) continue;
-        resident->busy_count += is_busy(process, gauge);
-        uint64_t period_ns = is_busy(process, gauge) ? busy_period_ns : idle_period_ns;
-        if (!gauge->read_ns || now_ns >= gauge->read_ns + period_ns) read_process(resident, process, now_ns);
+        else if (gauge_of(resident, process->program)->polled)
+            take_readings(resident, process->program,
+                          process->exec.name ? process->exec.time_ns : model->now_ns);
+        else if (is_readable(process, now_ns))
+            start_polling(resident, process, now_ns);
     }
-    resident->next_poll_ns = now_ns + MAX(BUSY_PERIOD_NS, model->processes.count * PER_PROCESS_NS);
 }
 
 // The end of the first thread's row is that of its program.
@@ -187,7 +160,7 @@ static void on_thread_end(void *state, struct thread *thread, uint64_t end_ns) {
 
 static void on_program_end(void *state, struct program *program) {
     void **slot = &program->slots[((struct resident *)state)->context->slot];
-    if (*slot) VECTOR_FREE(&((struct gauge *)*slot)->early);
+    if (*slot) stop_polling(state, *slot);
     free(*slot);
     *slot = NULL;
 }
