@@ -70,7 +70,8 @@ def test_rust_boxes(tickprof, program):
 
 @pytest.mark.parametrize(
     "shape, flags",
-    [(shape, ["--collect", "memory"]) for shape in ("freed", "resized", "unmapped", "forked")],
+    [(shape, ["--collect", "memory"]) for shape in ("freed", "resized", "unmapped", "forked")]
+    + [("unmapped", [*ACCESS, "--start-paused"])],
 )
 def test_an_address_belongs_to_the_site_that_had_it_then(tickprof, program, shape, flags):
     profile = tickprof.record(program("blocks/arrays.c"), shape, MS // 2, flags=flags).profile

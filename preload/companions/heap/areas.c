@@ -2,6 +2,7 @@
 
 #include "common/bare/sys.h"
 #include "companions/heap/area_lock.h"
+#include "companions/heap/tags.h"
 #include "companions/heap/unseen.h"
 
 #include <sys/mman.h>
@@ -53,6 +54,7 @@ static void cut(struct area *area, struct range part) {
     }
     bool is_last = !has_lower && !has_upper && !area->lower_piece && !area->upper_piece;
     if (is_kept(area)) ledger_unmapped(area->block, part.start, size_of(part), is_last);
+    if (!area->block) tags_on_unmapped(area->range, part);
     if (has_lower) {
         area->range.end = part.start;
         if (has_upper) {
@@ -92,7 +94,10 @@ static void add(struct range range, enum area_state state, bool is_noreserve, st
         .range = range, .serial = ++last_serial, .state = (uint8_t)state, .is_noreserve = is_noreserve};
     if (state != AREA_RESERVED) area.block = ledger_mapped(range.start, size_of(range), site);
     // One that is not kept only matters to a later mremap or mprotect, and is not worth much memory.
-    if (area.block || state == AREA_RESERVED || area_tree_count() < MAX_UNKEPT) area_tree_add(&area);
+    if (area.block || state == AREA_RESERVED || area_tree_count() < MAX_UNKEPT) {
+        area_tree_add(&area);
+        if (!area.block && state != AREA_RESERVED) tags_on_mapped(range, site);
+    }
 }
 
 uint64_t areas_last_serial(void) { return last_serial; }
