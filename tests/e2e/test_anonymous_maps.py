@@ -53,3 +53,12 @@ def test_an_unseen_unmap_is_no_leak_after_sigkill(tickprof, program):
 
 def test_thousands_at_once(tickprof, program):
     assert_agrees(tickprof, tickprof.record(program("anonymous_maps.c"), "many", 6000, flags=KEEP_ALL))
+
+
+@pytest.mark.soak
+def test_a_million_that_are_sampled(tickprof, program):
+    result = tickprof.record(program("anonymous_maps.c"), "many", 1200000, flags=["--collect", "memory"])
+
+    claimed = claims_of(result)["leaked"]
+    found = bytes_by_function(tickprof, result.profile, "leaked", claimed)
+    assert found["many"] == pytest.approx(claimed["many"], rel=0.05)

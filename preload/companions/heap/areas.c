@@ -83,9 +83,9 @@ static bool clear(struct range range, uint64_t up_to_serial) {
     return was_reserved;
 }
 
-static bool is_usable(struct range range, int protection, bool is_noreserve) {
+static bool is_usable(struct range range, int protection, bool may_be_sparse) {
     size_t vast_bytes = protection & PROT_EXEC ? VAST_CODE_BYTES : VAST_BYTES;
-    return protection & PROT_WRITE && !(is_noreserve && size_of(range) >= vast_bytes);
+    return protection & PROT_WRITE && !(may_be_sparse && size_of(range) >= vast_bytes);
 }
 
 static void add(struct range range, enum area_state state, bool is_noreserve, struct ledger_site site) {
@@ -143,7 +143,9 @@ void areas_protect(struct range range, int protection, struct ledger_site site) 
         if (area->state == (commits ? AREA_RESERVED : AREA_COMMITTED)) {
             bool is_noreserve = area->is_noreserve;
             clear(stretch, UINT64_MAX);
-            add(stretch, is_usable(stretch, protection, is_noreserve) ? AREA_COMMITTED : AREA_RESERVED,
+            add(stretch,
+                is_usable(stretch, protection, is_noreserve || protection & PROT_EXEC) ? AREA_COMMITTED
+                                                                                       : AREA_RESERVED,
                 is_noreserve, site);
         }
         range.start = stretch.end;
