@@ -82,8 +82,8 @@ static char *describe_peak(const struct heap_story *story) {
         return memory_format("%s of the heap's %s %s", size.text, text_bytes(highest).text,
                              request_peak_time(peaks).text);
     if (!highest) return memory_copy_string("none of the blocks that were sampled was live");
-    return memory_format("%s%s %s%s", story->has_unseen ? "at least " : "", size.text,
-                         request_peak_time(peaks).text, text_holders(report, TOPIC_PEAK).text);
+    return memory_format("%s %s%s", size.text, request_peak_time(peaks).text,
+                         text_holders(report, TOPIC_PEAK).text);
 }
 
 static struct short_text text_when_live(const struct heap_story *story) {
@@ -113,10 +113,9 @@ static char *describe_leftovers(const struct heap_story *story, enum heap_topic 
             : has_pauses(&report->profile) ? "none of the blocks that were kept between the pauses"
             : sites->totals[TOPIC_ALLOCATED].bytes.variance > 0 ? "none of the blocks that were sampled"
                                                                 : "nothing");
-    return memory_format("%s%s%s%s%s", story->has_unseen ? "at least " : "",
-                         text_bytes(sum->bytes.value).text, text_blocks(sum->blocks).text,
+    return memory_format("%s%s%s%s%s", text_bytes(sum->bytes.value).text, text_blocks(sum->blocks).text,
                          topic == TOPIC_STILL_LIVE ? text_when_live(story).text : "",
-                         text_holders(report, topic).text);
+                         text_holders(report, topic).text, story->has_unseen ? ", of what was seen" : "");
 }
 
 static char *describe(const struct heap_story *story, enum heap_topic topic) {
