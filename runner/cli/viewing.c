@@ -53,7 +53,7 @@ static bool check_options(struct viewing *viewing, const struct view *view) {
 // A leak is looked for while its program runs, and the answer is a line.
 static bool wants_live_lines(const struct report *report) {
     return report->profile.is_recording && heap_is_known(&report->profile) &&
-           (report->options.keeps_heap || report->metric.is_of_heap);
+           (report->options.keeps_heap || report->options.keeps_accesses || report->metric.is_of_heap);
 }
 
 static bool load(struct viewing *viewing, char **files) {
