@@ -31,12 +31,8 @@ INLINE void *count(void *block, size_t size) {
     return IS_RARE(!block) ? block : ledger_allocated(block, size, LEDGER_SITE);
 }
 
-INLINE struct ledger_block take(const void *old) {
-    return IS_RARE(ledger_may_be_kept(old)) ? ledger_take(old) : (struct ledger_block){0};
-}
-
 INLINE void settle(const void *old, struct ledger_block taken, bool is_gone) {
-    if (!IS_RARE(taken.id)) return;
+    if (!taken.id) return;
     if (is_gone)
         ledger_freed(taken);
     else
@@ -77,17 +73,32 @@ OUT_OF_LINE void *free_kept(size_t a, size_t b, size_t c, any_function **next) {
 #define FREE(next, ...)                                                                                      \
     return IS_RARE(ledger_may_be_kept((void *)a)) ? free_kept(a, b, c, &(next)) : next(ANY_ARGUMENTS);
 
+struct move {
+    size_t a, b, c, d, e, f;
+    any_function *next;
+    const void *old;
+    size_t size;
+    bool is_gone_on_failure;
+};
+
+OUT_OF_LINE void *move_kept(const struct move *move, struct ledger_site site) {
+    struct ledger_block taken = ledger_take(move->old);
+    void *block = move->next(move->a, move->b, move->c, move->d, move->e, move->f);
+    settle(move->old, taken, block || move->is_gone_on_failure);
+    return block ? ledger_allocated(block, move->size, site) : NULL;
+}
+
 #define MOVE_WITH(next, old, size, is_gone_on_failure)                                                       \
-    struct ledger_block taken = take((void *)(old));                                                         \
-    void *block = next(ANY_ARGUMENTS);                                                                       \
-    settle((void *)(old), taken, block || (is_gone_on_failure));                                             \
-    return count(block, size);
+    if (IS_RARE(ledger_may_be_kept((void *)(old))))                                                          \
+        return move_kept(&(struct move){ANY_ARGUMENTS, next, (void *)(old), size, is_gone_on_failure},       \
+                         LEDGER_SITE);                                                                       \
+    ALLOCATE(next, size)
 #define MOVE(next, old, size) MOVE_WITH(next, old, size, (size) == 0)
 #define MOVE_OR_FREE(next, old, size) MOVE_WITH(next, old, size, true)
 
 #define MOVE_INTO(next, size)                                                                                \
     void *old = a ? *(void **)a : NULL;                                                                      \
-    struct ledger_block taken = take(old);                                                                   \
+    struct ledger_block taken = ledger_take(old);                                                            \
     void *result = next(ANY_ARGUMENTS);                                                                      \
     bool is_moved = (int)(intptr_t)result == 0;                                                              \
     settle(old, taken, is_moved);                                                                            \
