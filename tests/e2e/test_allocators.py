@@ -89,7 +89,7 @@ def test_libc_the_loader_and_plugins_allocate_for_the_program(tickprof, program,
 @pytest.mark.parametrize("library", [JEMALLOC, TCMALLOC, MIMALLOC])
 def test_every_export_that_frees_or_moves_a_block_has_a_hook(tickprof, program, library):
     path = subprocess.check_output(["cc", f"-print-file-name={library}"], text=True).strip()
-    exports = subprocess.check_output(["nm", "-D", "--defined-only", "--format=just-symbols", path], text=True)
+    exports = subprocess.check_output(["nm", "-Dj", "--defined-only", path], text=True)
     freeing = r"_Zd[la]Pv\w*|(?!_Z)\w*(free|delete|re[cz]?alloc|[rxd]allocx|expand|destroy)\w*"
     names = {name for name in exports.split() if re.fullmatch(freeing, name)}
     # The first leaves the blocks to another heap.
@@ -105,3 +105,31 @@ def test_tickprofs_own_allocations_do_not_count(tickprof, program):
 
     assert profile.column("SELECT name FROM tasks") == ["region"]
     assert by_function(tickprof, profile, r"main|.*dlopen.*|\[.*\]") == {"main": (1, 1234, 0)}
+
+
+def test_a_pointer_to_free_from_before_the_hooks(tickprof, program):
+    library = program("allocators/early.c", "-shared", "-fPIC", "-DPLUGIN", "-Wl,-z,initfirst")
+
+    profile = tickprof.record(program("allocators/early.c", library), flags=KEEP_ALL).profile
+
+    assert by_function(tickprof, profile, "main") == {"main": (1, 1234, 0)}
+
+
+def test_time_in_the_allocator_stays_the_allocators(tickprof, program):
+    built = program("allocators/busy.c", "-fno-builtin")
+
+    profile = tickprof.record(built, flags=["--collect", "memory", "--interval", 1]).profile
+
+    callees = {stack[stack.index("allocate") + 1] for stack in profile.stacks if "allocate" in stack[:-1]}
+    assert callees - {"malloc@plt", "free@plt", "[tickprof]"} == {"malloc", "free"}
+    assert profile.seconds("malloc") + profile.seconds("free") > profile.seconds("[tickprof]")
+
+
+@pytest.mark.heavy
+def test_a_sanitizer_finds_the_same_leak(tickprof, shell, program):
+    built = program("companion.c", "-fsanitize=address", compiler="gcc")
+    command = ["sh", "-c", '"$@" 2>&1 | grep SUMMARY', "sh", built, "leak"]
+
+    result = tickprof.record(*command, flags=["--collect", "memory"])
+
+    assert "leaked" in result.stdout and result.stdout == shell.run(*command).stdout
