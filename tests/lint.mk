@@ -23,6 +23,7 @@ $(BUILD)/lint/tests/programs/mpi/%: LINT_FLAGS = -D_GNU_SOURCE -Wall -Wextra -It
 $(BUILD)/lint/tests/programs/itt/%: LINT_FLAGS = -D_GNU_SOURCE -Wall -Wextra -fopenmp -Itests/programs -isystem $(BUILD)/itt/include
 $(BUILD)/lint/tests/programs/threading/%.cc.ok: LINT_FLAGS = -std=c++20 -Wall -Wextra -Itests/programs
 $(BUILD)/lint/tests/gauntlet/%: LINT_FLAGS = -Wall -Wextra
+$(BUILD)/lint/tests/gauntlet/%.cc.ok $(BUILD)/lint/tests/programs/allocators/%.cc.ok: LINT_FLAGS = -std=c++17 -fsized-deallocation -Wall -Wextra
 LINT_COMMAND_FLAGS = $(filter-out -MMD -MP $(if $(filter %.cc,$<),-std=c11),$(LINT_FLAGS)) -Werror
 # How far the analyzer searches each function. This is clang's own default; 5000 is seven times as quick.
 ANALYZER_NODES ?= 225000

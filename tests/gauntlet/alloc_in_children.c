@@ -40,13 +40,15 @@ NOINLINE static void allocate_for_parent(void) {
     _exit(!large);
 }
 
+NOINLINE static void allocate_in_vfork(void) {
+    pid_t child = vfork();
+    if (child == 0) allocate_for_parent(); // NOLINT(clang-analyzer-unix.Vfork)
+    CHECK(wait_for(child) == 0);
+}
+
 int main(void) {
     small = strdup("small"), large = opaque(malloc(1 << 22));
-    for (int round = 0; round < 5; round++) {
-        pid_t child = vfork();
-        if (child == 0) allocate_for_parent(); // NOLINT(clang-analyzer-unix.Vfork)
-        CHECK(wait_for(child) == 0);
-    }
+    for (int round = 0; round < 5; round++) allocate_in_vfork();
     pthread_t first = start_thread(churn_until_done, NULL), second = start_thread(churn_until_done, NULL);
     for (int round = 0; round < 15; round++) CHECK(in_child(use_inherited) == 0);
     done = 1;

@@ -100,7 +100,7 @@ OUT_OF_LINE void *move_kept(const struct move *move, struct ledger_site site) {
     void *old = a ? *(void **)a : NULL;                                                                      \
     struct ledger_block taken = ledger_take(old);                                                            \
     void *result = next(ANY_ARGUMENTS);                                                                      \
-    bool is_moved = (int)(intptr_t)result == 0;                                                              \
+    bool is_moved = a && (int)(intptr_t)result == 0;                                                         \
     settle(old, taken, is_moved);                                                                            \
     if (is_moved) count(*(void **)a, size);                                                                  \
     return result;
