@@ -38,7 +38,7 @@ static void *seen(void *block) {
 
 // Each round makes `calls` calls for `bytes`, and ends with a block of SIZE. All but the first are released.
 #define FORM(name, condition, calls, bytes, allocate, release)                                               \
-    extern "C" __attribute__((noipa)) void form_##name() {                                                   \
+    extern "C" __attribute__((noinline)) void form_##name() {                                                \
         for (size_t round = 0; round < ROUNDS; round++) {                                                    \
             void *p = nullptr;                                                                               \
             allocate;                                                                                        \

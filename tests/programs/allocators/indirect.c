@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NAMED __attribute__((noipa))
+#define NAMED __attribute__((noinline))
 #define MUST(condition) ((condition) ? (void)0 : abort())
 
 enum { SIZE = 100000 };
