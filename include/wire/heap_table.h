@@ -105,7 +105,7 @@ static inline uint64_t wire_heap_seal(uint64_t process_id, uint64_t begun_ns, in
     return wire_hash(0, words, sizeof words) | 1;
 }
 
-// NULL where all are taken. The runner has cleared it.
+// NULL where all are taken.
 static inline struct wire_heap_slot *wire_claim_heap_slot(struct wire_heap_table *table, uint64_t process_id,
                                                           uint64_t now_ns, int tid) {
     for (size_t word = 0; word < WIRE_HEAP_SLOTS / 64; word++) {
@@ -114,6 +114,8 @@ static inline struct wire_heap_slot *wire_claim_heap_slot(struct wire_heap_table
             claimed = atomic_fetch_or(&table->claimed[word], bit);
             if (claimed & bit) continue;
             struct wire_heap_slot *slot = &table->slots[word * 64 + (size_t)__builtin_ctzll(bit)];
+            for (size_t index = 0; index < sizeof *slot / sizeof(uint64_t); index++) // Of any stray write.
+                __atomic_store_n((uint64_t *)slot + index, 0, __ATOMIC_RELAXED);
             slot->process_id = process_id;
             slot->begun_ns = now_ns;
             slot->tid = tid;

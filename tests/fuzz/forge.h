@@ -4,6 +4,7 @@
 
 #include "fuzz.h"
 #include "sources/decode.h"
+#include "wire/unseen.h"
 
 enum {
     FORGE_IDS = 5,
@@ -24,6 +25,8 @@ union forged {
         union {
             struct wire_wait_sum wait;
             struct wire_fault fault;
+            struct wire_block block;
+            struct wire_tag tag;
         };
     } sample;
     struct wire_child child;
@@ -46,6 +49,7 @@ union forged {
     struct wire_wait wait;
     struct wire_wait_state wait_state;
     struct wire_lock_name lock_name;
+    struct wire_unseen unseen;
     struct {
         struct wire_jit_code head;
         char rest[24];
@@ -93,19 +97,42 @@ static inline size_t forge_wait_state(struct fuzz_input *input, union forged *ev
     return offsetof(struct wire_wait_state, slot.sums) + count * sizeof *slot->sums;
 }
 
+static inline struct wire_block forge_block(struct fuzz_input *input) {
+    return (struct wire_block){.id = forge_id(input),
+                               .address = fuzz_number(input),
+                               .size = fuzz_number(input),
+                               .weight = fuzz_below(input, 2) ? 1 : (double)fuzz_number(input) / 3,
+                               .kind = fuzz_below(input, WIRE_BLOCK_KIND_COUNT),
+                               .stratum = (uint32_t)fuzz_number(input)};
+}
+
+// Returns its size, which is zero for a metric without one.
+static inline uint32_t forge_detail(struct fuzz_input *input, union forged *event) {
+    switch (event->sample.head.metric) {
+    case WIRE_METRIC_wait:
+        event->sample.wait = forge_sum(input, event->record.time_ns);
+        return sizeof event->sample.wait;
+    case WIRE_METRIC_allocated: event->sample.block = forge_block(input); return sizeof event->sample.block;
+    case WIRE_METRIC_tag:
+        event->sample.tag =
+            (struct wire_tag){.tag = (uint32_t)forge_id(input), .words = {fuzz_number(input)}};
+        return sizeof event->sample.tag;
+    default: return 0;
+    }
+}
+
 static inline size_t forge_sample(struct fuzz_input *input, union forged *event) {
-    bool is_crash = event->record.type == WIRE_CRASH;
     event->sample.head.metric = fuzz_below(input, WIRE_METRIC_COUNT);
     event->sample.head.value = (int64_t)fuzz_number(input);
-    event->sample.head.section_count = 2 + (is_crash || event->sample.head.metric == WIRE_METRIC_wait);
-    if (is_crash) {
+    if (event->record.type == WIRE_CRASH) {
         event->sample.last_section = (struct wire_section){WIRE_SECTION_FAULT, sizeof event->sample.fault, 0};
         event->sample.fault = (struct wire_fault){1 + (int)fuzz_below(input, 64), (int)fuzz_below(input, 3),
                                                   fuzz_number(input)};
     } else {
-        event->sample.last_section = (struct wire_section){WIRE_SECTION_DETAIL, sizeof event->sample.wait, 0};
-        event->sample.wait = forge_sum(input, event->record.time_ns);
+        event->sample.last_section =
+            (struct wire_section){WIRE_SECTION_DETAIL, forge_detail(input, event), 0};
     }
+    event->sample.head.section_count = 2 + (event->sample.last_section.size != 0);
     event->sample.registers_section =
         (struct wire_section){WIRE_SECTION_REGISTERS, sizeof event->sample.registers, 0};
     event->sample.stack_section =
@@ -188,6 +215,10 @@ static inline size_t forge_body(struct fuzz_input *input, union forged *event) {
         fuzz_take(input, event->lock_name.name, 2);
         fuzz_take(input, event->lock_name.type, 1);
         return sizeof event->lock_name;
+    case WIRE_HEAP_UNSEEN:
+        event->unseen.sign = (struct wire_sign){.kind = fuzz_below(input, WIRE_UNSEEN_SIGN_COUNT),
+                                                .address = fuzz_number(input)};
+        return sizeof event->unseen;
     case WIRE_JIT_CODE:
         event->jit.head.start = fuzz_number(input);
         event->jit.head.size = (uint32_t)fuzz_number(input);

@@ -3,6 +3,7 @@
 #include "tests/fuzz/decoding.h"
 #include "tests/unit/random_records.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -182,6 +183,29 @@ static void a_wait_state_keeps_the_sums_in_use(void **state) {
     assert_memory_equal(decoded->sums, &whole.sum, sizeof whole.sum);
 }
 
+static void a_block_is_refused_if_a_sum_could_overflow(void **state) {
+    const struct wire_block sound = {.id = 1, .address = 4096, .size = 100, .weight = 2.5};
+    struct wire_block blocks[] = {sound, sound, sound, sound, sound, sound, sound, sound, sound};
+    blocks[1].id = 0;
+    blocks[2].kind = WIRE_BLOCK_KIND_COUNT;
+    blocks[3].size = UINT64_MAX;
+    blocks[4].address = UINT64_MAX - 50;
+    blocks[5].weight = 0.5;
+    blocks[6].weight = NAN;
+    blocks[7].weight = 1e15;
+    blocks[8] = (struct wire_block){.id = 1, .weight = INFINITY};
+    for (size_t index = 0; index < COUNT_OF(blocks); index++) {
+        union forged sent = {
+            .sample = {.head = {.metric = WIRE_METRIC_allocated, .section_count = 3},
+                       .registers_section = {WIRE_SECTION_REGISTERS, sizeof sent.sample.registers, 0},
+                       .stack_section = {WIRE_SECTION_STACK, sizeof sent.sample.stack, 0},
+                       .last_section = {WIRE_SECTION_DETAIL, sizeof *blocks, 0},
+                       .block = blocks[index]}};
+        assert_int_equal(decode(*state, &sent.record, WIRE_SAMPLE, sizeof sent.sample, &(struct event){0}),
+                         index == 0);
+    }
+}
+
 #define WITH_BATCH(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -194,6 +218,7 @@ int main(void) {
         WITH_BATCH(a_program_is_split_into_its_path_and_arguments),
         WITH_BATCH(a_path_through_the_senders_own_proc_is_respelled),
         WITH_BATCH(a_wait_state_keeps_the_sums_in_use),
+        WITH_BATCH(a_block_is_refused_if_a_sum_could_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
