@@ -24,8 +24,10 @@ typedef size_t host_sampler(const struct target_thread *target, void *buffer, si
 // the signal handler. `task_memory` is the thread's, or NULL.
 typedef size_t host_task_lister(const void *task_memory, int tid, uint64_t *keys);
 
-// Writes all of `readings` for a tick's registers. Runs in the signal handler.
-typedef void host_tag_reader(const uint64_t *registers, struct wire_tag_readings *readings);
+// Writes all of `readings` for a tick. `stack` is its first WIRE_SECTION_STACK, or NULL. Runs in the signal
+// handler.
+typedef void host_tag_reader(const uint64_t *registers, const struct wire_section *stack,
+                             struct wire_tag_readings *readings);
 
 enum {
     HOST_SAMPLER_STACK_BYTES = 16 * 1024,

@@ -95,6 +95,7 @@ static void fill(struct wire_sample *sample, const struct draft *draft, const st
                             (draft->read_tags != NULL) + (extra->size > 0) + (runtime->size > 0);
 
     struct wire_section *next = add_registers((struct wire_section *)(sample + 1), origin);
+    const struct wire_section *innermost = draft->stack.count ? next : NULL;
     for (size_t index = 0; index < draft->stack.count; index++) {
         const struct stack_window *window = &draft->stack.windows[index];
         size_t size = stack_copy(next + 1, window->start, window->size, window->kind);
@@ -104,7 +105,7 @@ static void fill(struct wire_sample *sample, const struct draft *draft, const st
         next =
             add_section(next, (struct wire_section){WIRE_SECTION_TASKS, draft->tasks_size, 0}, draft->tasks);
     if (draft->read_tags) {
-        draft->read_tags(origin->registers, (struct wire_tag_readings *)(next + 1));
+        draft->read_tags(origin->registers, innermost, (struct wire_tag_readings *)(next + 1));
         next =
             add_header(next, (struct wire_section){WIRE_SECTION_TAGS, sizeof(struct wire_tag_readings), 0});
     }

@@ -40,12 +40,15 @@ static const struct tag_site *find_tag(const struct program_blocks *blocks, uint
     return NULL;
 }
 
-static void take_readings(struct program_blocks *blocks, const struct wire_tag_reading *readings,
-                          size_t count) {
-    for (size_t index = 0; index < count; index++) {
-        const struct tag_site *site = find_tag(blocks, readings[index].tag);
-        if (site) tagged_blocks_take_reading(&blocks->tagged, readings[index], site->stack);
-    }
+static void take_reading(struct program_blocks *blocks, struct wire_tag_reading reading) {
+    const struct tag_site *site = find_tag(blocks, reading.tag);
+    if (site) tagged_blocks_take_reading(&blocks->tagged, reading, site->stack);
+}
+
+static size_t count_pointers(const struct wire_tag_readings *tags) {
+    size_t count = 0;
+    while (count < WIRE_MAX_POINTERS && tags->pointers[count].reading.tag) count++;
+    return count;
 }
 
 static const struct wire_block *block_of(const struct event *event) {
@@ -62,8 +65,8 @@ static struct block_times times_of(const struct program_code *code, const struct
 static void take_tags(struct resolver *resolver, struct program_blocks *blocks,
                       const struct wire_tag_readings *tags) {
     // The falls first, or a site would seem to hold its old blocks and its new ones at once.
-    take_readings(blocks, tags->recent, WIRE_RECENT_TAGS);
-    take_readings(blocks, tags->registers, WIRE_REGISTER_COUNT);
+    for (size_t index = 0; index < WIRE_RECENT_TAGS; index++) take_reading(blocks, tags->recent[index]);
+    for (size_t index = count_pointers(tags); index--;) take_reading(blocks, tags->pointers[index].reading);
     if (!tags->has_untagged || blocks->has_untagged) return;
     blocks->has_untagged = true;
     notes_count(&resolver->model->notes, &note_untagged, 1);
@@ -111,15 +114,16 @@ static struct block_site site_of_kept(const struct program_blocks *blocks, const
     return site;
 }
 
-// The register that points into the same block as the address; or WIRE_REGISTER_COUNT. Where a block's extent
-// is unknown, an address that was made from a pointer into it is taken to lie there too.
-static size_t find_register(const struct sample_event *sample, uint64_t address, uint64_t pointer) {
-    size_t found = WIRE_REGISTER_COUNT;
-    for (size_t index = 0; index < WIRE_REGISTER_COUNT; index++) {
-        struct wire_extent extent = sample->tags->extents[index];
-        uint64_t value = sample->registers[index];
-        if (extent.size ? address - (value - extent.offset) < extent.size : value == address) return index;
-        if (!extent.size && value == pointer) found = index;
+// One into the same block as the address; or NULL. Where a block's extent is unknown, an address that was
+// made from a pointer into it is taken to lie there too.
+static const struct wire_tagged_pointer *find_pointer(const struct wire_tag_readings *tags, uint64_t address,
+                                                      uint64_t base) {
+    const struct wire_tagged_pointer *found = NULL, *end = tags->pointers + count_pointers(tags);
+    for (const struct wire_tagged_pointer *each = tags->pointers; each < end; each++) {
+        struct wire_extent extent = each->extent;
+        if (extent.size ? address - (each->value - extent.offset) < extent.size : each->value == address)
+            return each;
+        if (!extent.size && each->value == base) found = each;
     }
     return found;
 }
@@ -142,15 +146,13 @@ struct block_site blocks_find(struct resolver *resolver, struct program *program
     if (range && !range->stack) range = NULL;
     if (!sample->tags) return range ? site_of_kept(blocks, range) : (struct block_site){0};
 
-    size_t index = find_register(sample, address, pointer);
-    const struct tag_site *tag =
-        index < WIRE_REGISTER_COUNT ? find_tag(blocks, sample->tags->registers[index].tag) : NULL;
+    const struct wire_tagged_pointer *near = find_pointer(sample->tags, address, pointer);
+    const struct tag_site *tag = near ? find_tag(blocks, near->reading.tag) : NULL;
     if (range && is_better_than_tag(blocks, range, tag)) return site_of_kept(blocks, range);
-    if (tag &&
-        (tag->is_large || sample->registers[index] - address + WIRE_LARGE_BLOCK < 2 * WIRE_LARGE_BLOCK))
+    if (tag && (tag->is_large || MAX(near->value, address) - MIN(near->value, address) < WIRE_LARGE_BLOCK))
         return (struct block_site){.stack = tag->stack,
                                    .size = site_sizes_most(&blocks->tagged.sizes, tag->stack),
-                                   .block_size = sample->tags->extents[index].size};
+                                   .block_size = near->extent.size};
     // Its size is in that of its tag.
     return (struct block_site){.stack = range ? range->stack : 0};
 }

@@ -13,7 +13,7 @@ struct block_site {
 };
 
 // At the time of a CPU sample that the resolver is delivering. `pointer` is the value of the register that
-// `address` was made from, or zero: a block that was not kept is found only if a register points into it.
+// `address` was made from, or zero: a block that was not kept is found only through a pointer in the sample.
 struct block_site blocks_find(struct resolver *resolver, struct program *program,
                               const struct sample_event *sample, uint64_t time_ns, uint64_t address,
                               uint64_t pointer);

@@ -39,7 +39,6 @@ def assert_walked(sites, name, size=None):
     "shape, name, size, under",
     [
         ("threads", "plain", LIST_BYTES, []),
-        ("wrapped", "wrapped", LIST_BYTES, []),
         ("reused", "reused", LIST_BYTES, []),
         ("forked", "plain", LIST_BYTES, []),
         ("tree", "tree", None, []),
@@ -51,6 +50,13 @@ def test_small_nodes_are_told_from_their_idle_neighbours(tickprof, program, shap
 
     walker = "function=walk_tree" if shape == "tree" else "function=walk"
     assert_walked(sites_of(tickprof, profile, "blocks/lists.c", "--filter", walker), name, size)
+
+
+def test_a_pointer_that_is_only_in_the_frame(tickprof, program):
+    profile = tickprof.record(program("blocks/lists.c", "-O0"), "wrapped", MS, flags=ACCESS).profile
+
+    sites = sites_of(tickprof, profile, "blocks/lists.c", "--filter", "function=walk")
+    assert_walked(sites, "wrapped", LIST_BYTES)
 
 
 @pytest.mark.parametrize("shape, node_bytes", [("list", 24), ("map", 48), ("hash", 24)])

@@ -1,13 +1,10 @@
 #include "companions/heap/tag_sizes.h"
 
-#include "companions/heap/shadow.h"
 #include "companions/heap/tag_memory.h"
 
 enum { CHANGE_COUNT = 8, MAX_CHANGE = 2048 };
 
 static struct tag_table live_bytes;
-static _Atomic uint32_t recent[WIRE_RECENT_TAGS];
-static _Atomic bool has_untagged;
 static _Thread_local struct change {
     uint32_t tag;
     int32_t bytes;
@@ -48,26 +45,10 @@ void tag_sizes_flush(void) {
     for (size_t index = 0; index < CHANGE_COUNT; index++) flush(&changes[index]);
 }
 
-void tag_sizes_note_untagged(void) {
-    if (!has_untagged) has_untagged = true;
-}
-
-static struct wire_tag_reading reading_of(uint32_t tag) {
+struct wire_tag_reading tag_sizes_read(uint32_t tag) {
     const struct change *change = change_of(tag);
     const _Atomic int64_t *counter = counter_of(tag, false);
     int64_t bytes = counter ? atomic_load_explicit(counter, memory_order_relaxed) : 0;
     if (change->tag == tag) bytes += change->bytes;
     return (struct wire_tag_reading){tag, bytes > 0 ? (uint64_t)bytes : 0};
-}
-
-void tag_sizes_read(const uint64_t *registers, struct wire_tag_readings *readings) {
-    readings->has_untagged = has_untagged;
-    for (size_t index = 0; index < WIRE_RECENT_TAGS; index++)
-        readings->recent[index] = reading_of(atomic_load_explicit(&recent[index], memory_order_relaxed));
-    for (size_t index = 0; index < ARCH_REGISTER_COUNT; index++) {
-        uint32_t tag = shadow_find(registers[index]);
-        readings->registers[index] = reading_of(tag);
-        readings->extents[index] = shadow_find_extent(registers[index]);
-        if (tag) atomic_store_explicit(&recent[tag % WIRE_RECENT_TAGS], tag, memory_order_relaxed);
-    }
 }

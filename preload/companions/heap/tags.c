@@ -3,6 +3,7 @@
 #include "companions/heap/call_paths.h"
 #include "companions/heap/shadow.h"
 #include "companions/heap/tag_memory.h"
+#include "companions/heap/tag_reader.h"
 #include "companions/heap/tag_sizes.h"
 
 #include <link.h>
@@ -47,7 +48,7 @@ static void on_allocated(const void *start, size_t size, struct ledger_site site
     uint32_t tag = call_paths_find(site, size);
     _Atomic uint8_t *tries = tag ? tag_table_entry(&tries_by_tag, tag, sizeof *tries, true) : NULL;
     if (!tries || !add((uintptr_t)start, (struct shadow_block){tag, size ? size : 1})) {
-        tag_sizes_note_untagged();
+        tag_reader_note_untagged();
         return;
     }
     if (atomic_load_explicit(tries, memory_order_relaxed) != SENT) announce(tag, tries);
@@ -85,7 +86,7 @@ void tags_start(const struct host *given) {
     static const struct ledger_observer observer = {on_allocated, on_freeing};
     if (!given->settings->names_blocks) return;
     host = given;
-    host->set_tag_reader(tag_sizes_read);
+    host->set_tag_reader(tag_reader_read);
     tag_memory_start(host);
     call_paths_start(host);
     host->subscribe(&subscriber);
