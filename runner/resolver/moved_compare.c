@@ -4,12 +4,11 @@
 #include "arch/instructions.h"
 #include "base/memory.h"
 #include "os/proc.h"
+#include "os/proc_mem.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 enum {
     BYTES_WITHOUT_FUNCTION = 64,
@@ -39,16 +38,6 @@ uint64_t moved_compare_identify(int pid) {
     char vector[1024];
     ssize_t size = pid ? proc_read(pid, 0, "auxv", vector, sizeof vector) : 0;
     return size > (ssize_t)sizeof(Elf64_auxv_t) ? map_key_of_bytes(0, vector, (size_t)size).first : 0;
-}
-
-static bool read_memory(int pid, uint64_t address, uint8_t *bytes, size_t size) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/mem", pid);
-    int memory = pid ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (memory < 0) return false;
-    bool is_read = pread(memory, bytes, size, (off_t)address) == (ssize_t)size;
-    close(memory);
-    return is_read;
 }
 
 // New memory holds zeros until the copy gets there, and a caller's frame can be in it all the while.
@@ -85,7 +74,7 @@ static bool is_amid_instruction(const struct comparison *comparison, const struc
 enum likeness moved_compare(struct comparison *comparison, const struct mapping *original, int pid) {
     uint8_t memory[MAX_COMPARED_BYTES], file[MAX_COMPARED_BYTES];
     size_t size = comparison->end - comparison->start;
-    if (!read_memory(pid, comparison->start, memory, size)) {
+    if (!proc_mem_read(pid, comparison->start, memory, size)) {
         bool is_other = is_amid_instruction(comparison, original);
         comparison->boundary = 0;
         return is_other ? LIKENESS_OTHER : LIKENESS_UNKNOWN;

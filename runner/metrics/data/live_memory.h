@@ -6,9 +6,6 @@
 
 #include <stdbool.h>
 
-// False where the process is gone or closed to us. Not for a file's pages, which may stall.
-bool live_memory_read(int pid, uint64_t address, void *bytes, size_t size);
-
 // A pointer that has not changed since it was last read. `seen` keeps a few of one program's, and so answers
 // for its last samples too.
 bool live_memory_read_steady(struct map *seen, int pid, uint64_t address, uint64_t *pointer);

@@ -1,7 +1,7 @@
 #include "metrics/data/plans.h"
 
 #include "base/memory.h"
-#include "metrics/data/live_memory.h"
+#include "os/proc_mem.h"
 
 enum { MAX_FUNCTION_BYTES = 1 << 20, MAX_CODE_BYTES = 4 << 20, MAX_WAYS = 2048, MAX_PLANS = 1 << 16 };
 
@@ -30,7 +30,7 @@ static const struct function_flow *find_flow(void *context, uint64_t address) {
     if (flow) return flow;
     uint8_t *code = memory_zeroed(size, 1);
     if (image_read_code(image, start, code, size) ||
-        (image_is_local(image) && live_memory_read(module->pid, start + module->mapping->bias, code, size))) {
+        (image_is_local(image) && proc_mem_read(module->pid, start + module->mapping->bias, code, size))) {
         flow = function_flow_create(code, size, start);
         map_put_pointer(&plans->flows, MAP_KEY(image, start), flow);
         plans->code_bytes += size;
