@@ -132,3 +132,11 @@ def test_every_view_says_what_was_not_seen(tickprof, workdir, words):
 def test_a_view_about_time_refuses(tickprof, profile, view):
     complaint = tickprof.run("report", view, "--metric", "peak", profile, status=125).stderr
     assert f"{view} is about " in complaint and "cannot have that --metric" in complaint
+
+
+def test_what_the_samples_left_of_the_total_is_no_change(tickprof, profile, workdir):
+    other = build(workdir / "b.db")
+    other.sample(other.allocations, 30, "[unsampled]", kind=CLOCK)
+
+    rows = tickprof.rows("diff", "--metric", "allocations", profile, other.save(), fields="function verdict")
+    assert ("[unsampled]", "") in rows

@@ -57,7 +57,7 @@ static double variance_of_time(const struct judging *judging, const struct chang
 static void judge(const struct judging *judging, struct change *change, double chance) {
     double variance =
         metric_is_duration(&judging->report->metric) ? variance_of_time(judging, change) : change->squares;
-    if (change->group) variance += judging->variance_of_peak;
+    if (change->group) variance = fmax(variance, judging->variance_of_peak);
     double noise = fmax(fmax(deviations_for(chance) * sqrt(variance), 2 * change->chance_block),
                         judging->min_share * fabs((double)change->self[BEFORE].value));
     noise = fmax(noise, judging->least_noise);
@@ -97,10 +97,12 @@ static bool is_of_counter(const struct report *report) {
 }
 
 // A block that was nearly sure to be kept has little variance, but the other side may lack all of it.
-static void add_variance(struct change *change, struct amount amount) {
+// What is on a label is what the samples happened to leave of the exact total.
+static void add_variance(struct change *change, const struct bucket *bucket) {
+    struct amount amount = bucket->amount;
     double block = fabs((double)amount.value) / (double)MAX(labs(amount.samples), 1);
     amount.variance = fmax(amount.variance, 0); // A period may have only what takes a variance back.
-    change->squares += amount.variance;
+    change->squares += amount.variance + pow((double)bucket->clock_value, 2);
     change->chance_block =
         fmax(change->chance_block, fmin(block, MAX_BLOCK_IN_DEVIATIONS * sqrt(amount.variance)));
 }
@@ -110,7 +112,7 @@ static void add_bucket(struct change *change, const struct report *report, const
                        int64_t counterpart_ns) {
     enum side side = matching_side_of(report, bucket->thread_id);
     if (report->metric.is_of_heap)
-        add_variance(change, bucket->amount);
+        add_variance(change, bucket);
     else if (bucket->amount.samples)
         change->squares += pow((double)bucket->amount.value, 2) / (double)labs(bucket->amount.samples);
     else if (is_of_counter(report))
