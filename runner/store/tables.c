@@ -353,5 +353,6 @@ const char format_views[] =
     "end.\n"
     "SELECT sample_id AS id, time_ns - duration_ns AS start_ns, time_ns AS end_ns, thread_id, stack_id, "
     "scope_id,\n"
-    "    wait_details.kind AS kind, lock_id, count, value AS weight_ns, elapsed_ns, longest_ns\n"
+    "    wait_details.kind AS kind, lock_id, wait_details.count AS count, value AS weight_ns, elapsed_ns,\n"
+    "    longest_ns\n"
     "FROM wait_details CROSS JOIN all_samples ON all_samples.id = sample_id;\n";

@@ -236,8 +236,10 @@ static void the_tables_are_well_described(void **state) {
             bool is_id = column->type == COLUMN_ID, is_integer = column->type <= COLUMN_LAST_INTEGER;
             assert_true(is_id ? column == table->columns : column->size > 0);
             assert_true(column->offset + column->size <= table->row_size);
-            assert_true(is_integer || id < TABLE_FIRST_STREAMED);
-            assert_true(is_integer || column->type == COLUMN_TEXT || column->null == NULL_NEVER);
+            bool is_real = column->type == COLUMN_REAL;
+            assert_true(is_integer || is_real || id < TABLE_FIRST_STREAMED);
+            assert_true(is_integer || column->type == COLUMN_TEXT || column->null == NULL_NEVER ||
+                        (is_real && column->null == NULL_AS_ZERO));
             if (column->type == COLUMN_INTEGER && column->size == sizeof(uint32_t))
                 assert_true(column->min >= 0 && column->max <= UINT32_MAX);
             if (column->type != COLUMN_REFERENCE) continue;
