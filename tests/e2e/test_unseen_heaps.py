@@ -89,8 +89,9 @@ def test_ordinary_programs_get_no_note(tickprof, program, plain):
     assert notes_of(tickprof.record("sh", "-c", script, flags=MEMORY).profile) == {}
 
 
-def test_memory_from_raw_calls_is_noted_live_and_after_sigkill(tickprof, plain, workdir):
-    script = f"{plain} raw wait & until [ -e kill ]; do sleep 0.05; done; kill -9 $!"
+@pytest.mark.parametrize("way, cause", [("raw", "resident"), ("sparse", "sparse")])
+def test_resident_memory_is_noted_live_and_after_sigkill(way, cause, tickprof, plain, workdir):
+    script = f"{plain} {way} wait & until [ -e kill ]; do sleep 0.05; done; kill -9 $!"
     recorder = tickprof.start("record", *MEMORY, "-o", "live.db", "--", "sh", "-c", script)
     profile = tickprof.profile("live.db")
 
@@ -99,7 +100,7 @@ def test_memory_from_raw_calls_is_noted_live_and_after_sigkill(tickprof, plain, 
     recorder.wait()
 
     notes = notes_of(profile)
-    assert notes.keys() == {"resident"} and "memory of unseen_heap is" in notes["resident"]
+    assert notes.keys() == {cause} and "of unseen_heap is" in notes[cause]
 
 
 def test_an_attached_program(tickprof, target, plain):

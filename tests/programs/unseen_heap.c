@@ -67,6 +67,11 @@ static void fill_variables_and_stack(void) {
     CHECK(pthread_create(&thread, &attributes, fill_stack, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
+static void use_reservation(void) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    fill(mmap(NULL, 1L << 40, PROT_READ | PROT_WRITE, flags, -1, 0), 16 << 20);
+}
+
 static void inherit_heap(void) {
     fill(malloc(LARGE), LARGE);
     pid_t child = fork();
@@ -79,6 +84,7 @@ int main(int count, char **arguments) {
     if (strcmp(way, "malloc") == 0) fill(malloc(1 << 20), 1 << 20);
     if (strcmp(way, "sbrk") == 0) fill(sbrk(1 << 20), 1 << 20);
     if (strcmp(way, "raw") == 0) fill(map_without_libc(LARGE), LARGE);
+    if (strcmp(way, "sparse") == 0) use_reservation();
     if (strcmp(way, "variables") == 0) fill_variables_and_stack();
     if (strcmp(way, "inherited") == 0) inherit_heap();
 #ifndef STATIC

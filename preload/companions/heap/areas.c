@@ -7,11 +7,9 @@
 
 #include <sys/mman.h>
 
-// With MAP_NORESERVE, this much at once is a sparse table or an arena that will never be filled.
-// A JIT, such as V8's, opens all of its room for code at once.
-enum { VAST_BYTES = 1 << 30, VAST_CODE_BYTES = 32 << 20 };
+enum { SPARSE_CODE_BYTES = 32 << 20 }; // A JIT, such as V8's, opens all of its room for code at once.
 
-enum { AUDITED_EACH_TICK = 8, MAX_UNKEPT = 1 << 15 };
+enum { AUDITED_EACH_TICK = 16, MAX_UNKEPT = 1 << 15 };
 
 static const struct host *host;
 static _Atomic uint64_t last_serial;
@@ -83,9 +81,13 @@ static bool clear(struct range range, uint64_t up_to_serial) {
     return was_reserved;
 }
 
+// Whether it counts as allocated. The runner is told of writable memory that does not.
 static bool is_usable(struct range range, int protection, bool may_be_sparse) {
-    size_t vast_bytes = protection & PROT_EXEC ? VAST_CODE_BYTES : VAST_BYTES;
-    return protection & PROT_WRITE && !(may_be_sparse && size_of(range) >= vast_bytes);
+    if (!(protection & PROT_WRITE)) return false;
+    if (!may_be_sparse || size_of(range) < (protection & PROT_EXEC ? SPARSE_CODE_BYTES : WIRE_SPARSE_BYTES))
+        return true;
+    unseen_report(WIRE_UNSEEN_SPARSE, NULL);
+    return false;
 }
 
 static void add(struct range range, enum area_state state, bool is_noreserve, struct ledger_site site) {

@@ -64,9 +64,10 @@ static const struct {
     [UNSEEN_MANY_MAPPINGS] = {NAMED("many_mappings"), "Some anonymous mappings of ",
                               " are not seen, since there were too many at once. A larger --memory-interval "
                               "keeps fewer."},
+    [UNSEEN_SPARSE] = {NAMED("sparse"), "The memory that is in use in the vast reservations of ",
+                       " is not seen. To see it, map them with PROT_NONE, and open each part with mprotect."},
     [UNSEEN_RESIDENT] = {NAMED("resident"), "Most of the anonymous memory of ",
-                         " is not seen. It may come from system calls that pass no function of libc, or "
-                         "lie in a reservation with MAP_NORESERVE."},
+                         " is not seen. It may come from system calls that pass no function of libc."},
 };
 
 void unseen_notes_free(struct unseen_notes *notes) {

@@ -31,6 +31,7 @@ enum unseen_cause {
     UNSEEN_DLMOPEN,
 
     UNSEEN_MANY_MAPPINGS,
+    UNSEEN_SPARSE,
     UNSEEN_RESIDENT,
     UNSEEN_CAUSE_COUNT
 };

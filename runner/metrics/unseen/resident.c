@@ -1,6 +1,7 @@
 #include "metrics/unseen/resident.h"
 
 #include "base/memory.h"
+#include "wire/unseen.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -30,23 +31,31 @@ static bool is_dynamic(struct region region, struct region before) {
     return !region.has_file && !region.is_stack && !follows;
 }
 
-uint64_t unseen_resident_dynamic(pid_t pid) {
-    static const char field[] = "Anonymous:";
+static const char *value_of(const char *line, const char *field) {
+    return strncmp(line, field, strlen(field)) == 0 ? line + strlen(field) : NULL;
+}
+
+struct unseen_resident unseen_resident_read(pid_t pid) {
+    struct unseen_resident resident = {0};
     char *path = memory_format("/proc/%d/smaps", (int)pid), *line = NULL;
     FILE *file = fopen(path, "re");
     free(path);
-    if (!file) return 0;
+    if (!file) return resident;
     struct region region = {0}, before = {0};
     uint64_t bytes = 0;
     for (size_t room = 0; getline(&line, &room, file) > 0;) {
+        const char *kilobytes = value_of(line, "Anonymous:"), *flags = value_of(line, "VmFlags:");
         if (!isupper((unsigned char)*line)) {
             before = region;
             region = parse_region(line);
-        } else if (strncmp(line, field, strlen(field)) == 0 && is_dynamic(region, before)) {
-            bytes += strtoull(line + strlen(field), NULL, 10) * KB;
+        } else if (kilobytes) {
+            bytes = strtoull(kilobytes, NULL, 10) * KB;
+            if (is_dynamic(region, before)) resident.dynamic_bytes += bytes;
+        } else if (flags && strstr(flags, " nr") && region.end - region.start >= WIRE_SPARSE_BYTES) {
+            resident.sparse_bytes += bytes;
         }
     }
     free(line);
     fclose(file);
-    return bytes;
+    return resident;
 }

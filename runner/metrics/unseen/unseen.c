@@ -13,7 +13,7 @@
 // How long evidence to the contrary may take to arrive.
 #define GRACE_NS (300 * NS_PER_MS)
 
-enum { MAX_PENDING_SIGNS = 64 };
+enum { MAX_PENDING_SIGNS = 64, LEAST_SPARSE_BYTES = 8 << 20 };
 
 // The most that a program's resident memory is taken to owe to allocations that were seen, besides twice
 // their size. Alignment can cost each a page, and allocators round up to huge pages for each thread.
@@ -35,6 +35,7 @@ struct evidence {
     struct image *other_malloc; // It may only be a wrapper of a hooked one...
     bool has_heap_blocks;       // ...which this would show.
 
+    bool has_sparse_mapping;
     struct seen seen;
     uint64_t checked_bytes; // Its anonymous memory when `dynamic_bytes` was read.
     uint64_t dynamic_bytes, dynamic_ns;
@@ -129,6 +130,8 @@ static void on_sign(struct unseen *unseen, struct program *program, struct wire_
     struct evidence *evidence = evidence_of(unseen, program);
     if (sign.kind == WIRE_UNSEEN_DLMOPEN)
         note(unseen, program, UNSEEN_DLMOPEN, NULL);
+    else if (sign.kind == WIRE_UNSEEN_SPARSE)
+        evidence->has_sparse_mapping = true;
     else if (sign.kind == WIRE_UNSEEN_MANY_MAPPINGS)
         note(unseen, program, UNSEEN_MANY_MAPPINGS, NULL);
     else if (!follow_sign(unseen, program, sign) && evidence->signs.count < MAX_PENDING_SIGNS)
@@ -230,13 +233,17 @@ static void answer(void *state, struct batch *batch) {
     MAP_EACH (entry, &model->processes) {
         const struct process *process = entry->pointer;
         uint64_t bytes = process->program->most_anonymous_bytes;
-        if ((double)bytes < SLACK_BYTES || process->exec.name || !process_outer_pid(process)) continue;
+        if (bytes < LEAST_SPARSE_BYTES || process->exec.name || !process_outer_pid(process)) continue;
         struct evidence *evidence = evidence_of(unseen, process->program);
-        if (bytes < evidence->checked_bytes / 4 * 5 || !has_unexplained(unseen, process->program, bytes))
+        bool may_be_sparse = evidence->has_sparse_mapping && !evidence->causes;
+        if (bytes < evidence->checked_bytes / 4 * 5 ||
+            !(may_be_sparse || has_unexplained(unseen, process->program, bytes)))
             continue;
-        uint64_t dynamic_bytes = unseen_resident_dynamic(process_outer_pid(process));
+        struct unseen_resident resident = unseen_resident_read(process_outer_pid(process));
+        if (may_be_sparse && resident.sparse_bytes >= LEAST_SPARSE_BYTES)
+            note(unseen, process->program, UNSEEN_SPARSE, NULL);
         evidence->checked_bytes = bytes;
-        evidence->dynamic_bytes = MAX(evidence->dynamic_bytes, dynamic_bytes);
+        evidence->dynamic_bytes = MAX(evidence->dynamic_bytes, resident.dynamic_bytes);
         evidence->dynamic_ns = model->probe.now_ns();
     }
 }
