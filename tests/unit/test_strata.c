@@ -25,6 +25,8 @@ const struct host *ledger_host = &(struct host){.settings = &settings, .now_ns =
 
 void own_memory_adopt(void *start, size_t size) { (void)start, (void)size; }
 
+void own_memory_populate(void *start, size_t size) { (void)start, (void)size; }
+
 void own_memory_clear(void *start, size_t size) { memset(start, 0, size); }
 
 static void start_afresh(void) {

@@ -6,7 +6,7 @@
 
 // A key has one bucket in each level, and goes into the first that has room. So none ever has to move, and a
 // removal leaves nothing behind. Each level is twice as large as the one before.
-enum { BUCKET_KEYS = 8, FIRST_LEVEL_BITS = 6, MAX_LEVELS = 20 };
+enum { BUCKET_KEYS = 8, FIRST_LEVEL_BITS = 4, MAX_LEVELS = 22 };
 enum { KEY_FREE, KEY_HIDDEN };
 
 // A mark tells of the blocks at its addresses: none, one and a few bits of its hash, or how many.
@@ -28,7 +28,9 @@ static size_t bucket_count(size_t level) { return (size_t)1 << (FIRST_LEVEL_BITS
 
 static size_t level_size(size_t level) { return bucket_count(level) * sizeof(struct bucket); }
 
-static size_t bucket_index(uintptr_t key, size_t level) { return hash_of(key) >> (64 - FIRST_LEVEL_BITS - level); }
+static size_t bucket_index(uintptr_t key, size_t level) {
+    return hash_of(key) >> (64 - FIRST_LEVEL_BITS - level);
+}
 
 static bool is_address(uintptr_t key) { return (intptr_t)key > KEY_HIDDEN; }
 
@@ -41,12 +43,16 @@ static uint8_t with_one_more(uint8_t mark, uintptr_t key) {
     return mark < MARK_COUNTED ? MARK_COUNTED + 2 : mark + (mark != MARK_FOREVER);
 }
 
-static uint8_t with_one_less(uint8_t mark) { return mark <= MARK_COUNTED + 1 ? 0 : mark - (mark != MARK_FOREVER); }
+static uint8_t with_one_less(uint8_t mark) {
+    return mark <= MARK_COUNTED + 1 ? 0 : mark - (mark != MARK_FOREVER);
+}
 
 static void change_mark(uintptr_t key, bool adds) {
     if (!is_address(key)) return;
     uint8_t mark = *mark_of(key);
-    while (!atomic_compare_exchange_weak(mark_of(key), &mark, adds ? with_one_more(mark, key) : with_one_less(mark))) {}
+    while (!atomic_compare_exchange_weak(mark_of(key), &mark,
+                                         adds ? with_one_more(mark, key) : with_one_less(mark))) {
+    }
 }
 
 void kept_blocks_start(void) {
@@ -57,7 +63,8 @@ void kept_blocks_start(void) {
 void kept_blocks_on_fork_in_child(void) {
     own_memory_clear((void *)kept_blocks_filter, sizeof kept_blocks_filter);
     kept_blocks_filter[0] = MARK_FOREVER;
-    for (size_t level = 0; level < MAX_LEVELS && levels[level]; level++) own_memory_clear(levels[level], level_size(level));
+    for (size_t level = 0; level < MAX_LEVELS && levels[level]; level++)
+        own_memory_clear(levels[level], level_size(level));
     entry_count = 0;
 }
 
@@ -65,7 +72,8 @@ bool kept_blocks_are_own(void) { return atomic_load_explicit(&kept_blocks_filter
 
 static struct bucket *make_level(size_t level) {
     struct bucket *made = own_memory_map(level_size(level)), *none = NULL;
-    if (made && !atomic_compare_exchange_strong(&levels[level], &none, made)) own_memory_unmap(made, level_size(level));
+    if (made && !atomic_compare_exchange_strong(&levels[level], &none, made))
+        own_memory_unmap(made, level_size(level));
     return levels[level];
 }
 
@@ -80,7 +88,8 @@ static struct kept_block *claim_in(struct bucket *bucket, uintptr_t key) {
 }
 
 static _Atomic uintptr_t *key_of(const struct kept_block *entry) {
-    _Static_assert((sizeof(struct bucket) & (sizeof(struct bucket) - 1)) == 0, "buckets are aligned to their size");
+    _Static_assert((sizeof(struct bucket) & (sizeof(struct bucket) - 1)) == 0,
+                   "buckets are aligned to their size");
     struct bucket *bucket = (struct bucket *)((uintptr_t)entry & -sizeof *bucket);
     return &bucket->keys[entry - bucket->entries];
 }

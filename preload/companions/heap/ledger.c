@@ -167,7 +167,8 @@ static uint64_t count_and_choose(struct wire_block *block, struct ledger_site si
     strata_learn_probe(stratum, site.caller, site.stack_pointer);
     uint64_t id = keep(block, stratum, choice, table);
     if (id) return id;
-    slot->unkept_bytes += value_of(choice.cost, block->size);
+    // The child of a vfork can send nothing. What little it allocates is in its parent's heap, and totals.
+    if (!ledger_host->is_borrowed()) slot->unkept_bytes += value_of(choice.cost, block->size);
     if (ledger_host->has_ended()) stop_for_good();
     return 0;
 }

@@ -7,6 +7,8 @@
 
 #define ALLOWED_SYS(name, ...) (ledger_host->is_refused(SYS_##name) ? -EPERM : SYS(name, __VA_ARGS__))
 
+enum { POPULATE_WRITE = 23 }; // MADV_POPULATE_WRITE, from Linux 5.14, which older headers lack.
+
 const struct host *ledger_host;
 
 static _Atomic bool is_inherited; // Some of it, since MADV_WIPEONFORK takes Linux 4.14.
@@ -24,6 +26,8 @@ void *own_memory_map(size_t size) {
 }
 
 void own_memory_unmap(void *start, size_t size) { ALLOWED_SYS(munmap, start, size); }
+
+void own_memory_populate(void *start, size_t size) { ALLOWED_SYS(madvise, start, size, POPULATE_WRITE); }
 
 void own_memory_clear(void *start, size_t size) {
     if (!is_inherited || ALLOWED_SYS(madvise, start, size, MADV_DONTNEED) == 0) return;

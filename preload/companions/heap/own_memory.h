@@ -14,6 +14,9 @@ void own_memory_unmap(void *start, size_t size);
 // For whole pages of static variables that start as zeros.
 void own_memory_adopt(void *start, size_t size);
 
+// For memory that will soon be used all over. One call is cheaper than two faults for each page.
+void own_memory_populate(void *start, size_t size);
+
 // In the child of a fork, for kernels that do not clear it themselves.
 void own_memory_clear(void *start, size_t size);
 

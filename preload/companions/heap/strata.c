@@ -1,5 +1,6 @@
 #include "companions/heap/strata.h"
 
+#include "common/bare/range.h"
 #include "companions/heap/own_memory.h"
 
 // An automatic window has sqrt(price * traffic / worth) bytes, which spends a given number of samples where
@@ -36,19 +37,27 @@ enum {
 uint16_t strata_probes[STRATA_PROBES];
 static bool has_tried_probe[STRATA_PROBES];
 
-// What all threads have seen of a stratum.
-static _Alignas(ARCH_PAGE_BYTES) union {
+// What all threads have seen of each stratum. It fills whole pages.
+static struct {
+    _Alignas(ARCH_PAGE_BYTES) _Atomic bool is_populated;
     struct history {
         _Atomic uint64_t traffic;
         _Atomic int64_t live_bytes;
         _Atomic uint64_t large_blocks;
     } of[STRATA_COUNT];
-    char whole_pages[(STRATA_COUNT * sizeof(struct history) / ARCH_PAGE_BYTES + 1) * ARCH_PAGE_BYTES];
 } histories;
 
 void strata_start(void) { own_memory_adopt(&histories, sizeof histories); }
 
 void strata_on_fork_in_child(void) { own_memory_clear(&histories, sizeof histories); }
+
+// Most processes have one thread, and many are brief. Of many threads, most use few strata.
+void strata_prepare(struct strata *strata) {
+    if (atomic_exchange(&histories.is_populated, true)) return;
+    uintptr_t start = page_start((uintptr_t)strata);
+    own_memory_populate((void *)start, (uintptr_t)(strata + 1) - start);
+    own_memory_populate(&histories, sizeof histories);
+}
 
 static bool is_automatic(void) { return ledger_host->settings->memory_interval == WIRE_INTERVAL_AUTOMATIC; }
 
@@ -68,7 +77,8 @@ static uint64_t random_below(struct strata *strata, uint64_t limit) {
 
 // The first steps are short, so that a program's start leaves most of the credit to its work.
 static int find_price(const struct wire_heap_table *table) {
-    uint64_t debt_ns = table->debt_ns, early_ns = least_of(debt_ns, (uint64_t)EARLY_DOUBLINGS * EARLY_STEP_NS);
+    uint64_t debt_ns = table->debt_ns,
+             early_ns = least_of(debt_ns, (uint64_t)EARLY_DOUBLINGS * EARLY_STEP_NS);
     uint64_t by_debt = early_ns / EARLY_STEP_NS + (debt_ns - early_ns) / LATE_STEP_NS;
     return (int)least_of(most_of(by_debt, table->live_blocks / STEP_BLOCKS), MAX_DOUBLINGS);
 }
@@ -82,7 +92,9 @@ static uint64_t automatic_size(uint64_t traffic, int64_t live_bytes, const struc
 }
 
 static uint64_t wanted_size(uint64_t traffic, int64_t live_bytes, const struct wire_heap_table *table) {
-    return least_of(is_automatic() ? automatic_size(traffic, live_bytes, table) : ledger_host->settings->memory_interval, MAX_WINDOW_BYTES);
+    return least_of(is_automatic() ? automatic_size(traffic, live_bytes, table)
+                                   : ledger_host->settings->memory_interval,
+                    MAX_WINDOW_BYTES);
 }
 
 static void open_window(struct strata *strata, struct window *window, uint64_t size, uint64_t now_ns) {
@@ -90,14 +102,16 @@ static void open_window(struct strata *strata, struct window *window, uint64_t s
 }
 
 // After `used` bytes of the last.
-static void open_next_window(struct strata *strata, size_t stratum, uint64_t used, uint64_t cost, const struct wire_heap_table *table) {
+static void open_next_window(struct strata *strata, size_t stratum, uint64_t used, uint64_t cost,
+                             const struct wire_heap_table *table) {
     struct history *history = &histories.of[stratum];
     struct window *window = &strata->windows[stratum];
     uint64_t traffic = history->traffic += used, now_ns = ledger_host->now_ns();
     uint64_t size = most_of(wanted_size(traffic, history->live_bytes, table), cost + 1);
     if (is_automatic() && history->live_bytes <= 0) {
         uint64_t at_same_pace = used * CHURN_WINDOW_NS / most_of(now_ns - window->opened_ns, 1);
-        size = most_of(size, least_of(least_of(at_same_pace, traffic / ENOUGH_CHURN_WINDOWS), MAX_WINDOW_BYTES));
+        size =
+            most_of(size, least_of(least_of(at_same_pace, traffic / ENOUGH_CHURN_WINDOWS), MAX_WINDOW_BYTES));
     }
     open_window(strata, window, size, now_ns);
 }
@@ -112,8 +126,7 @@ static void arm(struct strata *strata, size_t stratum, uint64_t position) {
 
 static bool is_kept_for_size(struct history *history, uint64_t cost, const struct wire_heap_table *table) {
     return cost >= strata_cost(STRATA_LARGE_BYTES) &&
-           (table->large_debt_ns < MAX_LARGE_DEBT_NS ||
-!is_automatic() ||
+           (table->large_debt_ns < MAX_LARGE_DEBT_NS || !is_automatic() ||
             (history->large_blocks < SURE_LARGE_BLOCKS && ++history->large_blocks));
 }
 

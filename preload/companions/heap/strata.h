@@ -66,6 +66,9 @@ static inline size_t strata_find(uintptr_t caller, uintptr_t stack_pointer, uint
 void strata_start(void);
 void strata_on_fork_in_child(void);
 
+// Before the first use of a thread's.
+void strata_prepare(struct strata *strata);
+
 // The cost that the block stands for: zero if it is not chosen, and its own if it was sure to be.
 struct strata_choice {
     uint64_t cost;

@@ -28,6 +28,7 @@ struct tally *tally_take(void) {
     }
     struct tally *made = tally_total < WIRE_HEAP_SLOTS ? own_memory_map(sizeof *made) : NULL;
     if (!made) return NULL;
+    strata_prepare(&made->strata);
     made->is_taken = true;
     size_t index = tally_total++;
     if (index < WIRE_HEAP_SLOTS) tallies[index] = made;
