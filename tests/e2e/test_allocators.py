@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-JEMALLOC, TCMALLOC, MIMALLOC = "libjemalloc.so.2", "libtcmalloc.so.4", "libmimalloc.so.2"
+JEMALLOC, TCMALLOC, MIMALLOC = "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"
 KEEP_ALL = ["-q", "--collect", "memory", "--memory-interval", "0"]
 SIZE = 100000  # As in indirect.c.
 
