@@ -275,6 +275,55 @@ static void nothing_is_kept_of_ended_threads_whose_blocks_are_freed(void **state
     assert_int_equal(sum("leaked", NULL), 0);
 }
 
+static void send_brief_block(void) {
+    send_block(MAIN, 0, CHURN, (struct wire_block){.id = ++last_id, .size = 100, .weight = 1e5});
+    struct block_freed_event freed = {.id = last_id, .size = 100, .most_bytes = 300};
+    recorder_flush(replay.recorder);
+    send_event(MAIN, (struct event){EVENT_BLOCK_FREED, .detail = {&freed, sizeof freed}});
+}
+
+static void churn_makes_no_peak_and_no_leak_when_it_is_cut_off(void **state) {
+    (void)state;
+    send_brief_block();
+    send_brief_block();
+    send_block(MAIN, 0, CHURN, (struct wire_block){.id = ++last_id, .size = 100, .weight = 1e5});
+    recorder_flush(replay.recorder);
+    assert_int_equal(highest(0, NULL), 300);
+    assert_int_equal(sum("allocated", NULL), 3 * 100 * 100000);
+
+    allocate(MAIN, LEAK, 1); // So that block has outlived the guess.
+    replay_finish();
+    assert_int_equal(sum("leaked", "churn"), 100 * 100000);
+}
+
+static void blocks_are_no_leak_once_frees_are_lost(void **state) {
+    (void)state;
+    allocate(MAIN, LEAK, 500);
+    struct heap_totals_event totals = {.bytes = 500, .calls = 1, .has_lost_frees = true};
+    replay.now_ns += 1000;
+    send_event(MAIN, (struct event){EVENT_HEAP_TOTALS, .detail = {&totals, sizeof totals}});
+    allocate(MAIN, LEAK, 70);
+    replay_finish();
+    assert_int_equal(highest(0, NULL), 500);
+    assert_int_equal(sum("leaked", NULL), 0);
+}
+
+// A thread allocates an eighth of the interval, and the leak's share of that is a quarter.
+static void short_threads_leak_no_less(void **state) {
+    (void)state;
+    forget_counts();
+    for (int tid = WORKER; tid < WORKER + 8000; tid++) {
+        send_event(MAIN, (struct event){EVENT_THREAD_BEGIN, .tid = tid});
+        run(MAIN, tid, CHURN, 512, 12);
+        run(MAIN, tid, LEAK, 512, 4);
+        send_event(MAIN, (struct event){EVENT_THREAD_END, .tid = tid});
+        if (tid % 1000 == 0) recorder_flush(replay.recorder);
+    }
+    replay_finish();
+    assert_int_equal(sum("allocated", NULL), counted[CHURN].bytes + counted[LEAK].bytes);
+    assert_near(sum("leaked", "leak"), (double)counted[LEAK].bytes, 0.15);
+}
+
 static void impossible_events_are_counted_and_left_out(void **state) {
     (void)state;
     uint64_t id = allocate(MAIN, LEAK, 100);
@@ -306,6 +355,9 @@ int main(void) {
         HEAP_TEST(a_leak_alone_is_exact_at_each_flush),
         HEAP_TEST(scaling_to_the_totals_favours_no_site),
         HEAP_TEST(nothing_is_kept_of_ended_threads_whose_blocks_are_freed),
+        HEAP_TEST(churn_makes_no_peak_and_no_leak_when_it_is_cut_off),
+        HEAP_TEST(blocks_are_no_leak_once_frees_are_lost),
+        HEAP_TEST(short_threads_leak_no_less),
         HEAP_TEST(impossible_events_are_counted_and_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -53,6 +53,7 @@ void block_leave_run(struct block *block) {
 void block_release(struct heaps *heaps, struct block *block) {
     if (--block->references) return;
     block_leave_run(block);
+    if (block->account->newest == block) block->account->newest = NULL;
     block_release_account(heaps, block->account);
     free(block);
 }

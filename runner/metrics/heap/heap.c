@@ -3,6 +3,7 @@
 #include "metrics/heap/block.h"
 #include "metrics/heap/callers.h"
 #include "metrics/heap/rows.h"
+#include "metrics/heap/runs.h"
 #include "metrics/heap/slices.h"
 #include "metrics/heap/totals.h"
 #include "sources/heap_events.h"
@@ -63,6 +64,7 @@ static bool admits(void *state, struct program *sender, const struct event *even
     struct account *account = totals_account_of(heaps, sender, event);
     struct block *block = block_create(account, sent->size, sent->weight);
     block->stratum = (uint16_t)sent->stratum;
+    runs_on_newest(heaps, block);
     map_put_pointer(blocks, MAP_KEY(sent->id, 0), block);
     slices_log(heaps, (struct change){.block = block, .time_ns = event->time_ns, .kind = CHANGE_ALLOCATED});
     totals_on_block(heaps, account);

@@ -26,6 +26,23 @@ static void add_pair(struct heaps *heaps, struct row *row, const struct block *o
     EACH_UNIT (unit) rows_add(heaps, row, unit, 0, sign * shared_variance(one, other, unit));
 }
 
+static bool continues(const struct block *block, const struct stratum *stratum) {
+    return stratum && stratum->last.stack == block->stack && stratum->last.scope == block->scope;
+}
+
+void runs_on_newest(struct heaps *heaps, struct block *block) {
+    struct block *earlier = block->account->newest;
+    if (earlier && !earlier->is_freed) block_limit_level(heaps, earlier, UINT64_MAX);
+    block->account->newest = block;
+}
+
+void runs_guess_life(struct heaps *heaps, struct block *block) {
+    if (block->is_freed || block != block->account->newest) return;
+    const struct stratum *stratum = map_get_pointer(&block->account->strata, MAP_KEY(block->stratum, 0));
+    if (continues(block, stratum) && !stratum->live)
+        block_limit_level(heaps, block, (uint64_t)stratum->last.most_bytes);
+}
+
 void runs_on_rise(struct heaps *heaps, struct block *block, struct row *allocated, struct row *level) {
     if (block->weight == 1) return;
     struct map *strata = &block->account->strata;
@@ -33,7 +50,7 @@ void runs_on_rise(struct heaps *heaps, struct block *block, struct row *allocate
     if (!stratum)
         map_put_pointer(strata, MAP_KEY(block->stratum, 0), stratum = memory_zeroed(1, sizeof *stratum));
     const struct block *last = &stratum->last;
-    if (last->stack == block->stack && last->scope == block->scope) {
+    if (continues(block, stratum)) {
         add_pair(heaps, allocated, block, last, -1);
         rows_add(heaps, allocated, CALLS, 0, variance_by_size(block, last));
         block->follows_temporary = last->is_temporary;
@@ -49,6 +66,8 @@ void runs_on_rise(struct heaps *heaps, struct block *block, struct row *allocate
 void runs_on_fall(struct heaps *heaps, struct block *block, struct row *temporary, struct row *level) {
     if (temporary && block->follows_temporary)
         rows_add(heaps, temporary, CALLS, 0, -block_variance(block, CALLS));
+    struct stratum *stratum = map_get_pointer(&block->account->strata, MAP_KEY(block->stratum, 0));
+    if (stratum && stratum->live == block) stratum->last = *block;
     if (block->earlier) add_pair(heaps, level, block, block->earlier, 1);
     if (block->later) add_pair(heaps, level, block, block->later, 1);
     block_leave_run(block);

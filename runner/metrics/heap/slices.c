@@ -108,6 +108,7 @@ static void add_change(struct heaps *heaps, struct map *sums, struct map *levels
         rows_add(heaps, level, BYTES, change->bytes, 0);
     } else if (change->kind == CHANGE_ALLOCATED) {
         struct row *allocated = row_for(sums, ROW_ALLOCATED, change);
+        runs_guess_life(heaps, block);
         block_add_to_row(heaps, block, PART_RISE, level);
         block_add_to_row(heaps, block, PART_ALLOCATED, allocated);
         runs_on_rise(heaps, block, allocated, level);

@@ -44,6 +44,7 @@ struct account {
     VECTOR(struct block *) open; // Those that have an estimate.
     size_t open_before_totals;   // The first so many.
     struct row *unsampled;       // Or NULL.
+    struct block *newest;        // Or NULL.
     struct map strata;           // By number.
     stack_handle last_stack;     // Or zero.
     bool is_far_off;             // Its estimates are, from its totals.
