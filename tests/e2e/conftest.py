@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "profiles", "accuracy", "nested", "gauntlet")
+pytest.register_assert_rewrite("harness", "profiles", "accuracy", "nested", "gauntlet", "heaps")
 
 import descendants  # noqa: E402
 from compiler import compile_once  # noqa: E402

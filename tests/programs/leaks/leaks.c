@@ -1,13 +1,11 @@
 // Allocates known amounts, and prints "PID TID BYTES CALLS" for each thread that has counted its own.
 //
-//   leaks beside-churn ROUNDS END   Each round leaks 1,000 bytes among 8 short-lived blocks. END is exit,
-//   crash, kill
-//                                   or wait.
-//   leaks spike                     Holds 1 GB for a moment, amid churn.
-//   leaks threads COUNT ROUNDS      Threads do such rounds, and hand some blocks to the main thread to free.
-//   leaks tree                      A parent, a child that exits, and one that makes an exec.
-//   leaks phases                    Leaks in a pause, in a task, and not at all, with a mark of the time
-//   between.
+//   leaks beside-churn ROUNDS exit|crash|kill|wait   A round leaks 1,000 bytes among 8 short-lived blocks.
+//   leaks churn                  Only the short-lived blocks, without end.
+//   leaks spike                  Holds 1 GB for a moment, amid churn.
+//   leaks threads COUNT ROUNDS   Threads do such rounds, and leave a block for the main thread to free.
+//   leaks tree                   A parent, a child that exits, and one that makes an exec.
+//   leaks phases                 Holds a block at a mark, and leaks in a pause and in a region.
 #include "tickprof.h"
 
 #include <pthread.h>
@@ -126,6 +124,7 @@ static void phases(void) {
 int main(int count, char **words) {
     if (count == 4 && strcmp(words[1], "beside-churn") == 0) beside_churn(atol(words[2]), words[3]);
     if (count == 4 && strcmp(words[1], "threads") == 0) threads(atol(words[2]), atol(words[3]));
+    for (long round = 0; strcmp(words[1], "churn") == 0; round++) churn(round);
     if (strcmp(words[1], "spike") == 0) spike();
     if (strcmp(words[1], "tree") == 0) tree(words[0]);
     if (strcmp(words[1], "phases") == 0) phases();
