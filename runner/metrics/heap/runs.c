@@ -53,7 +53,7 @@ void runs_on_rise(struct heaps *heaps, struct block *block, struct row *allocate
     if (continues(block, stratum)) {
         add_pair(heaps, allocated, block, last, -1);
         rows_add(heaps, allocated, CALLS, 0, variance_by_size(block, last));
-        block->follows_temporary = last->is_temporary;
+        if (last->is_temporary) block->variance_with_temporary = shared_variance(block, last, CALLS);
         if (stratum->live && is_in_level_whole(stratum->live) && is_in_level_whole(block)) {
             add_pair(heaps, level, block, last, -1);
             block->earlier = stratum->live;
@@ -64,8 +64,7 @@ void runs_on_rise(struct heaps *heaps, struct block *block, struct row *allocate
 }
 
 void runs_on_fall(struct heaps *heaps, struct block *block, struct row *temporary, struct row *level) {
-    if (temporary && block->follows_temporary)
-        rows_add(heaps, temporary, CALLS, 0, -block_variance(block, CALLS));
+    if (temporary) rows_add(heaps, temporary, CALLS, 0, -block->variance_with_temporary);
     struct stratum *stratum = map_get_pointer(&block->account->strata, MAP_KEY(block->stratum, 0));
     if (stratum && stratum->live == block) stratum->last = *block;
     if (block->earlier) add_pair(heaps, level, block, block->earlier, 1);

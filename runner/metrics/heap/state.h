@@ -68,10 +68,10 @@ struct block {
     int64_t most_bytes;          // In the level: see block_limit_level.
     int64_t surplus_bytes;       // What it adds to the level beyond `amounts`.
     bool is_freed, is_temporary, has_rows;
+    uint16_t stratum;
 
     // See runs.h.
-    bool follows_temporary;
-    uint16_t stratum;
+    double variance_with_temporary; // What it shares, in calls, with a temporary block just before it.
     struct block *earlier, *later; // Its live neighbours; or NULL.
 };
 
