@@ -27,13 +27,15 @@ def by_thread(profile, metric):
 def own_values(tickprof, profile, metric, *words):
     """By function, from `report hotspots`."""
     field = "self_count" if metric in ("allocations", "temporary") else "self_bytes"
-    rows = tickprof.rows("report", "hotspots", "--metric", metric, *words, profile.path, fields=f"function {field}")
+    view = ["report", "hotspots", "--metric", metric, *words, profile.path]
+    rows = tickprof.rows(*view, fields=f"function {field}")
     return {name: value for name, value in rows if value}
 
 
 def sites(tickprof, profile, section):
     """The rows of one section of `report memory`, the largest first."""
-    return [row for row in tickprof.data("report", "memory", profile.path)["rows"] if row["section"] == section]
+    rows = tickprof.data("report", "memory", profile.path)["rows"]
+    return [row for row in rows if row["section"] == section]
 
 
 def sum_by_site(folded, native_names):
@@ -83,7 +85,8 @@ def assert_agrees_with_heaptrack(tickprof, command, flags, of_site, of_peak, map
         assert ours.total() == pytest.approx(whole + more, rel=of_peak if cost == "peak" else OF_TOTALS)
         del theirs[cost]["interpreter"]
         top = dict(theirs[cost].most_common(5))
-        assert {name: ours[name] for name in top} == pytest.approx(top, rel=of_site, abs=of_site * whole / 10 + more)
+        least_margin = of_site * whole / 10 + more
+        assert {name: ours[name] for name in top} == pytest.approx(top, rel=of_site, abs=least_margin)
     our_bytes = sum(by_thread(profile, "allocated").values())
     assert our_bytes == pytest.approx(their_bytes - pool_bytes + mapped_bytes, rel=OF_TOTALS)
 
@@ -91,4 +94,5 @@ def assert_agrees_with_heaptrack(tickprof, command, flags, of_site, of_peak, map
 def sqlite_command(rows):
     columns = "value AS n, printf('%08x', value * 2654435761 % 4294967296) AS k"
     table = f"CREATE TABLE t AS SELECT {columns} FROM generate_series(1, {rows}); CREATE INDEX i ON t(k)"
-    return ["sqlite3", ":memory:", f"{table}; SELECT count(DISTINCT substr(k, 1, 5)), length(group_concat(upper(k))) FROM t"]
+    query = "SELECT count(DISTINCT substr(k, 1, 5)), length(group_concat(upper(k))) FROM t"
+    return ["sqlite3", ":memory:", f"{table}; {query}"]

@@ -21,7 +21,8 @@ def leaks(program):
 
 
 def lines_with(source, words):
-    return [number for number, line in enumerate((PROGRAMS / source).read_text().splitlines(), 1) if words in line]
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return [number for number, line in enumerate(lines, 1) if words in line]
 
 
 def assert_totals_are_exact(profile, output):
@@ -31,8 +32,8 @@ def assert_totals_are_exact(profile, output):
 
 
 def assert_no_level_is_negative(profile):
-    levels = f"""SELECT sum(value) OVER (PARTITION BY metric_id, thread_id, stack_id, scope_id ORDER BY time_ns)
-                 AS level FROM {OF_METRIC} WHERE metrics.name LIKE 'leaked%'"""
+    levels = f"""SELECT sum(value) OVER (PARTITION BY metric_id, thread_id, stack_id, scope_id
+                 ORDER BY time_ns) AS level FROM {OF_METRIC} WHERE metrics.name LIKE 'leaked%'"""
     assert profile.value(f"SELECT min(level) FROM ({levels})") >= 0
 
 
@@ -61,7 +62,8 @@ def test_totals_are_exact_after_a_sudden_end(tickprof, leaks, end, number):
 
 def test_every_figure_is_exact_when_all_are_kept(tickprof, leaks):
     rounds = 1000
-    result = tickprof.record(leaks, "beside-churn", rounds, "kill", flags=KEEP_ALL, status=128 + signal.SIGKILL)
+    killed = 128 + signal.SIGKILL
+    result = tickprof.record(leaks, "beside-churn", rounds, "kill", flags=KEEP_ALL, status=killed)
 
     profile, leaked, churned = result.profile, rounds * LEAKED_BYTES, rounds * CHURN_PER_ROUND
     total = int(result.stdout.split()[2])
@@ -75,7 +77,8 @@ def test_every_figure_is_exact_when_all_are_kept(tickprof, leaks):
 
 def test_the_profile_can_be_read_live_and_after_the_runner_is_killed(tickprof, leaks):
     profile = tickprof.profile("live.db")
-    runner = tickprof.start("record", "-o", profile.path, *MEMORY, "--", leaks, "beside-churn", 20_000, "wait")
+    command = [leaks, "beside-churn", 20_000, "wait"]
+    runner = tickprof.start("record", "-o", profile.path, *MEMORY, "--", *command)
     output = wait_until(lambda: runner.output()[0].decode(), "the program's counts")
     _, tid, size, _ = map(int, output.split())
 
@@ -118,7 +121,8 @@ def test_pauses_regions_and_periods(tickprof, leaks):
     profile = tickprof.record(leaks, "phases", flags=MEMORY).profile
 
     def large(metric, *words):
-        return {name: size for name, size in own_values(tickprof, profile, metric, *words).items() if size > MB}
+        sizes = own_values(tickprof, profile, metric, *words)
+        return {name: size for name, size in sizes.items() if size > MB}
 
     assert large("leaked") == {"leak": 30 * MB}
     assert large("allocated") == {"hold": 70 * MB, "leak": 30 * MB}
@@ -165,12 +169,14 @@ def test_a_caller_in_a_managed_language_is_the_site(tickprof, pytestconfig, work
     copy = workdir / os.path.basename(source)
     copy.write_bytes((PROGRAMS / source).read_bytes())
     if copy.suffix == ".java":
-        command = [JDKS[0] / "bin/java", "-Xmx64m", "-cp", compile_classes(pytestconfig.programs_folder), "Buffers"]
+        classes = compile_classes(pytestconfig.programs_folder)
+        command = [JDKS[0] / "bin/java", "-Xmx64m", "-cp", classes, "Buffers"]
     else:
         command = [SYSTEM.path if copy.suffix == ".py" else NODE, copy]
 
     profile = tickprof.record(*command, flags=MEMORY).profile
 
-    (row,) = [row for row in sites(tickprof, profile, "never_freed") if 40 * MB <= row["size_bytes"] < 41 * MB]
+    (row,) = [row for row in sites(tickprof, profile, "never_freed") if row["size_bytes"] // MB == 40]
     name = "Buffers.byScript" if copy.suffix == ".java" else "by_script"
-    assert (row["function"], [row["line"]]) == (name, lines_with(source, "// by" if copy.suffix != ".py" else "# by"))
+    assert row["function"] == name
+    assert [row["line"]] == lines_with(source, "# by" if copy.suffix == ".py" else "// by")

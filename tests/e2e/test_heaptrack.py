@@ -3,7 +3,14 @@
 import pytest
 
 from compiler import PROGRAMS
-from heaps import FRAME_CHUNK_BYTES, KEEP_ALL, MEMORY, PYTHON_ON_MALLOC, assert_agrees_with_heaptrack, sqlite_command
+from heaps import (
+    FRAME_CHUNK_BYTES,
+    KEEP_ALL,
+    MEMORY,
+    PYTHON_ON_MALLOC,
+    assert_agrees_with_heaptrack,
+    sqlite_command,
+)
 from pythons import SYSTEM
 
 pytestmark = pytest.mark.heavy

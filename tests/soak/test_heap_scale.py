@@ -33,7 +33,8 @@ def test_sqlite3_agrees_with_heaptrack(tickprof):
 def test_python_agrees_with_heaptrack(tickprof, workdir):
     (workdir / "records.py").write_bytes((PROGRAMS / "leaks/records.py").read_bytes())
     options = {"mapped_bytes": FRAME_CHUNK_BYTES, "env": PYTHON_ON_MALLOC, "timeout": TIMEOUT_SECONDS}
-    assert_agrees_with_heaptrack(tickprof, [SYSTEM.path, "records.py", 200_000], MEMORY, 0.15, 0.05, **options)
+    command = [SYSTEM.path, "records.py", 200_000]
+    assert_agrees_with_heaptrack(tickprof, command, MEMORY, 0.15, 0.05, **options)
 
 
 def test_millions_of_blocks_are_all_kept(tickprof, program):
@@ -46,13 +47,15 @@ def test_millions_of_blocks_are_all_kept(tickprof, program):
 
 
 def test_short_threads_bias_no_site(tickprof, program):
-    threads, rounds = 8000, 5
-    result = tickprof.record(program("leaks/leaks.c"), "threads", threads, rounds, flags=MEMORY, timeout=TIMEOUT_SECONDS)
+    threads, rounds, leaks = 8000, 5, program("leaks/leaks.c")
+    result = tickprof.record(leaks, "threads", threads, rounds, flags=MEMORY, timeout=TIMEOUT_SECONDS)
 
-    profile, calls = result.profile, by_thread(result.profile, "allocations")
-    assert own_values(tickprof, profile, "leaked")["leak"] == pytest.approx(threads * rounds * 1000, rel=0.05)
-    assert own_values(tickprof, profile, "allocations")["churn"] == pytest.approx(threads * rounds * 8, rel=0.2)
-    assert sum(calls[tid] for tid in {int(line.split()[1]) for line in result.stdout.splitlines()}) == threads * (9 * rounds + 1)
+    profile, all_rounds = result.profile, threads * rounds
+    assert own_values(tickprof, profile, "leaked")["leak"] == pytest.approx(1000 * all_rounds, rel=0.05)
+    assert own_values(tickprof, profile, "allocations")["churn"] == pytest.approx(8 * all_rounds, rel=0.2)
+    calls = by_thread(profile, "allocations")
+    tids = {int(line.split()[1]) for line in result.stdout.splitlines()}
+    assert sum(calls[tid] for tid in tids) == 9 * all_rounds + threads
 
 
 def test_the_runner_does_not_grow_under_churn(tickprof, program):
