@@ -216,7 +216,7 @@ static void fill_series(struct search *search) {
         struct series *both[] = {
             life->whole,
             map_get_pointer(&of_sites, MAP_KEY(process_id, search->sites->of_buckets[change->bucket]))};
-        for (size_t index = 0; index < COUNT_OF(both); index++) {
+        for (size_t index = 0; index < 2; index++) {
             if (!both[index] || report->heap.buckets.items[change->bucket].is_left_out) continue;
             series_add(both[index], life, change);
             VECTOR_PUSH(&touched, {both[index], change->time_ns <= life->start_ns});

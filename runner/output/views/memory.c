@@ -104,7 +104,7 @@ static void add_rows(struct table *table, const struct screen *screen, enum heap
     for (size_t index = 0; index < section->shown; index++) {
         const struct heap_site *site =
             owed && index + 1 == section->shown ? owed : section->sites.items[index];
-        if (site == owed) owed = NULL;
+        if (owed && site == owed) owed = NULL;
         add_row(table, screen, topic, site);
     }
 }
