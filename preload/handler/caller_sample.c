@@ -29,6 +29,7 @@ bool caller_sample_send(enum wire_metric metric, int64_t value, const void *deta
         return false;
     struct request request = {
         .origin.signal_stack = {.ss_sp = thread.signal_stack, .ss_size = SIGNAL_STACK_SIZE},
+        .origin.is_allocating = metric == WIRE_METRIC_allocated,
         .metric = metric,
         .value = value,
         .detail = detail,

@@ -37,5 +37,6 @@ struct target_thread own_target_thread(const struct sample_origin *origin) {
     return (struct target_thread){.memory = &own_target_memory,
                                   .registers = origin->registers,
                                   .stack = {pointer, range_holds(stack, pointer) ? stack.end : pointer},
-                                  .readable_stack_end = readable_stack_end};
+                                  .readable_stack_end = readable_stack_end,
+                                  .is_allocating = origin->is_allocating};
 }

@@ -148,6 +148,7 @@ static void begin(struct draft *draft, enum wire_type type, enum wire_metric met
 // The signal will not come again, so a sample that finds no room is lost.
 static bool send_from_signal(struct draft *draft, const ucontext_t *context) {
     struct sample_origin origin;
+    origin.is_allocating = false;
     context_copy_registers(draft->type == WIRE_CRASH ? context : relay_stub_find_interrupted(context),
                            origin.registers);
     origin.signal_stack = context->uc_stack;
