@@ -1,6 +1,7 @@
 #include "companions/heap/tag_memory.h"
 
 #include "common/bare/sys.h"
+#include "companions/heap/far_address.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -28,8 +29,8 @@ void *tag_memory_create(void *_Atomic *link, size_t size) {
     if (has_failed) return NULL;
     long address = -ENOMEM;
     if (!host->is_refused(SYS_mmap) && has_room(size))
-        address =
-            SYS(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        address = SYS(mmap, far_address_take(size), size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address < 0) {
         has_failed = true;
         return NULL;
