@@ -52,7 +52,10 @@ def test_short_threads_bias_no_site(tickprof, program):
 
     profile, all_rounds = result.profile, threads * rounds
     assert own_values(tickprof, profile, "leaked")["leak"] == pytest.approx(1000 * all_rounds, rel=0.05)
-    assert own_values(tickprof, profile, "allocations")["churn"] == pytest.approx(8 * all_rounds, rel=0.2)
+    # The label has the threads without any sample, whose calls are eight in nine from the churn too.
+    by_site = own_values(tickprof, profile, "allocations")
+    churned = by_site["churn"] + by_site.get("[unsampled]", 0) * 8 / 9
+    assert churned == pytest.approx(8 * all_rounds, rel=0.1)
     calls = by_thread(profile, "allocations")
     tids = {int(line.split()[1]) for line in result.stdout.splitlines()}
     assert sum(calls[tid] for tid in tids) == 9 * all_rounds + threads

@@ -1,6 +1,7 @@
 #include "metrics/heap/slices.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "metrics/heap/block.h"
 #include "metrics/heap/rows.h"
 #include "metrics/heap/runs.h"
@@ -56,22 +57,20 @@ static void cut_at_highest(const struct course *course) {
 
 static void cut_at_peaks(struct slice slice) {
     struct course tree = {0};
-    VECTOR(struct course) courses = {0};
-    struct map numbers = {0}; // By process, the index of its course plus one.
+    struct map courses = {0}; // By process.
     for (struct change *change = slice.first; change < slice.end; change++) {
         struct map_key key = MAP_KEY(change->block->account->thread->program->process, 0);
-        size_t number = map_get(&numbers, key);
-        if (!number) {
-            VECTOR_PUSH(&courses, {0});
-            map_put(&numbers, key, number = courses.count);
-        }
-        follow(&courses.items[number - 1], change);
+        struct course *course = map_get_pointer(&courses, key);
+        if (!course) map_put_pointer(&courses, key, course = memory_zeroed(1, sizeof *course));
+        follow(course, change);
         follow(&tree, change);
     }
     cut_at_highest(&tree);
-    VECTOR_EACH (course, &courses) cut_at_highest(course);
-    VECTOR_FREE(&courses);
-    map_free(&numbers);
+    MAP_EACH (entry, &courses) {
+        cut_at_highest(entry->pointer);
+        free(entry->pointer);
+    }
+    map_free(&courses);
 }
 
 static void cut_at_far_moves(struct slices *slices, struct slice slice) {
