@@ -12,6 +12,10 @@ enum { KEY_FREE, KEY_HIDDEN };
 // A mark tells of the blocks at its addresses: none, one and a few bits of its hash, or how many.
 enum { MARK_COUNTED = 128, MARK_FOREVER = UINT8_MAX };
 
+// A block has a mark in the whole filter, and one in its first part. That is enough for few blocks, and stays
+// in the cache.
+enum { WIDE_MASK = KEPT_FILTER_SIZE - 1, NARROW_MASK = 32 * 1024 - 1, FEW_BLOCKS = 3000 };
+
 struct bucket {
     _Alignas(64) _Atomic uintptr_t keys[BUCKET_KEYS];
     struct kept_block entries[BUCKET_KEYS];
@@ -34,7 +38,7 @@ static size_t bucket_index(uintptr_t key, size_t level) {
 
 static bool is_address(uintptr_t key) { return (intptr_t)key > KEY_HIDDEN; }
 
-static _Atomic uint8_t *mark_of(uintptr_t key) { return &kept_blocks_filter[key >> 4 & KEPT_FILTER_MASK]; }
+static _Atomic uint8_t *mark_of(uintptr_t key, uint32_t mask) { return &kept_blocks_filter[key >> 4 & mask]; }
 
 static uint8_t lone_mark(uintptr_t key) { return (uint8_t)(1 + (hash_of(key) >> 32) % (MARK_COUNTED - 1)); }
 
@@ -47,12 +51,17 @@ static uint8_t with_one_less(uint8_t mark) {
     return mark <= MARK_COUNTED + 1 ? 0 : mark - (mark != MARK_FOREVER);
 }
 
-static void change_mark(uintptr_t key, bool adds) {
-    if (!is_address(key)) return;
-    uint8_t mark = *mark_of(key);
-    while (!atomic_compare_exchange_weak(mark_of(key), &mark,
-                                         adds ? with_one_more(mark, key) : with_one_less(mark))) {
+static void change_mark(_Atomic uint8_t *mark, uintptr_t key, bool adds) {
+    uint8_t old = *mark;
+    while (!atomic_compare_exchange_weak(mark, &old, adds ? with_one_more(old, key) : with_one_less(old))) {
     }
+}
+
+static void change_marks(uintptr_t key, bool adds) {
+    if (!is_address(key)) return;
+    _Atomic uint8_t *wide = mark_of(key, WIDE_MASK), *narrow = mark_of(key, NARROW_MASK);
+    change_mark(wide, key, adds);
+    if (narrow != wide) change_mark(narrow, key, adds);
 }
 
 void kept_blocks_start(void) {
@@ -104,20 +113,26 @@ struct kept_block *kept_blocks_reserve(uintptr_t key) {
     return NULL;
 }
 
+static bool may_be_marked(uintptr_t key, uint32_t mask) {
+    uint8_t mark = atomic_load_explicit(mark_of(key, mask), memory_order_relaxed);
+    return mark >= MARK_COUNTED || mark == lone_mark(key);
+}
+
 struct kept_block *kept_blocks_take(uintptr_t key) {
-    uint8_t mark = is_address(key) ? atomic_load_explicit(mark_of(key), memory_order_relaxed) : MARK_FOREVER;
-    if (key <= KEY_HIDDEN || !mark || (mark < MARK_COUNTED && mark != lone_mark(key))) return NULL;
+    if (key <= KEY_HIDDEN ||
+        (is_address(key) && !(may_be_marked(key, NARROW_MASK) && may_be_marked(key, WIDE_MASK))))
+        return NULL;
     for (size_t level = 0; level < MAX_LEVELS && levels[level]; level++) {
         struct kept_block *entry = claim_in(&levels[level][bucket_index(key, level)], key);
         if (!entry) continue;
-        change_mark(key, false);
+        change_marks(key, false);
         return entry;
     }
     return NULL;
 }
 
 void kept_blocks_show(struct kept_block *entry, uintptr_t key) {
-    change_mark(key, true);
+    change_marks(key, true);
     atomic_store_explicit(key_of(entry), key, memory_order_release);
 }
 
@@ -127,6 +142,10 @@ void kept_blocks_release(struct kept_block *entry) {
 }
 
 uint64_t kept_blocks_count(void) { return entry_count; }
+
+uint32_t kept_blocks_filter_mask(void) {
+    return atomic_load_explicit(&entry_count, memory_order_relaxed) < FEW_BLOCKS ? NARROW_MASK : WIDE_MASK;
+}
 
 void kept_blocks_each(void (*visit)(const void *block, void *argument), void *argument) {
     for (size_t level = 0; level < MAX_LEVELS && levels[level]; level++) {

@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { KEPT_FILTER_SIZE = 256 * 1024, KEPT_FILTER_MASK = KEPT_FILTER_SIZE - 1 };
+enum { KEPT_FILTER_SIZE = 256 * 1024 };
 
 struct kept_block {
     uint64_t id, address, size;
@@ -25,7 +25,9 @@ struct kept_block {
 // Neighbouring addresses have neighbouring marks, so a small heap touches few pages of it.
 extern __attribute__((visibility("hidden"))) _Atomic uint8_t kept_blocks_filter[KEPT_FILTER_SIZE];
 
-// With a mask of zero in place of KEPT_FILTER_MASK, every block passes.
+// Any earlier result stays right, if slower. With a mask of zero in its place, every block passes.
+uint32_t kept_blocks_filter_mask(void);
+
 static inline bool kept_blocks_filter_passes(const void *block, uint32_t mask) {
     return *(const uint8_t *)&kept_blocks_filter[(uint32_t)((uintptr_t)block >> 4) & mask];
 }

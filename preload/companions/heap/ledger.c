@@ -231,7 +231,7 @@ struct ledger_block ledger_take(const void *block) {
     if (observer)
         observer->freeing(block);
     else
-        ledger_shortcuts.filter_mask = KEPT_FILTER_MASK;
+        ledger_shortcuts.filter_mask = kept_blocks_filter_mask();
     struct kept_block *entry = take((uintptr_t)block);
     return (struct ledger_block){entry ? entry->id : 0, entry};
 }

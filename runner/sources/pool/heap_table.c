@@ -17,7 +17,7 @@ enum {
     SHARE_OF_LIMIT = 16,
 
     // Samples may take this part of the CPU time, and so may those of large blocks. A long run needs fewer.
-    BUDGET_PER_MILLE = 25,
+    BUDGET_PER_MILLE = 15,
     LATE_BUDGET_PER_MILLE = 8,
     IDLE_SHARE = 8,
 };
@@ -196,7 +196,8 @@ void heap_table_count_cpu(struct heap_table *heap, const struct batch *batch, si
     for (size_t index = first_event; heap && index < batch->events.count; index++) {
         const struct event *event = &batch->events.items[index];
         if (event->type == EVENT_SAMPLE && event->sample.metric == WIRE_METRIC_cpu && event->sample.value > 0)
-            heap->unspent_cpu_ns = MIN(heap->unspent_cpu_ns + (uint64_t)event->sample.value, MAX_UNSPENT_CPU_NS);
+            heap->unspent_cpu_ns =
+                MIN(heap->unspent_cpu_ns + (uint64_t)event->sample.value, MAX_UNSPENT_CPU_NS);
     }
 }
 
