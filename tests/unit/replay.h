@@ -206,11 +206,17 @@ static inline int replay_clear(void **state) {
     return !has_forgotten_all;
 }
 
+static inline void replay_take(struct event *events, size_t count) {
+    struct batch batch = {
+        .events = {events, count, count}, .complete_until_ns = replay.now_ns, .is_paused = replay.is_paused};
+    recorder_take(replay.recorder, &batch);
+    VECTOR_FREE(&batch.ended_heaps);
+}
+
 // Lets time pass, with a batch at the end.
 static inline void pass_ms(unsigned count) {
     replay.now_ns += MS(count);
-    recorder_take(replay.recorder,
-                  &(struct batch){.complete_until_ns = replay.now_ns, .is_paused = replay.is_paused});
+    replay_take(NULL, 0);
 }
 
 // From the process's first thread, unless the event names another.
@@ -219,9 +225,7 @@ static inline void send_event(uint64_t id, struct event event) {
     event.time_ns = replay.now_ns;
     event.descriptor = -1;
     if (!event.tid) event.tid = PID(id);
-    recorder_take(replay.recorder, &(struct batch){.events = {&event, 1, 1},
-                                                   .complete_until_ns = replay.now_ns,
-                                                   .is_paused = replay.is_paused});
+    replay_take(&event, 1);
 }
 
 static inline void send_program(uint64_t id, enum event_type type, const char *path, unsigned cpu_ms) {

@@ -342,6 +342,50 @@ static void impossible_events_are_counted_and_left_out(void **state) {
     assert_int_equal(sum("leaked", NULL), 0);
 }
 
+static uint64_t below(uint64_t limit) { return (uint64_t)nrand48(seed) % limit; }
+
+static void send_random_event(void) {
+    uint64_t id = MAIN + below(2), choice = below(1000), size = below(3) << below(16);
+    int tid = below(2) ? 0 : WORKER + (int)below(3);
+    struct block_freed_event freed = {.id = last_id - below(40),
+                                      .size = below(4) ? UINT64_MAX : size,
+                                      .most_bytes = below(2) ? UINT64_MAX : size,
+                                      .is_temporary = below(2)};
+    struct heap_totals_event totals = {
+        .bytes = size << below(8), .calls = below(500), .unkept_bytes = below(9) ? 0 : size};
+    if (choice < 400)
+        send_block(id, tid, below(300) ? below(SITE_COUNT) : NO_CODE,
+                   (struct wire_block){.id = below(50) ? ++last_id : last_id,
+                                       .size = size,
+                                       .weight = 1 + (double)(below(3) << below(12)) / 7,
+                                       .stratum = below(3)});
+    else if (choice < 900)
+        send_event(id, (struct event){EVENT_BLOCK_FREED, .detail = {&freed, sizeof freed}});
+    else if (choice < 970)
+        send_event(id, (struct event){EVENT_HEAP_TOTALS, .tid = tid, .detail = {&totals, sizeof totals}});
+    else if (choice < 985)
+        send_event(id, (struct event){below(2) ? EVENT_THREAD_BEGIN : EVENT_THREAD_END, .tid = tid});
+    else if (choice < 992)
+        pass_ms(1 << below(12));
+    else if (choice < 998)
+        recorder_flush(replay.recorder);
+    else {
+        if (below(2)) send_end(MAIN, CHILD, 1, 0);
+        replay.is_gone[CHILD] = false;
+        send_program(CHILD, EVENT_BEGIN, "/bin/next", 1);
+        add_code(CHILD);
+    }
+}
+
+static void no_order_of_events_makes_an_amount_negative(void **state) {
+    (void)state;
+    for (int step = 0; step < 4000; step++) send_random_event();
+    replay_finish();
+    for (enum site site = 0; site < SITE_COUNT; site++) assert_true(highest(CHILD, names[site]) > 0);
+    VECTOR_EACH (sample, &replay.samples)
+        assert_true(sample->value >= 0 || sample->metric->kind == METRIC_LEVEL);
+}
+
 #define HEAP_TEST(test) cmocka_unit_test_setup_teardown(test, start, clear)
 
 int main(void) {
@@ -358,6 +402,7 @@ int main(void) {
         HEAP_TEST(churn_makes_no_peak_and_no_leak_when_it_is_cut_off),
         HEAP_TEST(blocks_are_no_leak_once_frees_are_lost),
         HEAP_TEST(short_threads_leak_no_less),
+        HEAP_TEST(no_order_of_events_makes_an_amount_negative),
         HEAP_TEST(impossible_events_are_counted_and_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
