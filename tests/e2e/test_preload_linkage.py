@@ -18,6 +18,7 @@ HANDLER_ROOTS = [
     "preload/arch/**/*.[cS]",
     "preload/base/*.c",
     "preload/companions/annotations/open_tasks.c",
+    "preload/companions/heap/areas.c",
     "preload/companions/heap/tag_reader.c",
     "preload/companions/waits/gil_holders.c",
     "runtimes/*/*/sampler.c",
