@@ -1,5 +1,5 @@
-// Looks after the table in which programs count their allocations (wire/heap_table.h): says which slots are no
-// longer needed, and notes what did not get through.
+// Looks after the table in which programs count their allocations (wire/heap_table.h): says which slots are
+// no longer needed, and notes what did not get through.
 #include "base/memory.h"
 #include "metrics/ops.h"
 #include "sources/batch.h"
@@ -10,7 +10,8 @@ enum { NOTED_UNKEPT_BYTES = 64 * 1024 };
 
 static const struct note_wording note_unkept = {
     NOTE_PREFIX_HEAP_UNSEEN "_unkept", "byte that was allocated has", "bytes that were allocated have",
-    "no stack, and cannot show as live or leaked: tickprof was stopped or had no room for more blocks, or the "
+    "no stack, and cannot show as live or leaked: tickprof was stopped or had no room for more blocks, or "
+    "the "
     "thread could not be sampled. Under --memory-interval, choose a larger one."};
 static const struct note_wording note_uncounted = {
     NOTE_PREFIX_HEAP_UNSEEN "_uncounted", "byte that was allocated is", "bytes that were allocated are",
@@ -23,7 +24,7 @@ static const struct note_wording note_lost_frees = {
 struct keeper {
     const struct metric_context *context;
     VECTOR(struct ended_heap) ended;
-    uint64_t unnoted_bytes;
+    uint64_t unkept_bytes, noted_bytes;
     uint64_t last_loser; // A process id. Each of its threads tells of the loss.
 };
 
@@ -49,10 +50,10 @@ static bool on_event(void *state, struct program *sender, const struct event *ev
     struct notes *notes = &keeper->context->model->notes;
     const struct heap_totals_event *totals = event->detail.bytes;
     if (!sender) end_slots(keeper, event->process_id); // A thread may take one while its process exits.
-    keeper->unnoted_bytes += totals->unkept_bytes;
-    if (keeper->unnoted_bytes >= NOTED_UNKEPT_BYTES) {
-        notes_count(notes, &note_unkept, keeper->unnoted_bytes);
-        keeper->unnoted_bytes = 0;
+    keeper->unkept_bytes += totals->unkept_bytes;
+    if (keeper->unkept_bytes >= NOTED_UNKEPT_BYTES) {
+        notes_count(notes, &note_unkept, keeper->unkept_bytes - keeper->noted_bytes);
+        keeper->noted_bytes = keeper->unkept_bytes;
     }
     if (totals->has_lost_frees && event->process_id != keeper->last_loser) {
         notes_count(notes, &note_lost_frees, 1);

@@ -13,7 +13,7 @@ enum {
     MAX_PINNED_FILES = 512,
     // With this much waiting for the recorder, samples are dropped; with twice as much, everything.
     MAX_BACKLOG_BYTES = 256 << 20,
-    BEHIND_BACKLOG_BYTES = 48 << 20,
+    BEHIND_BACKLOG_BYTES = 16 << 20,
 };
 
 // Waking up is most of what a quiet run costs the runner, so the time between rounds follows the load.

@@ -198,13 +198,20 @@ static uint64_t account_for(struct wire_block *block, struct ledger_site site) {
     return id;
 }
 
-void *ledger_allocated_slowly(const void *block, size_t size, struct ledger_site site) {
-    if (own.ignoring) return (void *)block;
+static __attribute__((noinline)) void *take_in(const void *block, size_t size, struct ledger_site site) {
     struct wire_block sent = {.address = (uintptr_t)block, .size = size, .kind = WIRE_BLOCK_HEAP};
     if (account_for(&sent, site) && size >= LEDGER_MAPPED_BYTES && on_large_block)
         on_large_block((uintptr_t)block, size);
     if (observer) observer->allocated(block, size, site);
     return (void *)block;
+}
+
+// Once collection is over, and in a pause, every block comes here. So that needs no frame.
+void *ledger_allocated_slowly(const void *block, size_t size, struct ledger_site site) {
+    if (atomic_load_explicit(&has_ended, memory_order_relaxed) || own.ignoring ||
+        atomic_load_explicit(&ledger_shortcuts.slot->gate, memory_order_relaxed) == WIRE_GATE_PAUSED)
+        return (void *)block;
+    return take_in(block, size, site);
 }
 
 void *ledger_overdrawn(const void *block, size_t size, struct ledger_site site, size_t stratum) {
