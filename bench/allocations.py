@@ -6,12 +6,12 @@ from tools import HEAPTRACK, MEMORY, NATIVE, TICKPROF, Bench, ratios, show, spre
 
 OBJECTS = """
 import json, time
-start = time.monotonic()
+start = time.process_time()
 kept = []
-for turn in range(400):
+for turn in range(300):
     rows = [{"id": n, "name": f"row {n}", "tags": [str(n), n / 3]} for n in range(turn, turn + 1000)]
     kept.append(sorted(json.loads(json.dumps(rows)), key=lambda row: row["name"])[:100])
-print(f"work_s={time.monotonic() - start:f} ")
+print(f"work_s={time.process_time() - start:f} ")
 """
 
 
@@ -35,7 +35,7 @@ def python_heap(bench: Bench) -> None:
         return result.printed["work_s"], result.seconds
 
     runs = bench.interleave([*tools_of(bench), TICKPROF], run)
-    for index, span in enumerate(["of its work", "until the profiler has exited"]):
+    for index, span in enumerate(["of CPU time", "until the profiler has exited"]):
         results = {tool: [pair[index] for pair in each] for tool, each in runs.items()}
         show(f"Python that builds, encodes and sorts objects, with malloc: seconds {span}", ratios(results))
 

@@ -188,6 +188,7 @@ void shared_pool_read_pause(struct shared_pool *pool, bool *is_paused) {
         *is_paused = (pool->pause = found) == WIRE_PAUSED;
     else
         pool->memory->pause = pool->pause;
+    heap_table_reset_gates(pool->heap); // The writer may have been killed before it did.
 }
 
 void shared_pool_set_paused(struct shared_pool *pool, bool is_paused, bool overrides) {
