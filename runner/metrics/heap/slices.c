@@ -1,6 +1,7 @@
 #include "metrics/heap/slices.h"
 
 #include "base/clock.h"
+#include "base/excess.h"
 #include "base/memory.h"
 #include "metrics/heap/block.h"
 #include "metrics/heap/rows.h"
@@ -9,7 +10,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-// A slice is as long as the rows of the last one have paid for, within these bounds.
+// A slice is as long as the rows of the last one have paid for, or a part of the run so far, within bounds.
+#define SLICES_PER_RUN 200
 #define SHORTEST_SLICE_NS (10 * NS_PER_MS) // A silence as long ends any slice.
 #define LONGEST_SLICE_NS (100 * NS_PER_MS)
 #define WAIT_FOR_FREES_NS (10 * NS_PER_MS) // Which can lower a rise: see block_limit_level.
@@ -148,7 +150,8 @@ static void make_rows(struct heaps *heaps, struct slice slice) {
         row_count += finish_rows(heaps, &levels, slices->last_cut_ns);
     }
     row_count += finish_rows(heaps, &sums, 0);
-    slices->length_ns = MIN(row_count * NS_PER_ROW, LONGEST_SLICE_NS);
+    uint64_t run_ns = excess(slices->last_cut_ns, heaps->context->model->run->start_ns);
+    slices->length_ns = MIN(MAX(row_count * NS_PER_ROW, run_ns / SLICES_PER_RUN), LONGEST_SLICE_NS);
 }
 
 // The slice that begins there. It is empty if it is not over, unless `takes_part`.
