@@ -9,9 +9,7 @@
 #include <string.h>
 
 // The patterns are fnmatch's, with its extensions.
-#define LIBRARY_MODULES                                                                                      \
-    "*/@(ld-*|lib@(c|m|dl|rt|pthread|gcc_s|stdc++|c++|c++abi)@(.so|-[0-9]|.musl)*|libstd-*.so|"              \
-    "lib@(jemalloc|tcmalloc|mimalloc|tickprof)*)"
+#define RUST_LIBRARY_MODULE "*/libstd-*.so"
 
 // An inlined function may have no scope in its name, but has its file.
 #define LIBRARY_FILES                                                                                        \
@@ -26,15 +24,20 @@
 #define SCRIPT_LIBRARY_FILES "@(node:*|<frozen *|*/lib?(64)/python3.+([0-9])?(t)/!(@(site|dist)-packages/*))"
 #define JAVA_LIBRARY_FUNCTIONS "@(java|javax|jdk|sun|com.sun).*"
 
-#define ALLOCATORS                                                                                           \
-    "@(operator new*|?(__rustc::)__@(rust|rdl|rg)_?(re)alloc*|?(_)Py@(Mem|Object)_*@(alloc|Malloc)*|"        \
-    "?(sh_|ruby_|ap_)@(x|e|z|s|ck|safe_|checked_)@(m|c|re|z)alloc?(0|array|_usable)|x@(strdup|strndup|"      \
-    "memdup|2nrealloc|"                                                                                      \
-    "nmalloc|palloc)|g_?(try_|slice_)@(?(m|re)alloc|strdup|strndup|memdup)*|CRYPTO_@(*alloc|strdup|memdup)|" \
-    "sqlite3?(_|Db|Mem|Page)@([mM]alloc|[rR]ealloc|Str?(N)Dup)*|dbMallocRawFinish|dbReallocFinish|"          \
-    "mallocWithAlarm|"                                                                                       \
-    "av_@(?(m|c|re)alloc|strdup)*|uv__@(m|c|re)alloc|ngx_?(c)alloc|luaM_*alloc*|l_alloc|os::@(m|re)alloc|"   \
-    "AllocateHeap)"
+static const char *const allocators[] = {
+    "operator new*",
+    "?(__rustc::)__@(rust|rdl|rg)_?(re)alloc*",
+    "?(_)Py@(Mem|Object)_*@(alloc|Malloc)*",
+    "?(sh_|ruby_|ap_)@(x|e|z|s|ck|safe_|checked_)@(m|c|re|z)alloc?(0|array|_usable)",
+    "x@(strdup|strndup|memdup|2nrealloc|nmalloc|palloc)",
+    "g_?(try_|slice_)@(?(m|re)alloc|strdup|strndup|memdup)*",
+    "CRYPTO_@(*alloc|strdup|memdup)",
+    "sqlite3?(_|Db|Mem|Page)@([mM]alloc|[rR]ealloc|Str?(N)Dup)*",
+    "@(dbMallocRawFinish|dbReallocFinish|mallocWithAlarm)", // SQLite's too.
+    "av_@(?(m|c|re)alloc|strdup)*",
+    "@(uv__@(m|c|re)alloc|ngx_?(c)alloc|luaM_*alloc*|l_alloc)",
+    "@(os::@(m|re)alloc|AllocateHeap)", // HotSpot's.
+};
 
 // Such a name alone proves nothing: `leak_with_malloc` is a site.
 #define POSSIBLE_WRAPPERS "*@(alloc|str?(n)dup|memdup)?(ate)?([0z]|_@(array|zero|zeroed|aligned|or_die))"
@@ -70,6 +73,12 @@ static bool matches(const char *pattern, const char *text) {
     return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 
+static bool is_allocator(const char *name) {
+    for (size_t index = 0; index < COUNT_OF(allocators); index++)
+        if (matches(allocators[index], name)) return true;
+    return false;
+}
+
 static struct function_facts examine(const struct profile *profile, const struct profile_function *function,
                                      struct code_role in_language, bool is_in_library) {
     if (function->kind == FUNCTION_LABEL) return (struct function_facts){.role = ROLE_LABEL};
@@ -82,7 +91,7 @@ static struct function_facts examine(const struct profile *profile, const struct
     }
     char *bare = short_name_bare(function->name);
     struct function_facts facts = {.role = ROLE_OWN};
-    if (matches(ALLOCATORS, bare))
+    if (is_allocator(bare))
         facts.role = ROLE_ALLOCATOR;
     else if (in_language.kind == CODE_VM)
         facts.role = ROLE_VM;
@@ -100,8 +109,10 @@ static void examine_functions(struct allocation_sites *sites) {
     const struct profile *profile = sites->profile;
     struct code_role *roles = languages_find_roles(profile);
     bool *is_library = memory_zeroed(profile->modules.count + 1, sizeof *is_library);
-    for (size_t id = 1; id <= profile->modules.count; id++)
-        is_library[id] = matches(LIBRARY_MODULES, PROFILE_ROW(profile, modules, id)->path);
+    for (size_t id = 1; id <= profile->modules.count; id++) {
+        const char *path = PROFILE_ROW(profile, modules, id)->path;
+        is_library[id] = languages_is_system_module(path) || matches(RUST_LIBRARY_MODULE, path);
+    }
     for (size_t id = 1; id <= profile->functions.count; id++) {
         const struct profile_function *function = PROFILE_ROW(profile, functions, id);
         sites->functions[id] = examine(profile, function, roles ? roles[id] : (struct code_role){0},

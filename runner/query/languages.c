@@ -37,6 +37,8 @@ static bool matches(const char *pattern, const char *text) {
 
 const char *language_runtime_label(enum language language) { return runtimes[language].label; }
 
+bool languages_is_system_module(const char *path) { return matches(SYSTEM_FILES, path); }
+
 static const char *module_of(const struct profile *profile, const struct profile_function *function) {
     return function->module_id ? PROFILE_ROW(profile, modules, function->module_id)->path : "";
 }

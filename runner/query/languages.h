@@ -22,6 +22,9 @@ struct code_role {
 // if some functions of its language are known.
 struct code_role *languages_find_roles(const struct profile *profile);
 
+// Whether its code is CODE_SYSTEM.
+bool languages_is_system_module(const char *path);
+
 // "[Java runtime]"
 const char *language_runtime_label(enum language language);
 

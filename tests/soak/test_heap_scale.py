@@ -34,7 +34,7 @@ def test_python_agrees_with_heaptrack(tickprof, workdir):
     (workdir / "records.py").write_bytes((PROGRAMS / "leaks/records.py").read_bytes())
     options = {"mapped_bytes": FRAME_CHUNK_BYTES, "env": PYTHON_ON_MALLOC, "timeout": TIMEOUT_SECONDS}
     command = [SYSTEM.path, "records.py", 200_000]
-    assert_agrees_with_heaptrack(tickprof, command, MEMORY, 0.15, 0.05, **options)
+    assert_agrees_with_heaptrack(tickprof, command, MEMORY, 0.15, 0.03, **options)
 
 
 def test_millions_of_blocks_are_all_kept(tickprof, program):
