@@ -1,5 +1,6 @@
 """What --collect memory costs, beside heaptrack."""
 
+import ctypes
 import shutil
 
 from tools import HEAPTRACK, MEMORY, NATIVE, TICKPROF, Bench, ratios, show, spread
@@ -19,14 +20,20 @@ def tools_of(bench: Bench) -> list[str]:
     return [NATIVE, MEMORY, *([HEAPTRACK] if bench.peers and shutil.which(HEAPTRACK) else [])]
 
 
+def address_in_libc(name: str) -> int:
+    return ctypes.cast(ctypes.CDLL("libc.so.6")[name], ctypes.c_void_p).value or 0
+
+
 def mallocs(bench: Bench) -> None:
+    places = [address_in_libc(name) - address_in_libc("gnu_get_libc_version") for name in ("malloc", "free")]
     for sizes, title in [("same", "of 64 bytes"), ("varied", "of 16 to 271 bytes, among 64 live blocks")]:
         runs = bench.interleave(
-            tools_of(bench), lambda tool: bench.run(tool, bench.program("mallocs"), "pairs", sizes).printed
+            tools_of(bench), lambda tool: bench.run(tool, bench.program("mallocs"), sizes, *places).printed
         )
-        for name, rounds in [("best_ns", "the best 20,000"), ("mean_ns", "all, with their samples")]:
-            results = {tool: [run[name] for run in each] for tool, each in runs.items()}
-            show(f"A malloc and a free {title}: nanoseconds over {rounds}", ratios(results, 2))
+        bare = spread([run["bare_ns"] for run in runs[NATIVE]], " ns")
+        for name, rounds in [("best", "The best 20,000"), ("mean", "All, with their samples")]:
+            figures = {tool: spread([run[name] for run in each], "x") for tool, each in runs.items()}
+            show(f"A malloc and a free {title}, which take {bare}. {rounds}", figures)
 
 
 def python_heap(bench: Bench) -> None:

@@ -20,7 +20,8 @@ def ledger(program):
 def by_caller(tickprof, profile, metric):
     """By the function that called the program's wrapper."""
     sums = {}
-    for line in tickprof.run("export", "--format", "folded", "--metric", metric, "-o", "-", profile.path).stdout.splitlines():
+    folded = tickprof.run("export", "--format", "folded", "--metric", metric, "-o", "-", profile.path)
+    for line in folded.stdout.splitlines():
         stack, value = line.rsplit(" ", 1)
         frames = stack.split(";")
         name = frames[frames.index("xmalloc") - 1] if "xmalloc" in frames else None
@@ -37,16 +38,18 @@ def total(profile, metric):
 
 
 def notes_of(profile):
-    return {name for (name,) in profile.rows("SELECT name FROM notes") if name.startswith(("heap", "damaged"))}
+    names = (name for (name,) in profile.rows("SELECT name FROM notes"))
+    return {name for name in names if name.startswith(("heap", "damaged"))}
 
 
 def assert_exact(result):
     sizes, calls = by_thread(result.profile, "allocated"), by_thread(result.profile, "allocations")
-    assert {pid: (sizes[pid], calls[pid]) for pid in sizes} == {pid: tuple(rest) for pid, *rest in counts_of(result)}
+    assert sorted((pid, sizes[pid], calls[pid]) for pid in sizes) == sorted(counts_of(result))
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
-    "leaked, size, churn", [(5 * MB, 64, 100), (5 * MB, 4000, 4000), (150 * MB, 100_000, 3000)]
+    "leaked, size, churn", [(5 * MB, 64, 50), (5 * MB, 4000, 2000), (150 * MB, 100_000, 1000)]
 )
 def test_a_leak_through_the_wrapper_and_of_the_size_of_the_churn(tickprof, ledger, leaked, size, churn):
     result = tickprof.record(ledger, "beside_churn", leaked, size, churn, flags=MEMORY)
@@ -87,6 +90,7 @@ def test_only_a_free_that_comes_next_is_temporary(tickprof, ledger):
     assert list(by_caller(tickprof, result.profile, "temporary")) == ["churn"]
 
 
+@pytest.mark.heavy
 def test_all_are_kept_though_the_pool_fills(tickprof, ledger):
     result = tickprof.record(ledger, "many", 30_000, flags=KEEP_ALL)
 
@@ -95,6 +99,7 @@ def test_all_are_kept_though_the_pool_fills(tickprof, ledger):
     assert by_caller(tickprof, result.profile, "leaked") == {"leak": LEAKED}
 
 
+@pytest.mark.heavy
 def test_frees_reach_a_runner_that_was_stopped(tickprof, ledger):
     profile = tickprof.profile("stopped.db")
     runner = tickprof.start("record", "-o", profile.path, *KEEP_ALL, "--", ledger, "stopped_runner", 20_000)

@@ -24,7 +24,8 @@ def test_each_of_thousands_of_threads_has_its_totals(tickprof, ledger, threads, 
     ((pid, size, _),) = counts_of(result)
     sizes = by_thread(result.profile, "allocated")
     del sizes[pid]
-    assert sum(sizes.values()) == size - LEAKED and min(sizes.values()) == (size - LEAKED) // (threads * rounds)
+    assert sum(sizes.values()) == size - LEAKED
+    assert min(sizes.values()) == (size - LEAKED) // (threads * rounds)
     assert list(by_caller(tickprof, result.profile, "leaked")) == ["leak"]
     assert notes_of(result.profile) == set()
 

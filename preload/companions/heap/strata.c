@@ -106,7 +106,7 @@ static void open_next_window(struct strata *strata, size_t stratum, uint64_t use
                              const struct wire_heap_table *table) {
     struct history *history = &histories.of[stratum];
     struct window *window = &strata->windows[stratum];
-    uint64_t traffic = history->traffic += used, now_ns = ledger_host->now_ns();
+    uint64_t traffic = atomic_fetch_add(&history->traffic, used) + used, now_ns = ledger_host->now_ns();
     uint64_t size = most_of(wanted_size(traffic, history->live_bytes, table), cost + 1);
     if (is_automatic() && history->live_bytes <= 0) {
         uint64_t at_same_pace = used * CHURN_WINDOW_NS / most_of(now_ns - window->opened_ns, 1);
