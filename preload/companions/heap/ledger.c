@@ -163,8 +163,8 @@ static uint64_t count_and_choose(struct wire_block *block, struct ledger_site si
     uint64_t cost = strata_cost(block->size);
     size_t stratum = strata_find(site.caller, site.stack_pointer, cost);
     struct strata_choice choice = strata_choose(&tally->strata, stratum, cost, table);
+    if (choice.ends_window) strata_learn_probe(stratum, site.caller, site.stack_pointer);
     if (!choice.cost) return 0;
-    strata_learn_probe(stratum, site.caller, site.stack_pointer);
     uint64_t id = keep(block, stratum, choice, table);
     if (id) return id;
     // The child of a vfork can send nothing. What little it allocates is in its parent's heap, and totals.

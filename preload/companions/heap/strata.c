@@ -146,14 +146,15 @@ struct strata_choice strata_choose(struct strata *strata, size_t stratum, uint64
         strata->countdowns[stratum] -= (int64_t)cost;
         return (struct strata_choice){0};
     }
-    if (is_kept_for_size(history, cost, table)) return (struct strata_choice){cost, true};
+    if (is_kept_for_size(history, cost, table))
+        return (struct strata_choice){.cost = cost, .is_for_size = true, .ends_window = true};
     uint64_t position = window->stop - (uint64_t)strata->countdowns[stratum], end = position + cost;
 
     // A block that no window could miss needs none.
     if (cost >= window->size) {
         uint64_t size = wanted_size(history->traffic + cost, history->live_bytes, table);
         history->traffic += cost >= size ? cost : position;
-        if (cost >= size) return (struct strata_choice){cost, false};
+        if (cost >= size) return (struct strata_choice){.cost = cost, .ends_window = true};
         open_window(strata, window, size, ledger_host->now_ns());
         position = 0;
         end = cost;
@@ -161,14 +162,16 @@ struct strata_choice strata_choose(struct strata *strata, size_t stratum, uint64
 
     uint64_t chosen = position <= window->point && window->point < end ? window->size : 0;
     bool is_checkpoint = position / STRATA_LARGE_BYTES != end / STRATA_LARGE_BYTES;
-    if (end >= window->size || (is_checkpoint && is_stale(window, history->traffic + end, table))) {
+    bool ends_window =
+        end >= window->size || (is_checkpoint && is_stale(window, history->traffic + end, table));
+    if (ends_window) {
         uint64_t used = least_of(end, window->size);
         open_next_window(strata, stratum, used, cost, table);
         end -= used;
         if (window->point < end) chosen += window->size;
     }
     arm(strata, stratum, end);
-    return (struct strata_choice){chosen, false};
+    return (struct strata_choice){.cost = chosen, .ends_window = ends_window};
 }
 
 void strata_charge(struct strata_choice choice, uint64_t taken_ns, struct wire_heap_table *table) {

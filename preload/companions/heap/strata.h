@@ -73,12 +73,16 @@ void strata_prepare(struct strata *strata);
 struct strata_choice {
     uint64_t cost;
     bool is_for_size; // It is chosen because it is large.
+    bool ends_window; // Or needs none. Unlike `cost`, this does not depend on the window's point.
 };
 struct strata_choice strata_choose(struct strata *strata, size_t stratum, uint64_t cost,
                                    const struct wire_heap_table *table);
 
 // For a chosen block, once its sample is sent.
 void strata_charge(struct strata_choice choice, uint64_t taken_ns, struct wire_heap_table *table);
+
+// Only for a block that ends a window. A probe moves its call to another stratum, and right after a chosen
+// block that would count the rest of the window twice.
 void strata_learn_probe(size_t stratum, uintptr_t caller, uintptr_t stack_pointer);
 
 // What its kept blocks stand for has changed by that much.
