@@ -120,7 +120,7 @@ struct host {
     uint64_t (*process_id)(void); // Changes in the child of a fork, of which the runner knows nothing yet.
     uint64_t (*new_id)(void);     // Unique in the run, and not zero.
     int (*pid)(void);
-    bool (*is_refused)(long syscall_number); // By a seccomp filter. A companion's own SYS does not know.
+    bool (*is_refused)(long syscall_number); // Or would trap. A companion's own SYS does not know.
     const struct target_memory *memory;
 
     // The calling thread.

@@ -24,8 +24,8 @@ static void serve(void *pointer) {
 // A thread that was made without libc shares another's state, and must not use that one's stack.
 bool caller_sample_send(enum wire_metric metric, int64_t value, const void *detail, size_t detail_size) {
     uint64_t all = UINT64_MAX, mask;
-    if (!thread.signal_stack || !pool_is_collecting() || SYS(gettid, 0) != thread.tid ||
-        SYS(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask) != 0)
+    if (!thread.signal_stack || thread.dispatches_syscalls || !pool_is_collecting() ||
+        SYS(gettid, 0) != thread.tid || SYS(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask) != 0)
         return false;
     struct request request = {
         .origin.signal_stack = {.ss_sp = thread.signal_stack, .ss_size = SIGNAL_STACK_SIZE},

@@ -17,6 +17,10 @@
 #include "transport/record_clock.h"
 #include "transport/wait_table.h"
 
+// A hook of malloc can run while any system call of its thread would trap.
+static bool is_refused(long number) { return thread.dispatches_syscalls || sys_is_refused(number); }
+static bool is_borrowed(void) { return !thread.dispatches_syscalls && state_is_borrowed(); }
+
 static void name_thread(const char *name) {
     if (thread.tid > 0) record_send_name(WIRE_THREAD_NAME, thread.tid, name, WIRE_MAX_THREAD_NAME);
 }
@@ -52,8 +56,8 @@ const struct host host_table = {
 
     .is_sampled = pool_takes_samples,
     .has_ended = pool_has_ended,
-    .is_borrowed = state_is_borrowed,
-    .is_refused = sys_is_refused,
+    .is_borrowed = is_borrowed,
+    .is_refused = is_refused,
     .process_id = state_process_id,
     .new_id = process_new_id,
     .pid = state_pid,
