@@ -2,11 +2,13 @@
 
 import ctypes
 import shutil
+import subprocess
 
-from tools import HEAPTRACK, MEMORY, NATIVE, TICKPROF, Bench, ratios, show, spread
+from tools import HEAPTRACK, MEMORY, NATIVE, TICKPROF, Bench, show, spread
 
 OBJECTS = """
-import json, time
+import json, os, time
+os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
 start = time.process_time()
 kept = []
 for turn in range(300):
@@ -37,14 +39,19 @@ def mallocs(bench: Bench) -> None:
 
 
 def python_heap(bench: Bench) -> None:
-    def run(tool: str) -> tuple[float, float]:
-        result = bench.run(tool, "/usr/bin/python3", "-c", OBJECTS, PYTHONMALLOC="malloc")
-        return result.printed["work_s"], result.seconds
+    """A native run shares the core with each, so that both see the same noise."""
+    command = ["/usr/bin/python3", "-c", OBJECTS]
 
-    runs = bench.interleave([*tools_of(bench), TICKPROF], run)
-    for index, span in enumerate(["of CPU time", "until the profiler has exited"]):
-        results = {tool: [pair[index] for pair in each] for tool, each in runs.items()}
-        show(f"Python that builds, encodes and sorts objects, with malloc: seconds {span}", ratios(results))
+    def ratio(tool: str) -> float:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env={"PYTHONMALLOC": "malloc"}) as native:
+            seconds = bench.run(tool, *command, PYTHONMALLOC="malloc").printed["work_s"]
+            return seconds / float(native.communicate()[0].split(b"=")[1])
+
+    results = bench.interleave([TICKPROF, *tools_of(bench)[1:]], ratio)
+    show(
+        "Python that builds, encodes and sorts objects, with malloc: CPU time over a native run's",
+        {tool: spread(each, "x") for tool, each in results.items()},
+    )
 
 
 def heap_memory(bench: Bench) -> None:
