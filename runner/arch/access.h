@@ -37,6 +37,7 @@ struct access_way {
     bool is_sure;            // No other can have been.
     bool may_be_computing;   // If its data fit the nearest cache, the time is not theirs.
     bool may_be_in_frame;    // If its data are on the stack, they are one variable or a saved register.
+    bool is_ahead;           // It is only the next access of a loop that does little else than move data.
     bool is_thread_relative; // Its addresses count from the thread pointer.
 };
 

@@ -205,6 +205,25 @@ static void unoptimised_code_has_its_pointers_in_the_frame(void **state) {
                  ARRAY + 24, true);
 }
 
+static void a_streaming_loop_waits_for_its_next_access(void **state) {
+    (void)state;
+    struct result result = FIND(FUNCTION("1: add (%%rdi), %%rax; add $8, %%rdi; 2: cmp %%rdi, %%rsi; jne 1b"),
+                                .registers = {[RDI] = ARRAY});
+    assert_found(result, ARRAY, false);
+    assert_true(result.way.is_ahead);
+    assert_found(FIND(FUNCTION("1: mov -8(%%rbp), %%rax; add -16(%%rbp), %%rax; mov %%rdx, (%%rax);"
+                               "addq $8, -16(%%rbp); 2: cmp %%rsi, -16(%%rbp); jne 1b"),
+                      .registers = {[RBP] = FRAME}, .memory = {{FRAME - 8, ARRAY}, {FRAME - 16, 40}}),
+                 ARRAY + 40, false);
+
+    // A hash, and a loop whose branch may be what takes the time.
+    assert_int_equal(
+        VERDICT("1: movzbl (%%rdi), %%edx; xor %%rdx, %%rax; imul %%rcx, %%rax; 2: inc %%rdi; jmp 1b"),
+        ACCESS_NONE);
+    assert_int_equal(VERDICT("1: cmpb $0, (%%rdi); js 5f; inc %%rax; 2: inc %%rdx; 5: inc %%rdi; jmp 1b"),
+                     ACCESS_NONE);
+}
+
 static void a_copy_is_shared_by_its_two_sides(void **state) {
     (void)state;
     struct shape copy = FUNCTION("mov %%rdx, %%rcx; 2: rep movsb");
@@ -240,6 +259,7 @@ int main(void) {
         cmocka_unit_test(a_lost_row_of_a_matrix_leaves_the_first),
         cmocka_unit_test(only_a_chase_makes_do_with_the_pointer_that_it_has_loaded),
         cmocka_unit_test(unoptimised_code_has_its_pointers_in_the_frame),
+        cmocka_unit_test(a_streaming_loop_waits_for_its_next_access),
         cmocka_unit_test(a_copy_is_shared_by_its_two_sides),
         cmocka_unit_test(any_bytes_may_be_code),
     };

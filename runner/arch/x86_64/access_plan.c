@@ -7,6 +7,8 @@
 #include "arch/x86_64/value_steps.h"
 #include "base/memory.h"
 
+#include <string.h>
+
 enum {
     MAX_STEPS = 96, // Before the access.
     MAX_CALLEE_INSTRUCTIONS = 32,
@@ -213,6 +215,37 @@ static void plan_predecessors(struct planner *planner, uint32_t index, struct ac
         plan->verdict = ACCESS_MEMORY;
 }
 
+// The address follows from the sample's registers by the steps that are still to run.
+static void plan_ahead(const struct function_flow *flow, uint32_t index, struct loop_stream stream,
+                       struct way *way) {
+    struct decoded decoded;
+    uint64_t address = function_flow_decode(flow, stream.next_access, &decoded);
+    const ZydisDecodedOperand *memory = operands_memory(&decoded);
+    *way = (struct way){.shown = {.instruction = address,
+                                  .is_ahead = true,
+                                  .is_thread_relative = memory->mem.segment == ZYDIS_REGISTER_FS},
+                        .source.node = NODE_LOST,
+                        .loaded.node = NODE_LOST};
+    struct value sampled[GENERAL_REGISTERS];
+    value_steps_begin(&way->graph);
+    memcpy(sampled, way->graph.registers, sizeof sampled);
+    for (; index != stream.next_access; index = index == stream.loop->from ? stream.loop->to : index + 1)
+        take_step(&way->graph, (struct place){flow, index});
+    way->address = value_steps_address(&way->graph, &decoded, address, memory);
+    memcpy(way->graph.registers, sampled, sizeof sampled);
+}
+
+static void plan_tick(struct planner *planner, uint32_t index, struct access_plan *plan) {
+    plan_predecessors(planner, index, plan);
+    struct loop_stream stream = loop_stream_find(planner->flow, index);
+    bool is_behind_data =
+        plan->verdict == ACCESS_MEMORY && !(plan->ways->shown.may_be_in_frame && stream.has_frame_pointer);
+    if (!stream.loop || is_behind_data) return;
+    plan_ahead(planner->flow, index, stream, plan->ways);
+    plan->verdict = ACCESS_MEMORY;
+    plan->way_count = 1;
+}
+
 // These can be interrupted in their midst.
 static bool is_long(const struct decoded *decoded) {
     const ZydisDecodedOperand *memory = operands_memory(decoded);
@@ -225,7 +258,7 @@ static bool is_long(const struct decoded *decoded) {
 static void plan_at(struct planner *planner, uint32_t index, bool is_fault, struct access_plan *plan) {
     struct decoded decoded;
     function_flow_decode(planner->flow, index, &decoded);
-    if (!is_fault) plan_predecessors(planner, index, plan);
+    if (!is_fault) plan_tick(planner, index, plan);
     const ZydisDecodedOperand *memory = operands_memory(&decoded);
     if (!memory || memory->mem.segment == ZYDIS_REGISTER_GS) return;
     if (!is_fault && (!is_long(&decoded) || plan->verdict == ACCESS_MEMORY)) return;

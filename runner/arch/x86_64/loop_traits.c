@@ -8,6 +8,8 @@ enum {
     MAX_LOOP_INSTRUCTIONS = 256,
     SLOW_WORK = 3, // In quick instructions.
     WORK_PER_ACCESS = 2,
+    WORK_PER_STORE = 5, // A store that misses the cache holds up later instructions, and never itself.
+    MAX_STREAM_INSTRUCTIONS = 64,
     CALLERS_REGISTERS = 0x0f37, // rax, rdx, rcx, rsi, rdi and r8 to r11.
 };
 
@@ -107,4 +109,45 @@ struct loop_traits loop_traits_find(const struct function_flow *flow, uint32_t i
                                               memory->mem.type != ZYDIS_MEMOP_TYPE_VSIB,
                                 .is_chase = register_bit(memory->mem.base) & origins.chased,
                                 .computes = work >= WORK_PER_ACCESS * accesses};
+}
+
+// Its operand in memory, unless that is one variable: a global or one in the frame.
+static const ZydisDecodedOperand *data_operand(const struct decoded *decoded, bool has_frame_pointer) {
+    const ZydisDecodedOperand *memory = operands_memory(decoded);
+    if (!memory || memory->mem.segment == ZYDIS_REGISTER_GS) return NULL;
+    uint16_t fixed = 1U << REGISTER_RSP | (has_frame_pointer ? 1U << REGISTER_RBP : 0);
+    return operands_of_address(memory) & ~fixed ? memory : NULL;
+}
+
+static bool leaves_stream(const struct decoded *decoded) {
+    ZydisInstructionCategory category = decoded->instruction.meta.category;
+    return category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR ||
+           category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET ||
+           category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_STRINGOP ||
+           decoded->instruction.mnemonic == ZYDIS_MNEMONIC_PAUSE ||
+           operands_arithmetic(decoded) == ARITHMETIC_DIVISION;
+}
+
+struct loop_stream loop_stream_find(const struct function_flow *flow, uint32_t index) {
+    static const struct loop_stream none;
+    struct loop_stream stream = {function_flow_loop(flow, index), .has_frame_pointer = true};
+    uint32_t length = stream.loop ? stream.loop->from - stream.loop->to + 1 : 0;
+    if (!length || length > MAX_STREAM_INSTRUCTIONS) return none;
+    struct decoded decoded;
+    for (uint32_t at = stream.loop->to; at < stream.loop->from; at++) {
+        function_flow_decode(flow, at, &decoded);
+        if (leaves_stream(&decoded)) return none;
+        stream.has_frame_pointer &= !(operands_written(&decoded) & 1U << REGISTER_RBP);
+    }
+    unsigned work = 0, allowance = 0;
+    for (uint32_t step = 0; step < length; step++) {
+        uint32_t at = stream.loop->to + (index - stream.loop->to + step) % length;
+        function_flow_decode(flow, at, &decoded);
+        work += work_of(&decoded);
+        const ZydisDecodedOperand *data = data_operand(&decoded, stream.has_frame_pointer);
+        if (!data) continue;
+        if (!allowance) stream.next_access = at;
+        allowance += data->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? WORK_PER_STORE : WORK_PER_ACCESS;
+    }
+    return allowance && work <= allowance ? stream : none;
 }

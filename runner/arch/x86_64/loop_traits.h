@@ -15,4 +15,14 @@ struct loop_traits {
 // For an instruction that uses memory.
 struct loop_traits loop_traits_find(const struct function_flow *flow, uint32_t index);
 
+// A short loop without branches or calls, which does little else than read and write data. The CPU runs far
+// ahead in it, so a tick lands on any of its instructions.
+struct loop_stream {
+    const struct flow_jump *loop; // NULL for any other code.
+    uint32_t next_access;         // The first from the given instruction on that uses data.
+    bool has_frame_pointer;       // The loop leaves rbp alone.
+};
+
+struct loop_stream loop_stream_find(const struct function_flow *flow, uint32_t index);
+
 #endif

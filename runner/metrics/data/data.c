@@ -9,6 +9,7 @@
 
 #include <linux/perf_event.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { NEAREST_CACHE_BYTES = 32 << 10 };
 
@@ -124,6 +125,7 @@ static bool follow_plan(struct data *data, const struct access_plan *plan, const
 
 // Unoptimised code keeps its variables in the frame, and any code its spilled registers.
 static bool is_computing(struct access_way way, const struct sighting *sighting) {
+    if (way.is_ahead) return MAX(sighting->size, sighting->block_size) <= NEAREST_CACHE_BYTES;
     bool is_small = sighting->size && sighting->size <= NEAREST_CACHE_BYTES;
     return (way.may_be_computing && is_small) || (way.may_be_in_frame && sighting->kind == DATA_STACK);
 }
@@ -135,9 +137,9 @@ static const struct access *find_access(struct data *data, const struct sample_s
                                                scene->registers[ARCH_REGISTER_PC], landing == LANDING_ON);
     enum access_verdict verdict = plan ? access_plan_verdict(plan) : ACCESS_UNKNOWN;
     struct finding finding = {0};
-    if (verdict == ACCESS_UNKNOWN || (verdict == ACCESS_NONE && landing == LANDING_NEAR) ||
-        !follow_plan(data, plan, scene, &finding))
-        return NULL;
+    if (verdict == ACCESS_MEMORY && !follow_plan(data, plan, scene, &finding))
+        verdict = access_plan_way(plan, 0).is_ahead ? ACCESS_NONE : ACCESS_UNKNOWN;
+    if (verdict == ACCESS_UNKNOWN || (verdict == ACCESS_NONE && landing == LANDING_NEAR)) return NULL;
     if (verdict == ACCESS_NONE ||
         (landing == LANDING_BEHIND && is_computing(access_plan_way(plan, 0), &finding.sighting)))
         return data_objects_access(&data->objects, context->sink, &(struct sighting){.kind = DATA_NONE}, 0,
