@@ -4,6 +4,8 @@
 #include "output/units.h"
 #include "query/in_step.h"
 
+#include <string.h>
+
 struct cell cell_if_known(int64_t number) {
     return number == ROW_UNKNOWN ? BLANK_CELL : NUMBER_CELL(number);
 }
@@ -52,11 +54,15 @@ const char *table_keep(struct table *table, char *text) {
 }
 
 void table_add_heading(struct table *table, char *text) {
-    VECTOR_PUSH(&table->asides, {table_row_count(table), table_keep(table, text), 0, true});
+    VECTOR_PUSH(&table->asides, {table_row_count(table), table_keep(table, text), 0, ASIDE_HEADING});
 }
 
 void table_add_remark(struct table *table, char *text, uint32_t depth) {
-    VECTOR_PUSH(&table->asides, {table_row_count(table), table_keep(table, text), depth, false});
+    VECTOR_PUSH(&table->asides, {table_row_count(table), table_keep(table, text), depth, ASIDE_REMARK});
+}
+
+void table_add_detail(struct table *table, char *text) {
+    VECTOR_PUSH(&table->asides, {table_row_count(table), table_keep(table, text), 0, ASIDE_DETAIL});
 }
 
 void table_add_note(struct table *table, char *text) { VECTOR_PUSH(&table->notes, text); }
@@ -72,11 +78,17 @@ void table_add_facts_as_row(struct table *table) {
     }
 }
 
+// A remark belongs to the row above it; a heading and a gap lead on to the row below.
+static bool is_within(const struct aside *aside, size_t limit) {
+    bool leads_on = aside->kind == ASIDE_HEADING || strcmp(aside->text, TABLE_GAP) == 0;
+    return aside->before_row + leads_on <= limit;
+}
+
 static void apply_limit(struct table *table, size_t limit) {
     int64_t surplus = (int64_t)table_row_count(table) - (int64_t)limit;
     if (!limit || surplus <= 0) return;
     table->cells.count = limit * table->columns.count;
-    while (table->asides.count && table->asides.items[table->asides.count - 1].before_row >= limit)
+    while (table->asides.count && !is_within(&table->asides.items[table->asides.count - 1], limit))
         table->asides.count--;
     table_add_note(
         table, memory_format("Not shown: %s more row%s.", text_count(surplus).text, text_plural(surplus)));

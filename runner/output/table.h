@@ -10,6 +10,7 @@
 #define TABLE_FEW_SAMPLES 10
 
 #define TABLE_UNRELIABLE_MARK "?"
+#define TABLE_GAP "..." // The remark that stands for rows which are left out.
 
 enum column_type {
     COLUMN_TEXT,
@@ -67,7 +68,11 @@ struct aside {
     size_t before_row;
     const char *text;
     uint32_t depth;
-    bool is_heading; // Has the whole width, rather than the last column's.
+    enum {
+        ASIDE_REMARK,  // In the last column.
+        ASIDE_DETAIL,  // The same, but on a narrow page it starts further left.
+        ASIDE_HEADING, // Has the whole width.
+    } kind;
 };
 
 struct fact {
@@ -111,6 +116,7 @@ void table_add_amount(struct table *table, struct amount amount, int64_t whole);
 const char *table_keep(struct table *table, char *text);
 void table_add_heading(struct table *table, char *text);
 void table_add_remark(struct table *table, char *text, uint32_t depth);
+void table_add_detail(struct table *table, char *text);
 void table_add_note(struct table *table, char *text);
 
 void table_add_fact(struct table *table, const char *field, enum column_type type, struct cell cell);

@@ -13,6 +13,7 @@
 #define MAX_INNER_SHARE_OF_PAGE 6 // ...and on a page with a width, at most this fraction of it.
 #define MIN_TEXT_COLUMNS 8
 #define GOOD_LAST_COLUMNS 20 // Optional columns give way to this.
+#define GOOD_DETAIL_COLUMNS 68
 #define ROOM_FOR_LONG_MARK 48
 #define MAX_LAST_COLUMNS 4096
 #define MAX_INDENT_COLUMNS 120
@@ -169,8 +170,22 @@ static void print_row(const struct layout *layout, const struct cell *cells) {
     fputc('\n', layout->page->out);
 }
 
+static void print_detail(const struct layout *layout, const char *text) {
+    size_t indent = GAP, columns = layout->page->columns;
+    for (size_t index = 0; index < layout->last; index++)
+        if (layout->widths[index]) indent += layout->widths[index] + GAP;
+    if (columns) indent = MIN(indent, columns - MIN(columns, GOOD_DETAIL_COLUMNS));
+    char *fitted = text_fit(text, columns ? columns - indent : MAX_LAST_COLUMNS);
+    fprintf(layout->page->out, "%*s%s\n", (int)indent, "", fitted);
+    free(fitted);
+}
+
 static void print_aside(const struct layout *layout, const struct aside *aside) {
-    if (aside->is_heading) {
+    if (aside->kind == ASIDE_DETAIL) {
+        print_detail(layout, aside->text);
+        return;
+    }
+    if (aside->kind == ASIDE_HEADING) {
         page_print_blank_line(layout->page);
         page_print_line(layout->page, "%s", aside->text);
         return;

@@ -157,6 +157,8 @@ def test_rows_of_a_known_profile(tickprof, known):
     text = tickprof.run("report", "data", known, "--limit", 1).stdout
     for words in "table (app)", "25.0% sort", "5 more rows", "not cache misses", "--collect memory-access":
         assert words in text
+    names = [line.split("  ")[-1] for line in tickprof.run("report", "data", known).stdout.splitlines()]
+    assert names[8:12] == ["table (app)", "100.0% scan", "[in the kernel]", "[address unknown]"]
 
 
 def test_a_profile_without_the_data_says_how_to_record_it(tickprof, workdir, known):

@@ -80,7 +80,7 @@ static void add_section(struct table *table, const struct request *request, cons
     source_text_widen(is_shown, count, is_owner ? MAX_GAP_INSTRUCTIONS : MAX_GAP_IN_HOST);
     for (index = 0; index < count; index++) {
         if (!is_shown[index] && (index == 0 || is_shown[index - 1]))
-            table_add_remark(table, memory_copy_string("..."), 0);
+            table_add_remark(table, memory_copy_string(TABLE_GAP), 0);
         if (!is_shown[index]) continue;
         struct flat_row sum = {0};
         struct cell line = BLANK_CELL;

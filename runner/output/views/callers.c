@@ -71,7 +71,7 @@ static void add_role(struct table *table, const struct calls *calls, enum role r
         const struct row *row = &rows[index];
         if (!row->amount.value) continue;
         if (limit && shown++ == limit) {
-            table_add_remark(table, memory_copy_string("..."), 0);
+            table_add_remark(table, memory_copy_string(TABLE_GAP), 0);
             break;
         }
         TABLE_ADD_CELLS(table, TEXT_CELL(role_names[role]));

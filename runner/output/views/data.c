@@ -12,7 +12,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { LINES_SHOWN = 3, ROWS_WITH_LINES = 10, LINES_IN_FIELD = 10, NOTABLE_PERCENT = 5 };
+// Text without --limit has this many objects, and further ones only where they matter.
+#define MIN_SHARE_OF_FURTHER_OBJECT 0.01
+enum { USUAL_OBJECTS = 5 };
+
+enum { LINES_SHOWN = 3, LINES_IN_FIELD = 10, NOTABLE_PERCENT = 5 };
 
 static const struct {
     const char *word;
@@ -44,7 +48,7 @@ struct output {
     struct table table;
     data_row_list rows;
     VECTOR(struct beside *) besides;
-    bool lacks_besides;
+    bool lacks_besides, shows_inferred;
 };
 
 static bool is_text(const struct output *output) { return output->request->page.format == PAGE_TEXT; }
@@ -54,8 +58,16 @@ static const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+// Templates' arguments would push the line out of sight.
+static char *brief_name(const struct report *report, uint32_t function_id) {
+    char *label = report_function_label(report, function_id),
+         *name = namesakes_brief(report->names.namesakes, label);
+    free(label);
+    return name;
+}
+
 static char *describe_frame(const struct report *report, const struct profile_frame *frame) {
-    char *function = report_function_label(report, frame->function_id);
+    char *function = brief_name(report, frame->function_id);
     if (!frame->file_id || !frame->line) return function;
     char *text = memory_format("%s (%s:%" PRIu32 ")", function,
                                base_name(report_file_path(report, frame->file_id)), frame->line);
@@ -66,7 +78,7 @@ static char *describe_frame(const struct report *report, const struct profile_fr
 static char *describe_line(const struct report *report, const struct data_line *line) {
     char *place = describe_frame(report, line->frame);
     if (!line->callee_id) return place;
-    char *callee = report_function_label(report, line->callee_id),
+    char *callee = brief_name(report, line->callee_id),
          *text = memory_format("%s, through %s", place, callee);
     free(callee);
     free(place);
@@ -120,7 +132,6 @@ static void add_columns(struct output *output) {
     struct table *table = &output->table;
     const struct chosen_metric *metric = &output->request->report->metric;
     table_add_amount_columns(table, metric->title, metric->field, false);
-    TABLE_ADD_COLUMNS(table, BAR_COLUMN);
     VECTOR_EACH (each, &output->besides) {
         metric = &(*each)->report.metric;
         bool is_time = metric->unit == METRIC_NANOSECONDS;
@@ -142,11 +153,12 @@ static struct cell unit_cell(struct table *table, enum metric_unit unit, int64_t
     return kept_cell(table, memory_copy_string(unit_text(unit, value).text));
 }
 
+static bool is_data(const struct data_row *row) { return row->object && row->kind != DATA_NONE; }
+
 static void add_row(struct output *output, const struct data_row *row) {
     const struct report *report = output->request->report;
     struct table *table = &output->table;
     table_add_amount(table, row->amount, report->total.value);
-    TABLE_ADD_CELLS(table, SHARE_CELL(row->amount.value, report->total.value));
     VECTOR_EACH (each, &output->besides) {
         const struct data_row *same = map_get_pointer(&(*each)->by_identity, row->identity);
         int64_t value = same ? same->amount.value : 0;
@@ -156,8 +168,8 @@ static void add_row(struct output *output, const struct data_row *row) {
     const char *path = row->site     ? report_module_path(report, row->site->function_id)
                        : row->object ? row->object->path
                                      : NULL;
-    bool has_address = row->object && row->kind != DATA_NONE;
-    TABLE_ADD_CELLS(table, has_address ? SHARE_CELL(row->exact_value, row->amount.value) : BLANK_CELL,
+    output->shows_inferred |= is_data(row) && row->exact_value != row->amount.value;
+    TABLE_ADD_CELLS(table, is_data(row) ? SHARE_CELL(row->exact_value, row->amount.value) : BLANK_CELL,
                     row->size ? unit_cell(table, METRIC_BYTES, row->size) : BLANK_CELL,
                     cell_unless_zero(row->size), cell_unless_zero(row->block_size),
                     is_text(output) && kinds[row->kind].label ? BLANK_CELL : TEXT_CELL(kinds[row->kind].word),
@@ -166,14 +178,15 @@ static void add_row(struct output *output, const struct data_row *row) {
                     kept_cell(table, describe_row(row, name)));
 }
 
-// As remarks, so that --limit counts objects.
+// As details, so that --limit counts objects.
 static void add_lines(struct output *output, const struct data_row *row) {
     size_t count = MIN(row->lines.count, LINES_SHOWN);
     for (const struct data_line *line = row->lines.items; line < row->lines.items + count; line++) {
+        if (line > row->lines.items && line->amount.value < row->amount.value / 100 * NOTABLE_PERCENT) break;
         char *text = describe_line(output->request->report, line);
-        table_add_remark(
+        table_add_detail(
             &output->table,
-            memory_format("%6s %s", text_percent(line->amount.value, row->amount.value).text, text), 1);
+            memory_format("%6s %s", text_percent(line->amount.value, row->amount.value).text, text));
         free(text);
     }
 }
@@ -206,7 +219,8 @@ static void explain_unnamed_rows(struct output *output) {
     add_note(
         output,
         profile->runs.items->analyses & ANALYSIS_ACCESS
-            ? "[block not kept] is also free memory, and the allocator's own."
+            ? "[block not kept] is free memory, the allocator's own, and small blocks whose pointer was no "
+              "longer at hand, as in nested containers without optimisation."
             : "Only some small blocks were kept. `record --collect memory-access` names the others too.");
 }
 
@@ -219,8 +233,10 @@ static void add_notes(struct output *output) {
     if (is_time)
         add_note(output,
                  "This measures time, not cache misses: that of the instructions which touch each object.");
-    add_note(output,
-             "Exact is the part whose address was known. The rest is inferred, as from an array's start.");
+    if (output->shows_inferred)
+        add_note(
+            output,
+            "Exact is the part whose address was known. The rest is inferred, as from an array's start.");
     if (output->lacks_besides)
         add_note(output,
                  "Events get their columns when the run is over. Until then, choose one with --metric.");
@@ -275,27 +291,48 @@ static void free_output(struct output *output) {
     data_use_free(&output->rows);
 }
 
+static bool is_shown(const struct output *output, const struct data_row *row, size_t objects_before) {
+    const struct request *request = output->request;
+    if (request->page.row_limit) return (size_t)(row - output->rows.items) < request->page.row_limit;
+    return !is_data(row) || objects_before < USUAL_OBJECTS ||
+           (double)row->amount.value >= MIN_SHARE_OF_FURTHER_OBJECT * (double)request->report->total.value;
+}
+
+// The data come first, with their lines; then, in a row each, the time that went to none.
+static void add_text_rows(struct output *output) {
+    size_t objects = 0;
+    int64_t hidden = 0, hidden_value = 0;
+    VECTOR_EACH (row, &output->rows) {
+        if (!is_shown(output, row, objects)) {
+            hidden++;
+            hidden_value += row->amount.value;
+        } else if (is_data(row)) {
+            objects++;
+            add_row(output, row);
+            add_lines(output, row);
+        }
+    }
+    VECTOR_EACH (row, &output->rows)
+        if (!is_data(row) && is_shown(output, row, 0)) add_row(output, row);
+    if (hidden)
+        table_add_note(&output->table,
+                       memory_format("Not shown: %s more row%s, with %s.%s", text_count(hidden).text,
+                                     text_plural(hidden),
+                                     text_percent(hidden_value, output->request->report->total.value).text,
+                                     output->request->page.row_limit ? "" : " --limit N shows N rows."));
+}
+
 static void print_rows(struct output *output) {
     const struct request *request = output->request;
     output->rows = data_use_build(request->report);
     output->table = table_for(request->report);
     add_columns(output);
-
-    // The table's own limit would cut off the last row's lines.
-    struct request unlimited = *request;
-    unlimited.page.row_limit = 0;
-    size_t count =
-        request->page.row_limit ? MIN(request->page.row_limit, output->rows.count) : output->rows.count;
-    for (size_t index = 0; index < count; index++) {
-        add_row(output, &output->rows.items[index]);
-        if (is_text(output) && index < ROWS_WITH_LINES) add_lines(output, &output->rows.items[index]);
-    }
-    int64_t surplus = (int64_t)(output->rows.count - count);
-    if (surplus)
-        table_add_note(&output->table, memory_format("Not shown: %s more row%s.", text_count(surplus).text,
-                                                     text_plural(surplus)));
+    if (is_text(output))
+        add_text_rows(output);
+    else
+        VECTOR_EACH (row, &output->rows) add_row(output, row);
     add_notes(output);
-    request_finish_table(&unlimited, &output->table);
+    request_finish_table(request, &output->table);
 }
 
 bool data_print(const struct request *request) {

@@ -88,7 +88,7 @@ static void add_section(struct printing *printing, const struct line *first, con
     for (size_t number = 0, last = 0; number <= text.lines.count; number++) {
         bool has_value = next < end && next->frame->line == number;
         if (!has_value && (!number || !is_shown[number])) continue;
-        if (last && number > last + 1) table_add_remark(&printing->table, memory_copy_string("..."), 0);
+        if (last && number > last + 1) table_add_remark(&printing->table, memory_copy_string(TABLE_GAP), 0);
         add_row(printing, frame, &text, last = number, has_value ? next++->row : NULL);
     }
     for (; next < end; next++) add_row(printing, frame, &text, next->frame->line, next->row);
