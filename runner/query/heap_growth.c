@@ -84,20 +84,24 @@ static void find_floors(const struct series *series, int last, int64_t *floors) 
     for (int slice = last; slice-- > 0;) floors[slice] = MIN(series->lows[slice], floors[slice + 1]);
 }
 
-// After the last of it has come, there may be a pause only as long as those before.
+// After the last of it has come, there may be a pause only as long as those before. One alone is no rhythm.
 static bool rises_to_the_end(const int64_t *floors, int base, struct rise rise) {
     int64_t edge = (int64_t)(EDGE_SHARE * (double)rise.bytes);
-    int rises = 0, last_rise = base, longest_gap = 0, over = rise.last, length = rise.last - rise.first;
+    int longest_gap = 0, second_gap = 0;
+    int rises = 0, last_rise = base, over = rise.last, length = rise.last - rise.first;
     while (over > rise.first && floors[over - 1] >= floors[rise.last] - edge) over--;
     for (int slice = base + 1; slice <= over; slice++) {
         if (floors[slice] == floors[slice - 1]) continue;
-        if (last_rise >= rise.first) longest_gap = MAX(longest_gap, slice - last_rise);
+        int gap = last_rise >= rise.first ? slice - last_rise : 0;
+        second_gap = MAX(second_gap, MIN(gap, longest_gap));
+        longest_gap = MAX(longest_gap, gap);
         last_rise = slice;
         rises++;
     }
+    double usual_gap = fmin(longest_gap, MAX_TAIL_IN_GAPS * second_gap);
     bool is_spread = floors[rise.last] - floors[rise.first + length / 3] >= rise.bytes / 3;
     return is_spread && rises >= MIN_RISES &&
-           rise.last - over <= fmax(MAX_TAIL_SHARE * length, MAX_TAIL_IN_GAPS * longest_gap);
+           rise.last - over <= fmax(MAX_TAIL_SHARE * length, MAX_TAIL_IN_GAPS * usual_gap);
 }
 
 // What comes before the slice `base` may be a start-up of any size.

@@ -51,3 +51,8 @@ def compile_once(folder, source, flags, compiler=None, name=None):
             command = go_command(folder, source, flags, output) if is_go else [*command, "-o", output]
             subprocess.run(command, check=True, cwd=output.parent, timeout=TIMEOUT_SECONDS)
     return output
+
+
+def lines_with(source, words):
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return [number for number, line in enumerate(lines, 1) if words in line]

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from compiler import PROGRAMS
+from compiler import PROGRAMS, lines_with
 from harness import wait_until
 from heaps import KEEP_ALL, MB, MEMORY, OF_METRIC, by_thread, own_values, sites
 from jdks import JDKS, compile_classes
@@ -18,11 +18,6 @@ LEAKED_BYTES, CHURN_PER_ROUND = 1000, 8  # In each round of leaks.c.
 @pytest.fixture
 def leaks(program):
     return program("leaks/leaks.c")
-
-
-def lines_with(source, words):
-    lines = (PROGRAMS / source).read_text().splitlines()
-    return [number for number, line in enumerate(lines, 1) if words in line]
 
 
 def assert_totals_are_exact(profile, output):

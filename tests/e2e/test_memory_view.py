@@ -7,9 +7,9 @@ import signal
 
 import pytest
 from builder import typical
+from compiler import lines_with
 from harness import wait_until
 from heap_builder import KB, MB, HeapBuilder, build
-from test_heap_metrics import lines_with
 
 
 def sections(tickprof, *words):
@@ -95,7 +95,7 @@ def test_unseen_memory_is_never_clean(tickprof, workdir, saw_some):
     for view in "memory", "summary":
         text = tickprof.run("report", view, path).stdout
         assert "app is static." in text
-        assert ("Never freed: unknown" if saw_some else "nothing is known") in text
+        assert ("unknown, since not all" if saw_some else "nothing is known") in text
         assert ("Peak heap" in text) == saw_some
         data = tickprof.data("report", view, path)
         assert data["leaked_bytes"] is None and data["heap_unseen"]
@@ -150,7 +150,7 @@ def test_the_summary_leads_with_the_heap(tickprof, workdir):
         "Never freed: 80.0 MB in 3 blocks, by 3 processes",
         "            50.0% from tree in cc",
     ]
-    assert "`tickprof report memory`" in text and "to judge" not in text
+    assert text.count("tickprof report memory") == 1 and "to judge" not in text
     assert tickprof.data("report", path)["findings"] == "never_freed"
 
 
@@ -211,6 +211,7 @@ LEVEL = {
     "converted": {"cache": leak, "input": lambda time: 40 - leak(time)},
     "one_step": {"cache": lambda time: 1 if time < 1.2 else 100},
     "filled_and_topped_up": {"cache": lambda time: min(1000 * time, 400) + (40 if time > 1.2 else 0)},
+    "two_loads": {"cache": lambda time: min(100 * time, 8) + max(0, min(100 * (time - 1), 10))},
     "slight": {"cache": lambda time: time / 4},
 }
 

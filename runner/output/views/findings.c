@@ -287,9 +287,14 @@ static bool find_unoptimised(const struct evidence *evidence, struct finding *fi
     return true;
 }
 
+static void lead_to_memory(const struct evidence *evidence, struct finding *finding) {
+    finding->next_command = report_again(evidence, "memory", NULL);
+    finding->leads_to_memory = true;
+}
+
 static bool find_growing_heap(const struct evidence *evidence, struct finding *finding) {
     if (!(finding->evidence = heap_story_growth(evidence->heap))) return false;
-    finding->next_command = report_again(evidence, "memory", NULL);
+    lead_to_memory(evidence, finding);
     return true;
 }
 
@@ -320,7 +325,7 @@ static bool find_never_freed(const struct evidence *evidence, struct finding *fi
                                    heap->sites.totals[TOPIC_NEVER_FREED].bytes.value)
                           .text,
                       site);
-    finding->next_command = report_again(evidence, "memory", NULL);
+    lead_to_memory(evidence, finding);
     free(site);
     return true;
 }
@@ -347,7 +352,7 @@ static bool find_temporary(const struct evidence *evidence, struct finding *find
         percent(seconds_of(evidence->use->allocating_ns), evidence->cpu_seconds),
         percent((double)totals[TOPIC_TEMPORARY].blocks.value, (double)totals[TOPIC_ALLOCATED].blocks.value),
         site);
-    finding->next_command = report_again(evidence, "memory", NULL);
+    lead_to_memory(evidence, finding);
     free(site);
     return true;
 }
@@ -360,12 +365,12 @@ static bool find_allocator_heavy(const struct evidence *evidence, struct finding
         return false;
     finding->evidence = memory_format("allocating and freeing memory took %.0f%% of the CPU time.",
                                       percent(seconds, evidence->cpu_seconds));
-    finding->next_command =
-        evidence->heap->sites.totals[TOPIC_ALLOCATED].blocks.value
-            ? report_again(evidence, "memory", NULL)
-            : report_again(
-                  evidence, "callers",
-                  PROFILE_ROW(&evidence->report->profile, functions, use->allocator_function_id)->name);
+    if (evidence->heap->sites.totals[TOPIC_ALLOCATED].blocks.value)
+        lead_to_memory(evidence, finding);
+    else
+        finding->next_command = report_again(
+            evidence, "callers",
+            PROFILE_ROW(&evidence->report->profile, functions, use->allocator_function_id)->name);
     return true;
 }
 

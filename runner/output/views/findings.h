@@ -14,6 +14,7 @@ struct finding {
     const char *name; // Scripts rely on it.
     const char *title;
     char *evidence, *next_command;
+    bool leads_to_memory; // That command is `report memory`.
 };
 typedef VECTOR(struct finding) finding_list;
 

@@ -43,9 +43,10 @@ static bool is_fitted(const struct page *page) { return page->format == PAGE_TEX
 static void rank_sites(struct screen *screen, enum heap_topic topic) {
     const struct page *page = &screen->request->page;
     struct section *section = &screen->sections[topic];
-    double least = is_fitted(page)
-                       ? MIN_SHARE_SHOWN * (double)heap_measure_of(screen->story.sites.totals, topic).value
-                       : 0;
+    const struct heap_sum *totals = screen->story.sites.totals;
+    int64_t whole =
+        topic == TOPIC_TEMPORARY ? totals[TOPIC_ALLOCATED].blocks.value : totals[topic].bytes.value;
+    double least = is_fitted(page) ? MIN_SHARE_SHOWN * (double)whole : 0;
     VECTOR_EACH (site, &screen->story.sites.list) {
         int64_t value = heap_measure_of(site->sums, topic).value;
         if (value && (double)labs(value) >= least) VECTOR_PUSH(&section->sites, site);
@@ -88,10 +89,14 @@ static void add_row(struct table *table, const struct screen *screen, enum heap_
 // Many small blocks cost time, and would not show among the large ones.
 static const struct heap_site *find_busiest(const struct screen *screen) {
     const struct heap_site *busiest = NULL;
-    VECTOR_EACH (site, &screen->story.sites.list)
-        if (!busiest ||
-            site->sums[TOPIC_ALLOCATED].blocks.value > busiest->sums[TOPIC_ALLOCATED].blocks.value)
+    const struct profile *profile = &screen->request->report->profile;
+    VECTOR_EACH (site, &screen->story.sites.list) {
+        if (PROFILE_ROW(profile, functions, site->subject.frame->function_id)->kind == FUNCTION_LABEL)
+            continue;
+        if (site->sums[TOPIC_ALLOCATED].blocks.value >
+            (busiest ? busiest->sums[TOPIC_ALLOCATED].blocks.value : 0))
             busiest = site;
+    }
     return busiest;
 }
 

@@ -219,7 +219,9 @@ static void fill_top(struct table *table, const struct request *request) {
 }
 
 static void print_memory_pointers(const struct snapshot_view *snapshot, const struct page *page) {
-    if (snapshot->heap.report && !snapshot->heap.is_empty)
+    bool is_next = false;
+    VECTOR_EACH (finding, &snapshot->findings) is_next |= finding->leads_to_memory;
+    if (snapshot->heap.report && !snapshot->heap.is_empty && !is_next)
         page_print_line(page, "Memory:     see `tickprof report memory`");
     if (snapshot->report->profile.runs.items[0].analyses & ANALYSIS_ACCESS)
         page_print_line(page, "Access:     see `tickprof report data`. It measures time, not cache misses.");
