@@ -1,5 +1,7 @@
-// With -DPLUGIN and -z initfirst, a library whose constructor runs before tickprof's and remembers `free`. It
-// protects the pages around that variable. main frees a block through it.
+// With -DPLUGIN and -z initfirst, a library whose constructor leaks a block and remembers `free`. It protects
+// the pages around that variable. main frees a block through it. With -DLATE, tickprof cannot start before
+// it.
+#include <link.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -12,7 +14,10 @@ static struct {
     _Alignas(PAGE) void (*volatile release)(void *);
 } variables;
 
+static void *volatile leaked;
+
 __attribute__((constructor)) static void remember(void) {
+    leaked = malloc(4321);
     variables.read_only = variables.release = free;
     if (mprotect(variables.guard, PAGE, PROT_NONE) || mprotect(&variables.read_only, PAGE, PROT_READ))
         abort();
@@ -23,6 +28,9 @@ void release(void *block) { variables.release(block); }
 void release(void *block);
 
 int main(void) {
+#ifdef LATE
+    if (!_r_debug.r_version) abort(); // So the executable has a copy of it.
+#endif
     release(malloc(1234));
     return 0;
 }
