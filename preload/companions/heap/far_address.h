@@ -8,4 +8,8 @@
 // A hint for mmap, far from the libraries, beside which the program's mappings lie. Async-signal-safe.
 void *far_address_take(size_t size);
 
+// For the start, under a sanitizer: it will want those addresses for its shadow. There is no hint from then
+// on.
+void far_address_forgo(void);
+
 #endif
