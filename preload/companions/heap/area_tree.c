@@ -16,8 +16,8 @@ struct node {
     struct node *below, *above; // A free node has the next one below it.
 };
 
-static struct node first_nodes[FIRST_NODES];
-static struct node *root, *first_free, *unused = first_nodes, *unused_end = first_nodes + FIRST_NODES;
+// No node is a static variable: a garbage collector would take its range for pointers into its heap.
+static struct node *root, *first_free, *unused, *unused_end;
 static _Atomic unsigned count;
 
 static size_t priority(const struct node *node) { return slot_of_key((uintptr_t)node / sizeof *node, 32); }
@@ -70,12 +70,12 @@ static void join(struct node *below, struct node *above, struct node **link) {
 bool area_tree_make_room(void) {
     if (first_free || unused < unused_end) return true;
     if (count >= MAX_NODES) return false;
-    size_t size = CHUNK_NODES * sizeof *unused;
+    size_t nodes = unused ? CHUNK_NODES : FIRST_NODES, size = nodes * sizeof *unused;
     long chunk =
         SYS(mmap, far_address_take(size), size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (chunk < 0) return false;
     unused = (struct node *)chunk;
-    unused_end = unused + CHUNK_NODES;
+    unused_end = unused + nodes;
     return true;
 }
 
@@ -100,9 +100,7 @@ void area_tree_remove(struct area *area) {
 }
 
 void area_tree_clear(void) {
-    root = first_free = NULL;
-    unused = first_nodes;
-    unused_end = first_nodes + FIRST_NODES;
+    root = first_free = unused = unused_end = NULL;
     count = 0;
 }
 

@@ -4,6 +4,7 @@
 #include "companions/heap/area_lock.h"
 #include "companions/heap/tags.h"
 #include "companions/heap/unseen.h"
+#include "wire/disguise.h"
 
 #include <sys/mman.h>
 
@@ -207,10 +208,10 @@ static uintptr_t audit(uintptr_t from, unsigned count) {
 }
 
 static void after_tick(void) {
-    static uintptr_t next;
+    static uintptr_t disguised_next;
     uint64_t mask;
     if (!area_tree_count() || !area_lock_try(host, &mask)) return;
-    next = audit(next, AUDITED_EACH_TICK);
+    disguised_next = wire_disguise(audit(wire_disguise(disguised_next), AUDITED_EACH_TICK));
     area_lock_release(host, mask);
 }
 
