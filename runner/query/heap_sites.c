@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "query/allocation_sites.h"
+#include "query/runtime_blocks.h"
 
 enum heap_fate heap_fate_of(const struct report *report, const struct process_row *process) {
     const struct run_row *run = PROFILE_ROW(&report->profile, runs, process->run_id);
@@ -16,10 +17,12 @@ static void add_sum(struct heap_sum *sum, struct amount bytes, struct amount blo
     amount_add(&sum->blocks, blocks);
 }
 
-static void add_bucket(struct heap_sum *sums, const struct amount *amounts, enum heap_fate fate) {
+static void add_bucket(struct heap_sum *sums, const struct amount *amounts, enum heap_fate fate,
+                       bool is_runtimes) {
     add_sum(&sums[TOPIC_PEAK], amounts[HEAP_PEAK], amounts[HEAP_PEAK_BLOCKS]);
-    add_sum(&sums[fate == FATE_EXITED ? TOPIC_NEVER_FREED : TOPIC_STILL_LIVE], amounts[HEAP_LEAKED],
-            amounts[HEAP_LEAKED_BLOCKS]);
+    if (!is_runtimes)
+        add_sum(&sums[fate == FATE_EXITED ? TOPIC_NEVER_FREED : TOPIC_STILL_LIVE], amounts[HEAP_LEAKED],
+                amounts[HEAP_LEAKED_BLOCKS]);
     add_sum(&sums[TOPIC_ALLOCATED], amounts[HEAP_ALLOCATED], amounts[HEAP_ALLOCATIONS]);
     add_sum(&sums[TOPIC_TEMPORARY], (struct amount){0}, amounts[HEAP_TEMPORARY]);
 }
@@ -32,7 +35,8 @@ static bool has_blocks(const struct heap_bucket *bucket) {
 }
 
 struct heap_sites heap_sites_build(const struct report *report, unsigned keys) {
-    struct heap_sites sites = {.of_buckets = memory_zeroed(report->heap.buckets.count, sizeof(uint32_t))};
+    struct heap_sites sites = {.of_buckets = memory_zeroed(report->heap.buckets.count, sizeof(uint32_t)),
+                               .is_runtimes = runtime_blocks_find(report)};
     struct allocation_sites *finder = allocation_sites_create(&report->profile);
     struct map numbers = {0}, programs = {0};
     VECTOR_EACH (bucket, &report->heap.buckets) {
@@ -49,8 +53,10 @@ struct heap_sites heap_sites_build(const struct report *report, unsigned keys) {
         sites.of_buckets[bucket - report->heap.buckets.items] = (uint32_t)number - 1;
         if (!has_blocks(bucket)) continue;
         enum heap_fate fate = heap_fate_of(report, report_process_of(report, bucket->thread_id));
-        add_bucket(sites.list.items[number - 1].sums, bucket->amounts, fate);
-        add_bucket(sites.totals, bucket->amounts, fate);
+        bool is_runtimes = fate == FATE_EXITED && sites.is_runtimes[bucket - report->heap.buckets.items];
+        if (is_runtimes) sites.runtime_bytes += bucket->amounts[HEAP_LEAKED].value;
+        add_bucket(sites.list.items[number - 1].sums, bucket->amounts, fate, is_runtimes);
+        add_bucket(sites.totals, bucket->amounts, fate, is_runtimes);
         sites.has_fate[fate] = true;
         map_put(&programs, keys_identity(report, KEY_COMMAND, subject), true);
     }
@@ -64,6 +70,7 @@ struct heap_sites heap_sites_build(const struct report *report, unsigned keys) {
 void heap_sites_free(struct heap_sites *sites) {
     VECTOR_FREE(&sites->list);
     free(sites->of_buckets);
+    free(sites->is_runtimes);
 }
 
 const struct heap_site *heap_sites_find_largest(const struct report *report, const struct heap_sites *sites,

@@ -4,7 +4,8 @@
 
 #include "query/keys.h"
 
-// What a site is asked about. The metric `leaked` is the sum of the second and the third.
+// What a site is asked about. The metric `leaked` is the sum of the second, the third and
+// `runtime_bytes`.
 enum heap_topic {
     TOPIC_PEAK,
     TOPIC_NEVER_FREED,
@@ -30,6 +31,8 @@ enum heap_fate { FATE_EXITED, FATE_KILLED, FATE_RUNNING, FATE_COUNT };
 struct heap_sites {
     VECTOR(struct heap_site) list;
     uint32_t *of_buckets; // By index of the heap's bucket, that of its site. Not for those that are left out.
+    bool *is_runtimes;    // By the same index: see runtime_blocks.h.
+    int64_t runtime_bytes; // What those have left in processes that exited. It is in no topic.
     struct heap_sum totals[TOPIC_COUNT];
     bool has_fate[FATE_COUNT]; // Among the processes that have allocated.
     bool has_several_programs;

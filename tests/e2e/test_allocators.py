@@ -107,12 +107,36 @@ def test_tickprofs_own_allocations_do_not_count(tickprof, program):
     assert by_function(tickprof, profile, r"main|.*dlopen.*|\[.*\]") == {"main": (1, 1234, 0)}
 
 
-def test_a_pointer_to_free_from_before_the_hooks(tickprof, program):
+@pytest.mark.parametrize("start, early", [("-DEARLY", {"remember": (1, 4321, 4321)}), ("-DLATE", {})])
+def test_a_library_that_wants_to_start_first(tickprof, program, start, early):
     library = program("allocators/early.c", "-shared", "-fPIC", "-DPLUGIN", "-Wl,-z,initfirst")
+    built = program("allocators/early.c", library, start, "-no-pie", "-fno-pie")
 
-    profile = tickprof.record(program("allocators/early.c", library), flags=KEEP_ALL).profile
+    profile = tickprof.record(built, flags=KEEP_ALL).profile
 
-    assert by_function(tickprof, profile, "main") == {"main": (1, 1234, 0)}
+    assert by_function(tickprof, profile, "main|remember") == {"main": (1, 1234, 0), **early}
+
+
+@pytest.mark.heavy
+def test_what_the_runtime_keeps_is_no_leak(tickprof, program):
+    def never_freed(*arguments):
+        profile = tickprof.record(program("allocators/clean.cc"), *arguments, flags=KEEP_ALL).profile
+        facts = tickprof.data("report", "memory", profile.path)
+        assert facts["runtime_kept_bytes"] == facts["leaked_bytes"] - facts["never_freed_bytes"] > 70000
+        return facts["never_freed_bytes"]
+
+    assert never_freed() == 0
+    assert never_freed(0) == len("leaked") + 1
+    assert never_freed(100) > 100 * 4096
+
+
+@pytest.mark.heavy
+def test_tags_leave_a_sanitizer_its_addresses(tickprof, program):
+    built = program("allocators/forgets.c", "-fsanitize=thread", compiler="gcc")
+
+    result = tickprof.record("setarch", "-R", built, flags=["-q", "--collect", "memory-access"])
+
+    assert "Sanitizer" not in result.stderr
 
 
 def test_time_in_the_allocator_stays_the_allocators(tickprof, program):

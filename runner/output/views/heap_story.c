@@ -47,11 +47,14 @@ static struct short_text text_blocks(struct amount blocks) {
     return result;
 }
 
-static int64_t count_holders(const struct report *report, enum heap_topic topic) {
+static int64_t count_holders(const struct heap_story *story, enum heap_topic topic) {
+    const struct report *report = story->report;
     struct map processes = {0};
     VECTOR_EACH (bucket, &report->heap.buckets) {
         const struct process_row *process = report_process_of(report, bucket->thread_id);
         bool has_exited = heap_fate_of(report, process) == FATE_EXITED;
+        if (topic == TOPIC_NEVER_FREED && story->sites.is_runtimes[bucket - report->heap.buckets.items])
+            continue;
         if (!bucket->is_left_out &&
             bucket->amounts[topic == TOPIC_PEAK ? HEAP_PEAK : HEAP_LEAKED].value > 0 &&
             (topic == TOPIC_PEAK || has_exited == (topic == TOPIC_NEVER_FREED)))
@@ -62,9 +65,9 @@ static int64_t count_holders(const struct report *report, enum heap_topic topic)
     return count;
 }
 
-static struct short_text text_holders(const struct report *report, enum heap_topic topic) {
+static struct short_text text_holders(const struct heap_story *story, enum heap_topic topic) {
     struct short_text result = {""};
-    int64_t count = count_holders(report, topic);
+    int64_t count = count_holders(story, topic);
     if (count > 1) snprintf(result.text, sizeof result.text, ", by %.26s processes", text_count(count).text);
     return result;
 }
@@ -83,7 +86,7 @@ static char *describe_peak(const struct heap_story *story) {
                              request_peak_time(peaks).text);
     if (!highest) return memory_copy_string("none of the blocks that were sampled was live");
     return memory_format("%s %s%s", size.text, request_peak_time(peaks).text,
-                         text_holders(report, TOPIC_PEAK).text);
+                         text_holders(story, TOPIC_PEAK).text);
 }
 
 static struct short_text text_when_live(const struct heap_story *story) {
@@ -115,7 +118,7 @@ static char *describe_leftovers(const struct heap_story *story, enum heap_topic 
                                                                 : "nothing");
     return memory_format("%s%s%s%s%s", text_bytes(sum->bytes.value).text, text_blocks(sum->blocks).text,
                          topic == TOPIC_STILL_LIVE ? text_when_live(story).text : "",
-                         text_holders(report, topic).text, story->has_unseen ? ", of what was seen" : "");
+                         text_holders(story, topic).text, story->has_unseen ? ", of what was seen" : "");
 }
 
 static char *describe(const struct heap_story *story, enum heap_topic topic) {
@@ -137,7 +140,11 @@ static char *describe(const struct heap_story *story, enum heap_topic topic) {
 char *heap_story_headline(const struct heap_story *story, enum heap_topic topic) {
     static const char *const terms[TOPIC_COUNT] = {
         "Peak heap:", "Never freed:", "Still live:", "Allocated:", "Freed at once:"};
-    char *text = describe(story, topic), *line = memory_format("%-11s %s", terms[topic], text);
+    struct short_text apart = {""};
+    if (topic == TOPIC_NEVER_FREED && story->sites.runtime_bytes > 0)
+        snprintf(apart.text, sizeof apart.text, " (+%.12s kept by the runtime)",
+                 text_bytes(story->sites.runtime_bytes).text);
+    char *text = describe(story, topic), *line = memory_format("%-11s %s%s", terms[topic], text, apart.text);
     free(text);
     return line;
 }
@@ -229,6 +236,7 @@ void heap_story_add_facts(const struct heap_story *story, struct table *table) {
                        : BLANK_CELL);
     add_count(story, table, "leaked_bytes", heap->totals[HEAP_LEAKED].value);
     add_count(story, table, "never_freed_bytes", totals[TOPIC_NEVER_FREED].bytes.value);
+    add_count(story, table, "runtime_kept_bytes", story->sites.runtime_bytes);
     add_count(story, table, "still_live_bytes", totals[TOPIC_STILL_LIVE].bytes.value);
     add_count(story, table, "allocated_bytes", totals[TOPIC_ALLOCATED].bytes.value);
     add_count(story, table, "allocations_count", totals[TOPIC_ALLOCATED].blocks.value);
