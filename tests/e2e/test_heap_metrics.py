@@ -175,3 +175,12 @@ def test_a_caller_in_a_managed_language_is_the_site(tickprof, pytestconfig, work
     name = "Buffers.byScript" if copy.suffix == ".java" else "by_script"
     assert row["function"] == name
     assert [row["line"]] == lines_with(source, "# by" if copy.suffix == ".py" else "// by")
+
+
+@pytest.mark.heavy
+def test_threads_without_a_sample_count_for_the_sites_of_their_like(tickprof, program):
+    flags = [*MEMORY, "--memory-interval", "64K"]
+    profile = tickprof.record(program("leaks/requests.c"), flags=flags).profile
+
+    # A quarter of the threads have a sample, so the estimate's deviation is 4%.
+    assert own_values(tickprof, profile, "allocated")["serve"] > 0.75 * 2000 * 16000

@@ -24,7 +24,27 @@ static uint64_t routine_of(struct heaps *heaps, stack_handle stack) {
         .first;
 }
 
+static bool is_of_first_thread(const struct account *account) {
+    return account->thread->tid == account->thread->program->process->own_pid;
+}
+
+static void note_routine(struct heaps *heaps, const struct account *account) {
+    struct siblings *siblings = account->siblings;
+    uint64_t routine = is_of_first_thread(account) ? 0 : routine_of(heaps, account->last_stack);
+    if (!routine) return;
+    siblings->has_several_routines |= siblings->last_routine && siblings->last_routine != routine;
+    siblings->last_routine = routine;
+}
+
+// Zero where it is unknown.
+static uint64_t find_routine(struct heaps *heaps, const struct account *account) {
+    if (account->last_stack) return routine_of(heaps, account->last_stack);
+    const struct siblings *siblings = account->siblings;
+    return is_of_first_thread(account) || siblings->has_several_routines ? 0 : siblings->last_routine;
+}
+
 void overflow_give(struct heaps *heaps, struct account *account) {
+    note_routine(heaps, account);
     if (!account->is_far_off) return;
     VECTOR_EACH (each, &account->open)
         EACH_UNIT (unit) {
@@ -49,7 +69,7 @@ static void put(struct heaps *heaps, const struct row *label, enum row_kind kind
 
 void overflow_take(struct heaps *heaps, struct account *account) {
     struct row *label = account->unsampled;
-    uint64_t routine = label ? routine_of(heaps, account->last_stack) : 0;
+    uint64_t routine = label ? find_routine(heaps, account) : 0;
     if (!routine) return;
     EACH_UNIT (unit) {
         __auto_type waiting = &account->siblings->overflow[unit];

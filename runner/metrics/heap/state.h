@@ -25,7 +25,9 @@ struct siblings {
         bool is_temporary;
         int64_t value;
     })
-    overflow[UNIT_COUNT]; // See overflow.h.
+    overflow[UNIT_COUNT];  // See overflow.h.
+    uint64_t last_routine; // Of the ended threads with samples, other than the first; or zero.
+    bool has_several_routines;
 };
 
 // One thread's allocations.
@@ -72,7 +74,7 @@ struct block {
 
     // See runs.h.
     double variance_with_temporary; // What it shares, in calls, with a temporary block just before it.
-    struct block *earlier, *later; // Its live neighbours; or NULL.
+    struct block *earlier, *later;  // Its live neighbours; or NULL.
 };
 
 struct stratum {
