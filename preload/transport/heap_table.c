@@ -10,9 +10,9 @@
 enum {
     SHARE_OF_LIMIT = 64, // The cells take at most this part of `ulimit -v`.
     NAP_NS = 250 * 1000,
-    NAPS_WITHOUT_PROGRESS = 8000,
-    MAX_NAPS = 5 * NAPS_WITHOUT_PROGRESS,
-    STOPPED_AFTER_NS = 500 * 1000 * 1000,
+    NAPS_WITHOUT_PROGRESS = 16000,
+    MAX_NAPS = 3 * NAPS_WITHOUT_PROGRESS,
+    STOPPED_AFTER_NS = 1000 * 1000 * 1000,
 };
 
 struct wire_heap_table *_Atomic heap_table_in_use;

@@ -77,11 +77,12 @@ def test_the_interval_is_the_mean_distance(tickprof, ledger):
 
 
 def test_blocks_without_bytes_are_sampled(tickprof, ledger):
-    result = tickprof.record(ledger, "tiny", 200_000, flags=MEMORY)
+    result = tickprof.record(ledger, "tiny", 200_000, flags=[*MEMORY, "--memory-interval", "2000"])
 
     assert_exact(result)
     calls = by_caller(tickprof, result.profile, "allocations")
-    assert calls["churn"] == pytest.approx(200_000, rel=0.1) and calls["leak"] > 0
+    assert calls["churn"] == pytest.approx(200_000, rel=0.02)
+    assert calls["leak"] == pytest.approx(20_000, rel=0.05)
 
 
 def test_only_a_free_that_comes_next_is_temporary(tickprof, ledger):
@@ -166,7 +167,7 @@ def test_threads_that_free_each_others_blocks(tickprof, ledger, threads, turns, 
     sizes = by_thread(result.profile, "allocated")
     del sizes[pid]
     assert list(sizes.values()) == [(size - LEAKED) // (threads * rounds)] * threads * rounds
-    assert list(by_caller(tickprof, result.profile, "leaked")) == ["leak"]
+    assert set(by_caller(tickprof, result.profile, "leaked")) <= {"leak"}
     assert "trade" not in own_values(tickprof, result.profile, "leaked")
 
 

@@ -86,6 +86,22 @@ static void a_stream_is_wrong_by_less_than_a_window(void **state) {
     }
 }
 
+static void a_leak_is_within_a_few_percent_at_the_highest_price(void **state) {
+    (void)state;
+    settings.memory_interval = WIRE_INTERVAL_AUTOMATIC;
+    for (int trial = 0; trial < 100; trial++) {
+        start_afresh();
+        table.debt_ns = UINT32_MAX;
+        uint64_t total = 0, found = 0;
+        for (uint64_t cost = strata_cost(1000); total < 5000000; total += cost) {
+            uint64_t chosen = strata_choose(&strata, STRATUM, cost, &table).cost;
+            strata_change_live(STRATUM, (int64_t)chosen);
+            found += chosen;
+        }
+        assert_in_range(found, total - total / 25, total + total / 25);
+    }
+}
+
 static void large_blocks_are_kept_at_any_interval_and_all_at_zero(void **state) {
     (void)state;
     start_afresh();
@@ -107,6 +123,7 @@ int main(void) {
         cmocka_unit_test(automatic_windows_are_unbiased),
         cmocka_unit_test(fixed_windows_are_unbiased),
         cmocka_unit_test(a_stream_is_wrong_by_less_than_a_window),
+        cmocka_unit_test(a_leak_is_within_a_few_percent_at_the_highest_price),
         cmocka_unit_test(large_blocks_are_kept_at_any_interval_and_all_at_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,10 @@ enum {
     LIVE_BYTES_PER_WORTH = 16 * 1024,
     MAX_WORTH = 256,
 
+    // Where most blocks stay live, the last window is at most such a part of them, whatever the price.
+    LEAST_PILE_BYTES = 512 * 1024,
+    WINDOWS_PER_PILE = 32,
+
     // One stratum of mere churn need not spend the whole budget, once it has had enough windows.
     CHURN_WINDOW_NS = 1024 * 1024,
     ENOUGH_CHURN_WINDOWS = 256,
@@ -88,7 +92,9 @@ static uint64_t automatic_size(uint64_t traffic, int64_t live_bytes, const struc
     uint64_t worth =
         least_of(1 + (uint64_t)(live_bytes > 0 ? live_bytes : 0) / LIVE_BYTES_PER_WORTH, MAX_WORTH);
     int bits = find_price(table) + log2_of(traffic) - log2_of(worth);
-    return bits < 0 ? 1 : ((uint64_t)(bits % 2 ? 181 : 128) << bits / 2) / 128;
+    uint64_t size = bits < 0 ? 1 : ((uint64_t)(bits % 2 ? 181 : 128) << bits / 2) / 128;
+    bool is_piling_up = live_bytes >= LEAST_PILE_BYTES && (uint64_t)live_bytes >= traffic / 2;
+    return is_piling_up ? least_of(size, (uint64_t)live_bytes / WINDOWS_PER_PILE) : size;
 }
 
 static uint64_t wanted_size(uint64_t traffic, int64_t live_bytes, const struct wire_heap_table *table) {
