@@ -16,7 +16,7 @@ enum {
     MAX_WORTH = 256,
 
     // Where most blocks stay live, the last window is at most such a part of them, whatever the price.
-    LEAST_PILE_BYTES = 512 * 1024,
+    LEAST_PILE_BYTES = 2 * 1024 * 1024,
     WINDOWS_PER_PILE = 32,
 
     // One stratum of mere churn need not spend the whole budget, once it has had enough windows.
