@@ -11,8 +11,7 @@ enum { NOTED_UNKEPT_BYTES = 64 * 1024 };
 static const struct note_wording note_unkept = {
     NOTE_PREFIX_HEAP_UNSEEN "_unkept", "byte that was allocated has", "bytes that were allocated have",
     "no stack, and cannot show as live or leaked: tickprof was stopped or had no room for more blocks, or "
-    "the "
-    "thread could not be sampled. Under --memory-interval, choose a larger one."};
+    "the thread could not be sampled. Under --memory-interval, choose a larger one."};
 static const struct note_wording note_uncounted = {
     NOTE_PREFIX_HEAP_UNSEEN "_uncounted", "byte that was allocated is", "bytes that were allocated are",
     "missing from the totals, since too many threads had to be counted at once."};

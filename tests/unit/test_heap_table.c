@@ -93,6 +93,18 @@ static void a_free_waits_for_its_round_and_comes_once(void **state) {
     assert_int_equal(batch->losses.damaged, 1);
 }
 
+// The round's time is then far in the past, and the zones hold back what came since.
+static void what_came_while_the_runner_was_stopped_waits_for_one_round(void **state) {
+    (void)state;
+    uint64_t later_ns = 60 * NS_PER_SECOND;
+    forge_heap_send_free(&heap, 3, (struct wire_free){PROCESS, .time_ns = later_ns, .id = 5});
+    wire_claim_heap_slot(heap.table, PROCESS, later_ns, THREAD)->others.calls++;
+
+    assert_int_equal(drain(10), 0);
+    assert_int_equal(drain(20), 2);
+    assert_int_equal(drain(30), 0);
+}
+
 static void a_table_that_was_overwritten_gives_no_event_and_works_again(void **state) {
     (void)state;
     fill_randomly(heap.table, wire_file_size(&forged_heap_settings));
@@ -112,6 +124,7 @@ int main(void) {
         WITH_TABLE(totals_are_exact_beyond_the_packed_halves),
         WITH_TABLE(an_ended_programs_slot_is_read_once_more_and_freed),
         WITH_TABLE(a_free_waits_for_its_round_and_comes_once),
+        WITH_TABLE(what_came_while_the_runner_was_stopped_waits_for_one_round),
         WITH_TABLE(a_table_that_was_overwritten_gives_no_event_and_works_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,6 +38,7 @@ struct heap_table {
     size_t group_count, unfinished_groups; // The first so many have cells that waited in the last round.
     uint64_t created_ns, earlier_drained_ns, drained_ns;
     uint64_t unspent_cpu_ns;
+    uint64_t *waiting_cells; // By group: those that were left for the next round.
     struct seen_slot seen[WIRE_HEAP_SLOTS];
 };
 
@@ -60,20 +61,19 @@ struct heap_table *heap_table_create(char *mapped_file, const struct wire_settin
     heap->shared = (struct wire_heap_table *)(mapped_file + wire_heap_table_offset(settings));
     heap->groups = (struct wire_free_group *)(mapped_file + wire_frees_offset(settings));
     heap->group_count = settings->frees_size / sizeof *heap->groups;
+    heap->waiting_cells = memory_zeroed(heap->group_count, sizeof *heap->waiting_cells);
     heap->created_ns = heap->drained_ns = clock_now_ns();
     return heap;
 }
 
-void heap_table_free(struct heap_table *heap) { free(heap); }
+void heap_table_free(struct heap_table *heap) {
+    if (heap) free(heap->waiting_cells);
+    free(heap);
+}
 
 static void add_event(struct batch *batch, struct event event, const void *detail, size_t size) {
     event.detail = (struct event_detail){batch_copy(batch, detail, size), size};
     batch_add(batch, &event);
-}
-
-// What is later than the round may have causes that the round misses. What is much later is damage.
-static bool is_early(uint64_t time_ns, const struct drain_limits *limits) {
-    return time_ns > limits->now_ns && time_ns - limits->now_ns < NS_PER_SECOND;
 }
 
 // A reading can be too low, and is then made up for by the next.
@@ -87,6 +87,8 @@ static uint64_t take_rise(uint64_t *seen, uint64_t found, struct losses *losses)
 
 static void free_slot(struct heap_table *heap, struct wire_heap_slot *slot) {
     size_t index = (size_t)(slot - heap->shared->slots);
+    slot->seal = 0; // Before `is_ended`: see heap_table_take_answers.
+    atomic_thread_fence(memory_order_release);
     memset(slot, 0, sizeof *slot);
     heap->shared->claimed[index / 64] &= ~(UINT64_C(1) << index % 64);
 }
@@ -106,9 +108,11 @@ static void drain_slot(struct heap_table *heap, struct wire_heap_slot *slot,
         free_slot(heap, slot);
         return;
     }
-    if (is_early(totals.begun_ns, limits)) return;
     struct seen_slot *seen = &heap->seen[slot - heap->shared->slots];
-    if (seen->seal != seal) *seen = (struct seen_slot){.seal = seal};
+    if (seen->seal != seal) {
+        *seen = (struct seen_slot){.seal = seal};
+        if (totals.begun_ns > limits->now_ns) return; // As in drain_group.
+    }
 
     bool is_ended = slot->is_ended; // Before the counts, which are then the last.
     uint64_t unkept_bytes = slot->unkept_bytes;
@@ -145,13 +149,14 @@ static void take_free(const struct wire_free *cell, struct batch *batch) {
         &freed, sizeof freed);
 }
 
-// Returns whether all that were ready are taken.
-static bool drain_group(struct wire_free_group *group, const struct drain_limits *limits,
-                        struct batch *batch) {
+// What is later than the round may have causes that the round misses, by any margin if the runner was stopped
+// in it. So it waits for one round, as a zone's records do. Returns the cells that wait.
+static uint64_t drain_group(struct wire_free_group *group, uint64_t waited, const struct drain_limits *limits,
+                            struct batch *batch) {
     uint64_t ready = group->bits.ready, taken = 0;
     for (uint64_t rest = ready; rest; rest &= rest - 1) {
         struct wire_free *shared = &group->cells[__builtin_ctzll(rest)], cell = *shared;
-        if (is_early(cell.time_ns, limits)) continue;
+        if (cell.time_ns > limits->now_ns && !(waited & rest & -rest)) continue;
         shared->checksum = 0; // So that a stray ready bit cannot bring it back.
         take_free(&cell, batch);
         taken |= rest & -rest;
@@ -160,7 +165,7 @@ static bool drain_group(struct wire_free_group *group, const struct drain_limits
         group->bits.ready &= ~taken;
         group->bits.claimed &= ~taken;
     }
-    return taken == ready;
+    return ready & ~taken;
 }
 
 static void drain_frees(struct heap_table *heap, const struct drain_limits *limits, struct batch *batch) {
@@ -171,8 +176,11 @@ static void drain_frees(struct heap_table *heap, const struct drain_limits *limi
     }
     size_t count = MAX(used, heap->unfinished_groups);
     heap->unfinished_groups = 0;
-    for (size_t index = 0; index < count; index++)
-        if (!drain_group(&heap->groups[index], limits, batch)) heap->unfinished_groups = index + 1;
+    for (size_t index = 0; index < count; index++) {
+        heap->waiting_cells[index] =
+            drain_group(&heap->groups[index], heap->waiting_cells[index], limits, batch);
+        if (heap->waiting_cells[index]) heap->unfinished_groups = index + 1;
+    }
     if (count) heap->shared->first_with_room = 0;
 }
 
@@ -253,8 +261,9 @@ void heap_table_take_answers(struct heap_table *heap, const struct batch *batch)
     struct map ends = {0};
     VECTOR_EACH (ended, &batch->ended_heaps) map_put(&ends, MAP_KEY(ended->process_id, 0), ended->time_ns);
     struct wire_heap_slot *slot;
+    // One that has ended may be freed by the draining thread, and go to a live program, at any moment.
     WIRE_EACH_HEAP_SLOT (slot, heap->shared)
-        if (slot->seal && slot->begun_ns < map_get(&ends, MAP_KEY(slot->process_id, 0)))
+        if (!slot->is_ended && slot->seal && slot->begun_ns < map_get(&ends, MAP_KEY(slot->process_id, 0)))
             wire_end_heap_slot(slot);
     map_free(&ends);
 }
