@@ -17,11 +17,16 @@ enum {
 
 struct wire_heap_table *_Atomic heap_table_in_use;
 
-// Only for a thread that is in the pool.
-static struct wire_free_group *groups;
-static size_t groups_size;
+// Only for a thread that is in the pool. A change of user does not wait long for those, so it takes the other
+// of the two.
+static struct mapping {
+    struct wire_heap_table *table;
+    struct wire_free_group *groups;
+    size_t groups_size;
+} mappings[2], *_Atomic mapped;
 
-static _Atomic uint64_t given_up_at; // One more than the runner's progress when a wait was last in vain.
+static _Atomic uint64_t given_up_at;     // One more than the runner's progress when a wait was last in vain.
+static _Atomic bool has_waited_for_pool; // In vain, and it has not been open since.
 
 static size_t allowed_groups_size(void) {
     struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
@@ -36,9 +41,9 @@ static void replace_by_zeros(void *start, size_t size) {
         -1, 0);
 }
 
-static void give_up_table(bool loses_frees) {
-    struct wire_heap_table *table = atomic_exchange(&heap_table_in_use, NULL);
-    if (!table) return;
+static void give_up(const struct mapping *old, bool loses_frees) {
+    if (!old) return;
+    struct wire_heap_table *table = old->table;
     uint64_t process_id = self.ticket.process_id, now_ns = state_now_ns();
     struct wire_heap_slot *slot =
         loses_frees ? wire_claim_heap_slot(table, process_id, now_ns, self.pid) : NULL;
@@ -51,17 +56,20 @@ static void give_up_table(bool loses_frees) {
     }
     replace_by_zeros(table, sizeof *table);
     if (pool_is_idle())
-        SYS(munmap, groups, groups_size);
+        SYS(munmap, old->groups, old->groups_size);
     else
-        replace_by_zeros(groups, groups_size);
+        replace_by_zeros(old->groups, old->groups_size);
 }
 
+// Other threads go on counting, so there is no moment without a table.
 static void use(void *table, void *cells, size_t size) {
     SYS(madvise, table, sizeof(struct wire_heap_table), MADV_DONTDUMP);
     SYS(madvise, cells, size, MADV_DONTDUMP);
-    groups = cells;
-    groups_size = size;
+    struct mapping *old = mapped, *next = &mappings[old == mappings];
+    *next = (struct mapping){table, cells, size};
+    mapped = next;
     heap_table_in_use = table;
+    give_up(old, false);
 }
 
 void heap_table_map(long pool_descriptor) {
@@ -70,8 +78,10 @@ void heap_table_map(long pool_descriptor) {
     size_t table_size = wire_frees_offset(&self.settings) - offset;
     long address =
         SYS(mmap, NULL, table_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, pool_descriptor, offset);
-    give_up_table(address < 0);
-    if (address >= 0) use((char *)address, (char *)address + table_size, size);
+    if (address < 0)
+        heap_table_leave();
+    else
+        use((char *)address, (char *)address + table_size, size);
 }
 
 void heap_table_adopt(char *mapped_file) {
@@ -81,30 +91,39 @@ void heap_table_adopt(char *mapped_file) {
     heap_table_follow_memory_limit();
 }
 
-void heap_table_leave(void) { give_up_table(true); }
+void heap_table_leave(void) {
+    heap_table_in_use = NULL;
+    give_up(atomic_exchange(&mapped, NULL), true);
+}
 
 bool heap_table_exceeds_memory_limit(void) {
-    return heap_table_in_use && allowed_groups_size() < groups_size;
+    const struct mapping *own = mapped;
+    return own && allowed_groups_size() < own->groups_size;
 }
 
 void heap_table_follow_memory_limit(void) {
-    size_t size = heap_table_in_use ? allowed_groups_size() : groups_size;
-    if (size < groups_size && SYS(munmap, (char *)groups + size, groups_size - size) == 0) groups_size = size;
+    struct mapping *own = mapped;
+    if (!own) return;
+    size_t size = allowed_groups_size();
+    if (size < own->groups_size && SYS(munmap, (char *)own->groups + size, own->groups_size - size) == 0)
+        own->groups_size = size;
 }
 
 void heap_table_fold(void) {
-    if (heap_table_in_use) SYS(mremap, groups, groups_size, ARCH_PAGE_BYTES, 0);
+    const struct mapping *own = mapped;
+    if (own) SYS(mremap, own->groups, own->groups_size, ARCH_PAGE_BYTES, 0);
 }
 
 void heap_table_unfold(void) {
-    if (!heap_table_in_use) return;
-    SYS(munlock, heap_table_in_use, sizeof *heap_table_in_use);
-    SYS(munlock, groups, ARCH_PAGE_BYTES);
-    long address = SYS(mremap, groups, ARCH_PAGE_BYTES, groups_size, MREMAP_MAYMOVE);
+    struct mapping *own = mapped;
+    if (!own) return;
+    SYS(munlock, own->table, sizeof *own->table);
+    SYS(munlock, own->groups, ARCH_PAGE_BYTES);
+    long address = SYS(mremap, own->groups, ARCH_PAGE_BYTES, own->groups_size, MREMAP_MAYMOVE);
     if (address < 0)
-        groups_size = ARCH_PAGE_BYTES;
+        own->groups_size = ARCH_PAGE_BYTES;
     else
-        groups = (void *)address;
+        own->groups = (void *)address;
 }
 
 static bool nap(void) { return SYS(nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL) != -EPERM; }
@@ -112,21 +131,29 @@ static bool nap(void) { return SYS(nanosleep, &(struct timespec){.tv_nsec = NAP_
 // The pool is also closed while another thread resizes or trades it.
 static struct wire_pool *enter_patiently(void) {
     struct wire_pool *pool = pool_enter();
-    for (int naps = 0; !pool && !pool_has_ended() && naps < NAPS_WITHOUT_PROGRESS && nap(); naps++)
+    for (int naps = 0; !pool && !pool_has_ended() && !has_waited_for_pool && nap(); naps++) {
+        if (naps == NAPS_WITHOUT_PROGRESS) has_waited_for_pool = true;
         pool = pool_enter();
-    return pool ? pool : pool_enter();
+    }
+    if (!pool) pool = pool_enter();
+    if (pool && has_waited_for_pool) has_waited_for_pool = false;
+    return pool;
 }
 
 enum room { ROOM_NOW, ROOM_LATER, ROOM_NEVER };
 
 // The runner's count is a round old, and a quarter of the cells is left for the blocks since.
+static uint64_t most_blocks_for(size_t groups_size) {
+    return groups_size / sizeof(struct wire_free_group) * (WIRE_UNITS_PER_GROUP * 3 / 4);
+}
+
 static enum room find_room(uint64_t live_blocks, uint64_t *progress) {
     if (!enter_patiently()) return ROOM_NEVER;
-    const struct wire_heap_table *table = heap_table_in_use;
+    const struct mapping *own = mapped;
     enum room room = ROOM_NEVER;
-    size_t blocks_per_group = WIRE_UNITS_PER_GROUP * 3 / 4;
-    if (table && table->live_blocks < self.settings.frees_size / sizeof *groups * blocks_per_group &&
-        live_blocks < groups_size / sizeof *groups * blocks_per_group) {
+    if (own && own->table->live_blocks < most_blocks_for(self.settings.frees_size) &&
+        live_blocks < most_blocks_for(own->groups_size)) {
+        const struct wire_heap_table *table = own->table;
         bool must_slow_down = table->is_behind && self.settings.memory_interval != WIRE_INTERVAL_AUTOMATIC;
         room = must_slow_down || record_samples_are_crowded() ? ROOM_LATER : ROOM_NOW;
         *progress = table->progress;
@@ -164,11 +191,12 @@ static bool put_in_group(struct wire_free_group *group, const struct wire_free *
     return false;
 }
 
-static bool put_in_any_group(struct wire_heap_table *table, const struct wire_free *freed) {
-    size_t count = groups_size / sizeof *groups, first = table->first_with_room;
+static bool put_in_any_group(const struct mapping *own, const struct wire_free *freed) {
+    struct wire_heap_table *table = own->table;
+    size_t count = own->groups_size / sizeof *own->groups, first = table->first_with_room;
     for (size_t step = 0; step < count; step++) {
         size_t index = first < count ? (first + step) % count : step;
-        if (!put_in_group(&groups[index], freed)) continue;
+        if (!put_in_group(&own->groups[index], freed)) continue;
         if (step) table->first_with_room = index;
         raise_to(&table->used_groups, index + 1);
         return true;
@@ -182,8 +210,14 @@ bool heap_table_send_free(struct wire_free *freed) {
     freed->process_id = self.ticket.process_id;
     freed->time_ns = record_clock_stamp(pool);
     freed->checksum = wire_free_checksum(freed);
-    struct wire_heap_table *table = heap_table_in_use;
-    bool is_sent = !table || put_in_any_group(table, freed);
+
+    // After a change of user in the meantime, the free may have gone to memory that the runner does not see.
+    const struct mapping *own;
+    bool is_sent;
+    do {
+        own = mapped;
+        is_sent = !own || put_in_any_group(own, freed);
+    } while (own != mapped);
     pool_leave();
     return is_sent;
 }

@@ -8,7 +8,7 @@
 // As `heap_table` in host.h.
 extern __attribute__((visibility("hidden"))) struct wire_heap_table *_Atomic heap_table_in_use;
 
-// Each takes the place of an earlier pool's table. No thread may be in the pool.
+// Each takes the place of an earlier pool's table.
 void heap_table_map(long pool_descriptor);
 void heap_table_adopt(char *mapped_file);
 

@@ -92,10 +92,13 @@ static void *claim(enum wire_type type, size_t size, bool count_loss) {
     return with_header(record, type, size);
 }
 
-// The lowest units are taken first.
+// The lowest units are taken first. Those of a writer that was killed stay claimed, so only a record that is
+// ready counts: the runner is sure to take that.
 bool record_samples_are_crowded(void) {
     struct zone zone = sample_zone();
-    return zone.groups[zone.group_count / 2].claimed && zone.groups[0].claimed;
+    for (size_t index = zone.group_count / 2; index < zone.group_count && zone.groups[index].claimed; index++)
+        if (zone.groups[index].ready) return zone.groups[0].claimed;
+    return false;
 }
 
 void *record_claim_detail(enum wire_type type, size_t size) {
