@@ -13,6 +13,11 @@ enum { FREE, HELD, CONTENDED };
 static _Atomic int state;
 static _Atomic bool is_stuck; // So that only one call waits in vain.
 
+// Where a filter does not let it block signals, this keeps a thread's handlers out.
+static _Thread_local volatile bool is_inside;
+
+#define NOT_BLOCKED UINT64_MAX // No real mask has SIGKILL.
+
 static bool take_if_free(void) {
     int expected = FREE;
     return atomic_compare_exchange_strong(&state, &expected, HELD);
@@ -33,11 +38,22 @@ static void set_mask(uint64_t mask, uint64_t *old) {
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, old, sizeof mask);
 }
 
+static void leave(uint64_t mask) {
+    if (mask == NOT_BLOCKED)
+        is_inside = false;
+    else
+        set_mask(mask, NULL);
+}
+
 static bool take(const struct host *host, uint64_t *mask, bool may_wait) {
-    if (host->is_refused(SYS_rt_sigprocmask) || host->is_borrowed()) return false;
-    set_mask(UINT64_MAX, mask);
+    if (is_inside || host->is_borrowed()) return false;
+    *mask = NOT_BLOCKED;
+    if (host->is_refused(SYS_rt_sigprocmask))
+        is_inside = true;
+    else
+        set_mask(UINT64_MAX, mask);
     if (take_if_free() || (may_wait && take_after_wait(host))) return true;
-    set_mask(*mask, NULL);
+    leave(*mask);
     return false;
 }
 
@@ -49,10 +65,11 @@ void area_lock_release(const struct host *host, uint64_t mask) {
     if (is_stuck) is_stuck = false;
     if (atomic_exchange(&state, FREE) == CONTENDED && !host->is_refused(SYS_futex))
         SYS(futex, &state, FUTEX_WAKE_PRIVATE, 1);
-    set_mask(mask, NULL);
+    leave(mask);
 }
 
 bool area_lock_reset(void) {
+    if (is_inside) return false; // The work that a handler has interrupted may go on.
     is_stuck = false;
     return atomic_exchange(&state, FREE) != FREE;
 }

@@ -5,8 +5,8 @@
 
 #include "host.h"
 
-// False in the child of a vfork, under a filter that forbids its calls, and where the holder does not come
-// back. `mask` is for area_lock_release.
+// False in the child of a vfork, in a handler that has interrupted the holder, and where the holder does not
+// come back. `mask` is for area_lock_release.
 bool area_lock_take(const struct host *host, uint64_t *mask);
 
 // The same, but it does not wait.
