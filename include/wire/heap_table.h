@@ -17,13 +17,14 @@ enum {
 };
 
 // Saves a thread the look at the pool's `pause`. Whoever changes that then sets every gate to unknown.
-enum wire_gate { WIRE_GATE_UNKNOWN, WIRE_GATE_OPEN, WIRE_GATE_PAUSED, WIRE_GATE_LOOKING };
+enum wire_gate { WIRE_GATE_UNKNOWN, WIRE_GATE_OPEN, WIRE_GATE_PAUSED };
 
 struct wire_heap_counts {
     uint64_t bytes, calls;
 };
 
-// A thread's counts. A program also has one slot for what belongs to no thread with a slot.
+// A thread's counts. The first thread's slot is also the program's: it lasts as long as that, and has what
+// belongs to no thread with a slot.
 struct wire_heap_slot {
     // So that counting takes one store, it goes into the sum of all (bytes << 32) + 1, modulo 2^64. `marks`
     // are earlier values of the two whole sums, each less than 2^32 behind.

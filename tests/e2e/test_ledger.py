@@ -184,3 +184,22 @@ def test_a_kill_at_any_moment_leaves_at_most_the_block_in_hand(tickprof, ledger)
     query = f"SELECT sum(value) FROM {OF_METRIC} WHERE metrics.name = 'leaked' GROUP BY tid"
     assert {size for (size,) in result.profile.rows(query)} - {0, 100} == {LEAKED}
     assert notes_of(result.profile) == set()
+
+
+def test_a_fork_in_a_handler_stops_nobodys_sampling(tickprof, ledger):
+    result = tickprof.record(ledger, "handler_forks", 8, flags=KEEP_ALL)
+
+    assert by_caller(tickprof, result.profile, "leaked")["leak"] == 9 * LEAKED
+
+
+def test_mappings_are_followed_where_signals_cannot_be_blocked(tickprof, ledger):
+    result = tickprof.record(ledger, "unblockable", flags=MEMORY)
+
+    assert_exact(result)
+    assert total(result.profile, "leaked") == 0
+
+
+def test_blocks_that_outlive_their_thread_stay_in_the_peak(tickprof, ledger):
+    result = tickprof.record(ledger, "relay", 50_000, flags=[*MEMORY, "--memory-interval", "100000"])
+
+    assert by_caller(tickprof, result.profile, "peak")["replace_all"] == pytest.approx(5_000_000, rel=0.1)

@@ -5,14 +5,18 @@
 #include "tickprof.h"
 
 #include <fenv.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 
 enum { MAX_HELD = 1 << 23, LEAK_BYTES = 1000, LEAKS = 100, MAILBOXES = 16 };
 
@@ -225,6 +229,85 @@ static void forks(void) {
     }
 }
 
+static volatile sig_atomic_t forked_count, is_child;
+
+static void fork_in_handler(int signal) {
+    (void)signal;
+    if (forked_count == numbers[0]) return;
+    forked_count++;
+    is_child = _Fork() == 0;
+}
+
+// CHILDREN that return from a handler into the hooks, and leak as their parent does.
+static void handler_forks(void) {
+    signal(SIGALRM, fork_in_handler);
+    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 2000}, {0, 2000}}, NULL) == 0);
+    while (forked_count < numbers[0] && !is_child) churn(100);
+    usleep(30000);
+    leak_some();
+    if (is_child) _exit(0);
+    while (wait(NULL) > 0) continue;
+}
+
+// CHILDREN that are all alive at once.
+static void crowd(void) {
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    for (long turn = 0; turn < numbers[0]; turn++) {
+        pid_t child = fork();
+        CHECK(child >= 0);
+        if (child) continue;
+        leak(LEAK_BYTES);
+        close(ends[1]);
+        _exit((int)read(ends[0], &(char){0}, 1));
+    }
+    close(ends[1]);
+    while (wait(NULL) > 0) continue;
+}
+
+static void *map_megabyte(void) {
+    return mmap(NULL, 1 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static void unblockable(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigprocmask, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    void *before = map_megabyte();
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
+    CHECK(munmap(before, 1 << 20) == 0 && munmap(map_megabyte(), 1 << 20) == 0);
+    total_bytes = 2 << 20;
+    total_calls = 2;
+}
+
+static void *spike(void *unused) {
+    churn((size_t)numbers[0] * 100);
+    return unused;
+}
+
+static void run_thread(void *(*routine)(void *), void *argument) {
+    pthread_t handle;
+    CHECK(pthread_create(&handle, NULL, routine, argument) == 0 && pthread_join(handle, NULL) == 0);
+}
+
+static void *replace_all(void *has_spike) {
+    for (long index = 0; index < numbers[0]; index++) {
+        void *block = xmalloc(100);
+        free(held[index]);
+        held[index] = block;
+        if (has_spike && index == numbers[0] / 8) run_thread(spike, NULL);
+    }
+    return NULL;
+}
+
+// A thread replaces the BLOCKS of one that has ended, in step. Meanwhile the heap is twice as large for a
+// moment.
+static void relay(void) {
+    run_thread(replace_all, NULL);
+    run_thread(replace_all, held);
+}
+
 // CHILDREN that are killed in the middle of their churn.
 static void kills(void) {
     for (long turn = 0; turn < numbers[0]; turn++) {
@@ -260,10 +343,11 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(beside_churn),  CASE(tiny),       CASE(many),     CASE(stopped_runner),
-                 CASE(killed_runner), CASE(paused),     CASE(new_user), CASE(memory_limit),
-                 CASE(locked_memory), CASE(lost_link),  CASE(threads),  CASE(forks),
-                 CASE(kills),         CASE(temporaries)};
+    } cases[] = {CASE(beside_churn),  CASE(tiny),        CASE(many),          CASE(stopped_runner),
+                 CASE(killed_runner), CASE(paused),      CASE(new_user),      CASE(memory_limit),
+                 CASE(locked_memory), CASE(lost_link),   CASE(threads),       CASE(forks),
+                 CASE(kills),         CASE(temporaries), CASE(handler_forks), CASE(crowd),
+                 CASE(unblockable),   CASE(relay)};
     static void *few[200000];
     for (int index = 2; index < argc && index < 5; index++) numbers[index - 2] = number(argv[index]);
     held = strcmp(argv[1], "many") == 0 ? sbrk(MAX_HELD * (long)sizeof *held) : few;

@@ -43,3 +43,16 @@ def test_a_leak_is_right_every_time(tickprof, ledger, leaked, size, churn):  # n
     for _ in range(5):
         result = tickprof.record(ledger, "beside_churn", leaked, size, churn, flags=MEMORY)
         assert by_caller(tickprof, result.profile, "leaked")["leak"] == pytest.approx(leaked, rel=0.05)
+
+
+def test_thousands_of_processes_at_once(tickprof, ledger):  # noqa: F811
+    result = tickprof.record(ledger, "crowd", 6000, flags=MEMORY, timeout=300)
+
+    assert list(by_thread(result.profile, "allocated").values()) == [1000] * 6000
+
+
+def test_more_threads_than_slots(tickprof, ledger):  # noqa: F811
+    result = tickprof.record(ledger, "threads", 9000, 2, 1, flags=MEMORY, timeout=300)
+
+    ((_, _, calls),) = counts_of(result)
+    assert sum(by_thread(result.profile, "allocations").values()) == calls + 9000  # libc has one for each.

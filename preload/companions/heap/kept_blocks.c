@@ -24,7 +24,9 @@ struct bucket {
 _Alignas(ARCH_PAGE_BYTES) _Atomic uint8_t kept_blocks_filter[KEPT_FILTER_SIZE];
 
 static struct bucket *_Atomic levels[MAX_LEVELS];
-static _Atomic uint64_t entry_count;
+
+// Too low by one, and so at times negative, where a signal handler has forked while an entry was hidden.
+static _Atomic int64_t entry_count;
 
 static uint64_t hash_of(uintptr_t key) { return (key ^ key >> 23) * 0x9e3779b97f4a7c15U; }
 
@@ -141,7 +143,10 @@ void kept_blocks_release(struct kept_block *entry) {
     entry_count--;
 }
 
-uint64_t kept_blocks_count(void) { return entry_count; }
+uint64_t kept_blocks_count(void) {
+    int64_t count = entry_count;
+    return count > 0 ? (uint64_t)count : 0;
+}
 
 uint32_t kept_blocks_filter_mask(void) {
     return atomic_load_explicit(&entry_count, memory_order_relaxed) < FEW_BLOCKS ? NARROW_MASK : WIDE_MASK;

@@ -15,10 +15,11 @@ enum { KEPT_FILTER_SIZE = 256 * 1024 };
 
 struct kept_block {
     uint64_t id, address, size;
-    uint64_t value;        // The bytes that it stands for.
-    struct tally *tally;   // Of the thread that allocated it...
-    uint64_t thread_bytes; // ...and what had been counted there by then.
-    uint32_t stratum;
+    uint64_t value;                    // The bytes that it stands for.
+    const struct wire_heap_slot *slot; // Of the thread that allocated it, while it has that seal...
+    uint64_t thread_bytes;             // ...and what had been counted there by then.
+    uint32_t seal;                     // The lower half.
+    uint16_t stratum;
     bool is_temporary;
 };
 

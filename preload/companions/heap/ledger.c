@@ -29,13 +29,9 @@ static struct wire_heap_table *table_in_use(void) {
                : *ledger_host->heap_table;
 }
 
-static struct wire_heap_counts counts_of(const struct tally *tally) {
-    const struct wire_heap_slot *slot = tally ? tally->slot : NULL;
-    return slot ? wire_read_counts(slot) : (struct wire_heap_counts){0};
-}
-
 uint64_t ledger_thread_calls(void) {
-    const struct wire_heap_slot *slot = own.tally ? own.tally->slot : NULL;
+    const struct tally *tally = own.tally;
+    const struct wire_heap_slot *slot = tally ? tally->slot : NULL;
     return own.slow_calls + (slot ? wire_unpack_counts(slot).calls : 0);
 }
 
@@ -45,9 +41,12 @@ static void publish_live_blocks(struct wire_heap_table *table) {
 }
 
 // Blocks like this one cannot have held much more at once than was allocated while it lived. It may lie
-// anywhere among them, and on average in the middle.
+// anywhere among them, and on average in the middle. Once its thread has ended, the slot's counts are
+// another's.
 static uint32_t most_bytes_of(const struct kept_block *entry) {
-    uint64_t since = counts_of(entry->tally).bytes - entry->thread_bytes;
+    const struct wire_heap_slot *slot = entry->slot;
+    if (!slot || (uint32_t)slot->seal != entry->seal) return UINT32_MAX;
+    uint64_t since = wire_read_counts(slot).bytes - entry->thread_bytes;
     return since < UINT32_MAX / 4 && entry->size < UINT32_MAX / 4 ? (uint32_t)(2 * since + entry->size)
                                                                   : UINT32_MAX;
 }
@@ -58,6 +57,7 @@ static void send_free(const struct kept_block *entry, uintptr_t address, size_t 
                               .size = size,
                               .most_bytes = size == entry->size ? most_bytes_of(entry) : UINT32_MAX,
                               .is_temporary = entry->is_temporary};
+    if (!freed.id) return; // A signal handler has forked, and this is the child.
     struct wire_heap_table *table = ledger_host->send_free(&freed) ? NULL : table_in_use();
     struct wire_heap_slot *slot = table ? tally_program_slot(table) : NULL;
     if (slot) slot->has_lost_frees = true;
@@ -89,7 +89,7 @@ static uint64_t value_of(uint64_t chosen_cost, size_t size) {
 
 // Returns the block's id, or zero if it cannot be kept after all.
 static uint64_t keep(struct wire_block *block, size_t stratum, struct strata_choice choice,
-                     struct wire_heap_table *table) {
+                     const struct wire_heap_slot *slot, struct wire_heap_table *table) {
     block->id = ++last_id;
     block->stratum = (uint32_t)stratum;
     block->weight = weight_of(choice.cost, strata_cost(block->size));
@@ -107,9 +107,15 @@ static uint64_t keep(struct wire_block *block, size_t stratum, struct strata_cho
         if (entry) kept_blocks_release(entry);
         return 0;
     }
-    *entry = (struct kept_block){
-        block->id,         block->address, block->size, value, own.tally, counts_of(own.tally).bytes,
-        (uint32_t)stratum, false};
+    *entry = (struct kept_block){block->id,
+                                 block->address,
+                                 block->size,
+                                 value,
+                                 slot,
+                                 wire_read_counts(slot).bytes,
+                                 (uint32_t)slot->seal,
+                                 (uint16_t)stratum,
+                                 false};
     strata_change_live(stratum, (int64_t)value);
     kept_blocks_show(entry, key);
     publish_live_blocks(table);
@@ -122,9 +128,9 @@ static void stop_for_good(void) {
 }
 
 // NULL for a thread that cannot send samples.
-static struct wire_heap_slot *own_slot(struct wire_heap_table *table) {
+static struct tally *own_tally(void) {
     if (!own.tally && !own.has_ended && ledger_host->tid() > 0) own.tally = tally_take();
-    return own.tally ? tally_slot(own.tally, table) : NULL;
+    return own.tally;
 }
 
 static void count_without_sample(size_t size, struct wire_heap_table *table) {
@@ -142,8 +148,8 @@ static void count_without_sample(size_t size, struct wire_heap_table *table) {
 
 static uint64_t count_and_choose(struct wire_block *block, struct ledger_site site,
                                  struct wire_heap_table *table) {
-    struct wire_heap_slot *slot = own_slot(table);
-    struct tally *tally = own.tally; // A fork in a signal handler would clear that.
+    struct tally *tally = own_tally();
+    struct wire_heap_slot *slot = tally ? tally_slot(tally, table) : NULL;
     if (slot) ledger_shortcuts.countdowns = tally->strata.countdowns;
     atomic_signal_fence(memory_order_seq_cst);
     ledger_shortcuts.slot = slot && !observer ? slot : &closed_slot;
@@ -165,7 +171,7 @@ static uint64_t count_and_choose(struct wire_block *block, struct ledger_site si
     struct strata_choice choice = strata_choose(&tally->strata, stratum, cost, table);
     if (choice.ends_window) strata_learn_probe(stratum, site.caller, site.stack_pointer);
     if (!choice.cost) return 0;
-    uint64_t id = keep(block, stratum, choice, table);
+    uint64_t id = keep(block, stratum, choice, slot, table);
     if (id) return id;
     // The child of a vfork can send nothing. What little it allocates is in its parent's heap, and totals.
     if (!ledger_host->is_borrowed()) slot->unkept_bytes += value_of(choice.cost, block->size);
@@ -290,6 +296,7 @@ static void on_thread_end(void) {
 static void on_fork_in_child(void) {
     ledger_shortcuts.slot = &closed_slot;
     own.tally = NULL;
+    own.choosing_frame = 0; // A signal handler that has forked may never return.
     tally_on_fork_in_child();
     strata_on_fork_in_child();
     kept_blocks_on_fork_in_child();

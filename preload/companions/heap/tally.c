@@ -40,18 +40,23 @@ static bool has_slot(const struct tally *tally, const struct wire_heap_table *ta
 }
 
 void tally_give_back(struct tally *tally) {
-    if (has_slot(tally, *ledger_host->heap_table)) wire_end_heap_slot(tally->slot);
+    if (has_slot(tally, *ledger_host->heap_table) && tally->slot != program_slot)
+        wire_end_heap_slot(tally->slot);
     tally->table = NULL;
     tally->is_taken = false;
 }
 
+// A program that has had a slot goes on counting while its pool is closed for a moment.
 static struct wire_heap_slot *claim(struct wire_heap_table *table, int tid) {
+    if (program_slot ? ledger_host->has_ended() : !ledger_host->is_sampled()) return NULL;
     return wire_claim_heap_slot(table, ledger_host->process_id(), ledger_host->now_ns(), tid);
 }
 
 struct wire_heap_slot *tally_slot(struct tally *tally, struct wire_heap_table *table) {
     if (has_slot(tally, table)) return tally->slot;
-    struct wire_heap_slot *slot = ledger_host->is_sampled() ? claim(table, ledger_host->tid()) : NULL;
+    // The program's comes first: without it, a lost free could not be told of.
+    struct wire_heap_slot *slot = tally_program_slot(table);
+    if (slot && ledger_host->tid() != ledger_host->pid()) slot = claim(table, ledger_host->tid());
     if (!slot) return NULL;
     tally->seal = slot->seal;
     tally->slot = slot;
@@ -64,22 +69,23 @@ struct wire_heap_slot *tally_program_slot(struct wire_heap_table *table) {
     if (old >= table->slots && old < table->slots + WIRE_HEAP_SLOTS && !old->is_ended &&
         old->process_id == ledger_host->process_id())
         return old;
-    struct wire_heap_slot *slot = ledger_host->is_sampled() ? claim(table, ledger_host->pid()) : NULL;
+    struct wire_heap_slot *slot = claim(table, ledger_host->pid());
     if (!slot || atomic_compare_exchange_strong(&program_slot, &old, slot)) return slot;
     wire_end_heap_slot(slot);
     return old;
 }
 
-// Whoever changes the pause meanwhile resets the gate, and then the exchange fails.
+// The store may undo the reset by one who has just changed the pause, so it is followed by a second look.
 enum wire_gate tally_look_at_gate(struct wire_heap_slot *slot) {
     uint8_t gate = slot ? slot->gate : WIRE_GATE_UNKNOWN;
     if (gate == WIRE_GATE_OPEN || gate == WIRE_GATE_PAUSED) return gate;
     const struct wire_pool *pool = ledger_host->enter_pool();
     if (!pool) return ledger_host->has_ended() ? WIRE_GATE_UNKNOWN : WIRE_GATE_OPEN;
-    if (slot) slot->gate = WIRE_GATE_LOOKING;
-    gate = pool->pause == WIRE_PAUSED ? WIRE_GATE_PAUSED : WIRE_GATE_OPEN;
+    uint64_t pause = pool->pause;
+    gate = pause == WIRE_PAUSED ? WIRE_GATE_PAUSED : WIRE_GATE_OPEN;
+    if (slot) slot->gate = gate;
+    if (slot && pool->pause != pause) slot->gate = WIRE_GATE_UNKNOWN;
     ledger_host->leave_pool();
-    if (slot) atomic_compare_exchange_strong(&slot->gate, &(uint8_t){WIRE_GATE_LOOKING}, gate);
     return gate;
 }
 
