@@ -178,9 +178,10 @@ def test_a_caller_in_a_managed_language_is_the_site(tickprof, pytestconfig, work
 
 
 @pytest.mark.heavy
-def test_threads_without_a_sample_count_for_the_sites_of_their_like(tickprof, program):
-    flags = [*MEMORY, "--memory-interval", "64K"]
-    profile = tickprof.record(program("leaks/requests.c"), flags=flags).profile
+@pytest.mark.parametrize("words", [[], ["fork"]], ids=["threads", "children"])
+def test_threads_without_a_sample_count_for_the_sites_of_their_like(tickprof, program, words):
+    flags = [*MEMORY, "--memory-interval", "32K"]
+    profile = tickprof.record(program("leaks/requests.c"), *words, flags=flags).profile
 
-    # A quarter of the threads have a sample, so the estimate's deviation is 4%.
-    assert own_values(tickprof, profile, "allocated")["serve"] > 0.75 * 2000 * 16000
+    # Two in five have a sample. Of 245 samples the deviation is under 6.4%.
+    assert own_values(tickprof, profile, "allocated")["serve"] > 0.65 * 500 * 16000

@@ -24,23 +24,24 @@ static uint64_t routine_of(struct heaps *heaps, stack_handle stack) {
         .first;
 }
 
-static bool is_of_first_thread(const struct account *account) {
-    return account->thread->tid == account->thread->program->process->own_pid;
+static struct routines *routines_of_like(const struct account *account) {
+    bool is_first = account->thread->tid == account->thread->program->process->own_pid;
+    return is_first ? &account->siblings->of_first_threads : &account->siblings->of_other_threads;
 }
 
 static void note_routine(struct heaps *heaps, const struct account *account) {
-    struct siblings *siblings = account->siblings;
-    uint64_t routine = is_of_first_thread(account) ? 0 : routine_of(heaps, account->last_stack);
+    struct routines *routines = routines_of_like(account);
+    uint64_t routine = routine_of(heaps, account->last_stack);
     if (!routine) return;
-    siblings->has_several_routines |= siblings->last_routine && siblings->last_routine != routine;
-    siblings->last_routine = routine;
+    routines->are_several |= routines->last && routines->last != routine;
+    routines->last = routine;
 }
 
 // Zero where it is unknown.
 static uint64_t find_routine(struct heaps *heaps, const struct account *account) {
     if (account->last_stack) return routine_of(heaps, account->last_stack);
-    const struct siblings *siblings = account->siblings;
-    return is_of_first_thread(account) || siblings->has_several_routines ? 0 : siblings->last_routine;
+    const struct routines *routines = routines_of_like(account);
+    return routines->are_several ? 0 : routines->last;
 }
 
 void overflow_give(struct heaps *heaps, struct account *account) {

@@ -1,7 +1,7 @@
 // A sample of a short thread may stand for more than that thread has allocated: it stands for the like of it
 // in threads that had none there. So what does not fit its own totals goes to such threads, in place of the
 // label. Threads are alike if their samples show the same start routine. One without any sample is like
-// the others if those all have one routine, as in a server with a thread for each request.
+// the others if those all have one routine, as in a server with a thread or a fork for each request.
 #ifndef TICKPROF_METRICS_HEAP_OVERFLOW_H
 #define TICKPROF_METRICS_HEAP_OVERFLOW_H
 

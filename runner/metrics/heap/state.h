@@ -14,8 +14,9 @@ enum unit { BYTES, CALLS, UNIT_COUNT };
 // What a block can add to.
 enum part { PART_ALLOCATED, PART_TEMPORARY, PART_RISE, PART_FALL, PART_COUNT };
 
-// The open accounts of one program.
+// The open accounts of the programs with one command line: a program's threads, and its forked children's.
 struct siblings {
+    struct map_key key;
     size_t count;
     int64_t spare_bytes; // What they have put on the label, less their blocks' surplus.
     VECTOR(struct overflow {
@@ -25,9 +26,11 @@ struct siblings {
         bool is_temporary;
         int64_t value;
     })
-    overflow[UNIT_COUNT];  // See overflow.h.
-    uint64_t last_routine; // Of the ended threads with samples, other than the first; or zero.
-    bool has_several_routines;
+    overflow[UNIT_COUNT]; // See overflow.h.
+    struct routines {
+        uint64_t last; // Or zero.
+        bool are_several;
+    } of_first_threads, of_other_threads; // That have ended with samples.
 };
 
 // One thread's allocations.
@@ -101,7 +104,7 @@ struct heaps {
     const struct metric *const (*metrics)[UNIT_COUNT]; // By kind of row. NULL where it has none in that unit.
     int64_t admitted[UNIT_COUNT];                      // See heaps_admit.
     struct map accounts;                               // By process id and tid.
-    struct map siblings;                               // By program.
+    struct map siblings;                               // By command line.
     VECTOR(struct account *) queue; // Whose totals or estimates have changed. Each holds a reference.
     struct map verdicts;            // By location: see callers.c.
     struct slices slices;

@@ -159,7 +159,7 @@ static void close_account(struct heaps *heaps, struct account *account) {
     account->unsampled = NULL;
     account->totals_ns = 0;
     if (!--account->siblings->count) {
-        map_remove(&heaps->siblings, MAP_KEY(account->thread->program, 0));
+        map_remove(&heaps->siblings, account->siblings->key);
         EACH_UNIT (unit) VECTOR_FREE(&account->siblings->overflow[unit]);
         free(account->siblings);
     }
@@ -174,10 +174,11 @@ static struct account *open_account(struct heaps *heaps, struct thread *thread) 
         close_estimates(heaps, account);
         close_account(heaps, account);
     }
-    struct siblings *siblings = map_get_pointer(&heaps->siblings, MAP_KEY(thread->program, 0));
+    struct map_key key = map_key_of_string(0, thread->program->command);
+    struct siblings *siblings = map_get_pointer(&heaps->siblings, key);
     if (!siblings)
-        map_put_pointer(&heaps->siblings, MAP_KEY(thread->program, 0),
-                        siblings = memory_zeroed(1, sizeof *siblings));
+        map_put_pointer(&heaps->siblings, key,
+                        siblings = memory_copy(&(struct siblings){.key = key}, sizeof *siblings));
     siblings->count++;
     account = memory_copy(&(struct account){.thread = thread, .siblings = siblings, .references = 1},
                           sizeof *account);
