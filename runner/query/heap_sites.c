@@ -53,7 +53,11 @@ struct heap_sites heap_sites_build(const struct report *report, unsigned keys) {
         sites.of_buckets[bucket - report->heap.buckets.items] = (uint32_t)number - 1;
         if (!has_blocks(bucket)) continue;
         enum heap_fate fate = heap_fate_of(report, report_process_of(report, bucket->thread_id));
-        bool is_runtimes = fate == FATE_EXITED && sites.is_runtimes[bucket - report->heap.buckets.items];
+        bool *is_kept = &sites.is_runtimes[bucket - report->heap.buckets.items];
+        if (bucket->amounts[HEAP_LEAKED].value &&
+            runtime_blocks_include_site(&report->profile, subject.frame))
+            *is_kept = true;
+        bool is_runtimes = fate == FATE_EXITED && *is_kept;
         if (is_runtimes) sites.runtime_bytes += bucket->amounts[HEAP_LEAKED].value;
         add_bucket(sites.list.items[number - 1].sums, bucket->amounts, fate, is_runtimes);
         add_bucket(sites.totals, bucket->amounts, fate, is_runtimes);

@@ -6,8 +6,9 @@
 
 // The patterns are fnmatch's, with its extensions.
 #define LOADER "*/ld-*.so*"
+#define JVM "*/libjvm.so"
 #define RUNTIME_MODULES "*/lib@(c|stdc++|c++|c++abi|gcc_s|nss_*).so*"
-#define STATIC_RUNTIME "@(std|__gnu_cxx)::*"
+#define STATIC_RUNTIME "?(<)@(std|__gnu_cxx|alloc)::*"
 #define STATIC_EMERGENCY_POOL "_GLOBAL__sub_I_eh_alloc.cc"
 
 enum purpose {
@@ -31,7 +32,8 @@ static const char *const keepers[PURPOSE_COUNT] = {
                "get@(host|serv|proto)by*|nss_*|check_pf|resolv_context_get*|res_?(n)init"),
     [PURPOSE_OTHER] = ANY_OF("tzset*|tz_convert|tzfile_read|@(local|gm|c|mk)time?(_r)|strftime?(_l)|"
                              "cxa_atexit|on_exit|register_atfork|@(set|put)env|add_to_environ|strerror?(_l)|"
-                             "strsignal|ttyname|dl@(open|sym|vsym|error)*|pthread_setspecific*"),
+                             "strsignal|ttyname|dl@(open|sym|vsym|error)*|pthread_setspecific*|"
+                             "std::sys::*::stack_overflow::*"),
 };
 
 // Beyond this, the program keeps asking for more: it does not close its files, or join its threads.
@@ -46,9 +48,13 @@ static bool matches(const char *pattern, const char *text) {
     return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 
+static const char *module_of(const struct profile *profile, const struct profile_function *function) {
+    return function->module_id ? PROFILE_ROW(profile, modules, function->module_id)->path : "";
+}
+
 // The loader's purpose includes the runtime's constructors, which it calls.
 static struct verdict examine(const struct profile *profile, const struct profile_function *function) {
-    const char *module = function->module_id ? PROFILE_ROW(profile, modules, function->module_id)->path : "";
+    const char *module = module_of(profile, function);
     if (matches(LOADER, module) || matches(STATIC_EMERGENCY_POOL, function->name))
         return (struct verdict){true, true, PURPOSE_LOADER};
     if (!matches(RUNTIME_MODULES, module) && !matches(STATIC_RUNTIME, function->name))
@@ -94,4 +100,8 @@ bool *runtime_blocks_find(const struct report *report) {
     free(sums);
     free(verdicts);
     return found;
+}
+
+bool runtime_blocks_include_site(const struct profile *profile, const struct profile_frame *site) {
+    return matches(JVM, module_of(profile, PROFILE_ROW(profile, functions, site->function_id)));
 }

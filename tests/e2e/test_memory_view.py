@@ -133,6 +133,15 @@ def test_a_live_profile_has_the_leak_s_line(tickprof, program, workdir):
     assert not list((workdir / "tmp").iterdir())
 
 
+def test_the_jvm_s_own_memory_is_no_leak(tickprof, workdir):
+    builder = HeapBuilder(workdir / "a.db")
+    builder.block(400 * MB, "commit", 10)
+    data = tickprof.data("report", builder.save("UPDATE modules SET path = '/jdk/libjvm.so' WHERE id = 1"))
+
+    assert (data["never_freed_bytes"], data["runtime_kept_bytes"]) == (0, 400 * MB)
+    assert not data["findings"]
+
+
 def test_a_profile_without_allocations_has_no_such_view(tickprof, workdir):
     complaint = tickprof.run("report", "memory", typical(workdir / "a.db").save(), status=125).stderr
     assert "they come from `tickprof record --collect memory`" in complaint
@@ -147,7 +156,7 @@ def test_the_summary_leads_with_the_heap(tickprof, workdir):
     assert text.splitlines()[1:5] == [
         "Peak heap:  58.0 MB at 600.0 ms, by 2 processes",
         "            69.0% from tree in cc",
-        "Never freed: 80.0 MB in 3 blocks, by 3 processes",
+        "Not freed:  80.0 MB in 3 blocks, by 3 processes",
         "            50.0% from tree in cc",
     ]
     assert text.count("tickprof report memory") == 1 and "to judge" not in text

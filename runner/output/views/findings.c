@@ -299,10 +299,10 @@ static bool find_growing_heap(const struct evidence *evidence, struct finding *f
 }
 
 // Of one process: the steps of a build each leave their little to the kernel.
-static int64_t most_never_freed(const struct report *report) {
+static int64_t most_never_freed(const struct report *report, const struct heap_sites *sites) {
     int64_t *sums = memory_zeroed(report->profile.processes.count + 1, sizeof *sums), most = 0;
     VECTOR_EACH (bucket, &report->heap.buckets)
-        if (!bucket->is_left_out)
+        if (!bucket->is_left_out && !sites->is_runtimes[bucket - report->heap.buckets.items])
             sums[report_process_of(report, bucket->thread_id)->id] += bucket->amounts[HEAP_LEAKED].value;
     PROFILE_EACH (process, &report->profile, processes)
         if (heap_fate_of(report, process) == FATE_EXITED) most = MAX(most, sums[process->id]);
@@ -314,7 +314,7 @@ static bool find_never_freed(const struct evidence *evidence, struct finding *fi
     const struct heap_story *heap = evidence->heap;
     const struct heap_site *top = heap_sites_find_largest(evidence->report, &heap->sites, TOPIC_NEVER_FREED);
     if (!top) return false;
-    int64_t most = most_never_freed(evidence->report), highest = 0;
+    int64_t most = most_never_freed(evidence->report, &heap->sites), highest = 0;
     VECTOR_EACH (peak, &evidence->report->heap.peaks) highest = MAX(highest, peak->bytes);
     if (most < NEVER_FREED_BYTES || (double)most < NEVER_FREED_SHARE_OF_PEAK * (double)highest) return false;
     char *site = heap_story_site(heap, top);

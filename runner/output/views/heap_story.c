@@ -8,7 +8,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MAX_NAME_COLUMNS = 60 };
+enum {
+    MAX_NAME_COLUMNS = 60,
+    MANY_HOLDERS = 10, // Among so many processes, some will have had no sample.
+};
 
 static bool is_empty(const struct heap_sites *sites) {
     for (enum heap_topic topic = 0; topic < TOPIC_COUNT; topic++)
@@ -68,7 +71,10 @@ static int64_t count_holders(const struct heap_story *story, enum heap_topic top
 static struct short_text text_holders(const struct heap_story *story, enum heap_topic topic) {
     struct short_text result = {""};
     int64_t count = count_holders(story, topic);
-    if (count > 1) snprintf(result.text, sizeof result.text, ", by %.26s processes", text_count(count).text);
+    bool may_miss_some = count >= MANY_HOLDERS && story->sites.totals[topic].bytes.variance > 0;
+    if (count > 1)
+        snprintf(result.text, sizeof result.text, ", by %s%.20s processes", may_miss_some ? "at least " : "",
+                 text_count(count).text);
     return result;
 }
 
@@ -79,8 +85,8 @@ static char *describe_peak(const struct heap_story *story) {
     int64_t highest = 0;
     VECTOR_EACH (peak, peaks) highest = MAX(highest, peak->bytes);
     if (peaks->count > 1)
-        return memory_format("%s summed over %s runs, of which the highest had %s", size.text,
-                             text_count((int64_t)peaks->count).text, text_bytes(highest).text);
+        return memory_format("%s in the highest of %s runs, and %s summed over them",
+                             text_bytes(highest).text, text_count((int64_t)peaks->count).text, size.text);
     if (highest != story->sites.totals[TOPIC_PEAK].bytes.value)
         return memory_format("%s of the heap's %s %s", size.text, text_bytes(highest).text,
                              request_peak_time(peaks).text);
@@ -137,16 +143,21 @@ static char *describe(const struct heap_story *story, enum heap_topic topic) {
     }
 }
 
-char *heap_story_headline(const struct heap_story *story, enum heap_topic topic) {
-    static const char *const terms[TOPIC_COUNT] = {
-        "Peak heap:", "Never freed:", "Still live:", "Allocated:", "Freed at once:"};
+static const char *const terms[TOPIC_COUNT] = {
+    "Peak heap:", "Never freed:", "Still live:", "Allocated:", "Freed at once:"};
+
+static char *headline_with(const char *term, const struct heap_story *story, enum heap_topic topic) {
     struct short_text apart = {""};
     if (topic == TOPIC_NEVER_FREED && story->sites.runtime_bytes > 0)
         snprintf(apart.text, sizeof apart.text, " (+%.12s kept by the runtime)",
                  text_bytes(story->sites.runtime_bytes).text);
-    char *text = describe(story, topic), *line = memory_format("%-11s %s%s", terms[topic], text, apart.text);
+    char *text = describe(story, topic), *line = memory_format("%-11s %s%s", term, text, apart.text);
     free(text);
     return line;
+}
+
+char *heap_story_headline(const struct heap_story *story, enum heap_topic topic) {
+    return headline_with(terms[topic], story, topic);
 }
 
 char *heap_story_site(const struct heap_story *story, const struct heap_site *site) {
@@ -194,7 +205,8 @@ const char *heap_story_why_empty(const struct heap_story *story) {
 
 static void print_topic(const struct heap_story *story, enum heap_topic topic, const struct page *page) {
     if (!heap_story_has_topic(story, topic)) return;
-    char *headline = heap_story_headline(story, topic);
+    // The summary's labels have room for eleven characters.
+    char *headline = headline_with(topic == TOPIC_NEVER_FREED ? "Not freed:" : terms[topic], story, topic);
     const struct heap_site *top = heap_sites_find_largest(story->report, &story->sites, topic);
     page_print_line(page, "%s", headline);
     free(headline);

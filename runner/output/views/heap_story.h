@@ -21,7 +21,7 @@ void heap_story_free(struct heap_story *story);
 // "Never freed" and "Still live" are each told only where some process is of that kind.
 bool heap_story_has_topic(const struct heap_story *story, enum heap_topic topic);
 
-// The caller frees these. "Peak:       150.0 MB at 2.31 s"; "remember (cache.c:12) in server".
+// The caller frees these. "Peak heap:  150.0 MB at 2.31 s"; "remember (cache.c:12) in server".
 char *heap_story_headline(const struct heap_story *story, enum heap_topic topic);
 char *heap_story_site(const struct heap_story *story, const struct heap_site *site);
 char *heap_story_growth(const struct heap_story *story); // NULL for none.
