@@ -42,6 +42,11 @@ static bool bind_hooks(void) {
     return redirect_loaded_modules();
 }
 
+static bool has_heap_checker(char *const *environment) {
+    while (*environment && !text_after(*environment, "HEAPCHECK=")) environment++;
+    return *environment;
+}
+
 static void start(char **arguments) {
     static char path[WIRE_MAX_PATH];
     const char *started_as = (const char *)getauxval(AT_EXECFN);
@@ -75,6 +80,7 @@ __attribute__((constructor)) static void on_load(int count, char **arguments, ch
     int saved_errno = errno;
     if (inject_read_ticket(environment, &self.ticket)) {
         inject_unwrap(environment);
+        self.has_heap_checker = has_heap_checker(environment);
         bytes_copy(sys_refused, self.ticket.refused_syscalls, sizeof sys_refused);
         if (redirect_start() && attach_to_runner() && pool_is_collecting()) start(arguments);
         inject_restore_strings();

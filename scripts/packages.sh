@@ -14,7 +14,7 @@ declare -A PACKAGES=(
             bash-completion busybox-static groff-base zsh libfuse3-dev liburing-dev
             libboost-context-dev libgmp-dev lld lua5.4 luajit mold php-cli python3-greenlet ruby linux-perf
             heaptrack libtcmalloc-minimal4 libmimalloc2.0"
-    [soak]="git stress-ng debian-archive-keyring mount util-linux erlang-base qemu-system-x86"
+    [soak]="git stress-ng debian-archive-keyring mount util-linux erlang-base qemu-system-x86 libgoogle-perftools4 libgc1"
     [fuzz]="clang libclang-rt-dev"
     [lint]="libcmocka-dev g++ clang clang-format clang-tidy default-jdk-headless flake8 mypy shellcheck
             eslint libmpich-dev libomp-dev libtbb-dev node-typescript"

@@ -63,7 +63,7 @@ struct wire_heap_table {
 
 // As a block_freed_event.
 struct wire_free {
-    uint64_t process_id, time_ns, id, address, size;
+    uint64_t process_id, time_ns, id, disguised_address, size;
     uint32_t most_bytes; // UINT32_MAX for no bound.
     uint32_t is_temporary : 1;
     uint32_t checksum : 31;

@@ -32,6 +32,7 @@ struct process_state {
     enum wire_verdict verdict; // Whether this program is sampled, or only followed.
     _Atomic bool avoids_cycle_counter; // Set at any time: the program has made reading it fault.
     bool owns_signals;                 // Our handlers are installed, so the signal hooks must translate.
+    bool has_heap_checker;             // tcmalloc's, which looks for pointers in every writable mapping.
 };
 
 // See handler/pace.h.

@@ -5,6 +5,8 @@
 #include "signals/owner.h"
 #include "transport/pool.h"
 
+enum { WIPED_BYTES = 32 * 1024 };
+
 struct request {
     struct sample_origin origin;
     enum wire_metric metric;
@@ -18,6 +20,12 @@ static void serve(void *pointer) {
     struct request *request = pointer;
     request->was_sent =
         sample_send(&request->origin, request->metric, request->value, request->detail, request->detail_size);
+}
+
+// The caller's registers were saved there, and a heap checker would find the pointers among them.
+static void wipe_top(struct range stack) {
+    for (volatile uint64_t *word = (uint64_t *)(stack.end - WIPED_BYTES); (uintptr_t)word < stack.end; word++)
+        *word = 0;
 }
 
 // With every signal blocked, and on our signal stack, since the thread's may be nearly full.
@@ -36,10 +44,12 @@ bool caller_sample_send(enum wire_metric metric, int64_t value, const void *deta
         .detail_size = detail_size};
     context_capture_registers(request.origin.registers);
     struct range ours = range_of_stack(&request.origin.signal_stack);
-    if (range_holds(ours, (uintptr_t)&request))
+    if (range_holds(ours, (uintptr_t)&request)) {
         serve(&request);
-    else
+    } else {
         context_call_on_stack((void *)ours.end, serve, &request);
+        if (self.has_heap_checker) wipe_top(ours);
+    }
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     return request.was_sent;
 }

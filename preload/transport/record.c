@@ -2,6 +2,7 @@
 
 #include "transport/pool.h"
 #include "transport/record_clock.h"
+#include "wire/disguise.h"
 
 struct zone {
     struct wire_group *groups;
@@ -114,6 +115,7 @@ void *record_try_claim(enum wire_type type, size_t size) { return claim(type, si
 
 void record_publish(struct wire_record *record) {
     record->checksum = wire_checksum(record);
+    if (self.has_heap_checker) wire_disguise_record(record, record->size);
     struct zone zone =
         (char *)record < (char *)pool_mapping.start + WIRE_SAMPLES_OFFSET ? event_zone() : sample_zone();
     size_t unit = (size_t)((char *)record - zone.units) / zone.unit_size;

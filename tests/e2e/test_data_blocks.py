@@ -87,6 +87,14 @@ def test_an_address_belongs_to_the_site_that_had_it_then(tickprof, program, shap
         assert list(sites) == [f"{shape} {time}"]
 
 
+def test_a_failed_realloc_leaves_the_tag(tickprof, program):
+    flags = [*ACCESS, "--start-paused"]  # So the block is not kept.
+    profile = tickprof.record(program("blocks/arrays.c"), "unmoved", MS // 2, flags=flags).profile
+
+    sites = sites_of(tickprof, profile, "blocks/arrays.c", "--filter", "function=gather_after")
+    assert list(sites) == ["unmoved"]
+
+
 def test_a_tight_limit_leaves_blocks_unnamed_and_says_so(tickprof, program):
     script = f"ulimit -v 100000; exec {program('blocks/lists.c')} plain 80"
     result = tickprof.run("-collect", "memory-access", "-r", "run", "--", "sh", "-c", script)

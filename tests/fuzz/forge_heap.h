@@ -53,7 +53,7 @@ static inline void forge_heap_change(struct fuzz_input *input, struct forged_hea
                              (struct wire_free){.process_id = forge_id(input),
                                                 .time_ns = time_ns,
                                                 .id = forge_id(input),
-                                                .address = fuzz_number(input),
+                                                .disguised_address = -fuzz_number(input),
                                                 .size = fuzz_number(input),
                                                 .most_bytes = (uint32_t)fuzz_number(input),
                                                 .is_temporary = fuzz_below(input, 2)});

@@ -2,19 +2,8 @@
 #ifndef TICKPROF_COMPANIONS_HEAP_ALLOCATORS_H
 #define TICKPROF_COMPANIONS_HEAP_ALLOCATORS_H
 
+#include "companions/heap/allocator_kind.h"
 #include "host.h"
-
-// Who defines the `malloc` that the program calls.
-enum allocator_kind {
-    ALLOCATOR_GLIBC,
-    ALLOCATOR_JEMALLOC,
-    ALLOCATOR_TCMALLOC,
-    ALLOCATOR_MIMALLOC,
-
-    // These have no hooks. Either may only be a wrapper: what it passes on to one of the above is seen there.
-    ALLOCATOR_IN_EXECUTABLE,
-    ALLOCATOR_IN_LIBRARY,
-};
 
 struct allocator {
     enum allocator_kind kind;
@@ -24,6 +13,7 @@ struct allocator {
 // The functions below are for after this. None but the last changes anything.
 void allocators_start(const struct host *host);
 
+// Who defines the `malloc` that the program calls.
 struct allocator allocators_in_effect(void);
 
 // Whether code belongs to a hooked jemalloc, tcmalloc or mimalloc, so that what it maps is counted as blocks.

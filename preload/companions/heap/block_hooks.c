@@ -3,6 +3,7 @@
 #include "companions/heap/block_hooks.h"
 
 #include "common/bare/bytes.h"
+#include "companions/heap/allocator_kind.h"
 #include "companions/heap/bulk_frees.h"
 #include "companions/heap/entries.h"
 #include "companions/heap/ledger.h"
@@ -27,43 +28,43 @@ INLINE size_t at_offset(size_t size) {
     return size;
 }
 
-INLINE void *count(void *block, size_t size) {
-    return IS_RARE(!block) ? block : ledger_allocated(block, size, LEDGER_SITE);
+INLINE void *count(void *block, size_t size, enum allocator_kind kind) {
+    return IS_RARE(!block) ? block : ledger_allocated(block, size, LEDGER_SITE, kind);
 }
 
 INLINE void settle(const void *old, struct ledger_block taken, bool is_gone) {
-    if (!taken.id) return;
     if (is_gone)
         ledger_freed(taken);
     else
         ledger_put_back(old, taken);
 }
 
-#define ALLOCATE(next, size) return count(next(ANY_ARGUMENTS), size);
+#define ALLOCATE(next, size) return count(next(ANY_ARGUMENTS), size, kind);
 
 // Some releases of jemalloc build new on whatever malloc or aligned_alloc the program has. Behind a wrapper,
 // or another allocator, that call comes to a hook again.
 static bool may_new_be_nested;
 
-OUT_OF_LINE void *new_once(size_t a, size_t b, size_t c, any_function *next, struct ledger_site site) {
+OUT_OF_LINE void *new_once(size_t a, size_t b, size_t c, any_function *next, struct ledger_site site,
+                           enum allocator_kind kind) {
     uint64_t calls = ledger_thread_calls();
     void *block = next(a, b, c, 0, 0, 0);
-    if (block && ledger_thread_calls() == calls) ledger_allocated(block, a, site);
+    if (block && ledger_thread_calls() == calls) ledger_allocated(block, a, site, kind);
     return block;
 }
 
 #define NEW(next, ...)                                                                                       \
-    if (IS_RARE(may_new_be_nested)) return new_once(a, b, c, next, LEDGER_SITE);                             \
+    if (IS_RARE(may_new_be_nested)) return new_once(a, b, c, next, LEDGER_SITE, kind);                       \
     ALLOCATE(next, a)
 
 #define ALLOCATE_INTO(next, size)                                                                            \
     void *result = next(ANY_ARGUMENTS);                                                                      \
-    if ((int)(intptr_t)result == 0) count(*(void **)a, size);                                                \
+    if ((int)(intptr_t)result == 0) count(*(void **)a, size, kind);                                          \
     return result;
 
 #define COPY(next, is_new)                                                                                   \
     char *text = next(ANY_ARGUMENTS);                                                                        \
-    return text && (is_new) ? count(text, text_length(text) + 1) : text;
+    return text && (is_new) ? count(text, text_length(text) + 1, kind) : text;
 
 OUT_OF_LINE void *free_kept(size_t a, size_t b, size_t c, any_function **next) {
     ledger_freeing((void *)a);
@@ -79,22 +80,28 @@ struct move {
     const void *old;
     size_t size;
     bool is_gone_on_failure;
+    enum allocator_kind kind;
 };
 
 OUT_OF_LINE void *move_kept(const struct move *move, struct ledger_site site) {
     struct ledger_block taken = ledger_take(move->old);
     void *block = move->next(move->a, move->b, move->c, move->d, move->e, move->f);
     settle(move->old, taken, block || move->is_gone_on_failure);
-    return block ? ledger_allocated(block, move->size, site) : NULL;
+    return block ? ledger_allocated(block, move->size, site, move->kind) : NULL;
 }
 
 #define MOVE_WITH(next, old, size, is_gone_on_failure)                                                       \
     if (IS_RARE(ledger_may_be_kept((void *)(old))))                                                          \
-        return move_kept(&(struct move){ANY_ARGUMENTS, next, (void *)(old), size, is_gone_on_failure},       \
+        return move_kept(&(struct move){ANY_ARGUMENTS, next, (void *)(old), size, is_gone_on_failure, kind}, \
                          LEDGER_SITE);                                                                       \
     ALLOCATE(next, size)
 #define MOVE(next, old, size) MOVE_WITH(next, old, size, (size) == 0)
 #define MOVE_OR_FREE(next, old, size) MOVE_WITH(next, old, size, true)
+
+// An exception would pass by the call that puts the block back, and its later free would be lost.
+#define MOVE_OR_THROW(next, old, size)                                                                       \
+    if (ledger_may_be_kept((void *)(old))) ledger_freeing((void *)(old));                                    \
+    ALLOCATE(next, size)
 
 #define MOVE_INTO(next, size)                                                                                \
     void *old = a ? *(void **)a : NULL;                                                                      \
@@ -102,23 +109,29 @@ OUT_OF_LINE void *move_kept(const struct move *move, struct ledger_site site) {
     void *result = next(ANY_ARGUMENTS);                                                                      \
     bool is_moved = a && (int)(intptr_t)result == 0;                                                         \
     settle(old, taken, is_moved);                                                                            \
-    if (is_moved) count(*(void **)a, size);                                                                  \
+    if (is_moved) count(*(void **)a, size, kind);                                                            \
     return result;
 
 #define RESIZE(next, size)                                                                                   \
     void *result = next(ANY_ARGUMENTS);                                                                      \
     if ((size_t)result < (size)) return result;                                                              \
     if (ledger_may_be_kept((void *)a)) ledger_freeing((void *)a);                                            \
-    count((void *)a, size);                                                                                  \
+    count((void *)a, size, kind);                                                                            \
     return result;
 
 #define FREE_MANY(next, announcement)                                                                        \
     announcement;                                                                                            \
     return next(ANY_ARGUMENTS);
 
+#define KIND_OF_glibc ALLOCATOR_GLIBC
+#define KIND_OF_jemalloc ALLOCATOR_JEMALLOC
+#define KIND_OF_tcmalloc ALLOCATOR_TCMALLOC
+#define KIND_OF_mimalloc ALLOCATOR_MIMALLOC
+
 #define DEFINE_HOOK(in, name, shape, ...)                                                                    \
     static any_function *next_##in##_##name;                                                                 \
     static __attribute__((aligned(64))) void *hook_##in##_##name(ANY_PARAMETERS) {                           \
+        __attribute__((unused)) const enum allocator_kind kind = KIND_OF_##in;                               \
         shape(next_##in##_##name, ##__VA_ARGS__)                                                             \
     }
 
@@ -147,10 +160,7 @@ void block_hooks_add_jemalloc(const struct block_hooks_target *target) {
     ENTRIES_OF_JEMALLOC(ADD_HOOK)
 }
 
-void block_hooks_add_tcmalloc(const struct block_hooks_target *target) {
-    bulk_frees_start_tcmalloc();
-    ENTRIES_OF_TCMALLOC(ADD_HOOK)
-}
+void block_hooks_add_tcmalloc(const struct block_hooks_target *target) { ENTRIES_OF_TCMALLOC(ADD_HOOK) }
 
 void block_hooks_add_mimalloc(const struct block_hooks_target *target) {
     bulk_frees_start_mimalloc(target->host, target->module);

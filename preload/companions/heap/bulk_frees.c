@@ -1,22 +1,18 @@
 #include "companions/heap/bulk_frees.h"
 
 #include "common/bare/bytes.h"
+#include "companions/heap/allocator_kind.h"
 #include "companions/heap/ledger.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdatomic.h>
 
 typedef bool block_visitor(const void *heap, const void *area, void *block, size_t size, void *argument);
 static bool (*mi_heap_visit_blocks)(const void *heap, bool visits_blocks, block_visitor *visit,
                                     void *argument);
 static atomic_bool has_offsets;
-static bool has_third_allocator; // Beside glibc's and jemalloc.
-
-void bulk_frees_start_tcmalloc(void) { has_third_allocator = true; }
 
 void bulk_frees_start_mimalloc(const struct host *host, const struct dl_phdr_info *module) {
-    has_third_allocator = true;
     mi_heap_visit_blocks = host->find_export(module, "mi_heap_visit_blocks");
 }
 
@@ -47,14 +43,13 @@ enum {
 
 static int (*mallctl)(const char *name, void *old, size_t *old_size, void *new, size_t new_size);
 static int (*mallctlnametomib)(const char *name, size_t *path, size_t *length);
-static __typeof__(&mallinfo2) glibc_usage;
 
 void bulk_frees_start_jemalloc(const struct host *host, const struct dl_phdr_info *module) {
     mallctl = host->find_export(module, "mallctl");
     mallctlnametomib = host->find_export(module, "mallctlnametomib");
-    glibc_usage = host->find_in_libc("mallinfo2");
 }
 
+// Only for jemalloc's own blocks: it may crash if it is asked about another allocator's.
 static void free_if_in_arena(const void *block, void *arena) {
     unsigned found;
     size_t size = sizeof found;
@@ -62,11 +57,11 @@ static void free_if_in_arena(const void *block, void *arena) {
         ledger_freeing(block);
 }
 
-// jemalloc may crash if it is asked about another allocator's block.
-static bool are_all_blocks_jemallocs(void) {
-    if (has_third_allocator || !glibc_usage) return false;
-    struct mallinfo2 usage = glibc_usage();
-    return !usage.arena && !usage.hblks;
+// jemalloc refuses to reset those that it makes itself.
+static bool is_automatic(size_t arena) {
+    unsigned count;
+    size_t size = sizeof count;
+    return mallctl("opt.narenas", &count, &size, NULL, 0) == 0 && arena < count;
 }
 
 static bool is_path_of(const char *name, const size_t *path) {
@@ -77,8 +72,8 @@ static bool is_path_of(const char *name, const size_t *path) {
 void bulk_frees_before_mallctlbymib(const size_t *path, size_t length) {
     int saved_errno = errno;
     if (length == PATH_LENGTH && (is_path_of("arena.0.reset", path) || is_path_of("arena.0.destroy", path)) &&
-        are_all_blocks_jemallocs())
-        ledger_each_kept(free_if_in_arena, &(size_t){path[1]});
+        !is_automatic(path[1]))
+        ledger_each_kept(ALLOCATOR_JEMALLOC, free_if_in_arena, &(size_t){path[1]});
     errno = saved_errno;
 }
 

@@ -5,8 +5,6 @@
 
 #include "host.h"
 
-void bulk_frees_start_tcmalloc(void); // It has no such call.
-
 void bulk_frees_start_mimalloc(const struct host *host, const struct dl_phdr_info *module);
 void bulk_frees_before_heap_destroy(const void *heap);
 

@@ -9,6 +9,7 @@
 //   FREE_MANY, call      May free blocks that only this call of bulk_frees.h can find
 //   MOVE, old, size      As realloc
 //   MOVE_OR_FREE, ...    The same, but frees the block if it fails
+//   MOVE_OR_THROW, ...   The same, but throws if it fails
 //   MOVE_INTO, size      Moves *a, and returns zero if it did
 //   RESIZE, size         Tries to give `a` that size where it is, and returns the size that it has
 //
@@ -52,10 +53,11 @@
 // What mimalloc has both as mi_NAME, and as mi_heap_NAME with a heap before the other arguments.
 #define ENTRIES_OF_MIMALLOC_HEAP(X, in, mi, a, b, c)                                                         \
     X(in, mi##malloc, ALLOCATE, a) X(in, mi##malloc_small, ALLOCATE, a) X(in, mi##zalloc, ALLOCATE, a)       \
-    X(in, mi##calloc, ALLOCATE, a * b) X(in, mi##mallocn, ALLOCATE, a * b)                                   \
+    X(in, mi##calloc, ALLOCATE, (a) * (b)) X(in, mi##mallocn, ALLOCATE, (a) * (b))                           \
     X(in, mi##malloc_aligned, ALLOCATE, a) X(in, mi##malloc_aligned_at, ALLOCATE, at_offset(a))              \
     X(in, mi##zalloc_aligned, ALLOCATE, a) X(in, mi##zalloc_aligned_at, ALLOCATE, at_offset(a))              \
-    X(in, mi##calloc_aligned, ALLOCATE, a * b) X(in, mi##calloc_aligned_at, ALLOCATE, at_offset(a * b))      \
+    X(in, mi##calloc_aligned, ALLOCATE, (a) * (b))                                                           \
+    X(in, mi##calloc_aligned_at, ALLOCATE, at_offset((a) * (b)))                                             \
     X(in, mi##realloc, MOVE, a, b) X(in, mi##reallocn, MOVE, a, product(b, c))                               \
     X(in, mi##reallocf, MOVE_OR_FREE, a, b)                                                                  \
     X(in, mi##rezalloc, MOVE, a, b) X(in, mi##recalloc, MOVE, a, product(b, c))                              \
@@ -63,7 +65,7 @@
     X(in, mi##rezalloc_aligned, MOVE, a, b) X(in, mi##rezalloc_aligned_at, MOVE, a, at_offset(b))            \
     X(in, mi##recalloc_aligned, MOVE, a, product(b, c))                                                      \
     X(in, mi##recalloc_aligned_at, MOVE, a, at_offset(product(b, c)))                                        \
-    X(in, mi##strdup, COPY, true) X(in, mi##strndup, COPY, true) X(in, mi##realpath, COPY, !b)
+    X(in, mi##strdup, COPY, true) X(in, mi##strndup, COPY, true) X(in, mi##realpath, COPY, !(b))
 
 #define ENTRIES_OF_MIMALLOC_AS(X, in)                                                                        \
     ENTRIES_OF_C(X, in) ENTRIES_OF_CXX(X, in)                                                                \
@@ -77,7 +79,7 @@
     X(in, mi_new_aligned, ALLOCATE, a) X(in, mi_new_aligned_nothrow, ALLOCATE, a)                            \
     X(in, mi_heap_alloc_new, ALLOCATE, b) X(in, mi_heap_alloc_new_n, ALLOCATE, b * c)                        \
     X(in, strdup, COPY, true) X(in, strndup, COPY, true) X(in, mi_mbsdup, COPY, true)                        \
-    X(in, mi_new_realloc, MOVE, a, b) X(in, mi_new_reallocn, MOVE, a, product(b, c))                         \
+    X(in, mi_new_realloc, MOVE_OR_THROW, a, b) X(in, mi_new_reallocn, MOVE_OR_THROW, a, product(b, c))       \
     X(in, mi_reallocarray, MOVE, a, product(b, c)) X(in, reallocarray, MOVE, a, product(b, c))               \
     X(in, mi_reallocarr, MOVE_INTO, product(b, c)) X(in, reallocarr, MOVE_INTO, product(b, c))               \
     X(in, mi_aligned_recalloc, MOVE, a, product(b, c))                                                       \

@@ -55,7 +55,7 @@ static void take_first_place(void) {
         if (!core && text_equal(text_base_name(library->l_name), "libtickprof.so")) core = library;
         last = library;
     }
-    const Elf64_Dyn **pointers = core && last != core ? find_entry_pointers(last) : NULL;
+    const Elf64_Dyn **pointers = core && last && last != core ? find_entry_pointers(last) : NULL;
     if (!pointers) return;
     rival = last;
     rival_init = &pointers[DT_INIT];

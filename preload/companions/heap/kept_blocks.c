@@ -1,6 +1,7 @@
 #include "companions/heap/kept_blocks.h"
 
 #include "companions/heap/own_memory.h"
+#include "wire/disguise.h"
 
 #include <stdatomic.h>
 
@@ -17,7 +18,7 @@ enum { MARK_COUNTED = 128, MARK_FOREVER = UINT8_MAX };
 enum { WIDE_MASK = KEPT_FILTER_SIZE - 1, NARROW_MASK = 32 * 1024 - 1, FEW_BLOCKS = 3000 };
 
 struct bucket {
-    _Alignas(64) _Atomic uintptr_t keys[BUCKET_KEYS];
+    _Alignas(64) _Atomic uintptr_t keys[BUCKET_KEYS]; // Disguised, which leaves KEY_FREE as it is.
     struct kept_block entries[BUCKET_KEYS];
 };
 
@@ -92,7 +93,8 @@ static struct bucket *make_level(size_t level) {
 static struct kept_block *claim_in(struct bucket *bucket, uintptr_t key) {
     for (size_t way = 0; way < BUCKET_KEYS; way++) {
         uintptr_t found = atomic_load_explicit(&bucket->keys[way], memory_order_relaxed);
-        if (found == key && atomic_compare_exchange_strong(&bucket->keys[way], &found, KEY_HIDDEN))
+        if (found == wire_disguise(key) &&
+            atomic_compare_exchange_strong(&bucket->keys[way], &found, wire_disguise(KEY_HIDDEN)))
             return &bucket->entries[way];
     }
     return NULL;
@@ -135,7 +137,7 @@ struct kept_block *kept_blocks_take(uintptr_t key) {
 
 void kept_blocks_show(struct kept_block *entry, uintptr_t key) {
     change_marks(key, true);
-    atomic_store_explicit(key_of(entry), key, memory_order_release);
+    atomic_store_explicit(key_of(entry), wire_disguise(key), memory_order_release);
 }
 
 void kept_blocks_release(struct kept_block *entry) {
@@ -152,11 +154,15 @@ uint32_t kept_blocks_filter_mask(void) {
     return atomic_load_explicit(&entry_count, memory_order_relaxed) < FEW_BLOCKS ? NARROW_MASK : WIDE_MASK;
 }
 
-void kept_blocks_each(void (*visit)(const void *block, void *argument), void *argument) {
+void kept_blocks_each(uint8_t allocator, void (*visit)(const void *block, void *argument), void *argument) {
     for (size_t level = 0; level < MAX_LEVELS && levels[level]; level++) {
         for (size_t index = 0; index < bucket_count(level) * BUCKET_KEYS; index++) {
-            uintptr_t key = levels[level][index / BUCKET_KEYS].keys[index % BUCKET_KEYS];
-            if (is_address(key)) visit((const void *)key, argument);
+            const struct bucket *bucket = &levels[level][index / BUCKET_KEYS];
+            uintptr_t key = wire_disguise(bucket->keys[index % BUCKET_KEYS]);
+            if (is_address(key) && bucket->entries[index % BUCKET_KEYS].allocator == allocator &&
+                key ==
+                    wire_disguise(bucket->keys[index % BUCKET_KEYS])) // So the entry was still that block's.
+                visit((const void *)key, argument);
         }
     }
 }

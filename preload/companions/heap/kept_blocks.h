@@ -14,12 +14,13 @@
 enum { KEPT_FILTER_SIZE = 256 * 1024 };
 
 struct kept_block {
-    uint64_t id, address, size;
+    uint64_t id, disguised_address, size;
     uint64_t value;                    // The bytes that it stands for.
     const struct wire_heap_slot *slot; // Of the thread that allocated it, while it has that seal...
     uint64_t thread_bytes;             // ...and what had been counted there by then.
     uint32_t seal;                     // The lower half.
     uint16_t stratum;
+    uint8_t allocator; // As in ledger_allocated.
     bool is_temporary;
 };
 
@@ -50,7 +51,7 @@ void kept_blocks_release(struct kept_block *entry);
 
 uint64_t kept_blocks_count(void);
 
-// Those of the heap. Others may come and go meanwhile.
-void kept_blocks_each(void (*visit)(const void *block, void *argument), void *argument);
+// Those of one allocator. Others may come and go meanwhile.
+void kept_blocks_each(uint8_t allocator, void (*visit)(const void *block, void *argument), void *argument);
 
 #endif

@@ -1,6 +1,7 @@
 #include "companions/heap/ledger.h"
 
 #include "companions/heap/own_memory.h"
+#include "wire/disguise.h"
 
 enum { WEIGHT_FRACTION_BITS = 16 };
 
@@ -53,7 +54,7 @@ static uint32_t most_bytes_of(const struct kept_block *entry) {
 
 static void send_free(const struct kept_block *entry, uintptr_t address, size_t size) {
     struct wire_free freed = {.id = entry->id,
-                              .address = address,
+                              .disguised_address = wire_disguise(address),
                               .size = size,
                               .most_bytes = size == entry->size ? most_bytes_of(entry) : UINT32_MAX,
                               .is_temporary = entry->is_temporary};
@@ -71,7 +72,7 @@ static void forget(struct kept_block *entry) {
 }
 
 static void free_entry(struct kept_block *entry) {
-    send_free(entry, entry->address, entry->size);
+    send_free(entry, wire_disguise(entry->disguised_address), entry->size);
     forget(entry);
 }
 
@@ -88,7 +89,7 @@ static uint64_t value_of(uint64_t chosen_cost, size_t size) {
 }
 
 // Returns the block's id, or zero if it cannot be kept after all.
-static uint64_t keep(struct wire_block *block, size_t stratum, struct strata_choice choice,
+static uint64_t keep(struct wire_block *block, uint8_t allocator, size_t stratum, struct strata_choice choice,
                      const struct wire_heap_slot *slot, struct wire_heap_table *table) {
     block->id = ++last_id;
     block->stratum = (uint32_t)stratum;
@@ -108,13 +109,14 @@ static uint64_t keep(struct wire_block *block, size_t stratum, struct strata_cho
         return 0;
     }
     *entry = (struct kept_block){block->id,
-                                 block->address,
+                                 wire_disguise(block->address),
                                  block->size,
                                  value,
                                  slot,
                                  wire_read_counts(slot).bytes,
                                  (uint32_t)slot->seal,
                                  (uint16_t)stratum,
+                                 allocator,
                                  false};
     strata_change_live(stratum, (int64_t)value);
     kept_blocks_show(entry, key);
@@ -146,7 +148,7 @@ static void count_without_sample(size_t size, struct wire_heap_table *table) {
     }
 }
 
-static uint64_t count_and_choose(struct wire_block *block, struct ledger_site site,
+static uint64_t count_and_choose(struct wire_block *block, struct ledger_site site, uint8_t allocator,
                                  struct wire_heap_table *table) {
     struct tally *tally = own_tally();
     struct wire_heap_slot *slot = tally ? tally_slot(tally, table) : NULL;
@@ -171,7 +173,7 @@ static uint64_t count_and_choose(struct wire_block *block, struct ledger_site si
     struct strata_choice choice = strata_choose(&tally->strata, stratum, cost, table);
     if (choice.ends_window) strata_learn_probe(stratum, site.caller, site.stack_pointer);
     if (!choice.cost) return 0;
-    uint64_t id = keep(block, stratum, choice, slot, table);
+    uint64_t id = keep(block, allocator, stratum, choice, slot, table);
     if (id) return id;
     // The child of a vfork can send nothing. What little it allocates is in its parent's heap, and totals.
     if (!ledger_host->is_borrowed()) slot->unkept_bytes += value_of(choice.cost, block->size);
@@ -179,7 +181,7 @@ static uint64_t count_and_choose(struct wire_block *block, struct ledger_site si
     return 0;
 }
 
-static uint64_t account_for(struct wire_block *block, struct ledger_site site) {
+static uint64_t account_for(struct wire_block *block, struct ledger_site site, uint8_t allocator) {
     own.slow_calls++;
     struct wire_heap_table *table = table_in_use();
     if (!table) {
@@ -193,7 +195,7 @@ static uint64_t account_for(struct wire_block *block, struct ledger_site site) {
     }
     own.choosing_frame = frame;
     atomic_signal_fence(memory_order_seq_cst);
-    uint64_t id = count_and_choose(block, site, table);
+    uint64_t id = count_and_choose(block, site, allocator, table);
     atomic_signal_fence(memory_order_seq_cst);
     own.choosing_frame = 0;
     if (id) {
@@ -204,31 +206,33 @@ static uint64_t account_for(struct wire_block *block, struct ledger_site site) {
     return id;
 }
 
-static __attribute__((noinline)) void *take_in(const void *block, size_t size, struct ledger_site site) {
+static __attribute__((noinline)) void *take_in(const void *block, size_t size, struct ledger_site site,
+                                               uint8_t allocator) {
     struct wire_block sent = {.address = (uintptr_t)block, .size = size, .kind = WIRE_BLOCK_HEAP};
-    if (account_for(&sent, site) && size >= LEDGER_MAPPED_BYTES && on_large_block)
+    if (account_for(&sent, site, allocator) && size >= LEDGER_MAPPED_BYTES && on_large_block)
         on_large_block((uintptr_t)block, size);
     if (observer) observer->allocated(block, size, site);
     return (void *)block;
 }
 
 // Once collection is over, and in a pause, every block comes here. So that needs no frame.
-void *ledger_allocated_slowly(const void *block, size_t size, struct ledger_site site) {
+void *ledger_allocated_slowly(const void *block, size_t size, struct ledger_site site, uint8_t allocator) {
     if (atomic_load_explicit(&has_ended, memory_order_relaxed) || own.ignoring ||
         atomic_load_explicit(&ledger_shortcuts.slot->gate, memory_order_relaxed) == WIRE_GATE_PAUSED)
         return (void *)block;
-    return take_in(block, size, site);
+    return take_in(block, size, site, allocator);
 }
 
-void *ledger_overdrawn(const void *block, size_t size, struct ledger_site site, size_t stratum) {
+void *ledger_overdrawn(const void *block, size_t size, struct ledger_site site, uint8_t allocator,
+                       size_t stratum) {
     ledger_shortcuts.countdowns[stratum] += (int64_t)strata_cost(size);
-    return ledger_allocated_slowly(block, size, site);
+    return ledger_allocated_slowly(block, size, site, allocator);
 }
 
 uint64_t ledger_mapped(uintptr_t address, size_t size, struct ledger_site site) {
     if (own.ignoring) return 0;
     return account_for(&(struct wire_block){.address = address, .size = size, .kind = WIRE_BLOCK_MAPPING},
-                       site);
+                       site, 0);
 }
 
 // A block is temporary if its free is the next thing that its thread does with the heap.
@@ -241,24 +245,21 @@ static struct kept_block *take(uintptr_t key) {
 
 struct ledger_block ledger_take(const void *block) {
     if (!block) return (struct ledger_block){0};
-    if (observer)
-        observer->freeing(block);
-    else
-        ledger_shortcuts.filter_mask = kept_blocks_filter_mask();
-    struct kept_block *entry = take((uintptr_t)block);
-    return (struct ledger_block){entry ? entry->id : 0, entry};
+    if (!observer) ledger_shortcuts.filter_mask = kept_blocks_filter_mask();
+    return (struct ledger_block){.shadow = observer ? observer->freeing(block) : (struct shadow_block){0},
+                                 .entry = take((uintptr_t)block)};
 }
 
 void ledger_put_back(const void *block, struct ledger_block taken) {
-    kept_blocks_show(taken.entry, (uintptr_t)block);
+    if (taken.entry) kept_blocks_show(taken.entry, (uintptr_t)block);
+    if (taken.shadow.tag) observer->put_back(block, taken.shadow);
 }
 
-void ledger_freed(struct ledger_block taken) { free_entry(taken.entry); }
-
-void ledger_freeing(const void *block) {
-    struct ledger_block taken = ledger_take(block);
-    if (taken.id) ledger_freed(taken);
+void ledger_freed(struct ledger_block taken) {
+    if (taken.entry) free_entry(taken.entry);
 }
+
+void ledger_freeing(const void *block) { ledger_freed(ledger_take(block)); }
 
 void ledger_unmapped(uint64_t id, uintptr_t address, size_t size, bool is_last) {
     struct kept_block *entry = take(kept_blocks_key_of_mapping(id));
@@ -276,8 +277,8 @@ void ledger_ignore(bool begins) {
     ledger_shortcuts.slot = &closed_slot;
 }
 
-void ledger_each_kept(void (*visit)(const void *block, void *argument), void *argument) {
-    kept_blocks_each(visit, argument);
+void ledger_each_kept(uint8_t allocator, void (*visit)(const void *block, void *argument), void *argument) {
+    kept_blocks_each(allocator, visit, argument);
 }
 
 void ledger_watch_large_blocks(void (*hear)(uintptr_t address, size_t size)) { on_large_block = hear; }

@@ -38,10 +38,10 @@ static bool add(uintptr_t start, struct shadow_block block) {
     return true;
 }
 
-static uint32_t take(uintptr_t start) {
+static struct shadow_block take(uintptr_t start) {
     struct shadow_block block = shadow_remove(start);
     if (block.tag) tag_sizes_change(block.tag, -(int64_t)block.size);
-    return block.tag;
+    return block;
 }
 
 static void on_allocated(const void *start, size_t size, struct ledger_site site) {
@@ -54,7 +54,9 @@ static void on_allocated(const void *start, size_t size, struct ledger_site site
     if (atomic_load_explicit(tries, memory_order_relaxed) != SENT) announce(tag, tries);
 }
 
-static void on_freeing(const void *start) { take((uintptr_t)start); }
+static struct shadow_block on_freeing(const void *start) { return take((uintptr_t)start); }
+
+static void on_put_back(const void *start, struct shadow_block block) { add((uintptr_t)start, block); }
 
 // The size of smaller ones is estimated from those that are kept.
 void tags_on_mapped(struct range range, struct ledger_site site) {
@@ -63,7 +65,7 @@ void tags_on_mapped(struct range range, struct ledger_site site) {
 }
 
 void tags_on_unmapped(struct range range, struct range part) {
-    uint32_t tag = is_tagging ? take(range.start) : 0;
+    uint32_t tag = is_tagging ? take(range.start).tag : 0;
     if (tag && range.start < part.start)
         add(range.start, (struct shadow_block){tag, part.start - range.start});
     if (tag && part.end < range.end) add(part.end, (struct shadow_block){tag, range.end - part.end});
@@ -83,7 +85,7 @@ static void on_module(const struct dl_phdr_info *module) {
 void tags_start(const struct host *given) {
     static const struct host_subscriber subscriber = {.on_module = on_module,
                                                       .on_thread_end = tag_sizes_flush};
-    static const struct ledger_observer observer = {on_allocated, on_freeing};
+    static const struct ledger_observer observer = {on_allocated, on_freeing, on_put_back};
     if (!given->settings->names_blocks) return;
     host = given;
     host->set_tag_reader(tag_reader_read);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "sources/decoders.h"
 #include "sources/heap_events.h"
+#include "wire/disguise.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -132,13 +133,14 @@ static void drain_slot(struct heap_table *heap, struct wire_heap_slot *slot,
 }
 
 static void take_free(const struct wire_free *cell, struct batch *batch) {
+    uint64_t address = wire_disguise(cell->disguised_address);
     if (cell->checksum != wire_free_checksum(cell) || cell->process_id == EVENT_FROM_RUNNER || !cell->id ||
-        cell->size >= DECODE_MAX_AMOUNT || cell->address > UINT64_MAX - cell->size) {
+        cell->size >= DECODE_MAX_AMOUNT || address > UINT64_MAX - cell->size) {
         batch->losses.damaged++;
         return;
     }
     struct block_freed_event freed = {.id = cell->id,
-                                      .address = cell->address,
+                                      .address = address,
                                       .size = cell->size,
                                       .most_bytes =
                                           cell->most_bytes == UINT32_MAX ? UINT64_MAX : cell->most_bytes,

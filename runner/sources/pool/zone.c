@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "sources/decode.h"
+#include "wire/disguise.h"
 
 struct group_state {
     uint64_t waiting; // Ready units that were left for the next round.
@@ -36,8 +37,9 @@ static size_t take_record(const struct zone *zone, size_t unit, const struct dra
                 unit + units <= zone->group_count * WIRE_UNITS_PER_GROUP &&
                 (in_group == 0 || in_group + units <= WIRE_UNITS_PER_GROUP);
     struct batch_position before = batch->position;
-    const struct wire_record *record = fits ? batch_copy(batch, shared, size) : NULL;
+    struct wire_record *record = fits ? batch_copy(batch, shared, size) : NULL;
     shared->checksum = 0; // So that a stray ready bit cannot bring it back.
+    if (record && record->type & WIRE_DISGUISED) wire_disguise_record(record, size);
 
     struct event event;
     bool is_valid = record && decode_record(record, size, batch, &event);

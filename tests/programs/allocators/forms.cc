@@ -57,7 +57,7 @@ static void *seen(void *block) {
     FORM(name, condition, 2, (first) + SIZE, allocate, release)
 #define MUST(condition) ((condition) ? (void)0 : abort())
 
-// A block of an arena of its own, past the cache. These come before any that uses glibc's allocator.
+// A block of an arena of its own, past the cache.
 WEAK int mallctl(const char *, void *, size_t *, void *, size_t);
 WEAK int mallctlnametomib(const char *, size_t *, size_t *);
 WEAK int mallctlbymib(const size_t *, size_t, void *, size_t *, void *, size_t);
@@ -73,6 +73,7 @@ static void reset_arena() {
     char name[32];
     snprintf(name, sizeof name, "arena.%u.reset", arena);
     MUST(mallctl(name, nullptr, nullptr, nullptr, 0) == 0);
+    MUST(mallctl("arena.0.reset", nullptr, nullptr, nullptr, 0) != 0); // The other forms' blocks stay.
 }
 
 static void destroy_arena() {
@@ -81,8 +82,6 @@ static void destroy_arena() {
     path[1] = arena;
     MUST(mallctlbymib(path, length, nullptr, nullptr, nullptr, 0) == 0);
 }
-ONE(arena_reset, mallocx, mallocx(SIZE, new_arena_flags()), reset_arena())
-ONE(arena_destroy, mallocx, mallocx(SIZE, new_arena_flags()), destroy_arena())
 
 ONE(malloc, true, malloc(SIZE), free(p))
 ONE(calloc, true, calloc(SIZE / 8, 8), free(p))
@@ -99,6 +98,10 @@ TWO(realloc_larger, true, 16, p = realloc(seen(malloc(16)), SIZE), free(p))
 TWO(realloc_smaller, true, SIZE + 8, p = realloc(seen(malloc(SIZE + 8)), SIZE), free(p))
 TWO(realloc_mapped, true, 1 << 22, p = realloc(seen(malloc(1 << 22)), SIZE), free(p))
 TWO(reallocarray, true, 16, p = reallocarray(seen(malloc(16)), SIZE / 8, 8), free(p))
+
+// By now there are blocks of glibc's too.
+ONE(arena_reset, mallocx, mallocx(SIZE, new_arena_flags()), reset_arena())
+ONE(arena_destroy, mallocx, mallocx(SIZE, new_arena_flags()), destroy_arena())
 
 static void *fail_in_every_way(void *block) {
     void *other = block;

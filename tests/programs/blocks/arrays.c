@@ -46,6 +46,14 @@ static void resize(void) {
     gather_after(new, 2L * SIZE);
 }
 
+static void fail_to_resize(void) {
+    static volatile size_t huge = -1UL / 2;
+    long *array = malloc(SIZE); // unmoved
+    CHECK(!realloc(array, huge));
+    tickprof_resume();
+    gather_after(array, SIZE);
+}
+
 static void unmap_part(void) {
     int access = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_ANONYMOUS;
     char *old = mmap(NULL, 3L * SIZE, access, flags, -1, 0); // unmapped before
@@ -75,6 +83,7 @@ int main(int count, char **arguments) {
     milliseconds = number(arguments[2]);
     if (strcmp(arguments[1], "freed") == 0) reuse();
     if (strcmp(arguments[1], "resized") == 0) resize();
+    if (strcmp(arguments[1], "unmoved") == 0) fail_to_resize();
     if (strcmp(arguments[1], "unmapped") == 0) unmap_part();
     if (strcmp(arguments[1], "forked") == 0) share();
 }
