@@ -18,7 +18,6 @@ enum part { PART_ALLOCATED, PART_TEMPORARY, PART_RISE, PART_FALL, PART_COUNT };
 struct siblings {
     struct map_key key;
     size_t count;
-    int64_t spare_bytes; // What they have put on the label, less their blocks' surplus.
     VECTOR(struct overflow {
         uint64_t routine;
         const struct scope *scope;
@@ -107,6 +106,7 @@ struct heaps {
     struct map siblings;                               // By command line.
     VECTOR(struct account *) queue; // Whose totals or estimates have changed. Each holds a reference.
     struct map verdicts;            // By location: see callers.c.
+    int64_t spare_bytes;            // What all accounts have put on the label, less their blocks' surplus.
     struct slices slices;
     VECTOR(struct row *) changed_rows; // Each holds a reference.
 };

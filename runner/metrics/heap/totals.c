@@ -43,9 +43,9 @@ static int64_t rest_of(const struct account *account, enum unit unit) {
 }
 
 // A sample of a thread with few stands for other threads' blocks too. Its thread's totals have no room for
-// those, but the level keeps them, as far as the other threads have bytes that no sample explains.
+// those, but the level keeps them, as far as threads of any process have bytes that no sample explains.
 static void set_surplus(struct heaps *heaps, struct block *block, int64_t wanted) {
-    int64_t *spare = &block->account->siblings->spare_bytes;
+    int64_t *spare = &heaps->spare_bytes;
     *spare += block->surplus_bytes;
     block_set_surplus(heaps, block, MAX(MIN(wanted, *spare), 0));
     *spare -= block->surplus_bytes;
@@ -95,7 +95,7 @@ static void label_rest(struct heaps *heaps, struct account *account, enum unit u
     if (!row || row->cells[unit].value == rest) return;
     row->time_ns = thread->end_ns ? MIN(account->totals_ns, thread->end_ns) : account->totals_ns;
     row->start_ns = MIN(MAX(thread->start_ns, heaps->context->model->run->start_ns), row->time_ns);
-    if (unit == BYTES) account->siblings->spare_bytes += rest - row->cells[unit].value;
+    if (unit == BYTES) heaps->spare_bytes += rest - row->cells[unit].value;
     rows_add(heaps, row, unit, rest - row->cells[unit].value, 0);
 }
 
