@@ -9,10 +9,16 @@ struct gnu_hash_table {
     uint64_t filter[]; // Then the buckets, then a hash for each symbol.
 };
 
+struct sysv_hash_table {
+    uint32_t bucket_count, symbol_count;
+    uint32_t links[]; // The buckets, then the next symbol for each.
+};
+
 static void read_entry(struct dynamic_tables *tables, const Elf64_Dyn *entry, uintptr_t bias) {
     void *address = (void *)(bias + entry->d_un.d_ptr);
     switch (entry->d_tag) {
     case DT_GNU_HASH: tables->hash = address; break;
+    case DT_HASH: tables->sysv_hash = address; break;
     case DT_SYMTAB: tables->symbols = address; break;
     case DT_STRTAB: tables->names = address; break;
     case DT_VERSYM: tables->versions = address; break;
@@ -47,10 +53,35 @@ static uint32_t hash_of_symbol(const struct gnu_hash_table *table, size_t index)
     return buckets_of(table)[table->bucket_count + index - table->first_symbol];
 }
 
+static bool defines(const struct dynamic_tables *tables, const Elf64_Sym *symbol, const char *name) {
+    return symbol->st_shndx != SHN_UNDEF && text_equal(tables->names + symbol->st_name, name);
+}
+
+static uint32_t sysv_hash(const char *name) {
+    uint32_t hash = 0;
+    for (const char *letter = name; *letter; letter++) {
+        hash = (hash << 4) + (uint8_t)*letter;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    return hash;
+}
+
+static Elf64_Sym *next_in_sysv_table(const struct dynamic_tables *tables, const char *name,
+                                     const Elf64_Sym *previous) {
+    const struct sysv_hash_table *table = tables->sysv_hash;
+    if (!table || !table->bucket_count) return NULL;
+    const uint32_t *next = table->links + table->bucket_count;
+    uint32_t index =
+        previous ? next[previous - tables->symbols] : table->links[sysv_hash(name) % table->bucket_count];
+    while (index && !defines(tables, &tables->symbols[index], name)) index = next[index];
+    return index ? &tables->symbols[index] : NULL;
+}
+
 Elf64_Sym *exports_next_definition(const struct dynamic_tables *tables, const char *name,
                                    const Elf64_Sym *previous) {
     const struct gnu_hash_table *table = tables->hash;
-    if (!table || !table->bucket_count || !table->filter_words) return NULL;
+    if (!table) return next_in_sysv_table(tables, name, previous);
+    if (!table->bucket_count || !table->filter_words) return NULL;
     uint32_t hash = exports_hash(name);
     if (!(table->filter[hash / 64 % table->filter_words] >> hash % 64 & 1)) return NULL;
 
@@ -59,7 +90,7 @@ Elf64_Sym *exports_next_definition(const struct dynamic_tables *tables, const ch
         uint32_t known = hash_of_symbol(table, index);
         Elf64_Sym *symbol = &tables->symbols[index];
         if ((known | CHAIN_END) == (hash | CHAIN_END) && (!previous || symbol > previous) &&
-            symbol->st_shndx != SHN_UNDEF && text_equal(tables->names + symbol->st_name, name))
+            defines(tables, symbol, name))
             return symbol;
         if (known & CHAIN_END) break;
     }
@@ -72,6 +103,7 @@ bool exports_is_old(const struct dynamic_tables *tables, const Elf64_Sym *symbol
 
 // The last bucket's chain ends with the last symbol.
 size_t exports_symbol_count(const struct dynamic_tables *tables) {
+    if (!tables->hash) return tables->sysv_hash->symbol_count;
     size_t last = 0;
     for (size_t bucket = tables->hash->bucket_count; !last && bucket--;)
         last = buckets_of(tables->hash)[bucket];

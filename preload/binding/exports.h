@@ -10,6 +10,7 @@
 struct dynamic_tables {
     uintptr_t base;
     const struct gnu_hash_table *hash;
+    const struct sysv_hash_table *sysv_hash; // Only used without the other.
     Elf64_Sym *symbols;
     const char *names;
     const Elf64_Half *versions;
@@ -26,7 +27,7 @@ static inline uint32_t exports_hash(const char *name) {
 
 struct dynamic_tables exports_read_tables(const struct dl_phdr_info *module);
 
-// The definitions of a name, one for each version: pass NULL for the first. Needs a GNU hash table.
+// The definitions of a name, one for each version: pass NULL for the first.
 Elf64_Sym *exports_next_definition(const struct dynamic_tables *tables, const char *name,
                                    const Elf64_Sym *previous);
 

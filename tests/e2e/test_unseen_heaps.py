@@ -70,6 +70,12 @@ def test_each_blind_program_of_a_tree_is_named(tickprof, program, plain, workdir
     assert "metrics_not_sampled" not in result.profile.column("SELECT name FROM notes")
 
 
+def test_an_own_malloc_is_found_without_a_gnu_hash_table(tickprof, program):
+    built = program("unseen_heap.c", "-DOWN_MALLOC", "-Wl,--hash-style=sysv")
+
+    assert notes_of(tickprof.record(built, "malloc", flags=MEMORY).profile).keys() == {"own_malloc"}
+
+
 def test_an_allocator_is_known_without_its_symbols(tickprof, plain, workdir):
     library = (LIBRARIES / "libmimalloc.so.2").read_bytes()
     renamed = library.replace(b"\0mi_malloc\0", b"\0nH_malloc\0")  # The loader's hash is the same.
