@@ -294,7 +294,7 @@ def test_the_hooks_are_loaded_only_in_this_mode(tickprof):
 @pytest.mark.parametrize(
     "words, complaint",
     [
-        (["--collect", "locks", "true"], "--collect takes hotspots, threading, snapshot"),
+        (["--collect", "locks", "true"], "--collect takes hotspots, threading, memory, "),
         ([*THREADING, "--sampler", "ptrace", "true"], "needs its hooks"),
     ],
 )

@@ -100,7 +100,8 @@ static void what_is_dropped_is_counted_and_takes_no_memory(void **state) {
     size_t sample_count = 0, count = 2 * (size_t)WIRE_UNITS_PER_GROUP;
     for (size_t unit = 0; unit < count; unit++) {
         union forged event = valid_event(0);
-        sample_count += event.record.type == WIRE_SAMPLE;
+        // A kept block goes only when events do.
+        sample_count += event.record.type == WIRE_SAMPLE && event.sample.head.metric != WIRE_METRIC_allocated;
         publish(bench, unit, &event);
     }
     shared_pool_drain(bench->pool, &(struct drain_limits){.drop_samples = true, .drop_events = true},
