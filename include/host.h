@@ -29,6 +29,10 @@ typedef size_t host_task_lister(const void *task_memory, int tid, uint64_t *keys
 typedef void host_tag_reader(const uint64_t *registers, const struct wire_section *stack,
                              struct wire_tag_readings *readings);
 
+// A number that tells apart the places in a script from which the calling thread may be allocating; or zero.
+// Runs in an allocator's hook, very often, and makes no system call.
+typedef uintptr_t host_place_finder(void);
+
 enum {
     HOST_SAMPLER_STACK_BYTES = 16 * 1024,
     HOST_TASK_MEMORY_BYTES = 12 * 1024,
@@ -112,6 +116,7 @@ struct host {
     void (*set_task_lister)(host_task_lister *lister);
     void (*set_tag_reader)(host_tag_reader *reader);
     const struct host_lock_finder *_Atomic *lock_finders; // By runtime, each of which sets its own.
+    host_place_finder *_Atomic *place_finder;             // Points at NULL until a runtime sets one.
 
     // The process.
     bool (*is_sampled)(void);     // This program is sampled, and the runner is still collecting.

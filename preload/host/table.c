@@ -43,6 +43,7 @@ static bool is_module_code(uintptr_t address) {
 }
 
 static const struct host_lock_finder *_Atomic lock_finders[RUNTIME_COUNT];
+static host_place_finder *_Atomic place_finder;
 
 const struct host host_table = {
     .version = WIRE_VERSION,
@@ -53,6 +54,7 @@ const struct host host_table = {
     .set_task_lister = sample_set_task_lister,
     .set_tag_reader = sample_set_tag_reader,
     .lock_finders = lock_finders,
+    .place_finder = &place_finder,
 
     .is_sampled = pool_takes_samples,
     .has_ended = pool_has_ended,

@@ -1,7 +1,9 @@
 """What --collect memory records, against what the programs have counted themselves."""
 
 import os
+import shutil
 import signal
+import statistics
 
 import pytest
 
@@ -10,7 +12,7 @@ from harness import wait_until
 from heaps import KEEP_ALL, MB, MEMORY, OF_METRIC, by_thread, own_values, sites
 from jdks import JDKS, compile_classes
 from nodes import NODE
-from pythons import SYSTEM
+from pythons import OLDER, SYSTEM
 
 LEAKED_BYTES, CHURN_PER_ROUND = 1000, 8  # In each round of leaks.c.
 
@@ -175,6 +177,20 @@ def test_a_caller_in_a_managed_language_is_the_site(tickprof, pytestconfig, work
     name = "Buffers.byScript" if copy.suffix == ".java" else "by_script"
     assert row["function"] == name
     assert [row["line"]] == lines_with(source, "# by" if copy.suffix == ".py" else "// by")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("python", OLDER, ids=str)
+def test_a_scripts_leak_is_told_from_churn_through_the_same_c_calls(tickprof, workdir, python):
+    source, blocks = PROGRAMS / "leaks/same_call.py", 10_000
+    command = [python.path, shutil.copy(source, workdir), blocks]
+
+    def leaked_blocks():
+        rows = sites(tickprof, python.record(tickprof, *command, flags=MEMORY).profile, "never_freed")
+        return sum(row["blocks"] for row in rows if [row["line"]] == lines_with(source, "# leaks"))
+
+    # Two places share a stratum in one run of several hundred.
+    assert statistics.median(leaked_blocks() for _ in range(3)) == pytest.approx(blocks, rel=0.05)
 
 
 @pytest.mark.heavy

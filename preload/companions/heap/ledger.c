@@ -169,9 +169,12 @@ static uint64_t count_and_choose(struct wire_block *block, struct ledger_site si
     tally_mark(slot);
 
     uint64_t cost = strata_cost(block->size);
-    size_t stratum = strata_find(site.caller, site.stack_pointer, cost);
+    size_t stratum = strata_refine(&tally->strata, strata_find(site.caller, site.stack_pointer, cost));
     struct strata_choice choice = strata_choose(&tally->strata, stratum, cost, table);
-    if (choice.ends_window) strata_learn_probe(stratum, site.caller, site.stack_pointer);
+    if (choice.ends_window) {
+        strata_learn_probe(stratum, site.caller, site.stack_pointer);
+        strata_split_if_busy(&tally->strata, stratum, cost);
+    }
     if (!choice.cost) return 0;
     uint64_t id = keep(block, allocator, stratum, choice, slot, table);
     if (id) return id;
@@ -225,8 +228,15 @@ void *ledger_allocated_slowly(const void *block, size_t size, struct ledger_site
 
 void *ledger_overdrawn(const void *block, size_t size, struct ledger_site site, uint8_t allocator,
                        size_t stratum) {
-    ledger_shortcuts.countdowns[stratum] += (int64_t)strata_cost(size);
-    return ledger_allocated_slowly(block, size, site, allocator);
+    int64_t cost = (int64_t)strata_cost(size), *countdowns = ledger_shortcuts.countdowns;
+    countdowns[stratum] += cost;
+    struct wire_heap_slot *slot = ledger_shortcuts.slot;
+    size_t refined = own.tally ? strata_refine(&own.tally->strata, stratum) : stratum;
+    if (countdowns[refined] < cost || !tally_is_open(slot))
+        return ledger_allocated_slowly(block, size, site, allocator);
+    countdowns[refined] -= cost;
+    tally_count_small(slot, size);
+    return (void *)block;
 }
 
 uint64_t ledger_mapped(uintptr_t address, size_t size, struct ledger_site site) {

@@ -1,6 +1,7 @@
 #include "companions/heap/strata.h"
 
 #include "common/bare/range.h"
+#include "common/bare/slot.h"
 #include "companions/heap/own_memory.h"
 
 // An automatic window has sqrt(price * traffic / worth) bytes, which spends a given number of samples where
@@ -31,6 +32,8 @@ enum {
 
     STALE_WINDOW_FACTOR = 16,
     BUSY_TRAFFIC_BYTES = 64 * 1024,
+    SPLIT_TRAFFIC_BYTES = 256 * 1024,
+    SMALL_BLOCK_BYTES = 512,
     PROBE_PAGE_BYTES = 4096,
     MAX_WRAPPER_FRAME_BYTES = 512,
     FRAME_ALIGNMENT = 16,
@@ -190,6 +193,20 @@ void strata_charge(struct strata_choice choice, uint64_t taken_ns, struct wire_h
 }
 
 void strata_change_live(size_t stratum, int64_t bytes) { histories.of[stratum].live_bytes += bytes; }
+
+void strata_split_if_busy(struct strata *strata, size_t stratum, uint64_t cost) {
+    if (stratum >= STRATA_OF_CALLS || !*ledger_host->place_finder || cost <= strata_cost(SMALL_BLOCK_BYTES) ||
+        histories.of[stratum].traffic < SPLIT_TRAFFIC_BYTES)
+        return;
+    strata->is_split[stratum] = true;
+    strata->countdowns[stratum] = 0;
+}
+
+size_t strata_refine(const struct strata *strata, size_t stratum) {
+    if (!strata->is_split[stratum]) return stratum;
+    host_place_finder *find_place = *ledger_host->place_finder;
+    return STRATA_OF_CALLS + slot_of_key(find_place() * STRATA_OF_CALLS + stratum, STRATA_PLACE_BITS);
+}
 
 static uint16_t find_probe(uintptr_t stack_pointer) {
     uintptr_t own = stack_pointer - sizeof(uintptr_t);

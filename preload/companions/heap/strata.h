@@ -12,7 +12,9 @@
 
 enum {
     STRATA_HASH_BITS = 10,
-    STRATA_COUNT = (1 << STRATA_HASH_BITS) + 64,
+    STRATA_OF_CALLS = (1 << STRATA_HASH_BITS) + 64,
+    STRATA_PLACE_BITS = 9, // The rest are those of a script's places: see `strata_refine`.
+    STRATA_COUNT = STRATA_OF_CALLS + (1 << STRATA_PLACE_BITS),
     STRATA_PROBES = 1024,
     STRATA_LARGE_BYTES = 256 * 1024, // Such a block is kept, unless those come faster than they can be sent.
 };
@@ -27,6 +29,7 @@ struct strata {
         uint64_t stop; // Where the countdown ends, from the window's start.
     } windows[STRATA_COUNT];
     uint64_t random;
+    bool is_split[STRATA_COUNT];
 };
 
 // All who call one wrapper, such as `new` or an xmalloc, would look alike. So a busy call gets a probe: the
@@ -84,6 +87,13 @@ void strata_charge(struct strata_choice choice, uint64_t taken_ns, struct wire_h
 // Only for a block that ends a window. A probe moves its call to another stratum, and right after a chosen
 // block that would count the rest of the window twice.
 void strata_learn_probe(size_t stratum, uintptr_t caller, uintptr_t stack_pointer);
+
+// An interpreter makes the same call for every line of a script, so a line that leaks would be lost in the
+// churn of the others. A busy call of its is therefore split: its countdown stays at zero, and each block
+// goes to the stratum that `strata_refine` gives. Small blocks are too frequent for that. Like a probe, a
+// split is only for a block that ends a window.
+void strata_split_if_busy(struct strata *strata, size_t stratum, uint64_t cost);
+size_t strata_refine(const struct strata *strata, size_t stratum);
 
 // What its kept blocks stand for has changed by that much.
 void strata_change_live(size_t stratum, int64_t bytes);

@@ -210,3 +210,20 @@ size_t python_frames_walk(const struct python *python, const struct target_threa
         *walk.next++ = (struct wire_python_entry){.type = WIRE_PYTHON_CUT};
     return (size_t)(walk.next - entries);
 }
+
+uintptr_t python_frames_place(const struct python *python, uintptr_t state) {
+    const struct python_layout *layout = &python->layout;
+    const struct target_memory *memory = python->host->memory;
+    uintptr_t frame = python_word(memory, state + layout->state.frame);
+    if (layout->minor <= 10) return frame;
+    uintptr_t chunk = python_word(memory, state + layout->state.chunk);
+    if (!chunk || may_be_freed(python, memory, state)) return 0;
+    if (layout->minor <= 12) {
+        uintptr_t here = (uintptr_t)__builtin_frame_address(0), cframe = frame;
+        if (!lies_in((struct range){here, python->host->stack_end(here)}, cframe, CFRAME_BYTES)) return 0;
+        frame = python_word(memory, cframe + layout->cframe.frame);
+    }
+    struct range frames = {chunk, chunk + python_word(memory, chunk + PYTHON_CHUNK_SIZE)};
+    return lies_in(frames, frame, layout->frame.size) ? python_word(memory, frame + layout->frame.instruction)
+                                                      : 0;
+}

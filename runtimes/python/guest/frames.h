@@ -13,4 +13,8 @@
 size_t python_frames_walk(const struct python *python, const struct target_thread *thread, uintptr_t state,
                           struct wire_python_entry *entries, size_t room);
 
+// As a host_place_finder, for the calling thread's state: its innermost frame's instruction. Up to 3.10 it is
+// that frame's address, since a function keeps its frame for the next call.
+uintptr_t python_frames_place(const struct python *python, uintptr_t state);
+
 #endif

@@ -13,6 +13,7 @@ enum { WAIT_STEP_NS = 100 * 1000, WAIT_STEPS = 100 * 1000, MAX_LINKS = 1024, ALL
 
 static struct python python;
 static _Atomic bool is_attached;
+static _Atomic bool has_been_read;      // So it is running, and its layout is right.
 static _Atomic uint64_t last_hello_key; // The child of a fork has to send its own.
 
 // Counts of threads. The upper half is the pid, so the child of a fork disregards its parent's other threads.
@@ -121,6 +122,7 @@ static size_t read_entries(const struct target_thread *thread, struct wire_pytho
     if (!handle || is_shut_out(memory, handle) || !is_running(memory)) return 0;
     uintptr_t state = python_thread_local_read(&python.thread_state, memory, handle);
     if (!state || !python_word_is(memory, state + python.layout.state.thread, handle)) return 0;
+    if (!has_been_read) has_been_read = true;
     return read_thread(thread, handle, state, entries, room);
 }
 
@@ -132,10 +134,28 @@ static size_t sample(const struct target_thread *thread, void *buffer, size_t ro
     return count * entry_size;
 }
 
+// Once finalisation has begun, any state may be gone.
+static uintptr_t read_place(const struct target_memory *memory) {
+    if (python.thread_state.access != PYTHON_TLS_CALL || python_word(memory, python.finalizer)) return 0;
+    uintptr_t state = (uintptr_t)python.thread_state.function();
+    bool is_own =
+        state && python_word(memory, state + python.layout.state.thread) == python.host->thread_handle();
+    return is_own ? python_frames_place(&python, state) : 0;
+}
+
+uintptr_t python_find_place(void) {
+    count_up(&readers);
+    uintptr_t place =
+        !count_of(pausers) && is_attached && has_been_read ? read_place(python.host->memory) : 0;
+    readers--;
+    return place;
+}
+
 void python_attach(const struct python *found) {
     if (python.host) python_code_forget_sent();
     bytes_copy(&python, found, sizeof python);
     last_hello_key = 0;
+    has_been_read = false;
     is_attached = true;
     found->host->set_sampler(RUNTIME_python, sample);
 }

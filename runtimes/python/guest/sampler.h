@@ -7,6 +7,8 @@
 // Keeps a copy. Not while another is attached.
 void python_attach(const struct python *python);
 
+host_place_finder python_find_place;
+
 // Between these no handler touches the interpreter, so it may be unloaded and detached. They nest.
 void python_pause(void);
 void python_detach(void);

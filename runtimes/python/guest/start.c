@@ -18,6 +18,7 @@ static void on_module(const struct dl_phdr_info *module) {
     struct python python = python_describe(host, &(struct host_module){module, &executable, ""});
     python_attach(&python);
     python_locks_attach(host, module);
+    *host->place_finder = python_find_place;
     known_function = function;
 }
 
