@@ -46,13 +46,15 @@ NOINLINE static unsigned long compute(unsigned long state) {
     return state;
 }
 
-static inline void *map_file(const char *name, size_t size) {
+#ifdef IN_FILES
+static void *map_file(const char *name, size_t size) {
     int file = open(name, O_RDWR | O_CREAT, 0600);
     CHECK(ftruncate(file, (off_t)size) == 0);
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
     CHECK(memory != MAP_FAILED && close(file) == 0 && unlink(name) == 0);
     return memory;
 }
+#endif
 
 NOINLINE void *make(size_t size) {
     void *memory = malloc(size);

@@ -16,7 +16,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if __has_attribute(noipa)
 #define SITE __attribute__((noipa))
+#else
+#define SITE __attribute__((noinline))
+#endif
 
 enum { LEAKED_BYTES = 1000, CHURN_PER_ROUND = 8, AT_ONCE = 8, MB = 1 << 20 };
 
