@@ -39,9 +39,11 @@ static int stub_on_module(struct dl_phdr_info *module, size_t size, void *unused
 // For the calling thread. It sets stub_host_sampler.
 static void stub_host_start(void) {
     static const struct host_lock_finder *_Atomic lock_finders[RUNTIME_COUNT];
+    static host_place_finder *_Atomic place_finder;
     static const struct host host = {.subscribe = stub_subscribe,
                                      .set_sampler = stub_set_sampler,
                                      .lock_finders = lock_finders,
+                                     .place_finder = &place_finder,
                                      .process_id = state_process_id,
                                      .pid = state_pid,
                                      .thread_handle = state_thread_handle,
