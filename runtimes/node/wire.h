@@ -44,7 +44,7 @@ struct wire_node_report {
     };
     uint16_t tail_size;
     uint8_t subject;
-    uint8_t prologue; // The offset at which the code saves the frame pointer.
+    uint8_t prologue; // The offset at which the code saves the frame pointer, or calls the builtin that does.
 };
 
 _Static_assert(sizeof(struct wire_node_report) == 24, "wire layout");

@@ -24,6 +24,16 @@ def script(workdir):
     return lambda name: shutil.copy(PROGRAMS / "node" / name, workdir)
 
 
+each_tier = pytest.mark.parametrize(
+    "tier", ["--no-sparkplug", "--always-sparkplug"], ids=["bytecode", "machine code"]
+)
+
+
+def flags_to_stay_in(tier, node):
+    """--no-opt leaves Maglev on, which would replace both tiers."""
+    return ["--no-opt", tier, *(["--no-maglev"] if major_of(node) >= 22 else [])]
+
+
 def notes(profile):
     return set(profile.column("SELECT name FROM notes"))
 
@@ -71,11 +81,22 @@ def test_functions_builtins_and_patterns_have_their_callers(tickprof, script, wo
 
 @pytest.mark.heavy
 @each_node()
-@pytest.mark.parametrize("tier", ["--no-sparkplug", "--always-sparkplug"], ids=["bytecode", "machine code"])
+@each_tier
+def test_no_caller_is_skipped_while_a_frame_is_made(tickprof, script, node, tier):
+    profile = tickprof.record(node, *flags_to_stay_in(tier, node), script("chain.js")).profile
+
+    chain = ["outer", "middle", "inner"]
+    for stack in profile.stacks:
+        found = [name for name in stack if name in chain]
+        assert found == chain[: len(found)], stack
+    assert profile.seconds("outer", "middle") > 0
+
+
+@pytest.mark.heavy
+@each_node()
+@each_tier
 def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier):
-    flags = ["--expose-gc", "--stress-compaction", "--no-opt", tier]
-    if major_of(node) >= 22:
-        flags.append("--no-maglev")  # --no-opt leaves this compiler on, and it would replace both tiers.
+    flags = ["--expose-gc", "--stress-compaction", *flags_to_stay_in(tier, node)]
     profile = tickprof.record(node, *flags, script("churn.js")).profile
 
     # The caller has time of its own too, in versions other than 20 also in V8's helpers, and on a busy

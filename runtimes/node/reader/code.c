@@ -18,6 +18,7 @@ static uint32_t flags_of(const char *name) {
         {"Builtin:InterpreterEntryTrampoline*", NODE_CODE_INTERPRETS | NODE_CODE_IS_GLUE},
         {"Builtin:InterpreterEnterAt*", NODE_CODE_INTERPRETS | NODE_CODE_IS_GLUE},
         {"Builtin:Interpreter*", NODE_CODE_IS_GLUE},
+        {"Builtin:BaselineOutOfLinePrologue", NODE_CODE_IS_GLUE | NODE_CODE_MAKES_FRAME},
         {"Builtin:*Baseline*", NODE_CODE_IS_GLUE},
         {"Builtin:Call_*", NODE_CODE_IS_GLUE},
         {"Builtin:CallFunction_*", NODE_CODE_IS_GLUE},

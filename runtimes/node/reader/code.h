@@ -14,6 +14,7 @@ enum {
     NODE_CODE_IS_HANDLER = 1 << 11,     // Of one bytecode.
     NODE_CODE_IS_ENTRY = 1 << 12,       // Native code may call it.
     NODE_CODE_IS_UNANNOUNCED = 1 << 13, // A handler calls it without storing its place in the frame.
+    NODE_CODE_MAKES_FRAME = 1 << 14,    // That of its caller, which has none until then.
 };
 
 // A zeroed one is empty.

@@ -99,6 +99,23 @@ static void add_skipped_caller(struct node_frames *frames, const struct node_cod
     VECTOR_PUSH(&frames->found, {.code = caller, .address = address, .frame_pointer = frame_pointer});
 }
 
+// Where the leaf has yet to make its caller's frame, frame pointers skip one more.
+static void add_second_skipped_caller(struct node_frames *frames, const struct node_code *code,
+                                      const struct snapshot *snapshot) {
+    const struct node_frame *leaf = &frames->found.items[0];
+    struct node_frame *frameless = &frames->found.items[1];
+    uint64_t frame_pointer = snapshot->registers[ARCH_REGISTER_FP];
+    if (!leaf->code || !(leaf->code->flags & NODE_CODE_MAKES_FRAME) ||
+        leaf->address - leaf->code->start >= (leaf->code->flags & NODE_CODE_PROLOGUE) ||
+        frameless->frame_pointer != frame_pointer)
+        return;
+    uint64_t address = node_stack_word(snapshot, snapshot->registers[ARCH_REGISTER_SP] + NODE_WORD) - 1;
+    const struct generated_code *caller = code_at(code, snapshot, address);
+    if (!caller) return;
+    frameless->frame_pointer = 0;
+    VECTOR_PUSH(&frames->found, {.code = caller, .address = address, .frame_pointer = frame_pointer});
+}
+
 void node_frames_find(struct node_frames *frames, const struct node_code *code,
                       const struct runtime_sample *sample, struct merged_stack *stack) {
     if (sample->space && has_false_caller(code, sample, stack))
@@ -113,6 +130,7 @@ void node_frames_find(struct node_frames *frames, const struct node_code *code,
         }
         VECTOR_PUSH(&frames->found, frame);
         if (index == 0) add_skipped_caller(frames, code, sample);
+        if (frames->found.count == 2) add_second_skipped_caller(frames, code, sample->snapshot);
     }
 }
 

@@ -14,7 +14,7 @@ function make(number) {
 }
 
 function useSurvivors(survivors) {
-  for (const survivor of survivors) survivor(20000);
+  for (const survivor of survivors) survivor(100000);
 }
 
 const survivors = [];
