@@ -3,11 +3,10 @@
 #include "common/bare/passing.h"
 #include "common/launch/inspect.h"
 #include "transport/fine_slots.h"
-#include "transport/heap_table.h"
 #include "transport/pool.h"
 #include "transport/record.h"
 #include "transport/record_clock.h"
-#include "transport/wait_table.h"
+#include "transport/side_tables.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -117,10 +116,7 @@ static bool map_pool(long descriptor, struct wire_settings *settings) {
     if (share)
         address = SYS(mmap, mapped_pool, share, PROT_READ | PROT_WRITE,
                       MAP_SHARED | (mapped_pool ? MAP_FIXED : 0), descriptor, 0);
-    if (address >= 0 && !IS_PLACED) {
-        wait_table_map(descriptor);
-        heap_table_map(descriptor);
-    }
+    if (address >= 0) side_tables_map(descriptor);
     SYS(close, descriptor);
     return keep_mapping(address, share);
 }
@@ -133,8 +129,7 @@ static bool map_segment(void) {
         SYS(shmdt, address);
         return false;
     }
-    if (!IS_PLACED) wait_table_adopt((char *)address + self.settings.pool_size);
-    if (!IS_PLACED) heap_table_adopt((char *)address);
+    side_tables_adopt((char *)address);
     return keep_mapping(address, self.settings.pool_size);
 }
 
@@ -171,8 +166,7 @@ void attach_leave(enum wire_gap_cause cause) {
 
 void attach_give_back_pool(void) {
     if (!pool_close()) return;
-    if (!IS_PLACED) wait_table_leave();
-    if (!IS_PLACED) heap_table_leave();
+    side_tables_leave();
 
     // Writers that are still at work go on in private memory. Only without any can the addresses be given up.
     if (pool_is_idle())
@@ -185,15 +179,14 @@ void attach_give_back_pool(void) {
 
 void attach_follow_memory_limit(void) {
     size_t share = inspect_pool_share(self.settings.pool_size);
-    if ((share >= mapped_size && (IS_PLACED || !heap_table_exceeds_memory_limit())) || state_is_borrowed())
-        return;
+    if ((share >= mapped_size && !side_tables_exceed_memory_limit()) || state_is_borrowed()) return;
     if (!share || !pool_begin_resizing()) {
         attach_leave(WIRE_GAP_MEMORY_LIMIT);
         return;
     }
     if (share < mapped_size && SYS(munmap, (char *)mapped_pool + share, mapped_size - share) == 0)
         mapped_size = share;
-    if (!IS_PLACED) heap_table_follow_memory_limit();
+    side_tables_follow_memory_limit();
     pool_open(mapped_pool, mapped_size);
 }
 
@@ -203,14 +196,12 @@ bool attach_fold_pool(void) {
         !pool_begin_resizing())
         return false;
     SYS(mremap, mapped_pool, mapped_size, ARCH_PAGE_BYTES, 0);
-    if (!IS_PLACED) wait_table_fold();
-    if (!IS_PLACED) heap_table_fold();
+    side_tables_fold();
     return true;
 }
 
 void attach_unfold_pool(void) {
-    wait_table_unfold();
-    if (!IS_PLACED) heap_table_unfold();
+    side_tables_unfold();
     SYS(munlock, mapped_pool, ARCH_PAGE_BYTES);
     long address = SYS(mremap, mapped_pool, ARCH_PAGE_BYTES, mapped_size, MREMAP_MAYMOVE);
     if (address < 0) return;
