@@ -5,9 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void (*on_exhaustion)(void);
+
+void memory_on_exhaustion(void (*tell)(void)) { on_exhaustion = tell; }
+
 static void *checked(void *memory) {
-    if (!memory) abort();
-    return memory;
+    if (memory) return memory;
+    if (on_exhaustion) on_exhaustion();
+    abort();
 }
 
 void *memory_zeroed(size_t count, size_t size) { return checked(calloc(count ? count : 1, size ? size : 1)); }

@@ -1,5 +1,5 @@
-// Allocation that never returns NULL: out of memory aborts, which leaves a readable profile like any crash.
-// Release every result with free().
+// Allocation that never returns NULL: out of memory ends the process, which leaves a readable profile like
+// any crash. Release every result with free().
 #ifndef TICKPROF_BASE_MEMORY_H
 #define TICKPROF_BASE_MEMORY_H
 
@@ -7,6 +7,9 @@
 #include <stdio.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+// The function is called before the abort, on any thread. It may exit, but not allocate.
+void memory_on_exhaustion(void (*tell)(void));
 
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

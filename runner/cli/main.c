@@ -49,6 +49,7 @@ static int run_as_vtune(char **words) {
 }
 
 int main(int argc, char **argv) {
+    cli_watch_memory();
     if (argc < 2) {
         help_print(stderr, &program_overview);
         return EXIT_TICKPROF_FAILED;

@@ -1,10 +1,12 @@
 #include "cli/messages.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list arguments) {
     char *message;
@@ -36,6 +38,20 @@ bool cli_refuse(const char *format, ...) {
     print_message(format, arguments);
     va_end(arguments);
     return false;
+}
+
+static pid_t watched_pid;
+
+// A helper's end is for its parent to judge.
+static void fail_for_memory(void) {
+    if (getpid() != watched_pid) return;
+    fputs("tickprof: out of memory; `ulimit -v` or `ulimit -d` may be too low\n", stderr);
+    _exit(EXIT_TICKPROF_FAILED);
+}
+
+void cli_watch_memory(void) {
+    watched_pid = getpid();
+    memory_on_exhaustion(fail_for_memory);
 }
 
 void cli_warn_of_repetition(const char *const *paths) {

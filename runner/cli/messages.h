@@ -16,6 +16,9 @@ int cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // The same; returns false.
 bool cli_refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// From now on, this process fails with a message when it runs out of memory.
+void cli_watch_memory(void);
+
 // Takes a combiner's `repeated`.
 void cli_warn_of_repetition(const char *const *paths);
 

@@ -27,6 +27,9 @@ static inline void amount_settle_level(struct amount *amount) {
     amount->variance = sign ? fabs(amount->variance) : 0;
 }
 
+// Chance puts the value further from the truth in one run of twenty. For an amount with a variance.
+static inline double amount_margin(struct amount amount) { return 2 * sqrt(fmax(amount.variance, 0)); }
+
 // The number of equal samples that would be as sure. For an amount with a variance.
 static inline double amount_effective_samples(struct amount amount) {
     return amount.variance > 0 ? pow((double)amount.value, 2) / amount.variance : INFINITY;

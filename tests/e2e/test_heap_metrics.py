@@ -1,5 +1,6 @@
 """What --collect memory records, against what the programs have counted themselves."""
 
+import math
 import os
 import shutil
 import signal
@@ -42,11 +43,23 @@ def test_a_leak_beside_heavy_churn_is_first_with_its_line(tickprof, leaks):
     (first,) = sites(tickprof, profile, "never_freed")
     assert (first["function"], [first["line"]]) == ("leak", lines_with("leaks/leaks.c", "// the leak"))
     assert first["size_bytes"] == pytest.approx(rounds * LEAKED_BYTES, rel=0.05)
+    assert first["margin_bytes"] < 0.05 * first["size_bytes"]
     assert own_values(tickprof, profile, "leaked") == {"leak": first["size_bytes"]}
     assert own_values(tickprof, profile, "allocated")["leak"] == first["size_bytes"]
     assert sites(tickprof, profile, "allocated")[0]["function"] == "churn"
     assert_totals_are_exact(profile, result.stdout)
     assert_no_level_is_negative(profile)
+
+
+def test_a_call_that_leaks_some_of_its_blocks_has_a_true_margin(tickprof, leaks):
+    leaked, interval = 10_000 * LEAKED_BYTES, 64 * 1024
+    flags = [*MEMORY, "--memory-interval", interval]
+    profile = tickprof.record(leaks, "sometimes", leaked // LEAKED_BYTES, flags=flags).profile
+
+    (site,) = sites(tickprof, profile, "never_freed")
+    standard_error = math.sqrt(leaked * interval)
+    assert site["size_bytes"] == pytest.approx(leaked, abs=5 * standard_error)
+    assert site["margin_bytes"] == pytest.approx(2 * standard_error, rel=0.3)
 
 
 @pytest.mark.parametrize("end, number", [("crash", signal.SIGSEGV), ("kill", signal.SIGKILL)])

@@ -44,6 +44,27 @@ def test_the_sections(tickprof, workdir):
     assert re.search(r"^ *40.0 MB +69.0% +1 +cc +app +tree$", text, re.M)
 
 
+@pytest.mark.parametrize("kept, size", [(25, "100.0 MB +/-40%"), (2500, "100.0 MB"), (0, "100.0 MB")])
+def test_a_figure_that_may_be_off_by_over_five_percent_has_its_margin(tickprof, workdir, kept, size):
+    builder = HeapBuilder(workdir / "a.db")
+    builder.block(100 * MB, "load", 10, calls=10_000, kept=kept)
+    path = builder.save()
+
+    for view in "summary", "memory":
+        text = tickprof.run("report", view, path).stdout
+        assert f"Peak heap:  {size} at " in text and f" {size} in " in text
+    assert ("--memory-interval" in text) == ("+/-" in size)
+    margins = dict(tickprof.rows("report", "memory", path, fields="section margin_bytes"))
+    assert margins["never_freed"] == pytest.approx(200 * MB / math.sqrt(kept) if kept else 0, abs=1)
+
+
+def test_a_run_that_was_cut_short_may_have_allocated(tickprof, workdir):
+    path = HeapBuilder(workdir / "a.db").save("UPDATE runs SET finished = 0")
+
+    for view in "summary", "memory":
+        assert "cut short before any allocation was recorded" in tickprof.run("report", view, path).stdout
+
+
 def test_a_filter_of_code_is_about_the_site(tickprof, workdir):
     builder = HeapBuilder(workdir / "a.db")
     for name, size in ("load", 3 * MB), ("save", MB):

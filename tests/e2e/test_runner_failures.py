@@ -10,6 +10,7 @@ import pytest
 
 from accuracy import about
 from harness import wait_until
+from heaps import KEEP_ALL
 from runner_files import socket_file
 
 
@@ -38,6 +39,21 @@ def test_killed_runner(tickprof, program, workdir):
     assert profile.seconds("main", "early") == about(0.3, profile)
     assert re.search("cut short(.|\n)*CPU time: +at least", profile.report("summary"))
     wait_until(lambda: not leftover.exists(), "the socket to be removed")
+
+
+@pytest.mark.heavy
+def test_runner_that_runs_out_of_memory_says_so(tickprof, shell, program):
+    leaks = program("leaks/leaks.c")
+    script = f"echo ready; until [ -e go ]; do sleep 0.05; done; {leaks} beside-churn 100000 exit; echo done"
+    record = tickprof.start("record", "-o", "run.db", *KEEP_ALL, "--", "sh", "-c", script)
+    await_output(record, "ready")
+
+    shell.run("prlimit", "--pid", record.pid, "--data=1")
+    shell.run("touch", "go")
+
+    assert "tickprof: out of memory" in record.wait(status=125).stderr
+    await_output(record, "done")
+    assert "cut short" in tickprof.profile("run.db").report("summary")
 
 
 def test_stopped_runner_stalls_nothing_and_counts_what_was_dropped(tickprof, program, workdir):

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define NOTABLE_MARGIN 0.05
+
 enum {
     MAX_NAME_COLUMNS = 60,
     MANY_HOLDERS = 10, // Among so many processes, some will have had no sample.
@@ -40,6 +42,25 @@ bool heap_story_has_topic(const struct heap_story *story, enum heap_topic topic)
 }
 
 static struct short_text text_bytes(int64_t bytes) { return unit_text(METRIC_BYTES, bytes); }
+
+static bool has_notable_margin(struct amount bytes) {
+    return bytes.value > 0 && amount_margin(bytes) > NOTABLE_MARGIN * (double)bytes.value;
+}
+
+// "171.2 MB +/-28%"
+static struct short_text text_estimate(struct amount bytes) {
+    struct short_text size = text_bytes(bytes.value), result = size;
+    if (has_notable_margin(bytes))
+        snprintf(result.text, sizeof result.text, "%.24s +/-%.0f%%", size.text,
+                 fmin(100 * amount_margin(bytes) / (double)bytes.value, 999));
+    return result;
+}
+
+bool heap_story_shows_margin(const struct heap_story *story) {
+    for (enum heap_topic topic = TOPIC_PEAK; topic <= TOPIC_STILL_LIVE; topic++)
+        if (has_notable_margin(story->sites.totals[topic].bytes)) return true;
+    return false;
+}
 
 // " in 1,200 blocks"
 static struct short_text text_blocks(struct amount blocks) {
@@ -81,7 +102,7 @@ static struct short_text text_holders(const struct heap_story *story, enum heap_
 static char *describe_peak(const struct heap_story *story) {
     const struct report *report = story->report;
     const heap_peak_list *peaks = &report->heap.peaks;
-    struct short_text size = text_bytes(story->sites.totals[TOPIC_PEAK].bytes.value);
+    struct short_text size = text_estimate(story->sites.totals[TOPIC_PEAK].bytes);
     int64_t highest = 0;
     VECTOR_EACH (peak, peaks) highest = MAX(highest, peak->bytes);
     if (peaks->count > 1)
@@ -122,7 +143,7 @@ static char *describe_leftovers(const struct heap_story *story, enum heap_topic 
             : has_pauses(&report->profile) ? "none of the blocks that were kept between the pauses"
             : sites->totals[TOPIC_ALLOCATED].bytes.variance > 0 ? "none of the blocks that were sampled"
                                                                 : "nothing");
-    return memory_format("%s%s%s%s%s", text_bytes(sum->bytes.value).text, text_blocks(sum->blocks).text,
+    return memory_format("%s%s%s%s%s", text_estimate(sum->bytes).text, text_blocks(sum->blocks).text,
                          topic == TOPIC_STILL_LIVE ? text_when_live(story).text : "",
                          text_holders(story, topic).text, story->has_unseen ? ", of what was seen" : "");
 }
@@ -198,9 +219,13 @@ char *heap_story_growth(const struct heap_story *story) {
 }
 
 const char *heap_story_why_empty(const struct heap_story *story) {
-    return story->report->is_narrowed ? "No allocation that was seen is selected."
-           : story->has_unseen        ? HEAP_NOTHING_SEEN
-                                      : "No allocation was made while collection was on.";
+    const struct profile *profile = &story->report->profile;
+    if (story->report->is_narrowed) return "No allocation that was seen is selected.";
+    if (story->has_unseen) return HEAP_NOTHING_SEEN;
+    if (profile->is_recording) return "No allocation has been recorded yet.";
+    PROFILE_EACH (run, profile, runs)
+        if (!run->finished) return "The run was cut short before any allocation was recorded.";
+    return "No allocation was made while collection was on.";
 }
 
 static void print_topic(const struct heap_story *story, enum heap_topic topic, const struct page *page) {

@@ -26,6 +26,9 @@ char *heap_story_headline(const struct heap_story *story, enum heap_topic topic)
 char *heap_story_site(const struct heap_story *story, const struct heap_site *site);
 char *heap_story_growth(const struct heap_story *story); // NULL for none.
 
+// Whether a headline gives its figure's margin of error.
+bool heap_story_shows_margin(const struct heap_story *story);
+
 const char *heap_story_why_empty(const struct heap_story *story); // A sentence.
 
 // The summary's lines, and the facts for CSV and JSON.

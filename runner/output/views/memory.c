@@ -62,7 +62,8 @@ static void rank_sites(struct screen *screen, enum heap_topic topic) {
 static void add_columns(struct table *table, const struct screen *screen) {
     TABLE_ADD_COLUMNS(table, COLUMN(NULL, "section", TEXT), COLUMN("Size", "size", VALUE),
                       COLUMN("%", "percent", SHARE), OPTIONAL_COLUMN("Blocks", NULL, REAL),
-                      COLUMN(NULL, "blocks", INTEGER), COLUMN(NULL, "samples", INTEGER));
+                      COLUMN(NULL, "blocks", INTEGER), COLUMN(NULL, "samples", INTEGER),
+                      COLUMN(NULL, "margin", VALUE));
     size_t first_key = table->columns.count;
     key_columns_add(table, screen->keys | KEY_LINE);
     if (!screen->request->keys && !screen->story.sites.has_several_programs)
@@ -80,7 +81,8 @@ static void add_row(struct table *table, const struct screen *screen, enum heap_
         topic == TOPIC_TEMPORARY ? BLANK_CELL : NUMBER_CELL(measure.value), share,
         blocks ? TEXT_CELL(table_keep(table, memory_copy_string(unit_text(METRIC_EVENTS, blocks).text)))
                : BLANK_CELL,
-        cell_unless_zero(blocks), NUMBER_CELL(labs(measure.samples)));
+        cell_unless_zero(blocks), NUMBER_CELL(labs(measure.samples)),
+        topic == TOPIC_TEMPORARY ? BLANK_CELL : NUMBER_CELL(llround(amount_margin(measure))));
     const struct profile_frame *frame = site->subject.frame;
     key_columns_add_cells(table, screen->request->report, screen->keys | KEY_LINE, site->subject,
                           frame->depth ? MARK_INLINED : "");
@@ -141,6 +143,9 @@ static void print_text(const struct screen *screen, const struct page *page) {
     char *growth = heap_story_growth(story);
     if (growth) table_add_heading(&table, memory_format("Growing:    %s", growth));
     free(growth);
+    if (heap_story_shows_margin(story))
+        table_add_note(&table, memory_copy_string(
+                                   "+/- is the margin of sampling; a smaller --memory-interval narrows it."));
     if (lacks_lines(&story->report->profile))
         table_add_note(
             &table, memory_copy_string("The run was cut short: `tickprof symbolize` adds the source lines."));

@@ -1,6 +1,7 @@
 // Allocates known amounts, and prints "PID TID BYTES CALLS" for each thread that has counted its own.
 //
 //   leaks beside-churn ROUNDS exit|crash|kill|wait   A round leaks 1,000 bytes among 8 short-lived blocks.
+//   leaks sometimes ROUNDS       In a round, one call makes 100 blocks of 1,000 bytes, and one leaks.
 //   leaks churn                  Only the short-lived blocks, without end.
 //   leaks spike                  Holds 1 GB for a moment, amid churn.
 //   leaks threads COUNT ROUNDS   Threads do such rounds, and leave a block for the main thread to free.
@@ -68,6 +69,13 @@ static void beside_churn(long rounds, const char *end) {
     if (strcmp(end, "wait") == 0) pause();
 }
 
+static void sometimes(long rounds) {
+    for (long turn = 0; turn < 100 * rounds; turn++) {
+        void *block = hold(LEAKED_BYTES);
+        if (turn % 100) free(block);
+    }
+}
+
 static void spike(void) {
     for (long round = 0; round < 20000; round++) {
         churn(round);
@@ -128,6 +136,7 @@ static void phases(void) {
 int main(int count, char **words) {
     if (count == 4 && strcmp(words[1], "beside-churn") == 0) beside_churn(atol(words[2]), words[3]);
     if (count == 4 && strcmp(words[1], "threads") == 0) threads(atol(words[2]), atol(words[3]));
+    if (count == 3 && strcmp(words[1], "sometimes") == 0) sometimes(atol(words[2]));
     for (long round = 0; strcmp(words[1], "churn") == 0; round++) churn(round);
     if (strcmp(words[1], "spike") == 0) spike();
     if (strcmp(words[1], "tree") == 0) tree(words[0]);
