@@ -14,10 +14,12 @@ NOINLINE static void solve(long ms) {
 
 int main(int argc, char **argv) {
     CHECK(argc == 4);
+    long parse_ms = number(argv[1]), solve_ms = number(argv[2]), print_ms = number(argv[3]);
+    // A function without time is not called, since even that could get a sample.
     for (int turn = 0; turn < TURNS; turn++) {
-        parse(number(argv[1]) / TURNS);
-        solve(number(argv[2]) / TURNS);
-        print(number(argv[3]) / TURNS);
+        if (parse_ms) parse(parse_ms / TURNS);
+        if (solve_ms) solve(solve_ms / TURNS);
+        if (print_ms) print(print_ms / TURNS);
     }
     return 0;
 }
