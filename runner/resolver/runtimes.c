@@ -44,6 +44,8 @@ void runtimes_on_event(struct resolver *resolver, struct program_code *code, con
         (*runtime)->state = reader->create(&(*runtime)->output);
     }
     (*runtime)->time_ns = event->time_ns;
+    (*runtime)->output.oldest_sample_ns =
+        code->reading.samples.count ? code->reading.samples.items[0].event->time_ns : event->time_ns;
     reader->on_event((*runtime)->state, event->runtime.kind, event->runtime.payload, event->runtime.size,
                      event->time_ns);
 }

@@ -92,13 +92,7 @@ def test_no_caller_is_skipped_while_a_frame_is_made(tickprof, script, node, tier
     assert profile.seconds("outer", "middle") > 0
 
 
-@pytest.mark.heavy
-@each_node()
-@each_tier
-def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier):
-    flags = ["--expose-gc", "--stress-compaction", *flags_to_stay_in(tier, node)]
-    profile = tickprof.record(node, *flags, script("churn.js")).profile
-
+def assert_survivors_have_their_names(profile, node):
     # The caller has time of its own too, in versions other than 20 also in V8's helpers, and on a busy
     # machine one sample can weigh several intervals.
     own = r";useSurvivors$" if major_of(node) == 20 else r";useSurvivors(;Builtin:|;v8::|$)"
@@ -111,6 +105,26 @@ def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier
     assert right > 0.9 * profile.seconds("useSurvivors") > 0
     assert unnamed_share(profile, nameable_stacks(profile, node)) < 0.01
     assert "javascript_names_lost" not in notes(profile)
+
+
+@pytest.mark.heavy
+@each_node()
+@each_tier
+def test_code_keeps_its_name_when_moved_or_replaced(tickprof, script, node, tier):
+    flags = ["--expose-gc", "--stress-compaction", *flags_to_stay_in(tier, node)]
+    profile = tickprof.record(node, *flags, script("churn.js")).profile
+
+    assert_survivors_have_their_names(profile, node)
+
+
+@pytest.mark.heavy
+def test_code_keeps_its_name_when_the_runner_is_behind(tickprof, script):
+    """Its samples then wait for a reading of the maps, while later code takes their code's place."""
+    flags = ["--expose-gc", "--stress-compaction", *flags_to_stay_in("--always-sparkplug", NODE)]
+    lines = f'kill -STOP $PPID; {NODE} {" ".join(flags)} {script("churn.js")}; kill -CONT $PPID'
+    profile = tickprof.record("sh", "-c", lines).profile
+
+    assert_survivors_have_their_names(profile, NODE)
 
 
 @pytest.mark.heavy

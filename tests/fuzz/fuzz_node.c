@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     node_reader.on_event(state, WIRE_NODE_CODE, reports, size - stack_size, 1);
     struct node_code code = {0};
     node_code_add(&code, reports, size - stack_size, 1);
-    code_map_drop_replaced(&code.machine_code);
+    code_map_drop_replaced(&code.machine_code, 1);
     VECTOR_EACH (piece, &code.machine_code.pieces) merge_at(state, data, (*piece)->start + data[0] % 2);
     node_code_free(&code);
     node_reader.free(state);

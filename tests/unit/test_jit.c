@@ -152,7 +152,11 @@ static void code_map_drops_only_what_was_replaced(void **state) {
     for (uint64_t time_ns = 1; time_ns <= 1000; time_ns++)
         code_map_add(&map, &(struct generated_code){
                                .start = 0x2000, .size = 64, .time_ns = time_ns, .name = "churning"});
-    code_map_drop_replaced(&map);
+    code_map_drop_replaced(&map, 991);
+    assert_int_equal(map.pieces.count, 11);
+    assert_int_equal(code_map_find(&map, 0x2010, 991)->time_ns, 991);
+    assert_int_equal(code_map_find(&map, 0x2010, 995)->time_ns, 995);
+    code_map_drop_replaced(&map, 2000);
     assert_int_equal(map.pieces.count, 2);
     assert_true(map.bytes_used < 2000);
     assert_int_equal(code_map_find(&map, 0x1010, 2000)->flags, 3);

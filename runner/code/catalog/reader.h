@@ -13,6 +13,9 @@ struct runtime_output {
     module_handle module; // Of the runtime's own functions.
     void *context;
 
+    // Samples can be held back behind later events. During `on_event`, none that is to come is older.
+    uint64_t oldest_sample_ns;
+
     // Counts one more case of a note. `name` and `message`, a whole sentence, are constants.
     void (*note)(const struct runtime_output *output, const char *name, const char *message);
 

@@ -121,12 +121,12 @@ const struct generated_code *code_map_find(const struct code_map *map, uint64_t 
     return best ? best->code : NULL;
 }
 
-void code_map_drop_replaced(struct code_map *map) {
+void code_map_drop_replaced(struct code_map *map, uint64_t time_ns) {
     struct code_map kept = {0};
     VECTOR_EACH (piece, &map->pieces) {
         const struct generated_code *code = *piece;
-        if (code_map_find(map, code->start, UINT64_MAX) == code &&
-            code_map_find(map, code->start + code->size - 1, UINT64_MAX) == code)
+        if (code->time_ns > time_ns || (code_map_find(map, code->start, time_ns) == code &&
+                                        code_map_find(map, code->start + code->size - 1, time_ns) == code))
             code_map_add(&kept, code);
     }
     code_map_free(map);

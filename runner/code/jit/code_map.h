@@ -55,8 +55,8 @@ const struct generated_code *code_map_move(struct code_map *map, uint64_t from, 
 // may announce code when it is already running.
 const struct generated_code *code_map_find(const struct code_map *map, uint64_t address, uint64_t time_ns);
 
-// Frees the code that newer code has overwritten. Invalidates every pointer that the map has returned.
-void code_map_drop_replaced(struct code_map *map);
+// Frees the code that had been overwritten by that time. Invalidates every pointer that the map has returned.
+void code_map_drop_replaced(struct code_map *map, uint64_t time_ns);
 
 // NULL where unknown.
 const struct code_line *code_map_line(const struct generated_code *code, uint64_t address);

@@ -128,14 +128,14 @@ static size_t bytes_used(const struct node_code *code) {
 }
 
 // V8 reports no code as freed, but it reuses the addresses.
-static void clear_out(struct node_code *code) {
-    code_map_drop_replaced(&code->machine_code);
-    code_map_drop_replaced(&code->bytecode);
+void node_code_clear_out(struct node_code *code, uint64_t oldest_sample_ns) {
+    if (bytes_used(code) <= code->bytes_kept + code->bytes_kept / 2 + SPARE_BYTES) return;
+    code_map_drop_replaced(&code->machine_code, oldest_sample_ns);
+    code_map_drop_replaced(&code->bytecode, oldest_sample_ns);
     code->bytes_kept = bytes_used(code);
 }
 
 bool node_code_add(struct node_code *code, const char *payload, size_t size, uint64_t time_ns) {
-    if (bytes_used(code) > code->bytes_kept + code->bytes_kept / 2 + SPARE_BYTES) clear_out(code);
     bool is_sound = true;
     for (struct wire_node_report report; size >= sizeof report;) {
         memcpy(&report, payload, sizeof report);

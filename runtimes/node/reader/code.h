@@ -30,6 +30,10 @@ struct node_code {
 
 // Takes the payload of a WIRE_NODE_CODE. False if some was malformed or found no room.
 bool node_code_add(struct node_code *code, const char *payload, size_t size, uint64_t time_ns);
+
+// Once there is much of it, drops the code that no sample from that time on can be in.
+void node_code_clear_out(struct node_code *code, uint64_t oldest_sample_ns);
+
 void node_code_free(struct node_code *code);
 
 #endif
