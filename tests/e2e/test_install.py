@@ -36,7 +36,7 @@ def tree(pytestconfig, build_folder):
     folder = Path(tempfile.mkdtemp(prefix="source tree-", dir=pytestconfig.shared_folder))
     ignored = shutil.ignore_patterns(".*", "build", "node_modules", "__pycache__", "tickprof-*.db*")
     shutil.copytree(REPOSITORY, folder, ignore=ignored, dirs_exist_ok=True)
-    for part in "bin", "lib", "generated", "preload", "runner":
+    for part in "bin", "lib", "generated", "placed", "preload", "runner":
         shutil.copytree(build_folder / part, folder / "build" / part)
     if IS_ROOT:
         subprocess.run(["chown", "-R", f"{PLAIN_ID}:{PLAIN_ID}", folder], check=True)
