@@ -1,6 +1,6 @@
 // The reader of Node.js, on made-up frames.
 #include "code/catalog/reader.h"
-#include "runtimes/node/wire.h"
+#include "runtimes/node/reader/code.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -99,8 +99,30 @@ static void the_top_of_the_stack_counts_only_in_a_prologue(void **state) {
     assert_string_equal(callers_over_stale_words(WIRE_NODE_LEAF_HAS_PUSHED), "leaf<earlier<caller");
 }
 
+static void replaced_code_stays_just_as_long_as_a_sample_may_need_it(void **state) {
+    (void)state;
+    enum { START = 0x30000, HELD_NS = 10, END_NS = 100000 };
+    const struct {
+        struct wire_node_report head;
+        char name[8];
+    } report = {{.start = START, .size = 64, .tail_size = 4}, "JS:f"};
+    struct node_code code = {0};
+    for (uint64_t time_ns = 1; time_ns < END_NS; time_ns++) {
+        node_code_clear_out(&code, time_ns < HELD_NS ? time_ns : HELD_NS, time_ns);
+        assert_true(node_code_add(&code, (const char *)&report, sizeof report, time_ns));
+    }
+    assert_int_equal(code.machine_code.pieces.count, END_NS - HELD_NS);
+    assert_int_equal(code_map_find(&code.machine_code, START, HELD_NS)->time_ns, HELD_NS);
+
+    node_code_clear_out(&code, END_NS, END_NS);
+    assert_int_equal(code.machine_code.pieces.count, 1);
+    node_code_free(&code);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_slot_counts_only_once_it_has_been_pushed),
-                                       cmocka_unit_test(the_top_of_the_stack_counts_only_in_a_prologue)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_slot_counts_only_once_it_has_been_pushed),
+        cmocka_unit_test(the_top_of_the_stack_counts_only_in_a_prologue),
+        cmocka_unit_test(replaced_code_stays_just_as_long_as_a_sample_may_need_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

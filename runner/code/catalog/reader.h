@@ -13,7 +13,7 @@ struct runtime_output {
     module_handle module; // Of the runtime's own functions.
     void *context;
 
-    // Samples can be held back behind later events. During `on_event`, none that is to come is older.
+    // During `on_event`: the time of the oldest sample that is being held back, or else the event's.
     uint64_t oldest_sample_ns;
 
     // Counts one more case of a note. `name` and `message`, a whole sentence, are constants.

@@ -127,12 +127,15 @@ static size_t bytes_used(const struct node_code *code) {
     return code->machine_code.bytes_used + code->bytecode.bytes_used;
 }
 
-// V8 reports no code as freed, but it reuses the addresses.
-void node_code_clear_out(struct node_code *code, uint64_t oldest_sample_ns) {
-    if (bytes_used(code) <= code->bytes_kept + code->bytes_kept / 2 + SPARE_BYTES) return;
+// V8 reports no code as freed, but it reuses the addresses. What stays only for samples that are held back
+// goes in a second clearing, or it would put off the next one until the maps are full.
+void node_code_clear_out(struct node_code *code, uint64_t oldest_sample_ns, uint64_t now_ns) {
+    bool has_grown = bytes_used(code) > code->bytes_kept + code->bytes_kept / 2 + SPARE_BYTES;
+    if (!has_grown && !(code->clear_again_ns && oldest_sample_ns >= code->clear_again_ns)) return;
     code_map_drop_replaced(&code->machine_code, oldest_sample_ns);
     code_map_drop_replaced(&code->bytecode, oldest_sample_ns);
     code->bytes_kept = bytes_used(code);
+    code->clear_again_ns = has_grown && oldest_sample_ns < now_ns ? now_ns : 0;
 }
 
 bool node_code_add(struct node_code *code, const char *payload, size_t size, uint64_t time_ns) {

@@ -20,7 +20,8 @@ enum {
 // A zeroed one is empty.
 struct node_code {
     struct code_map machine_code, bytecode;
-    size_t bytes_kept; // By the last clearing out.
+    size_t bytes_kept;       // By the last clearing out.
+    uint64_t clear_again_ns; // Once no sample is older; or zero.
 
     // The tables that have come for the code at `tables_start`, which is next.
     uint64_t tables_start;
@@ -31,8 +32,8 @@ struct node_code {
 // Takes the payload of a WIRE_NODE_CODE. False if some was malformed or found no room.
 bool node_code_add(struct node_code *code, const char *payload, size_t size, uint64_t time_ns);
 
-// Once there is much of it, drops the code that no sample from that time on can be in.
-void node_code_clear_out(struct node_code *code, uint64_t oldest_sample_ns);
+// Once there is much of it, drops the code that no sample from `oldest_sample_ns` on can be in.
+void node_code_clear_out(struct node_code *code, uint64_t oldest_sample_ns, uint64_t now_ns);
 
 void node_code_free(struct node_code *code);
 

@@ -43,7 +43,7 @@ static void note_loss(struct node *node) {
 
 static void on_event(void *state, uint32_t kind, const void *payload, size_t size, uint64_t time_ns) {
     struct node *node = state;
-    node_code_clear_out(&node->code, node->output->oldest_sample_ns);
+    node_code_clear_out(&node->code, node->output->oldest_sample_ns, time_ns);
     if (kind == WIRE_NODE_UNSUPPORTED)
         node->output->note(
             node->output, "javascript_unsupported",
