@@ -1,7 +1,5 @@
 #include "output/views/heap_findings.h"
 
-#include "output/request.h"
-
 #include <sys/param.h>
 
 #define ALLOCATOR_SHARE 0.3
@@ -41,13 +39,12 @@ bool find_never_freed(const struct evidence *evidence, struct finding *finding) 
     VECTOR_EACH (peak, &evidence->report->heap.peaks) highest = MAX(highest, peak->bytes);
     if (most < NEVER_FREED_BYTES || (double)most < NEVER_FREED_SHARE_OF_PEAK * (double)highest) return false;
     char *site = heap_story_site(heap, top);
-    finding->evidence =
-        memory_format("%s was still allocated at exit, %s of it from %s.",
-                      unit_text(METRIC_BYTES, heap->sites.totals[TOPIC_NEVER_FREED].bytes.value).text,
-                      text_percent(top->sums[TOPIC_NEVER_FREED].bytes.value,
-                                   heap->sites.totals[TOPIC_NEVER_FREED].bytes.value)
-                          .text,
-                      site);
+    finding->evidence = memory_format("%s was still allocated at exit, %s of it from %s.",
+                                      heap_story_size(heap->sites.totals[TOPIC_NEVER_FREED].bytes).text,
+                                      text_percent(top->sums[TOPIC_NEVER_FREED].bytes.value,
+                                                   heap->sites.totals[TOPIC_NEVER_FREED].bytes.value)
+                                          .text,
+                                      site);
     lead_to_memory(evidence, finding);
     free(site);
     return true;

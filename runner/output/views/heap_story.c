@@ -47,8 +47,7 @@ static bool has_notable_margin(struct amount bytes) {
     return bytes.value > 0 && amount_margin(bytes) > NOTABLE_MARGIN * (double)bytes.value;
 }
 
-// "171.2 MB +/-28%"
-static struct short_text text_estimate(struct amount bytes) {
+struct short_text heap_story_size(struct amount bytes) {
     struct short_text size = text_bytes(bytes.value), result = size;
     if (has_notable_margin(bytes))
         snprintf(result.text, sizeof result.text, "%.24s +/-%.0f%%", size.text,
@@ -102,7 +101,7 @@ static struct short_text text_holders(const struct heap_story *story, enum heap_
 static char *describe_peak(const struct heap_story *story) {
     const struct report *report = story->report;
     const heap_peak_list *peaks = &report->heap.peaks;
-    struct short_text size = text_estimate(story->sites.totals[TOPIC_PEAK].bytes);
+    struct short_text size = heap_story_size(story->sites.totals[TOPIC_PEAK].bytes);
     int64_t highest = 0;
     VECTOR_EACH (peak, peaks) highest = MAX(highest, peak->bytes);
     if (peaks->count > 1)
@@ -143,7 +142,7 @@ static char *describe_leftovers(const struct heap_story *story, enum heap_topic 
             : has_pauses(&report->profile) ? "none of the blocks that were kept between the pauses"
             : sites->totals[TOPIC_ALLOCATED].bytes.variance > 0 ? "none of the blocks that were sampled"
                                                                 : "nothing");
-    return memory_format("%s%s%s%s%s", text_estimate(sum->bytes).text, text_blocks(sum->blocks).text,
+    return memory_format("%s%s%s%s%s", heap_story_size(sum->bytes).text, text_blocks(sum->blocks).text,
                          topic == TOPIC_STILL_LIVE ? text_when_live(story).text : "",
                          text_holders(story, topic).text, story->has_unseen ? ", of what was seen" : "");
 }

@@ -2,6 +2,7 @@
 #ifndef TICKPROF_OUTPUT_VIEWS_HEAP_STORY_H
 #define TICKPROF_OUTPUT_VIEWS_HEAP_STORY_H
 
+#include "base/text.h"
 #include "output/table.h"
 #include "query/heap_growth.h"
 
@@ -25,6 +26,9 @@ bool heap_story_has_topic(const struct heap_story *story, enum heap_topic topic)
 char *heap_story_headline(const struct heap_story *story, enum heap_topic topic);
 char *heap_story_site(const struct heap_story *story, const struct heap_site *site);
 char *heap_story_growth(const struct heap_story *story); // NULL for none.
+
+// With its margin of error where that is notable: "171.2 MB +/-28%".
+struct short_text heap_story_size(struct amount bytes);
 
 // Whether a headline gives its figure's margin of error.
 bool heap_story_shows_margin(const struct heap_story *story);
