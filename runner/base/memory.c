@@ -9,10 +9,14 @@ static void (*on_exhaustion)(void);
 
 void memory_on_exhaustion(void (*tell)(void)) { on_exhaustion = tell; }
 
-static void *checked(void *memory) {
-    if (memory) return memory;
+void memory_exhausted(void) {
     if (on_exhaustion) on_exhaustion();
     abort();
+}
+
+static void *checked(void *memory) {
+    if (!memory) memory_exhausted();
+    return memory;
 }
 
 void *memory_zeroed(size_t count, size_t size) { return checked(calloc(count ? count : 1, size ? size : 1)); }

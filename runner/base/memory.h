@@ -11,6 +11,9 @@
 // The function is called before the abort, on any thread. It may exit, but not allocate.
 void memory_on_exhaustion(void (*tell)(void));
 
+// For where a library's allocation has failed.
+_Noreturn void memory_exhausted(void);
+
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_copy(const void *bytes, size_t size) __attribute__((returns_nonnull));

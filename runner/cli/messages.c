@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list arguments) {
     char *message;
-    if (vasprintf(&message, format, arguments) < 0) abort();
+    if (vasprintf(&message, format, arguments) < 0) memory_exhausted();
     char *safe = text_escape(message);
     fprintf(stderr, "tickprof: %s\n", safe);
     free(safe);
@@ -42,10 +43,13 @@ bool cli_refuse(const char *format, ...) {
 
 static pid_t watched_pid;
 
-// A helper's end is for its parent to judge.
+// A helper's end is for its parent to judge. A thread of the program may be held in a stop, so a full pipe
+// must not keep this waiting.
 static void fail_for_memory(void) {
+    static const char message[] = "tickprof: out of memory; `ulimit -v` or `ulimit -d` may be too low\n";
     if (getpid() != watched_pid) return;
-    fputs("tickprof: out of memory; `ulimit -v` or `ulimit -d` may be too low\n", stderr);
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) == 1)
+        (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(EXIT_TICKPROF_FAILED);
 }
 

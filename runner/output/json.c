@@ -28,7 +28,7 @@ static void write_encoded(struct json *json, const char *text) {
     struct json_object *string = json_object_new_string(text);
     const char *encoded =
         string ? json_object_to_json_string_length(string, JSON_C_TO_STRING_NOSLASHESCAPE, &size) : NULL;
-    if (!encoded) abort();
+    if (!encoded) memory_exhausted();
     for (const char *next = encoded; next < encoded + size; next++)
         if (*next == '<' && json->style == JSON_IN_SCRIPT)
             fputs("\\u003c", json->out);

@@ -1,5 +1,6 @@
 #include "output/page.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -14,7 +15,7 @@
 __attribute__((format(printf, 2, 0))) static char *format_line(size_t max_columns, const char *format,
                                                                va_list arguments) {
     char *line;
-    if (vasprintf(&line, format, arguments) < 0) abort();
+    if (vasprintf(&line, format, arguments) < 0) memory_exhausted();
     char *safe = text_fit(line, max_columns);
     free(line);
     return safe;

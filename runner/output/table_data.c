@@ -34,7 +34,7 @@ static void print_csv_text(const char *text, FILE *out) {
     char *safe = text_escape(text);
     bool is_formula = strspn(safe + strspn(safe, " "), "=+-@") > 0;
     char *quoted = sqlite3_mprintf("\"%s%w\"", is_formula ? "'" : "", safe);
-    if (!quoted) abort();
+    if (!quoted) memory_exhausted();
     fputs(quoted, out);
     sqlite3_free(quoted);
     free(safe);

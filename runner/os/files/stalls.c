@@ -1,5 +1,7 @@
 #include "os/files/stalls.h"
 
+#include "base/memory.h"
+
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -22,7 +24,7 @@ static struct {
 
 static void map_list(void) {
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED) abort();
+    if (shared == MAP_FAILED) memory_exhausted();
 }
 
 void stalls_share(void) {

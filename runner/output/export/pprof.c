@@ -260,7 +260,7 @@ bool pprof_print(const struct request *request) {
                             .heap_type = choose_heap_type(report)};
     if (deflateInit2(&output.zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, ZLIB_MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
-        abort();
+        memory_exhausted();
     write_head(&output);
     write_warnings(&output);
     write_mappings(&output);

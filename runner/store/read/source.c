@@ -100,7 +100,7 @@ static bool connect_to(struct source *source, const char *path, const char *para
         sqlite3_str_appendf(builder, *byte == '/' ? "/" : "%%%02x", (unsigned char)*byte);
     sqlite3_str_appendf(builder, "?%s", parameters);
     char *uri = sqlite3_str_finish(builder);
-    if (!uri) abort();
+    if (!uri) memory_exhausted();
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     int result = sqlite3_open_v2(uri, &source->database, flags, NULL);
     sqlite3_free(uri);
