@@ -40,7 +40,7 @@ def test_source_has_the_time_of_each_line(tickprof, profile):
     ]
     assert view["notes"] == []
     text = tickprof.run("report", "source", "main", profile.path).stdout
-    assert re.search(r"\d\d\.\d% +\d+ +solve\(number", text), text
+    assert re.search(r"\d\d\.\d% +\d+ +if \(solve_ms\) solve\(", text), text
 
 
 def test_source_that_has_moved_or_changed(tickprof, profile, workdir):
