@@ -34,32 +34,33 @@ NOINLINE void receive(int way) {
     io_uring_cq_advance(&ring, count);
 }
 
-// A timeout request ends a wait for more completions than will ever come. Now and then it is over before the
-// wait has begun, and the alarm has to help. That is no fault where the thread has lost its CPU meanwhile.
+// A timeout request ends a wait for more completions than will ever come. Where the thread loses its CPU,
+// if only to a hypervisor, the timeout is over before the wait has begun, and the alarm has to help. That
+// takes one sleep. A second shows that the wait had ended, and was made again.
 static volatile int has_rung;
 
 static void ring_alarm(int number) { has_rung = number == SIGALRM; }
 
-static long preemptions(void) {
+static long sleeps(void) {
     struct rusage used;
     CHECK(getrusage(RUSAGE_THREAD, &used) == 0);
-    return used.ru_nivcsw;
+    return used.ru_nvcsw;
 }
 
 static void time_out_often(void) {
     int alarms = 0;
     handle(SIGALRM, ring_alarm, 0);
-    for (int round = 0; round < 4000 && alarms < 8; round++, io_uring_cq_advance(&ring, 1)) {
+    for (int round = 0; round < 4000 && alarms < 2; round++, io_uring_cq_advance(&ring, 1)) {
         struct __kernel_timespec brief = {0, 100000};
         io_uring_prep_timeout(io_uring_get_sqe(&ring), &brief, 0, 0);
-        long before = preemptions();
+        long before = sleeps();
         has_rung = 0;
         ualarm(200000, 200000);
         CHECK(io_uring_submit_and_wait(&ring, 8) == 1);
         ualarm(0, 0);
-        alarms += has_rung && preemptions() == before;
+        alarms += has_rung && sleeps() - before > 1;
     }
-    CHECK(alarms < 8);
+    CHECK(alarms < 2);
 }
 
 // With SIGPROF blocked, so that a tick meets the end of the interrupted wait.
