@@ -103,9 +103,10 @@ def test_one_run_has_both_the_waits_and_the_snapshot(tickprof):
         summary = tickprof.run("record", "--collect", analyses, "sleep", 0.2).stderr
         return set(re.findall(r"^([A-Z][\w/ ]+):", summary, re.MULTILINE))
 
-    figures = labels_of_summary("snapshot") - labels_of_summary("threading")
+    figures = {"Run queue", "Throttled", "Switches", "Faults", "Memory", "Storage"}
 
-    assert figures and figures <= labels_of_summary("threading,snapshot")
+    assert figures <= labels_of_summary("snapshot") - labels_of_summary("threading")
+    assert figures <= labels_of_summary("threading,snapshot")
     assert "sleep" in tickprof.run("report", "waits").stdout
 
 
