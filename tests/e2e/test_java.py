@@ -101,9 +101,13 @@ def assert_right_callers(profile, calls, root):
     assert verdicts.total() - verdicts["right"] - verdicts["incomplete"] <= 1.5 * profile.interval, verdicts
 
 
-def assert_leaves_are_named(profile):
+def assert_leaves_are_named(profile, except_under=()):
     """Stripped native libraries are not the business of Java support."""
-    leaves = [(stack[-1], seconds) for stack, seconds in profile.stacks.items()]
+    leaves = [
+        (stack[-1], seconds)
+        for stack, seconds in profile.stacks.items()
+        if not any(name.startswith(except_under) for name in stack)
+    ]
     labels = (*CLOCK_LABELS, "[tickprof]")
     unnamed = [leaf for leaf in leaves if leaf[0].startswith("[") and leaf[0] not in labels]
     limit = max(0.01 * profile.sampled_seconds(), 1.5 * profile.interval)

@@ -215,7 +215,8 @@ def test_placed_java_has_its_flags_as_ever(tickprof, classes, jdk):
 
     assert re.search(r"DebugNonSafepoints += false", result.stdout)
     assert_right_callers(result.profile, SHAPES, "Shapes.main")
-    assert_leaves_are_named(result.profile)
+    # The JVM's test of the CPU runs before it may be read, and takes milliseconds under a hypervisor.
+    assert_leaves_are_named(result.profile, except_under=("VM_Version",))
 
 
 def test_java_under_a_foreign_loader(tickprof, program, classes, workdir):
