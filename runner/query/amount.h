@@ -27,7 +27,7 @@ static inline void amount_settle_level(struct amount *amount) {
     amount->variance = sign ? fabs(amount->variance) : 0;
 }
 
-// Chance puts the value further from the truth in one run of twenty. For an amount with a variance.
+// Two standard errors, of an amount with a variance. With few samples, too narrow for a low estimate.
 static inline double amount_margin(struct amount amount) { return 2 * sqrt(fmax(amount.variance, 0)); }
 
 // The number of equal samples that would be as sure. For an amount with a variance.
